@@ -1,0 +1,88 @@
+//! What is wrong with some input, where, and what to try.
+
+use std::fmt;
+
+use unicode_width::UnicodeWidthStr;
+
+use crate::place::Place;
+use crate::words::printable;
+
+/// An error or a warning about input. Its `Display` is safe for a terminal, and has no final line break.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Diagnostic {
+    is_error: bool,
+    message: String,
+    place: Option<Box<Place>>,
+    hint: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn error(message: impl Into<String>) -> Diagnostic {
+        Diagnostic { is_error: true, message: message.into(), place: None, hint: None }
+    }
+
+    pub fn warning(message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(message).into_warning()
+    }
+
+    #[must_use]
+    pub fn at(self, place: Option<Place>) -> Diagnostic {
+        Diagnostic { place: place.map(Box::new), ..self }
+    }
+
+    #[must_use]
+    pub fn hint(self, text: impl Into<String>) -> Diagnostic {
+        Diagnostic { hint: Some(text.into()), ..self }
+    }
+
+    #[must_use]
+    pub fn into_warning(self) -> Diagnostic {
+        Diagnostic { is_error: false, ..self }
+    }
+
+    /// Rewords the message, and keeps the severity, the place and the hint.
+    #[must_use]
+    pub fn with_message(self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { message: message.into(), ..self }
+    }
+
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    pub fn hint_text(&self) -> Option<&str> {
+        self.hint.as_deref()
+    }
+
+    pub fn place(&self) -> Option<&Place> {
+        self.place.as_deref()
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.is_error
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let severity = if self.is_error { "error" } else { "warning" };
+        write!(f, "{severity}: {}", printable(&self.message))?;
+        if let Some(place) = &self.place {
+            write_excerpt(f, place)?;
+        }
+        match &self.hint {
+            Some(hint) => write!(f, "\nhint: {}", printable(hint)),
+            None => Ok(()),
+        }
+    }
+}
+
+fn write_excerpt(f: &mut fmt::Formatter<'_>, place: &Place) -> fmt::Result {
+    let [before, marked, after] = place.parts().map(|part| printable(&part.replace('\t', "    ")).into_owned());
+    let line = place.line().to_string();
+    let gutter = " ".repeat(line.len());
+    write!(f, "\n{gutter}--> {place}\n{line} | {before}{marked}{after}")?;
+    write!(f, "\n{gutter} | {}{}", " ".repeat(before.width()), "^".repeat(marked.width().max(1)))
+}
+
+impl std::error::Error for Diagnostic {}
