@@ -2,18 +2,33 @@
 //!
 //! This crate knows nothing of Kubernetes beyond lists, `kind`, `selfLink` and `managedFields`.
 
+mod batch;
+mod chatter;
+mod decode;
 mod diagnostic;
 mod document;
+mod file;
 mod fingerprint;
+mod json;
+pub mod limits;
+mod object;
+mod outbox;
 mod place;
+mod read;
 mod scalar;
+mod scan;
 mod source;
 mod tree;
 mod value;
+mod window;
 mod words;
+mod yaml;
 
 pub use diagnostic::Diagnostic;
 pub use document::Document;
+pub use file::{parse, read_file};
+pub use object::Object;
 pub use place::{Location, Place};
+pub use read::{ReadReport, read_objects};
 pub use value::Value;
 pub use words::{nearest, printable};

@@ -10,7 +10,6 @@ pub(crate) enum Number {
     Float(f64),
 }
 
-#[allow(dead_code)]
 pub(crate) fn resolve(text: &str) -> Kind {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Kind::Null,
@@ -26,7 +25,11 @@ pub(crate) fn number(text: &str) -> Option<Number> {
     if !matches!(text.as_bytes().first()?, b'0'..=b'9' | b'+' | b'-' | b'.') {
         return None;
     }
-    let text = if text.contains('_') { Cow::Owned(text.replace('_', "")) } else { Cow::Borrowed(text) };
+    let text = if text.contains('_') && !text.starts_with('.') {
+        Cow::Owned(text.replace('_', ""))
+    } else {
+        Cow::Borrowed(text)
+    };
     if let Some(integer) = integer(&text) {
         return Some(Number::Integer(integer));
     }

@@ -17,6 +17,30 @@ pub(crate) struct Origin {
     pub(crate) column: usize,
 }
 
+impl Origin {
+    /// The place of `offset` in text that starts here.
+    pub(crate) fn place_in(&self, text: &str, offset: usize) -> Option<Place> {
+        let start = text.floor_char_boundary(offset.saturating_sub(2 * CONTEXT_BYTES));
+        let end = text.floor_char_boundary(offset + 2 * CONTEXT_BYTES);
+        let nearby = Source::new(text[start..end].to_owned(), Some(self.after(&text[..start])));
+        nearby.place(offset - start..offset - start + 1)
+    }
+
+    /// Where text that starts here ends.
+    pub(crate) fn after(&self, text: &str) -> Origin {
+        let line = self.line + count_breaks(text.as_bytes());
+        Origin { file: self.file.clone(), line, column: column_after(text, self.column) }
+    }
+}
+
+/// Splits off the text before `end`, and moves `origin` past it.
+pub(crate) fn take_front(text: &mut String, origin: &mut Origin, end: usize) -> Source {
+    let rest = text.split_off(end);
+    let front = std::mem::replace(text, rest);
+    let next = origin.after(&front);
+    Source::new(front, Some(std::mem::replace(origin, next)))
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Source {
     pub(crate) text: String,
@@ -84,12 +108,19 @@ impl Source {
     }
 }
 
-pub(crate) fn count_breaks(bytes: &[u8]) -> usize {
+/// The line that `offset` is in, without its break.
+pub(crate) fn line_around(text: &str, offset: usize) -> &str {
+    let (before, after) = text.as_bytes().split_at(offset);
+    let start = memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
+    &text[start..offset + memchr::memchr(b'\n', after).unwrap_or(after.len())]
+}
+
+fn count_breaks(bytes: &[u8]) -> usize {
     memchr::memchr_iter(b'\n', bytes).count()
 }
 
 /// The column that follows `text`, which starts at `first_column`.
-pub(crate) fn column_after(text: &str, first_column: usize) -> usize {
+fn column_after(text: &str, first_column: usize) -> usize {
     match memchr::memrchr(b'\n', text.as_bytes()) {
         Some(at) => 1 + text[at + 1..].chars().count(),
         None => first_column + text.chars().count(),

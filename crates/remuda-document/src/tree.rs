@@ -1,6 +1,9 @@
 //! The flat storage behind documents: values in one vector, in the order they were written.
 
-use rustc_hash::FxHashSet;
+use std::collections::HashMap;
+
+/// Up to this many keys, comparing each pair is quicker than hashing them.
+const PAIRWISE_KEYS: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -109,28 +112,76 @@ impl Tree {
 
     #[inline]
     pub(crate) fn child(&self, source: &str, map: usize, key: &str) -> Option<usize> {
-        self.children(map).find(|&child| {
-            let span = self.nodes[child].key;
-            span.len as usize == key.len() && self.text(source, span) == key
-        })
+        self.children(map).find(|&child| self.is(source, self.nodes[child].key, key))
     }
 
-    /// Lets the last of equal keys win, as kubectl does. Says whether any key was repeated.
-    #[allow(dead_code)]
-    pub(crate) fn hide_repeated_keys(&mut self, source: &str, map: usize) -> bool {
-        if self.keys_ascend(source, map) {
-            return false;
+    pub(crate) fn roots(&self) -> Children<'_> {
+        Children { nodes: &self.nodes, next: 0, end: self.nodes.len() }
+    }
+
+    /// The text of a node that is a string, and not an empty one.
+    pub(crate) fn word<'a>(&'a self, source: &'a str, node: usize) -> Option<&'a str> {
+        let Node { kind, text, .. } = self.nodes[node];
+        (kind == Kind::String && text.len > 0).then(|| self.text(source, text))
+    }
+
+    /// Whether `key` in `map` is `metadata.managedFields`, which can be half of an export and is never needed.
+    #[inline]
+    pub(crate) fn is_managed_fields(&self, source: &str, map: usize, key: Span) -> bool {
+        self.is(source, key, "managedFields") && self.is(source, self.nodes[map].key, "metadata")
+    }
+
+    /// Lets the last of equal keys win, as kubectl does. Returns the entries that lost.
+    pub(crate) fn hide_repeated_keys(&mut self, source: &str, map: usize) -> Vec<usize> {
+        let key = |entry: usize| self.nodes[entry].key;
+        let mut overridden = Vec::new();
+        if self.children(map).nth(PAIRWISE_KEYS).is_some() {
+            let mut latest = HashMap::new();
+            overridden
+                .extend(self.children(map).filter_map(|entry| latest.insert(self.text(source, key(entry)), entry)));
+        } else {
+            let mut entries = self.children(map);
+            while let Some(entry) = entries.next() {
+                let name = self.text(source, key(entry));
+                if entries.clone().any(|later| self.is(source, key(later), name)) {
+                    overridden.push(entry);
+                }
+            }
         }
-        let mut seen = FxHashSet::default();
-        let mut overridden: Vec<usize> = self.children(map).collect();
-        overridden.reverse();
-        overridden.retain(|&child| !seen.insert(self.text(source, self.nodes[child].key)));
-        overridden.iter().for_each(|&child| self.nodes[child].hidden = true);
-        !overridden.is_empty()
+        overridden.iter().for_each(|&entry| self.nodes[entry].hidden = true);
+        overridden
     }
 
-    fn keys_ascend(&self, source: &str, map: usize) -> bool {
-        self.children(map).map(|child| self.text(source, self.nodes[child].key)).is_sorted_by(|a, b| a < b)
+    #[inline]
+    fn is(&self, source: &str, span: Span, text: &str) -> bool {
+        span.len as usize == text.len() && self.bytes(source, span) == text.as_bytes()
+    }
+
+    /// As [`Tree::text`], without the cost of checking character boundaries.
+    #[inline]
+    pub(crate) fn bytes<'a>(&'a self, source: &'a str, span: Span) -> &'a [u8] {
+        source.as_bytes().get(span.range()).unwrap_or_else(|| self.text(source, span).as_bytes())
+    }
+}
+
+/// Proves cheaply, for most maps, that no key is repeated.
+#[derive(Default)]
+pub(crate) struct KeyFilter {
+    seen: u64,
+    seen_twice: u64,
+}
+
+impl KeyFilter {
+    #[inline]
+    pub(crate) fn add(&mut self, key: &[u8]) {
+        let byte = |byte: Option<&u8>| usize::from(byte.copied().unwrap_or_default());
+        let bit = 1 << ((key.len() * 11 + byte(key.first()) * 5 + byte(key.last())) % 64);
+        self.seen_twice |= self.seen & bit;
+        self.seen |= bit;
+    }
+
+    pub(crate) fn may_repeat(&self) -> bool {
+        self.seen_twice != 0
     }
 }
 

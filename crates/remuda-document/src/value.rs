@@ -25,7 +25,6 @@ impl<'a> Value<'a> {
     }
 
     /// The same value, with paths that start at it.
-    #[allow(dead_code)]
     pub(crate) fn as_root(self) -> Value<'a> {
         Value { root: self.index, ..self }
     }

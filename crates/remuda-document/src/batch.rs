@@ -1,0 +1,57 @@
+//! A stretch of a file that can be turned into values without the rest of it.
+
+use std::sync::{Arc, OnceLock};
+
+use crate::diagnostic::Diagnostic;
+use crate::document::Tape;
+use crate::object::ListType;
+use crate::source::Source;
+use crate::tree::Tree;
+use crate::{json, yaml};
+
+/// How a file is read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mode {
+    /// About how much text goes into a batch.
+    pub(crate) batch_bytes: usize,
+    /// Cuts large lists between their items, and leaves out `metadata.managedFields`.
+    pub(crate) as_objects: bool,
+}
+
+impl Mode {
+    /// Small enough to stay in a core's cache, and large enough to be worth handing to another thread.
+    pub(crate) const OBJECTS: Mode = Mode { batch_bytes: 256 << 10, as_objects: true };
+    pub(crate) const DOCUMENTS: Mode = Mode { as_objects: false, ..Mode::OBJECTS };
+}
+
+/// The type of a list that was cut into batches. It is set late if `kind` comes after `items`.
+pub(crate) type SharedListType = Arc<OnceLock<ListType>>;
+
+#[derive(Debug)]
+pub(crate) struct Batch {
+    pub(crate) source: Source,
+    pub(crate) syntax: Syntax,
+    /// The list that these are items of.
+    pub(crate) list: Option<SharedListType>,
+    /// Some item may have no `kind` of its own.
+    pub(crate) needs_list_type: bool,
+}
+
+#[derive(Debug)]
+pub(crate) enum Syntax {
+    /// Whole documents, or part of a block sequence.
+    Yaml,
+    /// Values at these offsets. Finding where they end takes a parse, so the tree usually comes along.
+    Json { starts: Vec<usize>, tree: Option<Tree> },
+}
+
+impl Batch {
+    pub(crate) fn parse(self, mode: Mode) -> Result<Tape, Diagnostic> {
+        let tree = match self.syntax {
+            Syntax::Yaml => yaml::parse(&self.source, mode)?,
+            Syntax::Json { tree: Some(tree), .. } => tree,
+            Syntax::Json { starts, tree: None } => json::parse_at(&self.source, &starts, mode)?,
+        };
+        Ok(Tape::new(self.source, tree))
+    }
+}

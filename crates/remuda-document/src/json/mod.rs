@@ -1,0 +1,21 @@
+//! JSON. The parser is our own because serde's give neither the places of values nor numbers as they were written.
+
+mod parser;
+mod split;
+
+pub(crate) use split::{Rest, split};
+
+use crate::batch::Mode;
+use crate::diagnostic::Diagnostic;
+use crate::source::Source;
+use crate::tree::Tree;
+
+/// Parses the values that start at these offsets.
+pub(crate) fn parse_at(source: &Source, starts: &[usize], mode: Mode) -> Result<Tree, Diagnostic> {
+    let mut tree = Tree::default();
+    for &start in starts {
+        let mut parser = parser::Parser::new(&source.text, &mut tree, mode);
+        parser.root(start, 0).map_err(|stop| stop.describe(&source.text).at(source.place(stop.at..stop.at + 1)))?;
+    }
+    Ok(tree)
+}

@@ -1,0 +1,35 @@
+//! What the reader refuses. Each limit is far above what a real cluster brings.
+
+use crate::diagnostic::Diagnostic;
+
+/// The bytes that one gzip file may expand to.
+pub const MAX_DECOMPRESSED_BYTES: u64 = 32 << 30;
+/// How many times its own size a gzip file may expand to, once past [`MAX_OBJECT_BYTES`]. Exports reach about 100.
+pub const MAX_COMPRESSION_RATIO: u64 = 400;
+/// The text of one object, or of a YAML list whose anchors keep it from being read item by item.
+pub const MAX_OBJECT_BYTES: usize = 64 << 20;
+/// The scalars, lists and maps in that text.
+pub const MAX_OBJECT_VALUES: usize = 4_000_000;
+/// Lists and maps inside each other.
+pub const MAX_DEPTH: usize = 128;
+/// What YAML aliases may add to one document, or to the small documents that are read together with it.
+pub const MAX_ALIAS_BYTES: usize = 32 << 20;
+/// The objects in all inputs together.
+pub const MAX_OBJECTS: usize = 10_000_000;
+
+pub(crate) fn object_too_large() -> Diagnostic {
+    Diagnostic::error(format!("this document is larger than the limit of {} MiB", MAX_OBJECT_BYTES >> 20))
+        .hint("only lists may be larger, in JSON or in block YAML without anchors")
+}
+
+pub(crate) fn too_many_values() -> Diagnostic {
+    Diagnostic::error(format!("this document holds more than the limit of {MAX_OBJECT_VALUES} values"))
+}
+
+pub(crate) fn too_deep() -> Diagnostic {
+    Diagnostic::error(format!("lists and maps are nested deeper than the limit of {MAX_DEPTH} levels"))
+}
+
+pub(crate) fn aliases_too_large() -> Diagnostic {
+    Diagnostic::error(format!("aliases expand to more than the limit of {} MiB", MAX_ALIAS_BYTES >> 20))
+}

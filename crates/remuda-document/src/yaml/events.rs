@@ -1,0 +1,231 @@
+//! Builds a tree from the events of a complete YAML parser: anchors, merge keys, tags and all.
+
+use std::ops::Range;
+
+use granit_parser::{Event, Parser, ScalarStyle, Tag};
+use rustc_hash::FxHashMap;
+
+use super::fault;
+use crate::batch::Mode;
+use crate::diagnostic::Diagnostic;
+use crate::limits::{self, MAX_ALIAS_BYTES, MAX_DEPTH, MAX_OBJECT_VALUES};
+use crate::scalar;
+use crate::source::Source;
+use crate::tree::{Kind, Node, Span, Tree};
+
+pub(super) fn parse(source: &Source, mode: Mode) -> Result<Tree, Diagnostic> {
+    let mut builder =
+        Builder { source, mode, tree: Tree::default(), open: Vec::new(), anchors: FxHashMap::default(), copied: 0 };
+    for event in Parser::new_from_str(&source.text) {
+        let (event, span) = event.map_err(|error| fault::of_scan(source, &error))?;
+        builder.accept(event, span.byte_range().unwrap_or_default())?;
+    }
+    Ok(builder.tree)
+}
+
+/// Whether anything up to the first fault carries an anchor.
+pub(super) fn defines_anchor(text: &str) -> bool {
+    Parser::new_from_str(text).map_while(Result::ok).any(|(event, _)| event.anchor_id().is_some())
+}
+
+/// A list or map whose end is still to come.
+struct Open {
+    node: usize,
+    anchor: usize,
+    /// The levels of lists and maps inside it so far.
+    height: usize,
+    /// The key whose value comes next.
+    key: Option<Key>,
+}
+
+#[derive(Clone, Copy)]
+struct Key {
+    text: Span,
+    merges: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Anchored {
+    Scalar(Kind, Span),
+    Collection { node: usize, height: usize },
+}
+
+struct Builder<'a> {
+    source: &'a Source,
+    mode: Mode,
+    tree: Tree,
+    open: Vec<Open>,
+    anchors: FxHashMap<usize, Anchored>,
+    /// The bytes that aliases have added, as if their text had been copied too.
+    copied: usize,
+}
+
+impl Builder<'_> {
+    fn accept(&mut self, event: Event<'_>, written: Range<usize>) -> Result<(), Diagnostic> {
+        if self.tree.nodes.len() > MAX_OBJECT_VALUES {
+            return Err(limits::too_many_values().at(self.source.place(written)));
+        }
+        match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let is_plain = matches!(style, ScalarStyle::Plain { .. });
+                let value = if is_plain && written.is_empty() { "" } else { &*value };
+                let kind = scalar_kind(value, is_plain, tag.as_deref());
+                let text = self.span_of(value, &written);
+                self.remember(anchor_id, Anchored::Scalar(kind, text));
+                self.scalar(kind, Key { text, merges: is_plain && value == "<<" }, written)
+            }
+            Event::SequenceStart { anchor_id, .. } => self.start(Kind::List, anchor_id, written),
+            Event::MappingStart { anchor_id, .. } => self.start(Kind::Map, anchor_id, written),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(),
+            Event::Alias { anchor_id, .. } => self.alias(anchor_id, written),
+            _ => Ok(()),
+        }
+    }
+
+    fn span_of(&mut self, value: &str, written: &Range<usize>) -> Span {
+        let text = self.source.text.get(written.clone()).unwrap_or_default();
+        match [0, 1].into_iter().find(|&quote| text.get(quote..).is_some_and(|rest| rest.starts_with(value))) {
+            Some(quote) => Span::new(written.start + quote, written.start + quote + value.len()),
+            None => self.tree.decode(value, Span::new(written.start, written.start + text.len())),
+        }
+    }
+
+    fn remember(&mut self, anchor: usize, anchored: Anchored) {
+        if anchor != 0 {
+            self.anchors.insert(anchor, anchored);
+        }
+    }
+
+    /// The key of the next value; `None` where a key is due.
+    fn next_key(&self) -> Option<Span> {
+        match self.open.last() {
+            Some(open) if self.tree.nodes[open.node].kind == Kind::Map => open.key.map(|key| key.text),
+            _ => Some(Span::NO_KEY),
+        }
+    }
+
+    fn scalar(&mut self, kind: Kind, scalar: Key, written: Range<usize>) -> Result<(), Diagnostic> {
+        match (self.next_key(), self.open.last_mut()) {
+            (None, Some(map)) => map.key = Some(scalar),
+            (_, None) if kind == Kind::Null && scalar.text.len == 0 => {}
+            (key, _) => {
+                let node = self.tree.push(key.unwrap_or(Span::NO_KEY), kind, scalar.text);
+                self.finish(node, 0, written)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn key_for_collection(&self, height: usize, written: &Range<usize>) -> Result<Span, Diagnostic> {
+        if self.open.len() + height > MAX_DEPTH {
+            return Err(limits::too_deep().at(self.source.place(written.clone())));
+        }
+        self.next_key().ok_or_else(|| {
+            fault::unless_template(
+                self.source,
+                Diagnostic::error("a key must be text, not a list or map"),
+                written.start,
+            )
+        })
+    }
+
+    fn start(&mut self, kind: Kind, anchor: usize, written: Range<usize>) -> Result<(), Diagnostic> {
+        let key = self.key_for_collection(1, &written)?;
+        let node = self.tree.push(key, kind, Span::new(written.start, written.start));
+        self.open.push(Open { node, anchor, height: 0, key: None });
+        Ok(())
+    }
+
+    fn end(&mut self) -> Result<(), Diagnostic> {
+        let Some(Open { node, anchor, height, .. }) = self.open.pop() else { return Ok(()) };
+        self.tree.close(node);
+        if self.tree.nodes[node].kind == Kind::Map {
+            let overridden = self.tree.hide_repeated_keys(&self.source.text, node);
+            if self.open.is_empty() {
+                self.check_is_one_object(node, &overridden)?;
+            }
+        }
+        self.remember(anchor, Anchored::Collection { node, height: height + 1 });
+        self.finish(node, height + 1, self.tree.nodes[node].text.range())
+    }
+
+    fn check_is_one_object(&self, root: usize, overridden: &[usize]) -> Result<(), Diagnostic> {
+        let text = &self.source.text;
+        let key = |node: usize| self.tree.nodes[node].key;
+        let repeats = |name| overridden.iter().any(|&node| self.tree.text(text, key(node)) == name);
+        if self.copied > 0 || !(repeats("items") || repeats("kind") && repeats("metadata")) {
+            return Ok(());
+        }
+        let second = self.tree.children(root).find(|&node| repeats(self.tree.text(text, key(node))));
+        let place = second.and_then(|node| self.source.place(self.tree.written(key(node)).range()));
+        Err(fault::objects_run_together().at(place))
+    }
+
+    fn alias(&mut self, anchor: usize, written: Range<usize>) -> Result<(), Diagnostic> {
+        match self.anchors.get(&anchor).copied() {
+            Some(Anchored::Scalar(kind, text)) => {
+                self.charge(text.len as usize, &written)?;
+                self.scalar(kind, Key { text, merges: false }, written)
+            }
+            Some(Anchored::Collection { node, height }) => {
+                let key = self.key_for_collection(height, &written)?;
+                let copy = self.copy(node, key, &written)?;
+                self.finish(copy, height, written)
+            }
+            None => Err(Diagnostic::error("this alias is inside its own anchor").at(self.source.place(written))),
+        }
+    }
+
+    fn copy(&mut self, original: usize, key: Span, written: &Range<usize>) -> Result<usize, Diagnostic> {
+        let subtree = original..original + self.tree.nodes[original].size as usize;
+        let weight = |node: &Node| size_of::<Node>() + node.key.len as usize + node.text.len as usize;
+        self.charge(self.tree.nodes[subtree.clone()].iter().map(weight).sum(), written)?;
+        let copy = self.tree.nodes.len();
+        self.tree.nodes.extend_from_within(subtree);
+        self.tree.nodes[copy] = Node { key, hidden: false, ..self.tree.nodes[copy] };
+        Ok(copy)
+    }
+
+    fn charge(&mut self, bytes: usize, written: &Range<usize>) -> Result<(), Diagnostic> {
+        self.copied += bytes;
+        if self.copied > MAX_ALIAS_BYTES {
+            return Err(limits::aliases_too_large().at(self.source.place(written.clone())));
+        }
+        Ok(())
+    }
+
+    /// Settles a complete value in its parent.
+    fn finish(&mut self, node: usize, height: usize, written: Range<usize>) -> Result<(), Diagnostic> {
+        let Some(parent) = self.open.last_mut() else { return Ok(()) };
+        parent.height = parent.height.max(height);
+        match parent.key.take() {
+            Some(key) if key.merges => self.merge(node, written)?,
+            Some(key) if self.mode.as_objects => {
+                self.tree.nodes[node].hidden = self.tree.is_managed_fields(&self.source.text, parent.node, key.text);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Puts the merged entries where the `<<` stands. In kubectl they override earlier keys and yield to later ones.
+    fn merge(&mut self, value: usize, written: Range<usize>) -> Result<(), Diagnostic> {
+        self.tree.nodes[value].hidden = true;
+        let is_list = self.tree.nodes[value].kind == Kind::List;
+        let maps = if is_list { self.tree.children(value).collect() } else { vec![value] };
+        for map in maps.into_iter().rev() {
+            if self.tree.nodes[map].kind != Kind::Map {
+                return Err(Diagnostic::error("<< merges a map or a list of maps").at(self.source.place(written)));
+            }
+            for entry in self.tree.children(map).collect::<Vec<_>>() {
+                self.copy(entry, self.tree.nodes[entry].key, &written)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn scalar_kind(value: &str, is_plain: bool, tag: Option<&Tag>) -> Kind {
+    let resolves = tag.map_or(is_plain, |tag| matches!(tag.core_suffix(), Some("int" | "float" | "bool" | "null")));
+    if resolves { scalar::resolve(value) } else { Kind::String }
+}

@@ -1,0 +1,21 @@
+//! YAML, as Kubernetes reads it.
+
+mod events;
+mod fault;
+mod split;
+
+pub(crate) use split::split;
+
+use crate::batch::Mode;
+use crate::diagnostic::Diagnostic;
+use crate::source::Source;
+use crate::tree::Tree;
+
+/// Parses documents into consecutive roots.
+pub(crate) fn parse(source: &Source, mode: Mode) -> Result<Tree, Diagnostic> {
+    // The parser would take this for the end of the text.
+    if let Some(at) = memchr::memchr(0, source.text.as_bytes()) {
+        return Err(Diagnostic::error("there is binary data here, not YAML").at(source.place(at..at + 1)));
+    }
+    events::parse(source, mode)
+}
