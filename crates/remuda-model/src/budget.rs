@@ -1,0 +1,36 @@
+//! PodDisruptionBudgets.
+
+use std::fmt;
+
+use crate::{CountOrPercent, Selector, Sym};
+
+/// The name of a budget, claim or Service. Prints as `namespace/name`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key {
+    pub namespace: Sym,
+    pub name: Sym,
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.namespace, self.name)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Budget {
+    pub key: Key,
+    /// `None` matches no pod, as does the empty selector of `policy/v1beta1`.
+    pub selector: Option<Selector>,
+    pub limit: Option<BudgetLimit>,
+    /// `unhealthyPodEvictionPolicy: AlwaysAllow`.
+    pub always_allows_unhealthy: bool,
+    /// `status.disruptionsAllowed`, which preemption believes. A simulation clears it, and counts the pods.
+    pub recorded_allowance: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BudgetLimit {
+    MinAvailable(CountOrPercent),
+    MaxUnavailable(CountOrPercent),
+}

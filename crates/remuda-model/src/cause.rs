@@ -1,0 +1,59 @@
+//! Why a pod was told to stop.
+
+use std::sync::Arc;
+
+use crate::{PodKey, Span, Taint};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cause {
+    /// A NoExecute taint, which it tolerated for a time or not at all.
+    Taint {
+        taint: Taint,
+        tolerated: Option<Span>,
+    },
+    /// The Eviction API: a drain, a roll, or a condition rule.
+    Drain,
+    /// The Eviction API, for the autoscaler.
+    ScaleDown,
+    Preemption {
+        by: PodKey,
+    },
+    /// Its kubelet, for a shortage or a storage limit. `message` is the kubelet's, and `why` says why this pod.
+    Pressure {
+        message: Arc<str>,
+        why: Arc<str>,
+    },
+    /// Its kubelet refused to start it. `reason` and `message` are those of its status.
+    Rejected {
+        reason: Arc<str>,
+        message: Arc<str>,
+    },
+    /// The pod collector: its Node is gone.
+    NodeGone,
+    /// The pod collector: its node is out of service.
+    OutOfService,
+    /// Its controller has too many, or is rolling out a new template.
+    Owner,
+    /// A user, or someone unknown.
+    Deleted,
+}
+
+impl Cause {
+    /// Whether the pod's object goes too. What a kubelet ends stays behind as Failed.
+    pub fn deletes(&self) -> bool {
+        !matches!(self, Cause::Pressure { .. } | Cause::Rejected { .. })
+    }
+
+    /// The `by` of a `PodEvicted` event, unless this is no eviction.
+    pub fn evictor(&self) -> Option<&'static str> {
+        match self {
+            Cause::Taint { .. } => Some("taint"),
+            Cause::Drain => Some("api"),
+            Cause::ScaleDown => Some("scale-down"),
+            Cause::Preemption { .. } => Some("preemption"),
+            Cause::Pressure { .. } => Some("pressure"),
+            Cause::NodeGone | Cause::OutOfService => Some("gc"),
+            Cause::Rejected { .. } | Cause::Owner | Cause::Deleted => None,
+        }
+    }
+}

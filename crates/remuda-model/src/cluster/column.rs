@@ -1,0 +1,84 @@
+//! One attribute of every node, as small numbers, so that a pass over all nodes reads one array.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+/// Groups nodes into domains of equal value. Domain 0 holds the nodes that have no value.
+#[derive(Clone, Debug)]
+pub struct Column<V> {
+    of_node: Vec<u32>,
+    by_value: FxHashMap<V, u32>,
+    /// The value and number of nodes of each domain from 1 on.
+    domains: Vec<(V, u32)>,
+    vacated: Vec<u32>,
+    nodes: usize,
+}
+
+impl<V> Default for Column<V> {
+    fn default() -> Self {
+        Column {
+            of_node: Vec::new(),
+            by_value: FxHashMap::default(),
+            domains: Vec::new(),
+            vacated: Vec::new(),
+            nodes: 0,
+        }
+    }
+}
+
+impl<V: Clone + Eq + Hash> Column<V> {
+    /// The domain of the node at this index.
+    #[inline]
+    pub fn domain(&self, node: usize) -> u32 {
+        self.of_node.get(node).copied().unwrap_or(0)
+    }
+
+    /// Domains by node index. Nodes past its end have no value.
+    pub fn as_slice(&self) -> &[u32] {
+        &self.of_node
+    }
+
+    /// Every domain is less than this.
+    pub fn bound(&self) -> usize {
+        self.domains.len() + 1
+    }
+
+    /// Whether no two nodes share a value, as with host names.
+    pub fn is_unique(&self) -> bool {
+        self.by_value.len() == self.nodes
+    }
+
+    pub(super) fn set(&mut self, node: usize, value: Option<V>) {
+        if let Some(old) = (self.domain(node) as usize).checked_sub(1) {
+            let (value, size) = &mut self.domains[old];
+            *size -= 1;
+            self.nodes -= 1;
+            if *size == 0 {
+                self.by_value.remove(value);
+                self.vacated.push(old as u32 + 1);
+            }
+        }
+        let domain = value.map_or(0, |value| self.join(value));
+        if node >= self.of_node.len() {
+            self.of_node.resize(node + 1, 0);
+        }
+        self.of_node[node] = domain;
+    }
+
+    fn join(&mut self, value: V) -> u32 {
+        let domain = *self.by_value.entry(value.clone()).or_insert_with(|| match self.vacated.pop() {
+            Some(domain) => {
+                self.domains[domain as usize - 1] = (value, 0);
+                domain
+            }
+            None => {
+                self.domains.push((value, 0));
+                self.domains.len() as u32
+            }
+        });
+        self.domains[domain as usize - 1].1 += 1;
+        self.nodes += 1;
+        domain
+    }
+}

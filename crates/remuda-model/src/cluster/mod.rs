@@ -1,0 +1,178 @@
+//! Every object that Remuda acts on, with the indexes that its decisions need.
+
+mod cohorts;
+mod column;
+mod nodes;
+mod pods;
+mod selector_index;
+mod workloads;
+
+use std::sync::Arc;
+
+use imbl::{OrdMap, OrdSet};
+use rustc_hash::FxHashMap;
+
+pub use self::cohorts::{Cohort, CohortId, Member, Tally};
+pub use self::column::Column;
+pub use self::nodes::Room;
+
+use self::cohorts::Cohorts;
+use self::nodes::{NodeIndex, Tenancy};
+use self::pods::PodRow;
+use self::selector_index::SelectorIndex;
+use self::workloads::WorkloadRow;
+use crate::table::Table;
+use crate::{
+    Budget, Change, CowMap, IdMap, Key, Labels, Node, Pod, PodId, PodKey, Policies, Pool, Selector, Shape, Storage,
+    Sym, Workload, WorkloadId, WorkloadKey, names,
+};
+
+/// A clone shares its storage with the original and takes microseconds, so a trial is a clone that is thrown away.
+///
+/// Rows change only through its methods, which keep the indexes and note each [`Change`]. A write that changes nothing
+/// notes nothing, and a write to a row that is gone does nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Cluster {
+    nodes: Table<Node, Arc<Node>>,
+    node_index: NodeIndex,
+    tenancies: IdMap<Node, Arc<Tenancy>>,
+    rooms: Arc<Vec<Room>>,
+    pods: Table<Pod, PodRow>,
+    pod_names: CowMap<PodKey, PodId>,
+    /// Pods bound to a name that no Node has.
+    stranded: OrdMap<Sym, Vec<PodId>>,
+    unbound: OrdSet<PodId>,
+    nominated: OrdSet<PodId>,
+    cohorts: Cohorts,
+    workloads: Table<Workload, Arc<WorkloadRow>>,
+    workload_keys: CowMap<WorkloadKey, WorkloadId>,
+    daemon_sets: OrdSet<WorkloadId>,
+    budgets: OrdMap<Key, Arc<Budget>>,
+    budget_index: SelectorIndex<Key>,
+    services: CowMap<Key, Labels>,
+    service_index: SelectorIndex<Key>,
+    namespaces: Arc<FxHashMap<Sym, Labels>>,
+    policies: Arc<Policies>,
+    storage: Storage,
+    pools: OrdMap<Sym, Arc<Pool>>,
+    changes: Vec<Change>,
+}
+
+impl Cluster {
+    /// The changes since they were last taken, oldest first.
+    pub fn changes(&self) -> &[Change] {
+        &self.changes
+    }
+
+    pub fn take_changes(&mut self) -> Vec<Change> {
+        std::mem::take(&mut self.changes)
+    }
+
+    pub fn budget(&self, key: Key) -> Option<&Budget> {
+        self.budgets.get(&key).map(Arc::as_ref)
+    }
+
+    pub fn budgets(&self) -> impl Iterator<Item = &Budget> {
+        self.budgets.values().map(Arc::as_ref)
+    }
+
+    /// The budgets that select pods of this shape, by name.
+    pub fn budgets_over(&self, shape: &Shape) -> Vec<&Budget> {
+        let candidates = self.budget_index.candidates(shape.namespace, &shape.labels);
+        let selects = |budget: &&Budget| budget.selector.as_ref().is_some_and(|wanted| wanted.matches(&shape.labels));
+        candidates.into_iter().filter_map(|key| self.budget(key)).filter(selects).collect()
+    }
+
+    pub fn set_budget(&mut self, budget: Budget) {
+        let key = budget.key;
+        if self.budget(key) != Some(&budget) {
+            self.remove_budget(key);
+            if let Some(selector) = &budget.selector {
+                self.budget_index.insert(Some(key.namespace), selector, key);
+            }
+            self.budgets.insert(key, Arc::new(budget));
+            self.changes.push(Change::Budget(key));
+        }
+    }
+
+    pub fn remove_budget(&mut self, key: Key) {
+        if let Some(old) = self.budgets.remove(&key) {
+            if let Some(selector) = &old.selector {
+                self.budget_index.remove(Some(key.namespace), selector, key);
+            }
+            self.changes.push(Change::Budget(key));
+        }
+    }
+
+    /// The selectors of the Services that send traffic to pods of this shape.
+    pub fn services_over<'a>(&'a self, shape: &'a Shape) -> impl Iterator<Item = &'a Labels> {
+        let candidates = self.service_index.candidates(shape.namespace, &shape.labels);
+        candidates.into_iter().filter_map(|key| self.services.get(&key)).filter(|wanted| shape.labels.includes(wanted))
+    }
+
+    /// A Service without a selector counts for nothing, so an empty one removes it.
+    pub fn set_service(&mut self, key: Key, selector: Labels) {
+        if let Some(old) = self.services.remove(&key) {
+            self.service_index.remove(Some(key.namespace), &Selector::of(&old), key);
+        }
+        if !selector.is_empty() {
+            self.service_index.insert(Some(key.namespace), &Selector::of(&selector), key);
+            self.services.insert(key, selector);
+        }
+    }
+
+    /// A namespace that was not given has only the label with its name.
+    pub fn namespace_labels(&self, namespace: Sym) -> Labels {
+        let given = self.namespaces.get(&namespace).cloned();
+        given.unwrap_or_else(|| Labels::default().with(names::NAMESPACE_NAME, namespace))
+    }
+
+    pub fn set_namespace(&mut self, namespace: Sym, labels: &Labels) {
+        let labels = labels.with(names::NAMESPACE_NAME, namespace);
+        if self.namespaces.get(&namespace) != Some(&labels) {
+            Arc::make_mut(&mut self.namespaces).insert(namespace, labels);
+            self.changes.push(Change::Policies);
+        }
+    }
+
+    pub fn policies(&self) -> &Policies {
+        &self.policies
+    }
+
+    pub fn update_policies(&mut self, edit: impl FnOnce(&mut Policies)) {
+        edit(Arc::make_mut(&mut self.policies));
+        self.changes.push(Change::Policies);
+    }
+
+    pub fn storage(&self) -> &Storage {
+        &self.storage
+    }
+
+    /// Name the `claim` if the edit concerns only it and its volume, so that only its pods are looked at again.
+    pub fn update_storage(&mut self, claim: Option<Key>, edit: impl FnOnce(&mut Storage)) {
+        edit(&mut self.storage);
+        self.changes.push(Change::Storage(claim));
+    }
+
+    pub fn pool(&self, name: Sym) -> Option<&Pool> {
+        self.pools.get(&name).map(Arc::as_ref)
+    }
+
+    /// By name.
+    pub fn pools(&self) -> impl Iterator<Item = &Pool> {
+        self.pools.values().map(Arc::as_ref)
+    }
+
+    pub fn set_pool(&mut self, pool: Pool) {
+        if self.pool(pool.name) != Some(&pool) {
+            self.changes.push(Change::Pool(pool.name));
+            self.pools.insert(pool.name, Arc::new(pool));
+        }
+    }
+
+    pub fn remove_pool(&mut self, name: Sym) {
+        if self.pools.remove(&name).is_some() {
+            self.changes.push(Change::Pool(name));
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! The cluster's workloads, and who owns what.
+
+use std::sync::Arc;
+
+use super::{Cluster, Cohort, CohortId, Tally};
+use crate::{Change, Pod, PodId, Rules, Workload, WorkloadId, WorkloadKey};
+
+/// Owners that name each other in a ring are followed only this far.
+const DEEPEST_OWNER: usize = 8;
+
+#[derive(Clone, Debug)]
+pub(super) struct WorkloadRow {
+    workload: Workload,
+    children: Vec<WorkloadId>,
+    cohorts: Vec<CohortId>,
+}
+
+impl Cluster {
+    pub fn workload(&self, id: WorkloadId) -> Option<&Workload> {
+        self.workloads.rows.get(id).map(|row| &row.workload)
+    }
+
+    pub fn workload_id(&self, key: &WorkloadKey) -> Option<WorkloadId> {
+        self.workload_keys.get(key).copied()
+    }
+
+    /// At every level: Deployments, their ReplicaSets, and the workloads of lone pods.
+    pub fn workloads(&self) -> impl Iterator<Item = (WorkloadId, &Workload)> {
+        self.workloads.rows.iter().map(|(id, row)| (id, &row.workload))
+    }
+
+    pub fn daemon_sets(&self) -> impl Iterator<Item = (WorkloadId, &Workload)> {
+        self.daemon_sets.iter().filter_map(|id| Some((*id, self.workload(*id)?)))
+    }
+
+    /// The rules of a pod's own controller. Those of a bare pod, if that is gone.
+    pub fn rules_of(&self, pod: &Pod) -> &Rules {
+        self.workload(pod.owner).map_or(&Rules::Bare, |owner| &owner.rules)
+    }
+
+    /// The topmost owner, which may be the workload itself.
+    pub fn top_owner(&self, id: WorkloadId) -> WorkloadId {
+        let above = |id: &WorkloadId| self.workload(*id)?.owner.filter(|owner| self.workload(*owner).is_some());
+        std::iter::successors(Some(id), above).take(DEEPEST_OWNER).last().unwrap_or(id)
+    }
+
+    pub fn children(&self, id: WorkloadId) -> &[WorkloadId] {
+        self.workloads.rows.get(id).map_or(&[], |row| &row.children)
+    }
+
+    /// A workload, and all that it owns directly or not.
+    pub fn family(&self, id: WorkloadId) -> Vec<WorkloadId> {
+        let (mut family, mut next) = (vec![id], 0);
+        while let Some(parent) = family.get(next) {
+            family.extend(self.children(*parent).iter().filter(|child| **child != id));
+            next += 1;
+        }
+        family
+    }
+
+    /// The cohorts that it owns directly.
+    pub fn cohorts_of(&self, id: WorkloadId) -> impl Iterator<Item = &Cohort> {
+        self.workloads.rows.get(id).into_iter().flat_map(|row| &row.cohorts).filter_map(|cohort| self.cohort(*cohort))
+    }
+
+    /// The pods that it owns directly.
+    pub fn pods_of(&self, id: WorkloadId) -> impl Iterator<Item = (PodId, &Pod)> {
+        let members = self.cohorts_of(id).flat_map(|cohort| &cohort.members);
+        members.filter_map(|member| Some((member.pod, self.pod(member.pod)?)))
+    }
+
+    /// Counts the pods that it owns directly, without visiting them.
+    pub fn tally(&self, id: WorkloadId) -> Tally {
+        let mut tally = Tally::default();
+        self.cohorts_of(id).for_each(|cohort| tally += cohort.tally);
+        tally
+    }
+
+    /// Adds a workload, or replaces the one with its key.
+    pub fn set_workload(&mut self, workload: Workload) -> WorkloadId {
+        if let Some(id) = self.workload_id(&workload.key) {
+            self.update_workload(id, |held| *held = workload);
+            return id;
+        }
+        let row = WorkloadRow { workload: workload.clone(), children: Vec::new(), cohorts: Vec::new() };
+        let id = self.workloads.add(Arc::new(row));
+        self.workload_keys.insert(workload.key, id);
+        self.link(id, None, Some(&workload));
+        id
+    }
+
+    /// The key cannot be edited.
+    pub fn update_workload(&mut self, id: WorkloadId, edit: impl FnOnce(&mut Workload)) {
+        let Some(old) = self.workload(id).cloned() else { return };
+        let mut new = old.clone();
+        edit(&mut new);
+        new.key = old.key;
+        if new != old {
+            self.link(id, Some(&old), Some(&new));
+            self.edit_row(id, |row| row.workload = new);
+        }
+    }
+
+    /// Takes only this row away. Its pods and children are left without an owner, so deal with them first.
+    pub fn remove_workload(&mut self, id: WorkloadId) {
+        if let Some(row) = self.workloads.remove(id) {
+            self.workload_keys.remove(&row.workload.key);
+            self.link(id, Some(&row.workload), None);
+        }
+    }
+
+    pub(super) fn edit_cohorts_of(&mut self, id: WorkloadId, edit: impl FnOnce(&mut Vec<CohortId>)) {
+        self.edit_row(id, |row| edit(&mut row.cohorts));
+    }
+
+    fn edit_row(&mut self, id: WorkloadId, edit: impl FnOnce(&mut WorkloadRow)) {
+        if let Some(row) = self.workloads.rows.get_mut(id) {
+            edit(Arc::make_mut(row));
+        }
+    }
+
+    fn link(&mut self, id: WorkloadId, old: Option<&Workload>, new: Option<&Workload>) {
+        let (was, is) = (old.and_then(|old| old.owner), new.and_then(|new| new.owner));
+        if was != is {
+            was.into_iter().for_each(|owner| self.edit_row(owner, |row| row.children.retain(|child| *child != id)));
+            is.into_iter().for_each(|owner| self.edit_row(owner, |row| row.children.push(id)));
+        }
+        if new.is_some_and(|new| matches!(new.rules, Rules::DaemonSet { .. })) {
+            self.daemon_sets.insert(id);
+        } else {
+            self.daemon_sets.remove(&id);
+        }
+        self.changes.push(Change::Workload(id));
+    }
+}

@@ -1,0 +1,143 @@
+//! Claims, volumes and the objects that describe their drivers.
+
+use imbl::OrdMap;
+
+use crate::{CowMap, Key, Labels, NodeSelector, Selector, Sym};
+
+#[derive(Clone, Debug, Default)]
+pub struct Storage {
+    pub claims: CowMap<Key, Claim>,
+    pub classes: OrdMap<Sym, StorageClass>,
+    /// The drivers whose CSIDriver says `attachRequired: false`.
+    pub unattached_drivers: imbl::OrdSet<Sym>,
+    /// By node: the most volumes of each driver, from its CSINode.
+    pub attach_limits: CowMap<Sym, Vec<(Sym, u32)>>,
+    /// By node: the volumes that are attached to it, whether or not a pod still uses them.
+    pub attachments: CowMap<Sym, Vec<Sym>>,
+    volumes: CowMap<Sym, Volume>,
+    unclaimed: imbl::OrdSet<Sym>,
+}
+
+impl Storage {
+    pub fn volume(&self, name: Sym) -> Option<&Volume> {
+        self.volumes.get(&name)
+    }
+
+    pub fn volumes(&self) -> impl Iterator<Item = &Volume> {
+        self.volumes.values()
+    }
+
+    /// The volumes that no claim has or is promised, by name.
+    pub fn unclaimed_volumes(&self) -> impl Iterator<Item = &Volume> {
+        self.unclaimed.iter().filter_map(|name| self.volume(*name))
+    }
+
+    pub fn set_volume(&mut self, volume: Volume) {
+        match volume.claim {
+            None => self.unclaimed.insert(volume.name),
+            Some(_) => self.unclaimed.remove(&volume.name),
+        };
+        self.volumes.insert(volume.name, volume);
+    }
+
+    pub fn remove_volume(&mut self, name: Sym) {
+        self.unclaimed.remove(&name);
+        self.volumes.remove(&name);
+    }
+
+    pub fn bound_volume(&self, claim: Key) -> Option<&Volume> {
+        self.volume(self.claims.get(&claim)?.volume?)
+    }
+
+    /// The class that a claim names, or else the default one.
+    pub fn class_of(&self, claim: &Claim) -> Option<&StorageClass> {
+        match claim.class {
+            Some(name) => self.classes.get(&name),
+            None => self.classes.values().find(|class| class.is_default),
+        }
+    }
+
+    /// Ties a claim and a volume to each other.
+    pub fn bind(&mut self, claim: Key, volume: Sym) {
+        if let (Some(held), Some(found)) = (self.claims.get_mut(&claim), self.volumes.get_mut(&volume)) {
+            (held.volume, found.claim) = (Some(volume), Some(claim));
+            self.unclaimed.remove(&volume);
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct AccessModes {
+    pub once: bool,
+    pub once_pod: bool,
+    pub read_many: bool,
+    pub write_many: bool,
+}
+
+impl AccessModes {
+    pub fn includes(self, wanted: AccessModes) -> bool {
+        self.once >= wanted.once
+            && self.once_pod >= wanted.once_pod
+            && self.read_many >= wanted.read_many
+            && self.write_many >= wanted.write_many
+    }
+
+    pub fn allows_many_nodes(self) -> bool {
+        self.read_many || self.write_many
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Claim {
+    pub key: Key,
+    /// `None` takes the default class. The empty name is no class.
+    pub class: Option<Sym>,
+    pub modes: AccessModes,
+    pub bytes: i64,
+    /// `volumeMode: Block`.
+    pub block: bool,
+    pub selector: Option<Selector>,
+    /// The volume that it is bound to.
+    pub volume: Option<Sym>,
+    /// The annotation `volume.kubernetes.io/selected-node`: its volume is being made for this node.
+    pub selected_node: Option<Sym>,
+    /// It was exported as Pending with nothing to wait for, so no volume will come.
+    pub stays_pending: bool,
+    pub deleting: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Volume {
+    pub name: Sym,
+    pub labels: Labels,
+    pub class: Option<Sym>,
+    pub modes: AccessModes,
+    pub bytes: i64,
+    pub block: bool,
+    pub affinity: Option<NodeSelector>,
+    /// Its CSI driver, in-tree cloud disks included. `None` for one that is never attached: local, hostPath, NFS.
+    pub driver: Option<Sym>,
+    pub claim: Option<Key>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct StorageClass {
+    pub name: Sym,
+    /// By its CSI name where it is an in-tree one. `None` for `kubernetes.io/no-provisioner`.
+    pub provisioner: Option<Sym>,
+    /// `volumeBindingMode: WaitForFirstConsumer`.
+    pub waits_for_consumer: bool,
+    pub allowed_topologies: Option<NodeSelector>,
+    pub is_default: bool,
+}
+
+impl Volume {
+    /// Whether it could be bound to `claim`, whose class is `class`, wherever that claim's pod lands.
+    pub fn suits(&self, claim: &Claim, class: Option<Sym>) -> bool {
+        self.class == class
+            && self.bytes >= claim.bytes
+            && self.block == claim.block
+            && self.modes.includes(claim.modes)
+            && claim.selector.as_ref().is_none_or(|selector| selector.matches(&self.labels))
+    }
+}

@@ -1,0 +1,168 @@
+//! The owners of pods.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::{Claim, CountOrPercent, Id, Labels, PodSpec, Selector, Span, Sym, Time};
+
+pub type WorkloadId = Id<Workload>;
+
+/// Prints as `shop/Deployment/web`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct WorkloadKey {
+    pub namespace: Sym,
+    /// `Pod` for the workload of a bare or static pod.
+    pub kind: Sym,
+    pub name: Sym,
+}
+
+impl WorkloadKey {
+    pub fn new(namespace: &str, kind: &str, name: &str) -> WorkloadKey {
+        WorkloadKey { namespace: namespace.into(), kind: kind.into(), name: name.into() }
+    }
+
+    /// Whether it stands for one bare or static pod.
+    pub fn is_lone_pod(&self) -> bool {
+        self.kind == "Pod"
+    }
+}
+
+impl fmt::Display for WorkloadKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}/{}", self.namespace, self.kind, self.name)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Workload {
+    pub key: WorkloadKey,
+    pub owner: Option<WorkloadId>,
+    pub labels: Labels,
+    pub created: Time,
+    /// A Job's parallelism, and 1 for a lone pod. Unused for a DaemonSet, and under [`Rules::Passive`].
+    pub replicas: u32,
+    pub rules: Rules,
+    pub selector: Selector,
+    pub template: Arc<Template>,
+    pub min_ready: Span,
+    /// The annotation `remuda.dev/min-serving`: with fewer pods serving, it is down.
+    pub quorum: Option<u32>,
+    /// Its object was not seen, and it is known only from the pods that name it.
+    pub implied: bool,
+    /// Bound to Ready, as its exported pods recorded.
+    pub recorded_startup: Option<Span>,
+    /// Its exported pods all crash or cannot pull their image, for this reason, so new ones of that template will too.
+    pub broken: Option<Sym>,
+}
+
+impl Workload {
+    pub fn new(key: WorkloadKey, rules: Rules, created: Time) -> Workload {
+        Workload {
+            key,
+            owner: None,
+            labels: Labels::default(),
+            created,
+            replicas: 1,
+            rules,
+            selector: Selector::default(),
+            template: Arc::default(),
+            min_ready: Span::ZERO,
+            quorum: None,
+            implied: false,
+            recorded_startup: None,
+            broken: None,
+        }
+    }
+}
+
+/// What new pods are made from, before admission.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Template {
+    pub labels: Labels,
+    /// Only those that Remuda acts on.
+    pub annotations: Labels,
+    pub spec: Arc<PodSpec>,
+    /// The names of the claims that it mounts.
+    pub claims: Vec<Sym>,
+    /// Generic ephemeral volumes, named after the volume. Each pod gets a claim `POD-VOLUME`.
+    pub ephemeral_claims: Vec<Claim>,
+    pub node_name: Option<Sym>,
+    pub gated: bool,
+    /// Of the whole template as written, less `pod-template-hash`, so that a change to any field starts a rollout.
+    pub fingerprint: u64,
+}
+
+/// How a workload keeps its pods.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Rules {
+    /// `rolling` is `None` for the strategy Recreate.
+    Deployment {
+        rolling: Option<Rolling>,
+        paused: bool,
+        progress_deadline: Span,
+    },
+    /// Also a ReplicationController.
+    ReplicaSet,
+    StatefulSet(Arc<StatefulRules>),
+    /// `rolling` is `None` for the strategy OnDelete.
+    DaemonSet {
+        rolling: Option<Rolling>,
+    },
+    Job(JobRules),
+    /// An unknown or missing owner, taken to replace each pod with its like. One that `keeps_names` must wait for the
+    /// old pod to be gone, as a StatefulSet does.
+    LikeForLike {
+        keeps_names: bool,
+    },
+    /// It owns other workloads and is taken to leave them be: a CronJob, an Argo Rollout, a missing Deployment.
+    Passive,
+    /// Nothing replaces the pod.
+    Bare,
+    /// The kubelet runs the pod whatever becomes of its mirror.
+    Static,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rolling {
+    pub max_surge: CountOrPercent,
+    pub max_unavailable: CountOrPercent,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct StatefulRules {
+    pub parallel: bool,
+    /// The lowest ordinal that a rolling update touches, or `None` for the strategy OnDelete.
+    pub partition: Option<u32>,
+    pub first_ordinal: u32,
+    /// Each pod gets a claim `TEMPLATE-POD`.
+    pub claim_templates: Vec<Claim>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct JobRules {
+    pub completions: Option<u32>,
+    pub backoff_limit: u32,
+    pub active_deadline: Option<Span>,
+    pub suspended: bool,
+    /// `podReplacementPolicy: Failed`, which a `podFailurePolicy` implies: a terminating pod is not yet replaced.
+    pub replaces_only_failed: bool,
+    /// What its `podFailurePolicy` says of a pod with the condition DisruptionTarget.
+    pub on_disruption: OnDisruption,
+    pub succeeded: u32,
+    pub failed: u32,
+    pub end: Option<JobEnd>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OnDisruption {
+    #[default]
+    Count,
+    Ignore,
+    FailJob,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JobEnd {
+    Complete,
+    Failed,
+}
