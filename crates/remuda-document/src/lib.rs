@@ -18,6 +18,8 @@ mod read;
 mod scalar;
 mod scan;
 mod source;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod value;
 mod window;

@@ -141,6 +141,7 @@ impl Splitter<'_, '_, '_> {
             list.get_or_init(|| head.clone());
         }
         self.items(list.clone(), depth + 1)?;
+        // A stray brace here would pass for the start of the shell.
         self.step(|parser, at| parser.separator(at, b'}'))?;
         let tail = self.step(|parser, at| parser.shell(at, depth))?;
         self.at = tail.end;

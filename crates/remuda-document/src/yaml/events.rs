@@ -13,7 +13,7 @@ use crate::scalar;
 use crate::source::Source;
 use crate::tree::{Kind, Node, Span, Tree};
 
-pub(super) fn parse(source: &Source, mode: Mode) -> Result<Tree, Diagnostic> {
+pub(crate) fn parse(source: &Source, mode: Mode) -> Result<Tree, Diagnostic> {
     let mut builder =
         Builder { source, mode, tree: Tree::default(), open: Vec::new(), anchors: FxHashMap::default(), copied: 0 };
     for event in Parser::new_from_str(&source.text) {
@@ -26,6 +26,24 @@ pub(super) fn parse(source: &Source, mode: Mode) -> Result<Tree, Diagnostic> {
 /// Whether anything up to the first fault carries an anchor.
 pub(super) fn defines_anchor(text: &str) -> bool {
     Parser::new_from_str(text).map_while(Result::ok).any(|(event, _)| event.anchor_id().is_some())
+}
+
+/// Reads one `key: scalar` or `- scalar` that starts in `column`. `None` if it is anything more.
+pub(super) fn lone_scalar(source: &str, entry: Range<usize>, column: usize, tree: &mut Tree) -> Option<(Kind, Span)> {
+    let text = " ".repeat(column) + &source[entry.clone()];
+    let mut nodes = Vec::new();
+    for event in Parser::new_from_str(&text) {
+        nodes.extend(Some(event.ok()?).filter(|(event, _)| event.is_node()));
+        (nodes.len() <= 3).then_some(())?;
+    }
+    let ([(Event::MappingStart { .. }, _), _, last] | [(Event::SequenceStart { .. }, _), last]) = &nodes[..] else {
+        return None;
+    };
+    let (Event::Scalar { value, style, anchor_id: 0, tag: None, .. }, span) = last else { return None };
+    let written = span.byte_range().filter(|written| !written.is_empty() && !value.trim().is_empty())?;
+    let written = entry.start + written.start - column..entry.start + written.end - column;
+    let kind = scalar_kind(value, matches!(style, ScalarStyle::Plain { .. }), None);
+    Some((kind, span_of(value, source, &written, tree)))
 }
 
 /// A list or map whose end is still to come.
@@ -70,7 +88,7 @@ impl Builder<'_> {
                 let is_plain = matches!(style, ScalarStyle::Plain { .. });
                 let value = if is_plain && written.is_empty() { "" } else { &*value };
                 let kind = scalar_kind(value, is_plain, tag.as_deref());
-                let text = self.span_of(value, &written);
+                let text = span_of(value, &self.source.text, &written, &mut self.tree);
                 self.remember(anchor_id, Anchored::Scalar(kind, text));
                 self.scalar(kind, Key { text, merges: is_plain && value == "<<" }, written)
             }
@@ -79,14 +97,6 @@ impl Builder<'_> {
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(),
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, written),
             _ => Ok(()),
-        }
-    }
-
-    fn span_of(&mut self, value: &str, written: &Range<usize>) -> Span {
-        let text = self.source.text.get(written.clone()).unwrap_or_default();
-        match [0, 1].into_iter().find(|&quote| text.get(quote..).is_some_and(|rest| rest.starts_with(value))) {
-            Some(quote) => Span::new(written.start + quote, written.start + quote + value.len()),
-            None => self.tree.decode(value, Span::new(written.start, written.start + text.len())),
         }
     }
 
@@ -131,7 +141,10 @@ impl Builder<'_> {
 
     fn start(&mut self, kind: Kind, anchor: usize, written: Range<usize>) -> Result<(), Diagnostic> {
         let key = self.key_for_collection(1, &written)?;
-        let node = self.tree.push(key, kind, Span::new(written.start, written.start));
+        // The parser starts a sequence that is not indented under its key after the first dash.
+        let before_dash = self.source.text[..written.start].trim_ascii_end().strip_suffix('-');
+        let start = before_dash.filter(|_| key != Span::NO_KEY && kind == Kind::List).map_or(written.start, str::len);
+        let node = self.tree.push(key, kind, Span::new(start, start));
         self.open.push(Open { node, anchor, height: 0, key: None });
         Ok(())
     }
@@ -156,7 +169,7 @@ impl Builder<'_> {
         if self.copied > 0 || !(repeats("items") || repeats("kind") && repeats("metadata")) {
             return Ok(());
         }
-        let second = self.tree.children(root).find(|&node| repeats(self.tree.text(text, key(node))));
+        let second = self.tree.child(text, root, if repeats("items") { "items" } else { "kind" });
         let place = second.and_then(|node| self.source.place(self.tree.written(key(node)).range()));
         Err(fault::objects_run_together().at(place))
     }
@@ -228,4 +241,14 @@ impl Builder<'_> {
 fn scalar_kind(value: &str, is_plain: bool, tag: Option<&Tag>) -> Kind {
     let resolves = tag.map_or(is_plain, |tag| matches!(tag.core_suffix(), Some("int" | "float" | "bool" | "null")));
     if resolves { scalar::resolve(value) } else { Kind::String }
+}
+
+/// Text is stored a second time only if it differs from what is written, quotes aside.
+fn span_of(value: &str, source: &str, written: &Range<usize>, tree: &mut Tree) -> Span {
+    let text = source.get(written.clone()).unwrap_or_default();
+    let quote = usize::from(text.starts_with(['"', '\'']));
+    if text[quote..].starts_with(value) {
+        return Span::new(written.start + quote, written.start + quote + value.len());
+    }
+    tree.decode(value, Span::new(written.start, written.start + text.len()))
 }

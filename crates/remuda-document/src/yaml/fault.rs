@@ -16,6 +16,10 @@ pub(super) fn of_scan(source: &Source, error: &ScanError) -> Diagnostic {
         .marker()
         .byte_offset()
         .unwrap_or_else(|| text.char_indices().nth(error.marker().index()).map_or(text.len(), |(offset, _)| offset));
+    let at = match error.kind() {
+        ErrorKind::TabInPlainScalar => at + text[at..].find('\t').unwrap_or_default(),
+        _ => at,
+    };
     let at = text.floor_char_boundary(at.min(text.trim_end().len()));
     let is_unfinished = match error.kind() {
         ErrorKind::UnclosedQuotedScalar

@@ -1,6 +1,7 @@
 //! YAML, as Kubernetes reads it.
 
-mod events;
+pub(crate) mod block;
+pub(crate) mod events;
 mod fault;
 mod split;
 
@@ -17,5 +18,5 @@ pub(crate) fn parse(source: &Source, mode: Mode) -> Result<Tree, Diagnostic> {
     if let Some(at) = memchr::memchr(0, source.text.as_bytes()) {
         return Err(Diagnostic::error("there is binary data here, not YAML").at(source.place(at..at + 1)));
     }
-    events::parse(source, mode)
+    block::parse(&source.text, mode).map_or_else(|| events::parse(source, mode), Ok)
 }

@@ -1,0 +1,86 @@
+use remuda_document::limits::{MAX_DEPTH, MAX_OBJECT_BYTES, MAX_OBJECT_VALUES};
+
+use crate::{POD, POD_JSON, gzip, read_named};
+
+fn assert_refused(name: &str, content: impl AsRef<[u8]>, message: &str, line: Option<usize>) {
+    let (_, report) = read_named(name, content);
+    let [error] = &report.errors[..] else { panic!("expected \"{message}\": {report:?}") };
+    assert!(error.message().contains(message), "expected \"{message}\": {error}");
+    assert_eq!(error.place().map(|place| place.line()), line, "{error}");
+}
+
+#[test]
+fn the_cause_is_named_with_its_line() {
+    let cases = [
+        ("a.yaml", format!("{POD}spec:\n  replicas: {{{{ .Values.replicas }}}}\n"), "unrendered template", 6),
+        ("a.yaml", format!("{{{{- if .Values.enabled }}}}\n{POD}{{{{- end }}}}\n"), "unrendered template", 1),
+        ("a.yaml", format!("{POD}  labels:\n    {{{{- include \"labels\" . }}}}\n"), "unrendered template", 6),
+        ("a.yaml", format!("{POD}  ${{EXTRA_LABELS}}\nspec: {{}}\n"), "unrendered template", 5),
+        ("a.json", "{\n\"replicas\": ${COUNT}}".into(), "unrendered template", 2),
+        ("a.json", "{\n\"replicas\": {{ .count }}}".into(), "unrendered template", 2),
+        ("a.json", POD_JSON[..40].into(), "cut off", 1),
+        ("a.yaml", format!("{POD}  uid: \"12"), "cut off", 5),
+        ("a.yaml", format!("{POD}  namesp"), "cut off", 5),
+        ("a.yaml", format!("apiVersion: v1\nitems:\n- {POD_JSON}\n"), "cut off", 2),
+        ("a.yaml", "NAME   READY   STATUS\nweb    1/1     Running\n".into(), "kubectl table", 1),
+        ("a.yaml", format!("{POD}Error from server (Forbidden): nodes is forbidden\n"), "export is incomplete", 5),
+        ("a.yaml", format!("{POD}{POD}"), "a second object", 6),
+        ("a.yaml", format!("{POD}---\nDear reader\n"), "plain text", 6),
+        ("a.yaml", format!("{POD}\tuid: 1\n"), "invalid YAML", 5),
+        ("a.yaml", format!("{POD}a: *missing\n"), "invalid YAML", 5),
+        ("a.yaml", "a: &a [*a]\n".into(), "its own anchor", 1),
+        ("a.yaml", "a: {<<: 1}\n".into(), "<< merges a map", 1),
+        ("a.yaml", format!("{POD}{}\n\0\0", "#".repeat(2000)), "binary data", 6),
+        ("a.json", "{\"a\": 1,\n}".into(), "expected a key", 2),
+        ("a.json", "{\"a\": 01}".into(), "expected a value", 1),
+        ("a.json", "{\"a\": \"\\q\"}".into(), "valid escapes", 1),
+        ("a.json", format!("{POD_JSON}\n}}"), "invalid JSON", 2),
+        ("piped", "{\"a\": 1,\n// why\n\"b\": 2}".into(), "invalid JSON", 2),
+    ];
+    for (name, content, message, line) in cases {
+        assert_refused(name, content, message, Some(line));
+    }
+}
+
+#[test]
+fn bytes_that_are_not_text_are_named() {
+    assert_refused("a.yaml", b"\x7fELF\x02\x01\x01\0\0", "binary file", None);
+    assert_refused("a.yaml.gz", &gzip(POD)[..30], "cut off", None);
+}
+
+#[test]
+fn nesting_is_limited() {
+    let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
+    for name in ["a.json", "a.yaml"] {
+        let opening = if name == "a.yaml" { "---\n" } else { "\n" };
+        assert_eq!(read_named(name, format!("{opening}{}", nested(MAX_DEPTH))).1.errors, []);
+        for depth in [MAX_DEPTH + 1, 1_000_000] {
+            assert_refused(name, format!("{opening}{}", nested(depth)), "nested deeper", Some(2));
+        }
+    }
+    let indented: String = (0..200).map(|depth| format!("{:depth$}a:\n", "")).collect();
+    assert_refused("a.yaml", indented, "nested deeper", Some(MAX_DEPTH + 1));
+    let chain: String = (1..200).map(|link| format!("- &a{link} [*a{}]\n", link - 1)).collect();
+    assert_refused("a.yaml", format!("- &a0 []\n{chain}"), "nested deeper", Some(MAX_DEPTH));
+}
+
+#[test]
+fn alias_expansion_is_limited() {
+    let level = |level: usize| format!("&a{level} [{}], ", format!("*a{}, ", level - 1).repeat(9));
+    let doubling = format!("x: [&a0 lol, {}]", (1..30).map(level).collect::<String>());
+    let long_text = format!("x: [&a {}, {}]", "x".repeat(100_000), "*a, ".repeat(1000));
+    for bomb in [doubling, long_text] {
+        assert_refused("a.yaml", bomb, "aliases expand", Some(1));
+    }
+}
+
+#[test]
+fn size_is_limited() {
+    let mebibytes = MAX_OBJECT_BYTES >> 20;
+    let bomb = gzip(format!("Warning: {}\n", " ".repeat(1 << 20))).repeat(100 * mebibytes);
+    assert_refused("a.json.gz", bomb, "times its size", None);
+    let line = format!("#{}\n", "x".repeat(1 << 20));
+    assert_refused("a.yaml", line.repeat(mebibytes), "larger than the limit", Some(1));
+    assert_refused("a.yaml", "x".repeat(MAX_OBJECT_BYTES + 1), "larger than the limit", Some(1));
+    assert_refused("a.json", format!("{{\"a\": [{}0]}}", "0,".repeat(MAX_OBJECT_VALUES)), "values", Some(1));
+}
