@@ -1,0 +1,2 @@
+default/DaemonSet/proxy: node
+default/Deployment/web: node

@@ -1,0 +1,2 @@
+default/Deployment/waits: workload
+default/Deployment/unfit: workload

@@ -1,0 +1,2 @@
+default/Job/no-retries: node
+default/Job/retries: node

@@ -1,0 +1,2 @@
+default/Job/ignores: node
+default/Job/gives-up: node

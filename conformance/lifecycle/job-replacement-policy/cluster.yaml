@@ -1,0 +1,44 @@
+apiVersion: v1
+kind: Node
+metadata: {name: worker-1, labels: {kubernetes.io/hostname: worker-1}}
+status:
+  capacity: {cpu: "4", memory: 16Gi, pods: "110"}
+  allocatable: {cpu: "4", memory: 16Gi, pods: "110"}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: worker-2, labels: {kubernetes.io/hostname: worker-2}}
+status:
+  capacity: {cpu: "4", memory: 16Gi, pods: "110"}
+  allocatable: {cpu: "4", memory: 16Gi, pods: "110"}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: eager}
+spec:
+  template:
+    metadata: {labels: {app: eager}}
+    spec:
+      restartPolicy: Never
+      affinity:
+        nodeAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              preference: {matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [worker-1]}]}
+      containers: [{name: main, image: "example.com/eager:1", resources: {requests: {cpu: 100m}}}]
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: patient}
+spec:
+  podReplacementPolicy: Failed
+  template:
+    metadata: {labels: {app: patient}}
+    spec:
+      restartPolicy: Never
+      affinity:
+        nodeAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              preference: {matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [worker-1]}]}
+      containers: [{name: main, image: "example.com/patient:1", resources: {requests: {cpu: 100m}}}]

@@ -1,0 +1,2 @@
+default/Job/eager: node
+default/Job/patient: node

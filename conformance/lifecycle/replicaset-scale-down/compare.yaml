@@ -1,0 +1,2 @@
+default/ReplicaSet/ranked: name
+default/Deployment/crowded: node

@@ -1,0 +1,3 @@
+default/gated: name
+default/Deployment/filler: workload
+default/Deployment/held: workload

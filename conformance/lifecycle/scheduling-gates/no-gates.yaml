@@ -1,0 +1,6 @@
+apiVersion: v1
+kind: Pod
+metadata: {name: gated}
+spec:
+  priorityClassName: high
+  containers: [{name: main, image: "example.com/gated:1", resources: {requests: {cpu: "3"}}}]

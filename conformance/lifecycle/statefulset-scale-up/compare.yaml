@@ -1,0 +1,2 @@
+default/StatefulSet/ordered: name
+default/StatefulSet/parallel: name
