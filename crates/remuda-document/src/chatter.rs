@@ -67,13 +67,16 @@ fn is_message(line: &str) -> bool {
         || MESSAGE_OPENINGS.iter().any(|opening| line.starts_with(opening))
 }
 
-/// Recognises an unindented line of kubectl's output that shows the file is not the export it was meant to be.
+/// Recognises an unindented line that shows the file is not the export it was meant to be.
 pub(crate) fn wrong_output(line: &str) -> Option<Diagnostic> {
     let is_table = ["NAME  ", "NAMESPACE  ", "NAME\t", "NAMESPACE\t"].iter().any(|heading| line.starts_with(heading))
         && !line.contains(':');
     if is_table {
         let table = Diagnostic::error("this is a kubectl table, not YAML or JSON");
         return Some(table.hint("run the kubectl command again with -o yaml"));
+    }
+    if line.starts_with("```") {
+        return Some(Diagnostic::error("this is a Markdown code fence, not YAML or JSON").hint("delete the ``` lines"));
     }
     line.starts_with("Error from server").then(|| {
         Diagnostic::error("kubectl wrote an error here, so the export is incomplete")

@@ -55,7 +55,16 @@ impl Stop {
         let near = text.floor_char_boundary(self.at.saturating_sub(1))..text.floor_char_boundary(self.at + 2);
         chatter::unrendered_template(&text[near])
             .or_else(|| chatter::wrong_output(line_around(text, self.at)))
-            .unwrap_or_else(|| Diagnostic::error(format!("invalid JSON: expected {expected}")))
+            .unwrap_or_else(|| {
+                let invalid = Diagnostic::error(format!("invalid JSON: expected {expected}"));
+                match text.as_bytes().get(self.at) {
+                    Some(b'/' | b'#') => invalid.hint("JSON has no comments"),
+                    Some(b'}' | b']') if text[..self.at].trim_end().ends_with(',') => {
+                        invalid.hint("JSON allows no comma before a closing bracket")
+                    }
+                    _ => invalid,
+                }
+            })
     }
 }
 

@@ -41,6 +41,9 @@ pub(super) fn of_scan(source: &Source, error: &ScanError) -> Diagnostic {
         _ if line_around(text, at).trim_start_matches(' ').starts_with('\t') => {
             invalid.hint("indent with spaces, not tabs")
         }
+        _ if text[..at].rsplit('\n').take(2).any(|line| line.contains('\u{a0}')) => {
+            invalid.hint("this line or the one above has a no-break space; type an ordinary one in its place")
+        }
         _ => invalid,
     };
     unless_template(source, diagnostic, at)

@@ -28,6 +28,7 @@ fn the_cause_is_named_with_its_line() {
         ("a.yaml", format!("{POD}---\nDear reader\n"), "plain text", 6),
         ("a.yaml", format!("{POD}\tuid: 1\n"), "invalid YAML", 5),
         ("a.yaml", format!("{POD}a: *missing\n"), "invalid YAML", 5),
+        ("a.yaml", format!("```yaml\n{POD}```\n"), "Markdown", 1),
         ("a.yaml", "a: &a [*a]\n".into(), "its own anchor", 1),
         ("a.yaml", "a: {<<: 1}\n".into(), "<< merges a map", 1),
         ("a.yaml", format!("{POD}{}\n\0\0", "#".repeat(2000)), "binary data", 6),
@@ -39,6 +40,20 @@ fn the_cause_is_named_with_its_line() {
     ];
     for (name, content, message, line) in cases {
         assert_refused(name, content, message, Some(line));
+    }
+}
+
+#[test]
+fn invisible_and_habitual_slips_get_a_hint() {
+    let cases = [
+        ("a.yaml", POD.replacen(' ', "\u{a0}", 1), "no-break space"),
+        ("a.yaml", POD.replace("  ", "\t"), "not tabs"),
+        ("a.json", "[1, ]".into(), "no comma before"),
+        ("a.json", format!("// exported\n{POD_JSON}"), "no comments"),
+    ];
+    for (name, content, hint) in cases {
+        let error = read_named(name, content).1.errors.remove(0);
+        assert!(error.hint_text().is_some_and(|text| text.contains(hint)), "{error}");
     }
 }
 
