@@ -1,0 +1,291 @@
+//! Empties a node through the Eviction API, as `kubectl drain --ignore-daemonsets` does.
+
+mod blocker;
+mod drains;
+mod report;
+
+use remuda_model::{Cause, Change, Cluster, Key, Medium, NodeId, Pod, PodId, PodKey, Rules, Span, Sym, Time};
+use smallvec::SmallVec;
+
+pub use self::blocker::{Blocker, Reason};
+pub use self::drains::Drains;
+pub use self::report::{DrainReport, Loss};
+use crate::budget::{self, Refusal};
+use crate::{Action, Report, Turn};
+
+const RETRY: Span = Span::seconds(5);
+/// With more changes than this it is cheaper to try again than to ask whether any of them could help.
+const MANY_CHANGES: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DrainOptions {
+    /// `None`, or zero, waits for ever.
+    pub timeout: Option<Span>,
+    pub force: bool,
+    pub delete_empty_dir_data: bool,
+}
+
+impl Default for DrainOptions {
+    fn default() -> DrainOptions {
+        DrainOptions { timeout: None, force: true, delete_empty_dir_data: true }
+    }
+}
+
+/// The node stays cordoned, however it ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DrainState {
+    Running,
+    /// Every pod that it set out to evict is gone.
+    Done,
+    TimedOut,
+    /// It evicted nothing, for want of `force` or `delete_empty_dir_data`.
+    Refused,
+    /// A pod is under more than one budget.
+    Failed,
+}
+
+/// One node's drain. Step it on every turn while it runs. After a restart, start it again.
+#[derive(Clone, Debug)]
+pub struct Drain {
+    node: NodeId,
+    name: Sym,
+    state: DrainState,
+    started: Time,
+    ended: Option<Time>,
+    gives_up: Option<Time>,
+    last_try: Time,
+    /// Set only once something has changed that could alter an answer.
+    next_try: Option<Time>,
+    /// Of the pods that were on the node at the start, those that still are.
+    targets: Vec<Target>,
+    stuck: Vec<Blocker>,
+    /// What it was waiting for when it gave up.
+    last_blockers: Vec<Blocker>,
+}
+
+#[derive(Clone, Debug)]
+struct Target {
+    pod: PodId,
+    blocked_by: SmallVec<[Key; 1]>,
+    /// The Eviction API gave an error, and kubectl does not ask again.
+    failed: bool,
+}
+
+/// Whether a drain evicts the pod. DaemonSet pods and mirror pods are left.
+pub fn takes(cluster: &Cluster, pod: &Pod) -> bool {
+    match cluster.rules_of(pod) {
+        Rules::Static => false,
+        Rules::DaemonSet { .. } => pod.is_finished(),
+        _ => true,
+    }
+}
+
+impl Loss {
+    /// Whether evicting the pod would cause it.
+    pub fn befalls(self, cluster: &Cluster, pod: &Pod) -> bool {
+        !pod.is_finished()
+            && match self {
+                Loss::BarePod => *cluster.rules_of(pod) == Rules::Bare,
+                Loss::EmptyDirData => {
+                    pod.shape.spec.local_volumes.iter().any(|volume| volume.medium != Medium::HostPath)
+                }
+            }
+    }
+}
+
+impl Drain {
+    /// Cordons the node and asks for every eviction at once. It may have ended by the time that this returns.
+    pub fn start(turn: &mut Turn, node: NodeId, options: DrainOptions) -> Drain {
+        if turn.cluster().node(node).is_some_and(|node| !node.cordoned) {
+            turn.act(Action::Cordon { node, cordoned: true });
+        }
+        let cluster = turn.cluster();
+        let pods = cluster.tenants(node).filter(|(_, pod)| takes(cluster, pod));
+        let mut drain = Drain {
+            node,
+            name: cluster.node(node).map(|node| node.name).unwrap_or_default(),
+            state: DrainState::Running,
+            started: turn.now,
+            ended: None,
+            gives_up: options.timeout.filter(|timeout| *timeout > Span::ZERO).map(|timeout| turn.now + timeout),
+            last_try: turn.now,
+            next_try: None,
+            targets: pods.map(|(pod, _)| Target { pod, blocked_by: SmallVec::new(), failed: false }).collect(),
+            stuck: Vec::new(),
+            last_blockers: Vec::new(),
+        };
+        say(turn, DrainReport::Started { node: drain.name, pods: drain.targets.len() });
+        if drain.accepts_losses(turn, options) {
+            drain.evict(turn);
+            drain.end_if_over(turn);
+        } else {
+            (drain.state, drain.ended) = (DrainState::Refused, Some(turn.now));
+        }
+        drain
+    }
+
+    pub fn step(&mut self, turn: &mut Turn) {
+        if self.state != DrainState::Running {
+            return;
+        }
+        if self.next_try.is_none() && self.could_be_helped(turn) {
+            self.next_try = Some(turn.now.max(self.last_try + Span(1)).next_tick(self.started, RETRY));
+        }
+        if self.next_try.take_if(|due| *due <= turn.now).is_some() && !self.is_out_of_time(turn.now) {
+            self.evict(turn);
+        }
+        self.end_if_over(turn);
+    }
+
+    pub fn next_wake(&self) -> Option<Time> {
+        [self.next_try, self.gives_up].into_iter().flatten().min().filter(|_| self.state == DrainState::Running)
+    }
+
+    pub fn state(&self) -> DrainState {
+        self.state
+    }
+
+    pub fn node(&self) -> NodeId {
+        self.node
+    }
+
+    pub fn node_name(&self) -> Sym {
+        self.name
+    }
+
+    pub fn started(&self) -> Time {
+        self.started
+    }
+
+    pub fn ended(&self) -> Option<Time> {
+        self.ended
+    }
+
+    /// What keeps each remaining pod on the node; for a drain that timed out or failed, what did so then.
+    pub fn diagnose(&self, cluster: &Cluster) -> Vec<Blocker> {
+        match self.state {
+            DrainState::Running => self.targets.iter().filter_map(|target| Blocker::of(cluster, target.pod)).collect(),
+            _ => self.last_blockers.clone(),
+        }
+    }
+
+    fn accepts_losses(&self, turn: &mut Turn, options: DrainOptions) -> bool {
+        let (node, cluster) = (self.name, turn.cluster());
+        let (mut warnings, mut refusals) = (Vec::new(), Vec::new());
+        for (loss, accepted) in [(Loss::BarePod, options.force), (Loss::EmptyDirData, options.delete_empty_dir_data)] {
+            match self.names(cluster, |pod| loss.befalls(cluster, pod)) {
+                pods if pods.is_empty() => {}
+                pods if accepted => warnings.push(DrainReport::Loses { node, loss, pods }),
+                pods => refusals.push(DrainReport::Refused { node, loss, pods }),
+            }
+        }
+        let accepted = refusals.is_empty();
+        if accepted { warnings } else { refusals }.into_iter().for_each(|report| say(turn, report));
+        accepted
+    }
+
+    fn could_be_helped(&self, turn: &Turn) -> bool {
+        let cluster = turn.cluster();
+        let mut waiting = self.targets.iter().filter(|target| target.waits(cluster)).peekable();
+        if turn.changes.is_empty() && !turn.resync || waiting.peek().is_none() {
+            return false;
+        }
+        let mut budgets: Vec<Key> = waiting.filter_map(|target| target.blocked_by.last().copied()).collect();
+        budgets.dedup();
+        let helps = |change: &Change| match change {
+            // An eviction that did not happen after all comes back as a change to its pod.
+            Change::Pod(pod) if pod.node == Some(self.name) => true,
+            Change::Pod(pod) => budgets.iter().filter(|key| key.namespace == pod.shape.namespace).any(|key| {
+                let selector = cluster.budget(*key).and_then(|budget| budget.selector.as_ref());
+                selector.is_some_and(|selector| selector.matches(&pod.shape.labels))
+            }),
+            Change::Budget(_) | Change::Workload(_) => true,
+            _ => false,
+        };
+        turn.resync || turn.changes.len() > MANY_CHANGES || turn.changes.iter().any(helps)
+    }
+
+    fn evict(&mut self, turn: &mut Turn) {
+        self.last_try = turn.now;
+        let mut refused = Vec::new();
+        for target in &mut self.targets {
+            if !target.waits(turn.cluster()) {
+                continue;
+            }
+            match budget::judge_eviction(turn.cluster(), target.pod) {
+                Ok(()) => turn.act(Action::Evict { pod: target.pod, cause: Cause::Drain, grace: None }),
+                Err(refusal) => {
+                    target.note_refusal(turn, self.name, &refusal);
+                    refused.push((target.pod, refusal));
+                }
+            }
+        }
+        refused.dedup_by(|(_, one), (_, other)| one == other);
+        for (pod, refusal) in refused {
+            self.report_if_stuck(turn, pod, &refusal);
+        }
+    }
+
+    fn report_if_stuck(&mut self, turn: &mut Turn, pod: PodId, refusal: &Refusal) {
+        let cluster = turn.cluster();
+        let is_news =
+            |new: &Blocker| !self.stuck.iter().any(|old| (old.budget, &old.reason) == (new.budget, &new.reason));
+        if let Some(blocker) = cluster.pod(pod).and_then(|pod| Blocker::lasting(cluster, pod, refusal)).filter(is_news)
+        {
+            self.stuck.push(blocker.clone());
+            say(turn, DrainReport::Stuck { node: self.name, blocker });
+        }
+    }
+
+    fn end_if_over(&mut self, turn: &mut Turn) {
+        let (node, cluster, took) = (self.name, turn.cluster(), turn.now - self.started);
+        self.targets.retain(|target| cluster.pod(target.pod).is_some());
+        let (state, report) = if self.targets.is_empty() {
+            (DrainState::Done, DrainReport::Finished { node, took })
+        } else if self.targets.iter().all(|target| target.failed) {
+            (DrainState::Failed, DrainReport::Failed { node, pods: self.names(cluster, |_| true) })
+        } else if self.is_out_of_time(turn.now) {
+            (DrainState::TimedOut, DrainReport::TimedOut { node, after: took, pods: self.names(cluster, |_| true) })
+        } else {
+            return;
+        };
+        self.last_blockers = self.diagnose(cluster);
+        (self.state, self.ended) = (state, Some(turn.now));
+        say(turn, report);
+    }
+
+    fn is_out_of_time(&self, now: Time) -> bool {
+        self.gives_up.is_some_and(|end| end <= now)
+    }
+
+    fn names(&self, cluster: &Cluster, wanted: impl Fn(&Pod) -> bool) -> Vec<PodKey> {
+        let pods = self.targets.iter().filter_map(|target| cluster.pod(target.pod));
+        let mut names: Vec<PodKey> = pods.filter(|pod| wanted(pod)).map(Pod::key).collect();
+        names.sort();
+        names
+    }
+}
+
+impl Target {
+    /// Whether its eviction is still to be asked for.
+    fn waits(&self, cluster: &Cluster) -> bool {
+        !self.failed && cluster.pod(self.pod).is_some_and(|pod| !pod.is_terminating())
+    }
+
+    fn note_refusal(&mut self, turn: &mut Turn, node: Sym, refusal: &Refusal) {
+        let Refusal::Budget { budget, .. } = *refusal else {
+            self.failed = true;
+            return;
+        };
+        let is_news = !self.blocked_by.contains(&budget);
+        self.blocked_by.retain(|held| *held != budget);
+        self.blocked_by.push(budget);
+        if let Some((pod, owner)) = turn.cluster().pod(self.pod).filter(|_| is_news).map(|pod| (pod.key(), pod.owner)) {
+            say(turn, DrainReport::EvictionBlocked { node, pod, owner, budget });
+        }
+    }
+}
+
+fn say(turn: &mut Turn, report: DrainReport) {
+    turn.report(Report::Drain(report));
+}

@@ -1,0 +1,107 @@
+//! What a drain says as it goes.
+
+use std::fmt;
+
+use remuda_model::{Key, PodKey, Span, Sym, WorkloadId, count_of, name_a_few};
+
+use super::Blocker;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum DrainReport {
+    Started {
+        node: Sym,
+        pods: usize,
+    },
+    /// A warning: it evicts pods that lose something by it.
+    Loses {
+        node: Sym,
+        loss: Loss,
+        pods: Vec<PodKey>,
+    },
+    /// It evicts nothing, since it may not cause this loss. The node stays cordoned.
+    Refused {
+        node: Sym,
+        loss: Loss,
+        pods: Vec<PodKey>,
+    },
+    /// Once for each pod and budget. `owner` is the pod's own controller.
+    EvictionBlocked {
+        node: Sym,
+        pod: PodKey,
+        owner: WorkloadId,
+        budget: Key,
+    },
+    /// No waiting will help, though a change to the budget or the workload may. Once for each budget and reason.
+    Stuck {
+        node: Sym,
+        blocker: Blocker,
+    },
+    Finished {
+        node: Sym,
+        took: Span,
+    },
+    /// It gave up, with these pods still there.
+    TimedOut {
+        node: Sym,
+        after: Span,
+        pods: Vec<PodKey>,
+    },
+    /// All the other pods are gone, but the Eviction API gave an error for these.
+    Failed {
+        node: Sym,
+        pods: Vec<PodKey>,
+    },
+}
+
+/// What `kubectl drain` does only when told to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loss {
+    /// Evicting a pod that nothing will replace.
+    BarePod,
+    EmptyDirData,
+}
+
+impl DrainReport {
+    pub fn node(&self) -> Sym {
+        match self {
+            DrainReport::Started { node, .. }
+            | DrainReport::Loses { node, .. }
+            | DrainReport::Refused { node, .. }
+            | DrainReport::EvictionBlocked { node, .. }
+            | DrainReport::Stuck { node, .. }
+            | DrainReport::Finished { node, .. }
+            | DrainReport::TimedOut { node, .. }
+            | DrainReport::Failed { node, .. } => *node,
+        }
+    }
+}
+
+impl fmt::Display for DrainReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the drain of {} ", self.node())?;
+        match self {
+            DrainReport::Started { pods, .. } => write!(f, "begins, with {} to evict", count_of(*pods, "pod")),
+            DrainReport::Loses { loss: Loss::BarePod, pods, .. } => {
+                write!(f, "evicts {}, which nothing will replace; kubectl needs --force for that", name_a_few(pods))
+            }
+            DrainReport::Loses { loss: Loss::EmptyDirData, pods, .. } => write!(
+                f,
+                "deletes the emptyDir data of {}; kubectl needs --delete-emptydir-data for that",
+                name_a_few(pods)
+            ),
+            DrainReport::Refused { loss: Loss::BarePod, pods, .. } => {
+                write!(f, "is refused: nothing would replace {}, and force is false", name_a_few(pods))
+            }
+            DrainReport::Refused { loss: Loss::EmptyDirData, pods, .. } => {
+                write!(f, "is refused: {} would lose emptyDir data, and deleteEmptyDirData is false", name_a_few(pods))
+            }
+            DrainReport::EvictionBlocked { pod, budget, .. } => write!(f, "waits for budget {budget} to let {pod} go"),
+            DrainReport::Stuck { blocker, .. } => write!(f, "can never end: {blocker}"),
+            DrainReport::Finished { took, .. } => write!(f, "is done after {took}"),
+            DrainReport::TimedOut { after, pods, .. } => {
+                write!(f, "times out after {after}, with {} still there", name_a_few(pods))
+            }
+            DrainReport::Failed { pods, .. } => write!(f, "fails, with {} still there", name_a_few(pods)),
+        }
+    }
+}
