@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Cluster, Column};
-use crate::{Change, Demand, HostPort, Node, NodeChange, NodeEvent, NodeId, PodId, Resources, Sym, Taint};
+use crate::{Change, Demand, HostPort, Node, NodeChange, NodeEvent, NodeId, PodId, Resources, Shape, Sym, Taint};
 
 /// The numbers that the scheduler reads for every node, in one cache line.
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,6 +39,7 @@ pub(super) struct Tenancy {
     pub(super) pods: Vec<PodId>,
     requested: Resources,
     host_ports: Vec<HostPort>,
+    claims: usize,
 }
 
 type ImageHolders = Vec<(NodeId, i64)>;
@@ -118,8 +119,8 @@ impl Cluster {
     }
 
     /// The values of one label, unless no node ever had it.
-    pub fn label_column(&self, key: Sym) -> Option<&Column<Sym>> {
-        self.node_index.labels.get(&key).map(Arc::as_ref)
+    pub fn label_column(&self, key: Sym) -> Option<&Arc<Column<Sym>>> {
+        self.node_index.labels.get(&key)
     }
 
     /// Groups nodes by their taints and cordon. An index with no node is in domain 0.
@@ -144,6 +145,11 @@ impl Cluster {
 
     pub fn host_ports(&self, node: NodeId) -> &[HostPort] {
         self.tenancies.get(node).map_or(&[], |tenancy| &tenancy.host_ports)
+    }
+
+    /// How many claims its unfinished pods mount, a shared one counted for each of them.
+    pub fn claim_mounts(&self, node: NodeId) -> usize {
+        self.tenancies.get(node).map_or(0, |tenancy| tenancy.claims)
     }
 
     /// Adds a node, or replaces the one of its name. Pods that were left bound to the name are on it again.
@@ -199,8 +205,10 @@ impl Cluster {
     }
 
     /// Counts a pod's demand onto a node for a `sign` of 1, and off it for -1.
-    pub(super) fn charge(&mut self, node: NodeId, demand: &Demand, sign: i64) {
+    pub(super) fn charge(&mut self, node: NodeId, shape: &Shape, sign: i64) {
         let Some(tenancy) = self.tenancies.get_mut(node).map(Arc::make_mut) else { return };
+        let demand = &shape.demand;
+        tenancy.claims = tenancy.claims.wrapping_add_signed(shape.claims.len() as isize * sign as isize);
         tenancy.requested.add(&demand.requests, sign);
         for port in &demand.host_ports {
             if sign > 0 {

@@ -64,6 +64,11 @@ impl Cluster {
         self.stranded.iter().map(|(name, pods)| (*name, pods.as_slice()))
     }
 
+    /// The pods bound to this name, if no Node has it.
+    pub fn stranded_on(&self, name: Sym) -> &[PodId] {
+        self.stranded.get(&name).map_or(&[], Vec::as_slice)
+    }
+
     /// A pod that already has the name is removed first.
     pub fn add_pod(&mut self, mut pod: Pod) -> PodId {
         let key = pod.key();
@@ -178,7 +183,7 @@ impl Cluster {
             (Some(host), _) => {
                 Arc::make_mut(self.tenancies.get_or_insert_with(host, Arc::default)).pods.push(id);
                 if !pod.is_finished() {
-                    self.charge(host, &pod.shape.demand, 1);
+                    self.charge(host, &pod.shape, 1);
                 }
             }
             (None, Some(name)) => self.stranded.entry(name).or_default().push(id),
@@ -191,7 +196,7 @@ impl Cluster {
             (Some(host), _) => {
                 Arc::make_mut(self.tenancies.get_or_insert_with(host, Arc::default)).pods.retain(|held| *held != id);
                 if !pod.is_finished() {
-                    self.charge(host, &pod.shape.demand, -1);
+                    self.charge(host, &pod.shape, -1);
                 }
             }
             (None, Some(name)) => {

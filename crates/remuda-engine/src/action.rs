@@ -1,0 +1,136 @@
+//! What the engine asks of a driver.
+
+use std::sync::Arc;
+
+use remuda_model::{Cause, Cluster, Effect, Key, NodeId, PodId, Span, Status, Sym, Taint, Time, names};
+
+use crate::autoscale::{PoolAction, PoolReport};
+use crate::drain::DrainReport;
+use crate::lifecycle::LifecycleReport;
+use crate::remedy::RemedyReport;
+
+/// Ids are preconditions: an action on a pod or node that is gone never touches a successor of the same name.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Bind {
+        pod: PodId,
+        node: NodeId,
+    },
+    /// `message` is the text of kube-scheduler's FailedScheduling.
+    MarkUnschedulable {
+        pod: PodId,
+        message: Arc<str>,
+    },
+    Nominate {
+        pod: PodId,
+        node: Option<Sym>,
+    },
+    /// Asks for a claim's volume to be made where its pod will run. `None` withdraws the request.
+    SelectNode {
+        claim: Key,
+        node: Option<Sym>,
+    },
+    /// Gives a claim a volume that exists already.
+    BindVolume {
+        claim: Key,
+        volume: Sym,
+    },
+    /// A plain deletion, which no budget holds back.
+    Delete {
+        pod: PodId,
+        cause: Cause,
+    },
+    /// Through the Eviction API. Ask [`crate::budget::judge_eviction`] first. `grace` replaces the pod's own.
+    Evict {
+        pod: PodId,
+        cause: Cause,
+        grace: Option<Span>,
+    },
+    MarkPodNotReady {
+        pod: PodId,
+    },
+    /// Turns Ready and the three pressures Unknown.
+    MarkNodeUnknown {
+        node: NodeId,
+    },
+    /// One write, so that a swap of NoExecute taints never leaves a moment with neither.
+    EditTaints {
+        node: NodeId,
+        add: Vec<Taint>,
+        remove: Vec<Taint>,
+    },
+    Cordon {
+        node: NodeId,
+        cordoned: bool,
+    },
+    /// How a controller leaves word for its successor. `None` removes the annotation.
+    Annotate {
+        node: NodeId,
+        key: Sym,
+        value: Option<Sym>,
+    },
+    Pool(PoolAction),
+    /// Changes nothing. It is for the timeline, Events and logs.
+    Report(Report),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Report {
+    Lifecycle(LifecycleReport),
+    Drain(DrainReport),
+    Remedy(RemedyReport),
+    Pool(PoolReport),
+}
+
+impl Action {
+    /// Makes a cluster look as it will once the action is done. Safe to repeat.
+    pub fn apply(&self, cluster: &mut Cluster, now: Time) {
+        match self {
+            Action::Bind { pod, node } => bind(cluster, *pod, *node, now),
+            Action::MarkUnschedulable { pod, .. } => {
+                cluster.update_pod(*pod, |pod| pod.unschedulable = pod.node.is_none())
+            }
+            Action::Nominate { pod, node } => {
+                cluster.update_pod(*pod, |pod| pod.nominated = node.filter(|_| pod.node.is_none()))
+            }
+            Action::SelectNode { claim, node } => cluster.update_storage(Some(*claim), |storage| {
+                if let Some(claim) = storage.claims.get_mut(claim) {
+                    claim.selected_node = *node;
+                }
+            }),
+            Action::BindVolume { claim, volume } => {
+                cluster.update_storage(Some(*claim), |storage| storage.bind(*claim, *volume))
+            }
+            Action::Delete { pod, cause } => cluster.delete_pod(*pod, cause.clone(), None, now),
+            Action::Evict { pod, cause, grace } => cluster.delete_pod(*pod, cause.clone(), *grace, now),
+            Action::MarkPodNotReady { pod } => cluster.update_pod(*pod, |pod| pod.set_ready(false, now)),
+            Action::MarkNodeUnknown { node } => cluster.update_node(*node, |node| {
+                for kind in [names::READY, names::MEMORY_PRESSURE, names::DISK_PRESSURE, names::PID_PRESSURE] {
+                    node.set_condition(kind.into(), Status::Unknown, now);
+                }
+            }),
+            Action::EditTaints { node, add, remove } => cluster.update_node(*node, |node| {
+                remove.iter().for_each(|taint| node.remove_taint(&taint.key, Some(taint.effect)));
+                add.iter().for_each(|taint| node.add_taint(*taint, (taint.effect == Effect::NoExecute).then_some(now)));
+            }),
+            Action::Cordon { node, cordoned } => cluster.update_node(*node, |node| node.cordoned = *cordoned),
+            Action::Annotate { node, key, value } => cluster.update_node(*node, |node| {
+                node.annotations = match value {
+                    Some(value) => node.annotations.with(*key, *value),
+                    None => node.annotations.without(key),
+                };
+            }),
+            Action::Pool(action) => action.apply(cluster, now),
+            Action::Report(_) => {}
+        }
+    }
+}
+
+fn bind(cluster: &mut Cluster, pod: PodId, node: NodeId, now: Time) {
+    let Some(name) = cluster.node(node).map(|node| node.name) else { return };
+    cluster.update_pod(pod, |pod| {
+        if pod.is_unbound() {
+            (pod.node, pod.bound, pod.nominated, pod.unschedulable) = (Some(name), Some(now), None, false);
+        }
+    });
+}

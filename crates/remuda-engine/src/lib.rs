@@ -1,0 +1,22 @@
+//! Every decision that Remuda makes, one module for each controller. No async, I/O, clock or unseeded randomness.
+//!
+//! Internal to Remuda: nothing here is a stable API.
+
+mod action;
+pub mod autoscale;
+pub mod budget;
+pub mod daemon;
+pub mod drain;
+mod engine;
+pub mod lifecycle;
+pub mod pressure;
+pub mod remedy;
+pub mod schedule;
+pub mod settings;
+pub mod taint_eviction;
+mod turn;
+
+pub use action::{Action, Report};
+pub use engine::{Enabled, Engine};
+pub use settings::Settings;
+pub use turn::Turn;

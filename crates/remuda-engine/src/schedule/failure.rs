@@ -1,0 +1,132 @@
+//! What becomes of a pod that fits nowhere: kube-scheduler's message, and its attempt at preemption.
+
+use std::borrow::Cow;
+use std::ops::ControlFlow;
+
+use remuda_model::{Cause, Cluster, NodeId, Pod};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::fit::Overlay;
+use super::preemption::{Preemption, Search, Setback};
+use super::{Fit, Rejection};
+
+pub(super) type Reasons = SmallVec<[Rejection; 2]>;
+
+pub(super) struct Failure {
+    pub(super) message: String,
+    pub(super) recourse: Recourse,
+}
+
+pub(super) enum Recourse {
+    Preempt(Preemption),
+    /// Its earlier victims are still stopping.
+    Wait,
+    None,
+}
+
+/// The text of the FailedScheduling event that a pod which fits nowhere would get now.
+pub fn failure_message(cluster: &Cluster, pod: &Pod) -> String {
+    diagnose(cluster, pod, &Fit::new(cluster, pod), &Search::EXHAUSTIVE).message
+}
+
+pub(super) fn diagnose(cluster: &Cluster, pod: &Pod, fit: &Fit, search: &Search) -> Failure {
+    let nodes = cluster.node_count();
+    if nodes == 0 {
+        return Failure { message: "no nodes available to schedule pods".into(), recourse: Recourse::None };
+    }
+    if let Some(refusal) = fit.refusal {
+        // The odd ending is upstream's.
+        let message = format!("0/{nodes} nodes are available: {}. not found", refusal.upstream_reason());
+        return Failure { message, recourse: Recourse::None };
+    }
+    let (mut tally, mut curable) = (Tally::default(), Vec::new());
+    let suspects: Vec<NodeId> = match &fit.named {
+        Some(named) => named.iter().filter_map(|name| cluster.node_id(*name)).collect(),
+        None => cluster.nodes().map(|(id, _)| id).collect(),
+    };
+    tally.add(Rejection::NotNamed.upstream_reason(), nodes - suspects.len());
+    for node in suspects {
+        let reasons = reported_reasons(cluster, fit, node, &Overlay::default());
+        tally.add_reasons(&reasons);
+        if reasons.iter().all(Rejection::is_curable) {
+            curable.push(node);
+        }
+    }
+    let (recourse, outlook) = if pod.shape.spec.never_preempts {
+        (Recourse::None, "not eligible due to preemptionPolicy=Never.".into())
+    } else if awaits_victims(cluster, pod, &curable) {
+        (Recourse::Wait, "not eligible due to a terminating pod on the nominated node.".into())
+    } else {
+        match search.run(cluster, fit, &curable) {
+            Ok(preemption) => {
+                return Failure { message: tally.sentence(nodes), recourse: Recourse::Preempt(preemption) };
+            }
+            Err(setbacks) => (Recourse::None, tally_setbacks(&setbacks, nodes).sentence(nodes)),
+        }
+    };
+    Failure {
+        message: format!("{} no new claims to deallocate, preemption: {outlook}", tally.sentence(nodes)),
+        recourse,
+    }
+}
+
+/// The reasons that kube-scheduler would give for one node: those of the first filter that it fails.
+pub(super) fn reported_reasons(cluster: &Cluster, fit: &Fit, node: NodeId, overlay: &Overlay) -> Reasons {
+    let mut reasons = Reasons::new();
+    let _ = fit.visit(cluster, node, overlay, &mut |rejection| {
+        if reasons.first().is_none_or(|first| rejection.is_reported_with(first)) {
+            reasons.push(rejection);
+        }
+        match rejection {
+            Rejection::TooLittle { .. } | Rejection::VolumeElsewhere(_) => ControlFlow::Continue(()),
+            _ => ControlFlow::Break(()),
+        }
+    });
+    reasons
+}
+
+fn awaits_victims(cluster: &Cluster, pod: &Pod, curable: &[NodeId]) -> bool {
+    let is_victim = |other: &Pod| {
+        other.shape.priority() < pod.shape.priority()
+            && !other.is_finished()
+            && other.leaving.as_ref().is_some_and(|leaving| matches!(leaving.cause, Cause::Preemption { .. }))
+    };
+    let node = pod.nominated.and_then(|name| cluster.node_id(name)).filter(|node| curable.contains(node));
+    node.is_some_and(|node| cluster.tenants(node).any(|(_, other)| is_victim(other)))
+}
+
+fn tally_setbacks(setbacks: &[Setback], nodes: usize) -> Tally {
+    let mut tally = Tally::default();
+    tally.add("Preemption is not helpful for scheduling".into(), nodes - setbacks.len());
+    for setback in setbacks {
+        match setback {
+            Setback::NoVictims => tally.add("No preemption victims found for incoming pod".into(), 1),
+            Setback::Remains(reasons) => tally.add_reasons(reasons),
+        }
+    }
+    tally
+}
+
+/// How many nodes gave each reason.
+#[derive(Default)]
+struct Tally(FxHashMap<Cow<'static, str>, usize>);
+
+impl Tally {
+    fn add(&mut self, reason: Cow<'static, str>, nodes: usize) {
+        if nodes > 0 {
+            *self.0.entry(reason).or_default() += nodes;
+        }
+    }
+
+    fn add_reasons(&mut self, reasons: &[Rejection]) {
+        reasons.iter().for_each(|reason| self.add(reason.upstream_reason(), 1));
+    }
+
+    fn sentence(&self, nodes: usize) -> String {
+        let mut entries: Vec<String> = self.0.iter().map(|(reason, count)| format!("{count} {reason}")).collect();
+        // As text, so 12 comes before 2.
+        entries.sort_unstable();
+        format!("0/{nodes} nodes are available: {}.", entries.join(", "))
+    }
+}

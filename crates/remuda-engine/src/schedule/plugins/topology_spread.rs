@@ -1,0 +1,268 @@
+//! PodTopologySpread.
+
+use std::sync::Arc;
+
+use remuda_model::{Cluster, Pod, PodSpec, Rules, Selector, Shape, SpreadConstraint, names};
+use smallvec::SmallVec;
+
+use super::{FULL_SCORE, Flow, PASS, Reject, node_affinity, taint_toleration};
+use crate::schedule::Rejection;
+use crate::schedule::counter::Counter;
+use crate::schedule::partition::Partition;
+
+/// A pod's hard constraints or its soft ones, with the pods that each counts.
+#[derive(Clone, Debug)]
+struct Spread {
+    shape: Arc<Shape>,
+    constraints: Vec<SpreadConstraint>,
+    counters: Vec<Counter>,
+    /// Only the default constraints still count a node that lacks one of their keys.
+    needs_all_keys: bool,
+}
+
+impl Spread {
+    fn new(cluster: &Cluster, shape: &Arc<Shape>, constraints: Vec<SpreadConstraint>, needs_all_keys: bool) -> Spread {
+        let counter = |constraint: &SpreadConstraint| match is_soft_on_hosts(constraint) {
+            true => Counter::per_node(cluster, constraint.topology_key),
+            false => Counter::new(cluster, constraint.topology_key),
+        };
+        let counters = constraints.iter().map(counter).collect();
+        let mut spread = Spread { shape: shape.clone(), constraints, counters, needs_all_keys };
+        for at in 0..spread.constraints.len() {
+            let Some(selector) = counted_selector(&spread.constraints[at]) else { continue };
+            for cohort in cluster.cohorts_matching(Some(shape.namespace), selector) {
+                for node in cohort.members.iter().filter(|member| !member.terminating).filter_map(|member| member.host)
+                {
+                    if spread.includes(cluster, at, node as usize) {
+                        spread.counters[at].add(node as usize, 1);
+                    }
+                }
+            }
+        }
+        spread
+    }
+
+    fn lacks_a_key(&self, node: usize) -> bool {
+        self.needs_all_keys && !self.counters.iter().all(|counter| counter.covers(node))
+    }
+
+    /// Whether a node's pods count towards a constraint.
+    fn includes(&self, cluster: &Cluster, at: usize, node: usize) -> bool {
+        let (constraint, spec) = (&self.constraints[at], &*self.shape.spec);
+        let selects = !constraint.ignores_affinity && (!spec.node_selector.is_empty() || spec.required_nodes.is_some());
+        let passes = || {
+            cluster.node_at(node).is_some_and(|(_, node)| {
+                (!selects || spec.selects(node.name, &node.labels))
+                    && !(constraint.honors_taints && taint_toleration::untolerated(spec, node).next().is_some())
+            })
+        };
+        !self.lacks_a_key(node) && (!(selects || constraint.honors_taints) || passes())
+    }
+
+    /// The constraints that count a pod of this shape on this node.
+    fn counting(&self, cluster: &Cluster, other: &Shape, node: usize) -> SmallVec<[usize; 2]> {
+        let counts = |at: &usize| {
+            other.namespace == self.shape.namespace
+                && counted_selector(&self.constraints[*at]).is_some_and(|selector| selector.matches(&other.labels))
+                && self.includes(cluster, *at, node)
+        };
+        (0..self.constraints.len()).filter(counts).collect()
+    }
+}
+
+/// The selector `{}` counts no pods, though it matches the incoming one.
+fn counted_selector(constraint: &SpreadConstraint) -> Option<&Selector> {
+    constraint.selector.as_ref().filter(|selector| !selector.is_empty())
+}
+
+fn selects(constraint: &SpreadConstraint, shape: &Shape) -> bool {
+    constraint.selector.as_ref().is_some_and(|selector| selector.matches(&shape.labels))
+}
+
+fn is_soft_on_hosts(constraint: &SpreadConstraint) -> bool {
+    !constraint.hard && constraint.topology_key == names::HOSTNAME
+}
+
+/// Whether the coming or going of `other` could let a waiting pod in.
+pub(crate) fn retries_on_pod(waiting: &Shape, other: &Shape) -> bool {
+    waiting.namespace == other.namespace
+        && waiting.spec.spread.iter().any(|constraint| constraint.hard && selects(constraint, other))
+}
+
+/// Whether it matters to a waiting pod which domains exist; and, if only `taints` changed, which are tainted.
+pub(crate) fn retries_on_nodes(waiting: &PodSpec, taints: bool) -> bool {
+    waiting.spread.iter().any(|constraint| constraint.hard && (!taints || constraint.honors_taints))
+}
+
+/// The filter.
+#[derive(Clone, Debug)]
+pub(crate) struct HardSpread {
+    spread: Spread,
+    /// For each constraint, how many domains hold 0 pods, 1 pod and so on.
+    histograms: Vec<Vec<u32>>,
+    /// For each constraint, whether there are fewer domains than `minDomains`, which makes the minimum 0.
+    too_few_domains: Vec<bool>,
+}
+
+/// By how much a trial changes each constraint's count in one node's domain.
+pub(crate) type Shift = SmallVec<[i32; 2]>;
+
+impl HardSpread {
+    pub(crate) fn new(cluster: &Cluster, shape: &Arc<Shape>) -> HardSpread {
+        let constraints = shape.spec.spread.iter().filter(|constraint| constraint.hard).cloned().collect();
+        let spread = Spread::new(cluster, shape, constraints, true);
+        let histograms: Vec<_> = (0..spread.constraints.len()).map(|at| histogram(cluster, &spread, at)).collect();
+        let too_few_domains = (spread.constraints.iter().zip(&histograms))
+            .map(|(constraint, domains)| (domains.iter().sum::<u32>() as i32) < constraint.min_domains.unwrap_or(1))
+            .collect();
+        HardSpread { spread, histograms, too_few_domains }
+    }
+
+    pub(crate) fn counters(&self) -> &[Counter] {
+        &self.spread.counters
+    }
+
+    pub(crate) fn count_bound(&mut self, cluster: &Cluster, other: &Shape, node: usize) {
+        for at in self.spread.counting(cluster, other, node) {
+            let (count, histogram) = (self.spread.counters[at].at(node) as usize, &mut self.histograms[at]);
+            histogram.resize(histogram.len().max(count + 2), 0);
+            histogram[count] -= 1;
+            histogram[count + 1] += 1;
+            self.spread.counters[at].add(node, 1);
+        }
+    }
+
+    /// As upstream's trials do, this also takes away pods that were never counted, such as terminating ones.
+    pub(crate) fn shift(&self, shift: &mut Shift, cluster: &Cluster, other: &Shape, node: usize, sign: i32) {
+        shift.resize(self.spread.constraints.len(), 0);
+        for (at, constraint) in self.spread.constraints.iter().enumerate() {
+            let is_near = other.namespace == self.spread.shape.namespace;
+            if is_near && selects(constraint, other) && self.spread.includes(cluster, at, node) {
+                shift[at] += sign;
+            }
+        }
+    }
+
+    pub(crate) fn filter(&self, node: usize, shift: &[i32], reject: &mut impl Reject) -> Flow {
+        for (at, (constraint, counter)) in self.spread.constraints.iter().zip(self.counters()).enumerate() {
+            let (key, max_skew) = (constraint.topology_key, constraint.max_skew);
+            if !counter.covers(node) {
+                reject(Rejection::MissingTopologyLabel(key))?;
+                continue;
+            }
+            let (count, shift) = (counter.at(node), shift.get(at).copied().unwrap_or(0));
+            let skew =
+                count + shift + i32::from(selects(constraint, &self.spread.shape)) - self.least(at, count, shift);
+            if skew > max_skew {
+                reject(Rejection::Skew { key, skew, max_skew })?;
+            }
+        }
+        PASS
+    }
+
+    /// The fewest pods in any domain, once one domain that holds `count` is changed by `shift`.
+    fn least(&self, at: usize, count: i32, shift: i32) -> i32 {
+        if self.too_few_domains[at] {
+            return 0;
+        }
+        let is_held = |(held, domains): &(i32, &u32)| **domains > u32::from(shift != 0 && *held == count);
+        let others = (0..).zip(&self.histograms[at]).find(is_held).map_or(i32::MAX, |(held, _)| held);
+        if shift == 0 { others } else { others.min(count + shift) }
+    }
+}
+
+fn histogram(cluster: &Cluster, spread: &Spread, at: usize) -> Vec<u32> {
+    let mut partition = Partition::by_taints(cluster);
+    node_affinity::split(&mut partition, cluster, &spread.shape.spec);
+    for counter in &spread.counters {
+        counter.with_marks(|marks, bound| partition.split(marks, bound));
+    }
+    let counter = &spread.counters[at];
+    let mut exists = vec![false; counter.sums().len()];
+    for (node, included) in partition.answers(|node| spread.includes(cluster, at, node)).into_iter().enumerate() {
+        exists[counter.domain(node)] |= included;
+    }
+    let mut histogram = Vec::new();
+    for (count, _) in counter.sums().iter().zip(exists).filter(|(_, exists)| *exists) {
+        histogram.resize(histogram.len().max(*count as usize + 1), 0);
+        histogram[*count as usize] += 1;
+    }
+    histogram
+}
+
+/// The score.
+#[derive(Clone, Debug)]
+pub(crate) struct SoftSpread(Spread);
+
+impl SoftSpread {
+    pub(crate) fn new(cluster: &Cluster, pod: &Pod) -> SoftSpread {
+        let own = &pod.shape.spec.spread;
+        let soft = own.iter().filter(|constraint| !constraint.hard).cloned();
+        let constraints = if own.is_empty() { default_constraints(cluster, pod) } else { soft.collect() };
+        SoftSpread(Spread::new(cluster, &pod.shape, constraints, !own.is_empty()))
+    }
+
+    pub(crate) fn counters(&self) -> &[Counter] {
+        &self.0.counters
+    }
+
+    pub(crate) fn count_bound(&mut self, cluster: &Cluster, other: &Shape, node: usize) {
+        for at in self.0.counting(cluster, other, node) {
+            self.0.counters[at].add(node, 1);
+        }
+    }
+
+    /// What one more pod costs under each constraint, given one node of each feasible kind and how many are like it.
+    pub(crate) fn weights(&self, kinds: impl Iterator<Item = (usize, usize)> + Clone) -> SmallVec<[f64; 2]> {
+        let kinds = kinds.filter(|(node, _)| !self.0.lacks_a_key(*node));
+        let weight = |(constraint, counter): (&SpreadConstraint, &Counter)| {
+            let (mut apart, mut shared) = (0, SmallVec::<[usize; 32]>::new());
+            for (node, like) in kinds.clone() {
+                match is_soft_on_hosts(constraint) || counter.is_per_node() && counter.covers(node) {
+                    true => apart += like,
+                    false => shared.push(counter.domain(node)),
+                }
+            }
+            shared.sort_unstable();
+            shared.dedup();
+            ((apart + shared.len() + 2) as f64).ln()
+        };
+        self.0.constraints.iter().zip(self.counters()).map(weight).collect()
+    }
+
+    /// `None` for a node that is left out for lacking a key.
+    pub(crate) fn raw_score(&self, node: usize, weights: &[f64]) -> Option<i64> {
+        let terms = self.0.constraints.iter().zip(self.counters()).zip(weights);
+        let terms = terms.filter(|((_, counter), _)| counter.covers(node));
+        let sum: f64 = terms
+            .map(|((constraint, counter), weight)| {
+                f64::from(counter.at(node)) * weight + f64::from(constraint.max_skew - 1)
+            })
+            .sum();
+        (!self.0.lacks_a_key(node)).then(|| sum.round() as i64)
+    }
+}
+
+pub(crate) fn score(raw: Option<i64>, least: i64, most: i64) -> i64 {
+    raw.map_or(0, |raw| (FULL_SCORE * (most + least - raw)).checked_div(most).unwrap_or(FULL_SCORE))
+}
+
+/// A pod with no constraints is still spread from the others of its Services and its controller.
+fn default_constraints(cluster: &Cluster, pod: &Pod) -> Vec<SpreadConstraint> {
+    let mut selector = Selector(cluster.services_over(&pod.shape).flat_map(|labels| Selector::of(labels).0).collect());
+    let replicates =
+        |rules: &Rules| matches!(rules, Rules::ReplicaSet | Rules::StatefulSet(_) | Rules::LikeForLike { .. });
+    if let Some(owner) = cluster.workload(pod.owner).filter(|owner| replicates(&owner.rules)) {
+        selector.0.extend_from_slice(&owner.selector.0);
+    }
+    if selector.is_empty() {
+        return Vec::new();
+    }
+    let constraint = |(key, max_skew): (&str, i32)| SpreadConstraint {
+        topology_key: key.into(),
+        max_skew,
+        selector: Some(selector.clone()),
+        ..SpreadConstraint::default()
+    };
+    [(names::HOSTNAME, 3), (names::ZONE, 5)].map(constraint).into()
+}

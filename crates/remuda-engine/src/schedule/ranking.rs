@@ -1,0 +1,153 @@
+//! Finds the best node for each of a run of like pods, without scoring every node for every pod.
+//!
+//! Nodes that agree on all that the relative scores and the topology filters can see form a class. Within a class only
+//! a node's own score differs, so its best node is its only contender. Binding a pod changes one node's own score and
+//! class. All else that it changes, such as a zone's count, moves whole classes, which are judged afresh for each pod.
+
+use std::collections::BinaryHeap;
+
+use remuda_model::{Cluster, NodeId, Pod, PodId, Room};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Fit;
+use super::plugins::{node_resources, stop};
+use super::score::{Appeal, Contender, Scorer};
+
+/// A node's score, then a random tie-break, then its index: the greatest is the best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank(u64);
+
+impl Rank {
+    const NODE_BITS: u32 = 24;
+    const SCORE_SHIFT: u32 = 52;
+
+    #[inline(always)]
+    fn new(score: i64, node: usize, salt: u64) -> Rank {
+        let mixed = (node as u64 ^ salt).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let tie = (mixed ^ (mixed >> 32)).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> (64 - Rank::SCORE_SHIFT);
+        Rank((score as u64) << Rank::SCORE_SHIFT | tie >> Rank::NODE_BITS << Rank::NODE_BITS | node as u64)
+    }
+
+    fn node(self) -> usize {
+        (self.0 & ((1 << Rank::NODE_BITS) - 1)) as usize
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Class {
+    appeal: Appeal,
+    best: Option<Rank>,
+    /// Most runs are one pod long, so nodes join the heap only once a second best is wanted.
+    unsorted: Vec<Rank>,
+    sorted: BinaryHeap<Rank>,
+}
+
+impl Class {
+    #[inline(always)]
+    fn push(&mut self, rank: Rank) {
+        self.unsorted.push(rank);
+        self.best = self.best.max(Some(rank));
+    }
+
+    fn remove_best(&mut self) {
+        self.sorted.append(&mut std::mem::take(&mut self.unsorted).into());
+        self.sorted.pop();
+        self.best = self.sorted.peek().copied();
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Ranking {
+    pub(super) fit: Fit,
+    scorer: Scorer,
+    salt: u64,
+    classes: Vec<Class>,
+    class_by_marks: FxHashMap<(Appeal, SmallVec<[i64; 4]>), u32>,
+    /// Nodes that are in no class, and get the whole check for each pod.
+    loners: Vec<NodeId>,
+}
+
+const NO_CLASS: u32 = u32::MAX;
+
+impl Ranking {
+    /// `salt` breaks ties.
+    pub(super) fn new(cluster: &Cluster, pod: &Pod, fit: Fit, salt: u64) -> Ranking {
+        let loners = match &fit.named {
+            Some(named) => named.iter().filter_map(|name| cluster.node_id(*name)).collect(),
+            None => fit.nodes_with_nominees().collect(),
+        };
+        let scorer = Scorer::new(cluster, pod);
+        let mut ranking =
+            Ranking { fit, scorer, salt, classes: Vec::new(), class_by_marks: FxHashMap::default(), loners };
+        if ranking.fit.named.is_none() && ranking.fit.refusal.is_none() {
+            ranking.fill(cluster);
+        }
+        ranking
+    }
+
+    /// The index of a feasible node with the highest score.
+    pub(super) fn best(&self, cluster: &Cluster) -> Option<usize> {
+        let champions = self.classes.iter().filter_map(|class| {
+            let like = class.sorted.len() + class.unsorted.len();
+            Some(Contender { node: class.best?.node(), like, appeal: class.appeal })
+        });
+        let loners = self.loners.iter().filter(|id| self.fit.check(cluster, **id).is_ok()).filter_map(|id| {
+            Some(Contender { node: id.index(), like: 1, appeal: self.scorer.appeal(cluster.node(*id)?) })
+        });
+        let contenders: SmallVec<[Contender; 32]> =
+            champions.filter(|champion| self.fit.keeps_topology(champion.node)).chain(loners).collect();
+        let scored = contenders.iter().zip(self.scorer.scores(cluster, &contenders));
+        scored.map(|(contender, score)| Rank::new(score.total(), contender.node, self.salt)).max().map(Rank::node)
+    }
+
+    /// Takes note that a like pod was bound to the node that [`Ranking::best`] gave.
+    pub(super) fn count_bound(&mut self, cluster: &Cluster, pod: PodId) {
+        self.fit.count_bound(cluster, pod);
+        self.scorer.count_bound(cluster, pod);
+        let Some(node) = cluster.host(pod).map(NodeId::index) else { return };
+        let Some(class) = self.classes.iter_mut().find(|class| class.best.map(Rank::node) == Some(node)) else {
+            return;
+        };
+        class.remove_best();
+        if self.fit.has_room(cluster, node) {
+            let (class, rank) = (self.class_of(cluster, node), self.rank(node, &cluster.rooms()[node]));
+            self.classes.get_mut(class as usize).into_iter().for_each(|class| class.push(rank));
+        }
+    }
+
+    /// The one pass over all nodes.
+    fn fill(&mut self, cluster: &Cluster) {
+        let mut partition = self.fit.partition(cluster);
+        for counter in self.fit.counters().chain(self.scorer.counters()) {
+            counter.with_marks(|marks, bound| partition.split(marks, bound));
+        }
+        let mut classes = partition.answers(|node| self.class_of(cluster, node));
+        self.loners.iter().for_each(|loner| classes[loner.index()] = NO_CLASS);
+        let (shape, has_rare_needs) = (self.fit.shape.clone(), self.fit.has_rare_needs());
+        for (node, (class, room)) in classes.into_iter().zip(cluster.rooms()).enumerate() {
+            if class != NO_CLASS
+                && node_resources::filter(&shape.demand.requests, room, |_| 0, &mut stop).is_continue()
+                && (!has_rare_needs || self.fit.has_room(cluster, node))
+            {
+                let rank = self.rank(node, room);
+                self.classes[class as usize].push(rank);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn rank(&self, node: usize, room: &Room) -> Rank {
+        Rank::new(self.scorer.own_score(node, room).total(), node, self.salt)
+    }
+
+    fn class_of(&mut self, cluster: &Cluster, index: usize) -> u32 {
+        let Some((_, node)) = cluster.node_at(index).filter(|(_, node)| self.fit.suits(node)) else { return NO_CLASS };
+        let appeal = self.scorer.appeal(node);
+        let marks = self.fit.counters().chain(self.scorer.counters()).map(|counter| counter.mark(index)).collect();
+        *self.class_by_marks.entry((appeal, marks)).or_insert_with(|| {
+            self.classes.push(Class { appeal, best: None, unsorted: Vec::new(), sorted: BinaryHeap::new() });
+            self.classes.len() as u32 - 1
+        })
+    }
+}

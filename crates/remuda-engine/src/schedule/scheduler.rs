@@ -1,0 +1,175 @@
+//! The scheduler as a controller.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use imbl::OrdSet;
+use remuda_model::{Cause, Change, Cluster, CohortId, Pod, PodEvent, PodId, Rng, Sym, Time, names};
+use rustc_hash::FxHashMap;
+
+use super::failure::{Recourse, diagnose};
+use super::preemption::{Preemption, Search};
+use super::queue::Parked;
+use super::{Fit, Placer};
+use crate::{Action, Turn};
+
+/// Which pods a scheduler takes on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Serves {
+    /// Whatever scheduler they name. A rehearsal has no other, and says that it assumed so.
+    #[default]
+    All,
+    /// Those that name this one.
+    Named(Sym),
+    /// The same, less those with a field that is not modelled, which a real cluster must not have bound on a guess.
+    NamedAndModelled(Sym),
+}
+
+#[derive(Clone, Debug)]
+pub struct Scheduler {
+    pub serves: Serves,
+    placer: Placer,
+    samples: Rng,
+    parked: Parked,
+    held: OrdSet<PodId>,
+    spared: Arc<Vec<PodId>>,
+    released: bool,
+}
+
+/// A failure that the next pods of a cohort would only repeat.
+struct DeadEnd {
+    cohort: CohortId,
+    message: Option<Arc<str>>,
+}
+
+impl Scheduler {
+    pub fn new(seed: u64) -> Scheduler {
+        Scheduler {
+            serves: Serves::All,
+            placer: Placer::new(seed),
+            samples: Rng::new(seed, "nodes to preempt on"),
+            parked: Parked::default(),
+            held: OrdSet::new(),
+            spared: Arc::default(),
+            released: false,
+        }
+    }
+
+    /// Leaves a pod unbound until [`Scheduler::release`].
+    pub fn hold(&mut self, pod: PodId) {
+        self.held.insert(pod);
+    }
+
+    /// Preempts none of these pods until [`Scheduler::release`].
+    pub fn spare(&mut self, pods: impl IntoIterator<Item = PodId>) {
+        let spared = Arc::make_mut(&mut self.spared);
+        spared.extend(pods);
+        spared.sort_unstable();
+    }
+
+    pub fn release(&mut self) {
+        (self.held, self.spared, self.released) = (OrdSet::new(), Arc::default(), true);
+    }
+
+    pub fn step(&mut self, turn: &mut Turn) {
+        let mut dead_end = None;
+        for pod in self.backlog(turn) {
+            self.schedule(turn, pod, &mut dead_end);
+        }
+        self.placer.rest();
+    }
+
+    /// It waits only for changes.
+    pub fn next_wake(&self) -> Option<Time> {
+        None
+    }
+
+    /// The pods to try now: by priority, then by age, with like pods together.
+    fn backlog(&mut self, turn: &Turn) -> Vec<PodId> {
+        let cluster = turn.cluster();
+        let mut pods = self.parked.stirred_by(cluster, turn.changes);
+        if std::mem::take(&mut self.released) || turn.resync {
+            pods.extend(cluster.unbound_pods().map(|(id, _)| id));
+        }
+        pods.extend(turn.changes.iter().filter_map(|change| match change {
+            Change::Pod(pod) if pod.node.is_none() && matches!(pod.what, PodEvent::Added | PodEvent::Edited(_)) => {
+                Some(pod.id)
+            }
+            _ => None,
+        }));
+        let mut cohorts = FxHashMap::default();
+        let mut backlog: Vec<_> = (pods.into_iter())
+            .filter_map(|id| {
+                let pod = cluster.pod(id).filter(|pod| self.takes_on(pod) && !self.held.contains(&id))?;
+                let next = cohorts.len();
+                let cohort = *cohorts.entry(cluster.cohort_of(id)).or_insert(next);
+                // A DaemonSet's pod has one node to go to, so it goes before others of its age.
+                Some((Reverse(pod.shape.priority()), pod.created, pod.pinned_to.is_none(), cohort, id))
+            })
+            .collect();
+        backlog.sort_unstable();
+        backlog.dedup();
+        backlog.into_iter().map(|(.., id)| id).collect()
+    }
+
+    fn takes_on(&self, pod: &Pod) -> bool {
+        let spec = &pod.shape.spec;
+        let names_it = |name: Sym| spec.scheduler.map_or(name == names::DEFAULT_SCHEDULER, |named| named == name);
+        let is_ours = match self.serves {
+            Serves::All => true,
+            Serves::Named(name) => names_it(name),
+            Serves::NamedAndModelled(name) => names_it(name) && spec.unmodelled.is_empty(),
+        };
+        is_ours && pod.is_unbound() && !pod.gated
+    }
+
+    fn schedule(&mut self, turn: &mut Turn, id: PodId, dead_end: &mut Option<DeadEnd>) {
+        let cluster = turn.cluster();
+        let (Some(pod), Some(cohort)) = (cluster.pod(id), cluster.cohort_of(id)) else { return };
+        let is_ordinary = pod.nominated.is_none() && pod.pinned_to.is_none();
+        dead_end.take_if(|known| !is_ordinary || known.cohort != cohort);
+        if let Some(actions) = dead_end.is_none().then(|| self.placer.choose(cluster, id)).flatten() {
+            return actions.for_each(|action| turn.act(action));
+        }
+        self.parked.park(cohort, id);
+        let may_preempt =
+            dead_end.is_none() && cluster.lowest_priority().is_some_and(|lowest| lowest < pod.shape.priority());
+        let mut message = dead_end.as_ref().and_then(|known| known.message.clone());
+        let mut recourse = Recourse::None;
+        // A pod is marked once, so a retry that cannot preempt needs no diagnosis.
+        if may_preempt || message.is_none() && !pod.unschedulable {
+            let is_spared = |pod| self.spared.binary_search(&pod).is_ok();
+            let search = Search { sample_from: Some(self.samples.below(cluster.node_count())), is_spared: &is_spared };
+            let failure = diagnose(cluster, pod, &Fit::new(cluster, pod), &search);
+            (message, recourse) = (Some(failure.message.into()), failure.recourse);
+        }
+        let was_nominated = pod.nominated.is_some();
+        if let Some(message) = message.clone().filter(|_| !pod.unschedulable) {
+            turn.act(Action::MarkUnschedulable { pod: id, message });
+        }
+        match recourse {
+            Recourse::Preempt(preemption) => preempt(turn, id, &preemption),
+            Recourse::None if was_nominated => turn.act(Action::Nominate { pod: id, node: None }),
+            Recourse::None if is_ordinary => *dead_end = Some(DeadEnd { cohort, message }),
+            Recourse::None | Recourse::Wait => {}
+        }
+    }
+}
+
+fn preempt(turn: &mut Turn, id: PodId, preemption: &Preemption) {
+    for action in preemption_actions(turn.cluster(), id, preemption) {
+        turn.act(action);
+    }
+}
+
+/// Deletes the victims and nominates the pod. Lesser pods that were nominated to the node lose their place.
+fn preemption_actions(cluster: &Cluster, id: PodId, preemption: &Preemption) -> Vec<Action> {
+    let (Some(pod), Some(node)) = (cluster.pod(id), cluster.node(preemption.node)) else { return Vec::new() };
+    let running = preemption.victims.iter().filter(|victim| cluster.pod(**victim).is_some_and(Pod::is_active));
+    let deletions = running.map(|victim| Action::Delete { pod: *victim, cause: Cause::Preemption { by: pod.key() } });
+    let displaced = (cluster.nominated_pods())
+        .filter(|(_, other)| other.nominated == Some(node.name) && other.shape.priority() < pod.shape.priority())
+        .map(|(pod, _)| Action::Nominate { pod, node: None });
+    let nomination = (pod.nominated != Some(node.name)).then_some(Action::Nominate { pod: id, node: Some(node.name) });
+    deletions.chain(displaced).chain(nomination).collect()
+}

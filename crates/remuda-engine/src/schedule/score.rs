@@ -1,0 +1,135 @@
+//! The one answer to "how well does this pod fit here".
+
+use std::sync::Arc;
+
+use remuda_model::{Cluster, Node, Pod, PodId, Room, Shape};
+
+use super::counter::Counter;
+use super::plugins::inter_pod_affinity::{self, PreferredAffinity};
+use super::plugins::topology_spread::{self, SoftSpread};
+use super::plugins::{image_locality, node_affinity, node_resources, taint_toleration};
+
+/// Each plugin's weighted score, or `None` where it does not apply to the pod.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Score {
+    taints: i64,
+    node_affinity: Option<i64>,
+    pod_affinity: Option<i64>,
+    spread: Option<i64>,
+    least_allocated: i64,
+    balance: Option<i64>,
+    images: i64,
+}
+
+impl Score {
+    pub fn plugins(&self) -> impl Iterator<Item = (&'static str, i64)> + use<> {
+        let all = [
+            ("TaintToleration", Some(self.taints)),
+            ("NodeAffinity", self.node_affinity),
+            ("InterPodAffinity", self.pod_affinity),
+            ("PodTopologySpread", self.spread),
+            ("NodeResourcesFit", Some(self.least_allocated)),
+            ("NodeResourcesBalancedAllocation", self.balance),
+            ("ImageLocality", Some(self.images)),
+        ];
+        all.into_iter().filter_map(|(plugin, score)| Some((plugin, score?)))
+    }
+
+    #[inline(always)]
+    pub fn total(&self) -> i64 {
+        let optional = |score: Option<i64>| score.unwrap_or(0);
+        let relative = self.taints + optional(self.node_affinity) + optional(self.pod_affinity) + optional(self.spread);
+        relative + self.least_allocated + optional(self.balance) + self.images
+    }
+}
+
+/// The raw scores that depend only on what a node is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Appeal {
+    taints: i64,
+    affinity: i64,
+}
+
+/// A feasible node that stands for all those with its appeal and its counters' marks.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Contender {
+    pub(super) node: usize,
+    /// How many it stands for, itself included.
+    pub(super) like: usize,
+    pub(super) appeal: Appeal,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Scorer {
+    shape: Arc<Shape>,
+    images: Vec<i64>,
+    spread: SoftSpread,
+    affinity: PreferredAffinity,
+}
+
+impl Scorer {
+    pub(super) fn new(cluster: &Cluster, pod: &Pod) -> Scorer {
+        Scorer {
+            shape: pod.shape.clone(),
+            images: image_locality::scores(cluster, &pod.shape.spec),
+            spread: SoftSpread::new(cluster, pod),
+            affinity: PreferredAffinity::new(cluster, &pod.shape),
+        }
+    }
+
+    pub(super) fn count_bound(&mut self, cluster: &Cluster, pod: PodId) {
+        if let (Some(other), Some(node)) = (cluster.pod(pod), cluster.host(pod)) {
+            self.spread.count_bound(cluster, &other.shape, node.index());
+            self.affinity.count(cluster, &other.shape, std::iter::once(node.index()));
+        }
+    }
+
+    pub(super) fn counters(&self) -> impl Iterator<Item = &Counter> {
+        self.spread.counters().iter().chain(self.affinity.counters())
+    }
+
+    pub(super) fn appeal(&self, node: &Node) -> Appeal {
+        let spec = &self.shape.spec;
+        Appeal { taints: taint_toleration::raw_score(spec, node), affinity: node_affinity::raw_score(spec, node) }
+    }
+
+    /// The plugins that look at one node alone.
+    #[inline(always)]
+    pub(super) fn own_score(&self, node: usize, room: &Room) -> Score {
+        Score {
+            least_allocated: node_resources::least_allocated(&self.shape.demand, room),
+            balance: node_resources::balanced_allocation(&self.shape.demand, room),
+            images: self.images.get(node).copied().unwrap_or(0),
+            ..Score::default()
+        }
+    }
+
+    /// The whole score of each contender. Together they must stand for all the feasible nodes.
+    pub(super) fn scores<'a>(
+        &'a self,
+        cluster: &'a Cluster,
+        contenders: &'a [Contender],
+    ) -> impl Iterator<Item = Score> {
+        let weights = self.spread.weights(contenders.iter().map(|contender| (contender.node, contender.like)));
+        let raw: Vec<(Option<i64>, i64)> = contenders
+            .iter()
+            .map(|contender| (self.spread.raw_score(contender.node, &weights), self.affinity.raw_score(contender.node)))
+            .collect();
+        let (_, most_taints) = range(contenders.iter().map(|contender| contender.appeal.taints));
+        let (_, most_affinity) = range(contenders.iter().map(|contender| contender.appeal.affinity));
+        let spreads = range(raw.iter().filter_map(|(spread, _)| *spread));
+        let companies = range(raw.iter().map(|(_, company)| *company));
+        let (prefers_nodes, minds_pods) = (!self.shape.spec.preferred_nodes.is_empty(), self.affinity.applies());
+        contenders.iter().zip(raw).map(move |(contender, (spread, company))| Score {
+            taints: 3 * taint_toleration::score(contender.appeal.taints, most_taints),
+            node_affinity: prefers_nodes.then(|| 2 * node_affinity::score(contender.appeal.affinity, most_affinity)),
+            pod_affinity: minds_pods.then(|| 2 * inter_pod_affinity::score(company, companies.0, companies.1)),
+            spread: (!weights.is_empty()).then(|| 2 * topology_spread::score(spread, spreads.0, spreads.1)),
+            ..self.own_score(contender.node, &cluster.rooms()[contender.node])
+        })
+    }
+}
+
+fn range(values: impl Iterator<Item = i64>) -> (i64, i64) {
+    values.fold((i64::MAX, i64::MIN), |(least, most), value| (least.min(value), most.max(value)))
+}

@@ -1,0 +1,125 @@
+//! The one settings schema. Each controller declares its own group with [`settings!`], beside its code.
+
+mod value;
+
+use remuda_document::{Diagnostic, Value, nearest};
+use remuda_model::Span;
+
+pub use self::value::{SettingValue, refusal};
+use crate::autoscale::AutoscalerSettings;
+use crate::lifecycle::LifecycleSettings;
+use crate::pressure::PressureSettings;
+use crate::remedy::RemedySettings;
+
+/// Describes one setting, for hints and for the JSON Schema.
+pub struct Setting {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub schema: fn() -> serde_json::Value,
+}
+
+/// Declares a group: its struct, its defaults, and the name under which each field is read.
+macro_rules! settings {
+    ($(#[doc = $about_group:literal])* pub struct $group:ident {
+        $($(#[doc = $about:literal])+ $name:literal => $field:ident: $type:ty = $default:expr,)*
+    }) => {
+        $(#[doc = $about_group])*
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct $group {
+            $($(#[doc = $about])+ pub $field: $type,)*
+        }
+
+        impl Default for $group {
+            fn default() -> Self {
+                $group { $($field: $default,)* }
+            }
+        }
+
+        impl $group {
+            pub const ALL: &[$crate::settings::Setting] = &[$($crate::settings::Setting {
+                name: $name,
+                about: concat!($($about),+),
+                schema: <$type as $crate::settings::SettingValue>::schema,
+            },)*];
+
+            /// `None` if the name is not one of this group's.
+            pub fn set(
+                &mut self,
+                name: &str,
+                value: remuda_document::Value,
+            ) -> Option<Result<(), remuda_document::Diagnostic>> {
+                match name {
+                    $($name => Some($crate::settings::SettingValue::read(value).map(|read| self.$field = read)),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+pub(crate) use settings;
+
+settings! {
+    /// How long the simulated world takes over things.
+    pub struct Timings {
+        /// From bound to Ready. Default: as the pod's workload recorded, else 5s plus its probes' delays.
+        "podStartup" => pod_startup: Option<Span> = None,
+        /// From told to stop to gone, capped by the grace period. Default: 2s plus a preStop sleep.
+        "podShutdown" => pod_shutdown: Option<Span> = None,
+        /// From a scale-up to a Ready node. Default: 90s.
+        "nodeStartup" => node_startup: Span = Span::seconds(90),
+        /// The cloud's own delay in attaching a volume. Default: 10s.
+        "volumeAttach" => volume_attach: Span = Span::seconds(10),
+        /// The cloud's own delay in detaching a volume. Default: 10s.
+        "volumeDetach" => volume_detach: Span = Span::seconds(10),
+        /// Never detach a volume from a node that has not let go of it, unless the node is out of service. Default: false.
+        "disableForceDetachOnTimeout" => disable_force_detach: bool = false,
+        /// How long a Job's pod runs before it succeeds. Default: it outlasts the rehearsal.
+        "jobRunTime" => job_run_time: Option<Span> = None,
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Settings {
+    pub timings: Timings,
+    pub lifecycle: LifecycleSettings,
+    pub pressure: PressureSettings,
+    pub remedy: RemedySettings,
+    pub autoscaler: AutoscalerSettings,
+}
+
+impl Settings {
+    pub fn all() -> impl Iterator<Item = &'static Setting> {
+        [Timings::ALL, LifecycleSettings::ALL, PressureSettings::ALL, RemedySettings::ALL, AutoscalerSettings::ALL]
+            .into_iter()
+            .flatten()
+    }
+
+    /// Takes each entry of a map over what is set already, and returns every fault.
+    pub fn read(&mut self, map: Value) -> Vec<Diagnostic> {
+        if map.exists() && !map.is_map() {
+            return vec![value::refusal(map, "a map of settings")];
+        }
+        let given = map.entries().filter(|(_, value)| value.exists());
+        given.filter_map(|(name, value)| self.set(name, value).err()).collect()
+    }
+
+    /// The faults that only show once every setting is known.
+    pub fn check(&self) -> Vec<Diagnostic> {
+        self.pressure.check()
+    }
+
+    pub fn set(&mut self, name: &str, value: Value) -> Result<(), Diagnostic> {
+        (self.timings.set(name, value))
+            .or_else(|| self.lifecycle.set(name, value))
+            .or_else(|| self.pressure.set(name, value))
+            .or_else(|| self.remedy.set(name, value))
+            .or_else(|| self.autoscaler.set(name, value))
+            .unwrap_or_else(|| {
+                let hint = match nearest(name, Settings::all().map(|setting| setting.name)) {
+                    Some(likely) => format!("did you mean {likely:?}?"),
+                    None => "`remuda schema settings` lists them all".into(),
+                };
+                Err(Diagnostic::error(format!("no setting is named {name:?}")).at(value.key_place()).hint(hint))
+            })
+    }
+}

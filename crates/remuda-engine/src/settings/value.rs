@@ -1,0 +1,107 @@
+//! The types that a setting can have.
+
+use remuda_document::{Diagnostic, Value};
+use remuda_model::{Span, Sym};
+use serde_json::json;
+
+pub trait SettingValue: Sized {
+    fn read(value: Value) -> Result<Self, Diagnostic>;
+
+    /// As JSON Schema.
+    fn schema() -> serde_json::Value;
+}
+
+/// Says that a value is not the `wanted` kind of thing.
+pub fn refusal(value: Value, wanted: &str) -> Diagnostic {
+    let found = value.text().map_or_else(|| value.type_name().to_owned(), |text| format!("{text:?}"));
+    Diagnostic::error(format!("expected {wanted}, but found {found}")).at(value.place())
+}
+
+fn parsed<T: std::str::FromStr>(value: Value) -> Option<T> {
+    value.text()?.parse().ok()
+}
+
+impl SettingValue for Span {
+    fn read(value: Value) -> Result<Span, Diagnostic> {
+        let text = value.text().ok_or_else(|| refusal(value, "a duration such as 90s or 5m"))?;
+        text.parse().map_err(|why: String| Diagnostic::error(why).at(value.place()))
+    }
+
+    fn schema() -> serde_json::Value {
+        json!({"type": "string", "pattern": "^(0|([0-9.]+(ns|us|ms|s|m|h|d))+)$"})
+    }
+}
+
+impl SettingValue for bool {
+    fn read(value: Value) -> Result<bool, Diagnostic> {
+        value.as_bool().or_else(|| parsed(value)).ok_or_else(|| refusal(value, "true or false"))
+    }
+
+    fn schema() -> serde_json::Value {
+        json!({"type": "boolean"})
+    }
+}
+
+impl SettingValue for u32 {
+    fn read(value: Value) -> Result<u32, Diagnostic> {
+        parsed(value).ok_or_else(|| refusal(value, "a whole number, 0 or more"))
+    }
+
+    fn schema() -> serde_json::Value {
+        json!({"type": "integer", "minimum": 0})
+    }
+}
+
+impl SettingValue for i32 {
+    fn read(value: Value) -> Result<i32, Diagnostic> {
+        parsed(value).ok_or_else(|| refusal(value, "a whole number"))
+    }
+
+    fn schema() -> serde_json::Value {
+        json!({"type": "integer"})
+    }
+}
+
+impl SettingValue for f64 {
+    fn read(value: Value) -> Result<f64, Diagnostic> {
+        let number = parsed(value).filter(|number: &f64| number.is_finite() && *number >= 0.0);
+        number.ok_or_else(|| refusal(value, "a number, 0 or more"))
+    }
+
+    fn schema() -> serde_json::Value {
+        json!({"type": "number", "minimum": 0})
+    }
+}
+
+impl SettingValue for Sym {
+    fn read(value: Value) -> Result<Sym, Diagnostic> {
+        value.text().map(Sym::from).ok_or_else(|| refusal(value, "a string"))
+    }
+
+    fn schema() -> serde_json::Value {
+        json!({"type": "string"})
+    }
+}
+
+impl<T: SettingValue> SettingValue for Option<T> {
+    fn read(value: Value) -> Result<Option<T>, Diagnostic> {
+        value.exists().then(|| T::read(value)).transpose()
+    }
+
+    fn schema() -> serde_json::Value {
+        T::schema()
+    }
+}
+
+impl<T: SettingValue> SettingValue for Vec<T> {
+    fn read(value: Value) -> Result<Vec<T>, Diagnostic> {
+        if !value.is_list() {
+            return Err(refusal(value, "a list"));
+        }
+        value.items().map(T::read).collect()
+    }
+
+    fn schema() -> serde_json::Value {
+        json!({"type": "array", "items": T::schema()})
+    }
+}
