@@ -1,0 +1,99 @@
+//! Turns what changed into the workloads to look at.
+
+use std::collections::BTreeMap;
+
+use remuda_model::{Change, Cluster, NodeEvent, Pod, PodChange, PodEvent, Rules, Sym, WorkloadId};
+
+use super::pace::Pace;
+use super::{Common, batch};
+use crate::Tick;
+
+#[derive(Default)]
+pub(super) struct Agenda<'a> {
+    pub errands: BTreeMap<WorkloadId, Errand<'a>>,
+    /// The nodes that came, went, or changed their labels or taints.
+    pub nodes: Vec<Sym>,
+}
+
+/// Why one workload is looked at. With neither reason, its timer ran out or something that it owns changed.
+#[derive(Default)]
+pub(super) struct Errand<'a> {
+    /// The workload itself may have changed, so what is remembered of it must be worked out again.
+    pub survey: bool,
+    pub pods: Vec<&'a PodChange>,
+}
+
+pub(super) fn draw_up<'a>(common: &mut Common, tick: &mut Tick<'a>, everything: bool) -> Agenda<'a> {
+    let mut agenda = Agenda::default();
+    if everything {
+        let surveys = tick.cluster.workloads().map(|(id, _)| (id, Errand { survey: true, pods: Vec::new() }));
+        agenda.errands = surveys.collect();
+    }
+    for change in tick.changes {
+        match change {
+            Change::Pod(change) => agenda.note_pod(common, tick, change),
+            Change::Workload(id) => agenda.errand(*id).survey = true,
+            Change::Node(change) if bears_on_daemons(&change.what) => agenda.nodes.push(change.name),
+            Change::Policies => common.troubles.keys().for_each(|id| agenda.errand(*id).survey = true),
+            _ => {}
+        }
+    }
+    while let Some(id) = common.timers.pop_due(tick.now) {
+        agenda.errand(id);
+    }
+    agenda.add_daemon_sets(tick.cluster);
+    agenda.add_deployments(tick.cluster);
+    agenda
+}
+
+/// The pod as it is now, or as it was when this change removed it.
+pub(super) fn last_seen<'a>(cluster: &'a Cluster, change: &'a PodChange) -> Option<&'a Pod> {
+    match &change.what {
+        PodEvent::Removed(pod) => Some(pod),
+        _ => cluster.pod(change.id),
+    }
+}
+
+fn bears_on_daemons(event: &NodeEvent) -> bool {
+    use NodeEvent::*;
+    matches!(event, Added | Removed(_) | Labels | TaintAdded(_) | TaintRemoved(_))
+}
+
+impl<'a> Agenda<'a> {
+    fn errand(&mut self, id: WorkloadId) -> &mut Errand<'a> {
+        self.errands.entry(id).or_default()
+    }
+
+    fn note_pod(&mut self, common: &mut Common, tick: &mut Tick, change: &'a PodChange) {
+        match &change.what {
+            PodEvent::Bound | PodEvent::Unschedulable | PodEvent::Unnominated(_) => return,
+            PodEvent::Edited(before) => self.errand(*before).survey = true,
+            PodEvent::Removed(pod) => batch::drop_ephemeral_claims(tick.cluster, pod),
+            PodEvent::Leaving(leaving) if tick.cluster.pod(change.id).is_none_or(|pod| pod.created == tick.now) => {
+                common.paces.get_or_insert_with(change.owner, Pace::default).note_loss(tick, &leaving.cause);
+            }
+            _ => {}
+        }
+        self.errand(change.owner).pods.push(change);
+    }
+
+    fn add_daemon_sets(&mut self, cluster: &Cluster) {
+        self.nodes.sort_unstable();
+        self.nodes.dedup();
+        if !self.nodes.is_empty() {
+            for (id, _) in cluster.daemon_sets() {
+                self.errand(id);
+            }
+        }
+    }
+
+    fn add_deployments(&mut self, cluster: &Cluster) {
+        let owners = self.errands.keys().filter_map(|id| cluster.workload(*id)?.owner);
+        let is_deployment = |id: &WorkloadId| {
+            cluster.workload(*id).is_some_and(|owner| matches!(owner.rules, Rules::Deployment { .. }))
+        };
+        for id in owners.filter(is_deployment).collect::<Vec<_>>() {
+            self.errand(id);
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Stand-ins for the workload controllers of kube-controller-manager, one file for each.
+
+mod agenda;
+mod batch;
+mod daemon_set;
+mod deployment;
+mod job;
+mod like_for_like;
+mod pace;
+mod replica_set;
+mod revision;
+mod stateful_set;
+mod static_pod;
+mod trouble;
+mod visit;
+
+use std::sync::Arc;
+
+use imbl::{OrdMap, OrdSet};
+use remuda_model::{Cause, Cluster, Deadlines, IdMap, Phase, Rng, Rules, Sym, Time, Workload, WorkloadId};
+
+pub(crate) use self::trouble::Trouble;
+
+use self::agenda::Errand;
+use self::daemon_set::DaemonSet;
+use self::deployment::Deployment;
+use self::job::Job;
+use self::like_for_like::LikeForLike;
+use self::pace::Pace;
+use self::stateful_set::StatefulSet;
+use self::static_pod::Mirrors;
+use self::visit::Visit;
+use crate::Tick;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Workloads {
+    common: Common,
+    deployments: IdMap<Workload, Deployment>,
+    stateful_sets: IdMap<Workload, Arc<StatefulSet>>,
+    daemon_sets: IdMap<Workload, Arc<DaemonSet>>,
+    jobs: IdMap<Workload, Arc<Job>>,
+    unknown_owners: IdMap<Workload, Arc<LikeForLike>>,
+    mirrors: Mirrors,
+    scope: Option<OrdSet<WorkloadId>>,
+    /// Workloads may have been passed over, so the next step looks at them all.
+    stale: bool,
+}
+
+/// What is kept for workloads of every kind.
+#[derive(Clone, Debug)]
+struct Common {
+    names: Rng,
+    timers: Deadlines<WorkloadId>,
+    paces: IdMap<Workload, Pace>,
+    troubles: OrdMap<WorkloadId, Trouble>,
+}
+
+impl Workloads {
+    pub(crate) fn new(seed: u64) -> Workloads {
+        Workloads {
+            common: Common {
+                names: Rng::new(seed, "pod names"),
+                timers: Deadlines::default(),
+                paces: IdMap::default(),
+                troubles: OrdMap::new(),
+            },
+            deployments: IdMap::default(),
+            stateful_sets: IdMap::default(),
+            daemon_sets: IdMap::default(),
+            jobs: IdMap::default(),
+            unknown_owners: IdMap::default(),
+            mirrors: Mirrors::default(),
+            scope: None,
+            stale: true,
+        }
+    }
+
+    pub(crate) fn step(&mut self, tick: &mut Tick) {
+        let everything = std::mem::take(&mut self.stale) || tick.resync;
+        let agenda = agenda::draw_up(&mut self.common, tick, everything);
+        for (id, errand) in &agenda.errands {
+            self.reconcile(tick, *id, errand, &agenda.nodes);
+        }
+        self.mirrors.restore(tick);
+    }
+
+    pub(crate) fn next_wake(&self) -> Option<Time> {
+        [self.common.timers.earliest(), self.mirrors.next_wake()].into_iter().flatten().min()
+    }
+
+    /// How many pods a topmost owner wants just now.
+    pub(crate) fn desired(&self, cluster: &Cluster, id: WorkloadId) -> u32 {
+        if cluster.workload(id).is_some_and(|workload| workload.rules == Rules::Passive) {
+            let owned = cluster.children(id).iter().map(|child| self.own_desired(cluster, *child));
+            return owned.fold(0, u32::saturating_add);
+        }
+        self.own_desired(cluster, id)
+    }
+
+    /// Reconciles only these workloads and what they own, or all of them again.
+    pub(crate) fn limit_to(&mut self, only: Option<&[WorkloadId]>) {
+        self.scope = only.map(|ids| ids.iter().copied().collect());
+        self.stale = true;
+    }
+
+    /// A Deployment's trouble includes that of its ReplicaSets.
+    pub(crate) fn trouble(&self, id: WorkloadId) -> Option<Trouble> {
+        let below = self.deployments.get(id).and_then(Deployment::current);
+        below.into_iter().chain([id]).find_map(|id| self.common.troubles.get(&id)).cloned()
+    }
+
+    /// The workload is in a loop, so at least a second must pass between its replacements.
+    pub(crate) fn slow_down(&mut self, id: WorkloadId) {
+        self.common.paces.get_or_insert_with(id, Pace::default).slow_down();
+    }
+
+    /// Deletes a workload, and in the background all that it owns, as `kubectl delete` does.
+    pub(crate) fn delete(&mut self, tick: &mut Tick, id: WorkloadId) {
+        for member in tick.cluster.family(id).into_iter().rev() {
+            for pod in tick.cluster.pods_of(member).map(|(pod, _)| pod).collect::<Vec<_>>() {
+                tick.cluster.delete_pod(pod, Cause::Deleted, None, tick.now);
+            }
+            tick.cluster.remove_workload(member);
+        }
+    }
+
+    fn own_desired(&self, cluster: &Cluster, id: WorkloadId) -> u32 {
+        let Some(workload) = cluster.workload(id) else { return 0 };
+        match &workload.rules {
+            Rules::DaemonSet { .. } => {
+                daemon_set::desired(self.daemon_sets.get(id).map(Arc::as_ref), cluster, workload)
+            }
+            Rules::Job(rules) => job::desired(cluster, id, workload, rules),
+            Rules::Bare => u32::from(cluster.pods_of(id).all(|(_, pod)| pod.phase != Phase::Succeeded)),
+            Rules::Static => u32::from(self.mirrors.has_node(cluster, id)),
+            Rules::Passive => 0,
+            _ => workload.replicas,
+        }
+    }
+
+    fn reconcile(&mut self, tick: &mut Tick, id: WorkloadId, errand: &Errand, nodes: &[Sym]) {
+        self.common.timers.cancel(id);
+        let Some(workload) = tick.cluster.workload(id).cloned() else { return self.forget(id) };
+        let in_scope = self.covers(tick.cluster, id, &workload);
+        let visit = &mut Visit { tick, common: &mut self.common, id, workload: &workload };
+        // What is known of a workload is noted at first sight, in scope or not, before any step can edit it.
+        match &workload.rules {
+            Rules::Deployment { rolling, paused, progress_deadline } => {
+                let deployment = self.deployments.get_or_insert_with(id, || Deployment::meet(visit));
+                if in_scope {
+                    deployment.reconcile(visit, *rolling, *paused, *progress_deadline);
+                }
+            }
+            Rules::StatefulSet(rules) => {
+                let set = self.stateful_sets.get_or_insert_with(id, || Arc::new(StatefulSet::meet(visit)));
+                if in_scope {
+                    Arc::make_mut(set).reconcile(visit, rules, errand);
+                }
+            }
+            Rules::DaemonSet { rolling } => {
+                let set = self.daemon_sets.get_or_insert_with(id, || Arc::new(DaemonSet::meet(visit)));
+                if in_scope {
+                    Arc::make_mut(set).reconcile(visit, *rolling, errand, nodes);
+                }
+            }
+            Rules::Job(rules) => {
+                let job = self.jobs.get_or_insert_with(id, || Arc::new(Job::meet(visit, rules)));
+                if in_scope {
+                    Arc::make_mut(job).reconcile(visit, *rules, errand);
+                }
+            }
+            Rules::LikeForLike { keeps_names } => {
+                let meet = || Arc::new(LikeForLike::meet(visit, *keeps_names));
+                let owner = self.unknown_owners.get_or_insert_with(id, meet);
+                if in_scope {
+                    Arc::make_mut(owner).reconcile(visit, *keeps_names, errand);
+                }
+            }
+            Rules::ReplicaSet if in_scope => replica_set::reconcile(visit),
+            Rules::Static => self.mirrors.notice(errand, visit.now()),
+            Rules::ReplicaSet | Rules::Passive | Rules::Bare => {}
+        }
+    }
+
+    fn covers(&self, cluster: &Cluster, id: WorkloadId, workload: &Workload) -> bool {
+        let family = || [Some(id), workload.owner, Some(cluster.top_owner(id))].into_iter().flatten();
+        self.scope.as_ref().is_none_or(|scope| family().any(|id| scope.contains(&id)))
+    }
+
+    fn forget(&mut self, id: WorkloadId) {
+        self.common.paces.remove(id);
+        self.common.troubles.remove(&id);
+        self.deployments.remove(id);
+        self.stateful_sets.remove(id);
+        self.daemon_sets.remove(id);
+        self.jobs.remove(id);
+        self.unknown_owners.remove(id);
+    }
+}
+
+/// Looking first spares a clone the copy that changing nothing would make.
+fn file_under<T: Clone + Ord>(set: &mut OrdSet<T>, item: T, belongs: bool) {
+    match (set.contains(&item), belongs) {
+        (false, true) => set.insert(item),
+        (true, false) => set.remove(&item),
+        _ => None,
+    };
+}

@@ -1,0 +1,43 @@
+//! Why a workload's controller cannot give it what it asks for.
+
+use std::fmt;
+use std::sync::Arc;
+
+use remuda_model::Span;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Trouble {
+    /// The API server refuses its pods, in these words.
+    Refused(Arc<str>),
+    /// It asks for more pods than a simulation holds.
+    TooManyPods {
+        limit: u32,
+    },
+    ProgressDeadlineExceeded(Span),
+    BackoffLimitExceeded {
+        limit: u32,
+    },
+    ActiveDeadlineExceeded(Span),
+    PodFailurePolicy,
+}
+
+impl fmt::Display for Trouble {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Trouble::Refused(message) => write!(f, "the API server refuses its pods: {message}"),
+            Trouble::TooManyPods { limit } => {
+                write!(f, "its pods were not made, since Remuda simulates at most {limit} pods")
+            }
+            Trouble::ProgressDeadlineExceeded(deadline) => {
+                write!(f, "its rollout made no progress for {deadline} (ProgressDeadlineExceeded)")
+            }
+            Trouble::BackoffLimitExceeded { limit } => {
+                write!(f, "the Job failed: more pods failed than its backoffLimit of {limit} allows")
+            }
+            Trouble::ActiveDeadlineExceeded(deadline) => {
+                write!(f, "the Job failed: it ran past its activeDeadlineSeconds of {deadline}")
+            }
+            Trouble::PodFailurePolicy => f.write_str("the Job failed: its podFailurePolicy allows no disruption"),
+        }
+    }
+}

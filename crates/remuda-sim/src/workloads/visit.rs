@@ -1,0 +1,74 @@
+//! What a controller has to hand while it reconciles one workload.
+
+use remuda_model::{Cause, Cluster, Pod, PodId, Span, Time, Workload, WorkloadId};
+
+use super::pace::Pace;
+use super::{Common, Trouble};
+use crate::Tick;
+
+pub(super) struct Visit<'a, 't> {
+    pub tick: &'a mut Tick<'t>,
+    pub common: &'a mut Common,
+    pub id: WorkloadId,
+    /// As it was when the visit began.
+    pub workload: &'a Workload,
+}
+
+impl Visit<'_, '_> {
+    pub(super) fn cluster(&self) -> &Cluster {
+        self.tick.cluster
+    }
+
+    pub(super) fn now(&self) -> Time {
+        self.tick.now
+    }
+
+    /// Asks for another visit. Each visit starts with no timer, and keeps the earliest that it asks for.
+    pub(super) fn wake_at(&mut self, time: Time) {
+        if time > self.now() && self.common.timers.get(self.id).is_none_or(|set| time < set) {
+            self.common.timers.set(self.id, time);
+        }
+    }
+
+    /// Whether the time has come. If not, there is another visit when it does.
+    pub(super) fn reached(&mut self, time: Time) -> bool {
+        self.wake_at(time);
+        time <= self.now()
+    }
+
+    /// When a healthy pod has been Ready for `minReadySeconds`.
+    pub(super) fn available_at(&self, pod: &Pod) -> Option<Time> {
+        let from_before = self.tick.resting || pod.ready_changed < self.tick.origin;
+        let wait = if from_before { Span::ZERO } else { self.workload.min_ready };
+        pod.is_healthy().then(|| if wait == Span::ZERO { self.now() } else { pod.ready_changed + wait })
+    }
+
+    pub(super) fn is_available(&self, pod: &Pod) -> bool {
+        self.available_at(pod).is_some_and(|time| time <= self.now())
+    }
+
+    /// The earliest time at which it may make pods.
+    pub(super) fn next_batch(&self) -> Time {
+        let pace = |id: WorkloadId| self.common.paces.get(id).copied().unwrap_or_default();
+        let in_loop = pace(self.id).is_slow() || pace(self.cluster().top_owner(self.id)).is_slow();
+        pace(self.id).next_batch(in_loop).unwrap_or(self.now())
+    }
+
+    pub(super) fn note_batch(&mut self) {
+        self.common.paces.get_or_insert_with(self.id, Pace::default).note_batch(self.tick);
+    }
+
+    pub(super) fn delete(&mut self, pod: PodId) {
+        self.tick.cluster.delete_pod(pod, Cause::Owner, None, self.tick.now);
+    }
+
+    pub(super) fn set_trouble(&mut self, trouble: Option<Trouble>) {
+        // Looking first spares a clone the copy that changing nothing would make.
+        if self.common.troubles.get(&self.id) != trouble.as_ref() {
+            match trouble {
+                Some(trouble) => self.common.troubles.insert(self.id, trouble),
+                None => self.common.troubles.remove(&self.id),
+            };
+        }
+    }
+}
