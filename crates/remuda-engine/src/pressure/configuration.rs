@@ -1,0 +1,58 @@
+//! A KubeletConfiguration, in the forms in which people have one.
+
+use remuda_document::{Diagnostic, Value, nearest};
+use remuda_model::Span;
+
+use super::PressureSettings;
+use crate::settings::refusal;
+
+const KIND: &str = "KubeletConfiguration";
+
+impl PressureSettings {
+    /// Whether a document is the kubelet's own file, a node's `/configz`, or kubeadm's `kubelet-config` ConfigMap.
+    pub fn is_kubelet_configuration(document: Value) -> bool {
+        document.get("kind").as_str() == Some(KIND)
+            || document.get("kubeletconfig").exists()
+            || embedded(document).is_some()
+    }
+
+    /// Takes its eviction settings over what is set already, ignores its other fields, and returns every fault.
+    pub fn read_kubelet_configuration(&mut self, document: Value) -> Vec<Diagnostic> {
+        if let Some(text) = embedded(document) {
+            return match remuda_document::parse("the ConfigMap's data.kubelet", text) {
+                Ok(inner) => inner.iter().flat_map(|inner| self.read_fields(inner.root())).collect(),
+                Err(fault) => vec![fault],
+            };
+        }
+        let wrapped = document.get("kubeletconfig");
+        self.read_fields(if wrapped.exists() { wrapped } else { document })
+    }
+
+    fn read_fields(&mut self, fields: Value) -> Vec<Diagnostic> {
+        if !fields.is_map() {
+            return vec![refusal(fields, "a KubeletConfiguration")];
+        }
+        let given = fields.entries().filter(|(_, value)| value.exists());
+        let faults = given.filter_map(|(name, value)| match self.set(name, value) {
+            Some(read) => read.err(),
+            None => misspelling(name, value),
+        });
+        let faults = faults.collect();
+        // kubeadm writes 0s for every duration that it leaves to the kubelet, which then takes its default.
+        if fields.get("evictionPressureTransitionPeriod").exists() && self.transition_period == Span::ZERO {
+            self.transition_period = PressureSettings::default().transition_period;
+        }
+        faults
+    }
+}
+
+fn embedded(document: Value<'_>) -> Option<&str> {
+    document.get("data").get("kubelet").as_str().filter(|_| document.get("kind").as_str() == Some("ConfigMap"))
+}
+
+fn misspelling(name: &str, value: Value) -> Option<Diagnostic> {
+    let known = PressureSettings::ALL.iter().map(|setting| setting.name).filter(|name| name.starts_with("eviction"));
+    let likely = nearest(name, known)?;
+    let fault = Diagnostic::error(format!("a {KIND} has no field {name:?}")).at(value.key_place());
+    Some(fault.hint(format!("did you mean {likely:?}?")))
+}

@@ -1,0 +1,217 @@
+//! The kubelet's eviction settings, and the thresholds that follow from them.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use remuda_document::{Diagnostic, Value};
+use remuda_model::{Span, names};
+use serde_json::json;
+
+use super::{DiskLayout, Filesystem, Level, Signal, Threshold, amount};
+use crate::settings::{SettingValue, refusal, settings};
+
+const DEFAULT_HARD: [(Signal, Level); 5] = [
+    (Signal::MemoryAvailable, Level::Amount(100 << 20)),
+    (Signal::NodeFsAvailable, Level::Percent(10.0)),
+    (Signal::NodeFsInodesFree, Level::Percent(5.0)),
+    (Signal::ImageFsAvailable, Level::Percent(15.0)),
+    (Signal::ImageFsInodesFree, Level::Percent(5.0)),
+];
+
+settings! {
+    /// When a kubelet evicts pods.
+    pub struct PressureSettings {
+        /// Signals and the levels below which pods are evicted at once. Naming one drops every default.
+        /// Default: memory.available 100Mi, nodefs.available 10%, imagefs.available 15%, and 5% of inodes.
+        "evictionHard" => hard: Option<BySignal<Level>> = None,
+        /// Keep the default hard thresholds of the signals that evictionHard does not name. Default: false.
+        "mergeDefaultEvictionSettings" => merge_defaults: bool = false,
+        /// Signals and the levels below which pods are evicted after a grace period. Default: none.
+        "evictionSoft" => soft: BySignal<Level> = BySignal::default(),
+        /// How long each soft threshold must be met. Each needs one.
+        "evictionSoftGracePeriod" => soft_grace: BySignal<Span> = BySignal::default(),
+        /// The most seconds that a pod gets to stop in a soft eviction. Default: 0.
+        "evictionMaxPodGracePeriod" => max_pod_grace: i32 = 0,
+        /// How far above its threshold each signal must come for evictions to end. Default: 0.
+        "evictionMinimumReclaim" => minimum_reclaim: BySignal<Level> = BySignal::default(),
+        /// How long a pressure condition outlasts its shortage. Default: 5m.
+        "evictionPressureTransitionPeriod" => transition_period: Span = Span::minutes(5),
+        /// Evict pods that exceed their ephemeral-storage limits or an emptyDir's sizeLimit. Default: true.
+        "localStorageCapacityIsolation" => storage_limits: bool = true,
+        /// One disk (single); a second for images and writable layers (separate-imagefs); or a second for images
+        /// alone (split-imagefs). Default: single.
+        "diskLayout" => layout: DiskLayout = DiskLayout::Single,
+        /// Set aside for the kubelet and the runtime. Only memory counts. Default: as each node's allocatable implies.
+        "kubeReserved" => kube_reserved: Reserved = Reserved::default(),
+        /// Set aside for the system. Only memory counts. Default: as each node's allocatable implies.
+        "systemReserved" => system_reserved: Reserved = Reserved::default(),
+        /// While it lists pods, the hard memory threshold also guards the pods' own share. Default: pods.
+        "enforceNodeAllocatable" => enforced: Enforced = Enforced { pods: true },
+    }
+}
+
+impl PressureSettings {
+    pub fn check(&self) -> Vec<Diagnostic> {
+        let graceless =
+            self.soft.0.iter().filter(|(signal, level)| is_on(**level) && self.soft_grace.get(**signal).is_none());
+        let fault = |(signal, _)| {
+            Diagnostic::error(format!("the soft threshold of {signal} has no grace period")).hint(format!(
+                "add `evictionSoftGracePeriod: {{{signal}: 1m30s}}`; a kubelet does not start without it"
+            ))
+        };
+        graceless.map(fault).collect()
+    }
+
+    /// Memory first, and a signal's hard threshold before its soft one.
+    pub fn thresholds(&self) -> Vec<Threshold> {
+        let signals = Signal::ALL.into_iter().chain(self.enforced.pods.then_some(Signal::AllocatableMemoryAvailable));
+        let mut thresholds = Vec::new();
+        for signal in signals {
+            let source = self.source_of(signal);
+            let minimum_reclaim = self.minimum_reclaim.get(source).unwrap_or(Level::Amount(0));
+            let soft = self.soft.get(source).zip(self.soft_grace.get(source));
+            let soft = soft.filter(|_| signal != Signal::AllocatableMemoryAvailable);
+            let levels = self.hard_level(source).map(|level| (level, Span::ZERO)).into_iter().chain(soft);
+            let levels = levels.filter(|(level, _)| is_on(*level));
+            thresholds.extend(levels.map(|(level, grace)| Threshold { signal, level, grace, minimum_reclaim }));
+        }
+        thresholds.sort_by_key(|threshold| threshold.signal);
+        thresholds
+    }
+
+    /// The memory that all of a node's pods may use together.
+    pub fn pods_memory_limit(&self, capacity: i64, allocatable: i64) -> i64 {
+        let reserved = [self.kube_reserved, self.system_reserved].into_iter().filter_map(|reserved| reserved.memory);
+        match reserved.reduce(i64::saturating_add) {
+            Some(reserved) => (capacity - reserved).max(0),
+            // A kubelet takes the hard threshold out of what it publishes as allocatable, but not out of the limit.
+            None => {
+                let hard = self.hard_level(Signal::MemoryAvailable).filter(|level| is_on(*level));
+                allocatable.saturating_add(hard.map_or(0, |level| level.of(capacity))).min(capacity)
+            }
+        }
+    }
+
+    /// How long a pod that is evicted for this threshold gets to stop.
+    pub fn pod_grace(&self, threshold: &Threshold, own: Span) -> Span {
+        let allowed = if threshold.is_hard() { Span::ZERO } else { own.min(Span::seconds(self.max_pod_grace.into())) };
+        allowed.max(super::SHORTEST_GRACE)
+    }
+
+    fn hard_level(&self, signal: Signal) -> Option<Level> {
+        let default = DEFAULT_HARD.into_iter().find(|(held, _)| *held == signal).map(|(_, level)| level);
+        match &self.hard {
+            Some(given) => given.get(signal).or(default.filter(|_| self.merge_defaults)),
+            None => default,
+        }
+    }
+
+    /// The signal whose settings this one follows. A kubelet ignores those given for containerfs.
+    fn source_of(&self, signal: Signal) -> Signal {
+        match (signal, self.layout.container_home()) {
+            (Signal::AllocatableMemoryAvailable, _) => Signal::MemoryAvailable,
+            (Signal::ContainerFsAvailable, Filesystem::Image) => Signal::ImageFsAvailable,
+            (Signal::ContainerFsAvailable, _) => Signal::NodeFsAvailable,
+            (Signal::ContainerFsInodesFree, Filesystem::Image) => Signal::ImageFsInodesFree,
+            (Signal::ContainerFsInodesFree, _) => Signal::NodeFsInodesFree,
+            _ => signal,
+        }
+    }
+}
+
+fn is_on(level: Level) -> bool {
+    level != Level::Percent(0.0) && level != Level::Percent(100.0)
+}
+
+/// Read from a map, or from a flag's `memory.available<1Gi,nodefs.available<10%`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BySignal<T>(BTreeMap<Signal, T>);
+
+impl<T> Default for BySignal<T> {
+    fn default() -> Self {
+        BySignal(BTreeMap::new())
+    }
+}
+
+impl<T: Copy> BySignal<T> {
+    fn get(&self, signal: Signal) -> Option<T> {
+        self.0.get(&signal).copied()
+    }
+}
+
+impl<T: SettingValue + FromStr<Err = String>> SettingValue for BySignal<T> {
+    fn read(value: Value) -> Result<Self, Diagnostic> {
+        let entry = |(name, text, at): (&str, &str, Value)| {
+            let signal = name.parse().map_err(|why: String| Diagnostic::error(why).at(at.key_place()))?;
+            Ok((signal, text.parse().map_err(|why: String| Diagnostic::error(why).at(at.place()))?))
+        };
+        pairs(value, "a map from signals to values")?.into_iter().map(entry).collect::<Result<_, _>>().map(BySignal)
+    }
+
+    fn schema() -> serde_json::Value {
+        let names = Signal::ALL.map(Signal::name);
+        json!({"type": ["object", "string"], "propertyNames": {"enum": names}, "additionalProperties": T::schema()})
+    }
+}
+
+/// Read from a map of resources, or from a flag's `cpu=100m,memory=1Gi`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Reserved {
+    memory: Option<i64>,
+}
+
+impl SettingValue for Reserved {
+    fn read(value: Value) -> Result<Reserved, Diagnostic> {
+        let memory =
+            pairs(value, "a map from resources to amounts")?.into_iter().rfind(|(name, ..)| *name == names::MEMORY);
+        let bytes = |(_, text, at)| amount(text).ok_or_else(|| refusal(at, "an amount of memory such as 1Gi"));
+        Ok(Reserved { memory: memory.map(bytes).transpose()? })
+    }
+
+    fn schema() -> serde_json::Value {
+        json!({"type": ["object", "string"], "additionalProperties": Level::schema()})
+    }
+}
+
+/// Read from a list, or from a flag's `pods,kube-reserved`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Enforced {
+    pods: bool,
+}
+
+impl SettingValue for Enforced {
+    fn read(value: Value) -> Result<Enforced, Diagnostic> {
+        let levels: Option<Vec<&str>> = match value.as_str() {
+            Some(flag) => Some(flag.split(',').map(str::trim).collect()),
+            None if value.is_list() => value.items().map(Value::as_str).collect(),
+            None => None,
+        };
+        let is_known = |level: &&str| {
+            matches!(
+                level.trim_end_matches("-compressible"),
+                "" | "none" | "pods" | "kube-reserved" | "system-reserved"
+            )
+        };
+        let levels = levels.filter(|levels| levels.iter().all(is_known));
+        let levels = levels.ok_or_else(|| refusal(value, "a list of none, pods, kube-reserved and system-reserved"))?;
+        Ok(Enforced { pods: levels.contains(&"pods") })
+    }
+
+    fn schema() -> serde_json::Value {
+        json!({"type": ["array", "string"], "items": {"type": "string"}})
+    }
+}
+
+/// The names and values of a map or of a flag's text, each with where it was written.
+fn pairs<'a>(value: Value<'a>, wanted: &str) -> Result<Vec<(&'a str, &'a str, Value<'a>)>, Diagnostic> {
+    if value.is_map() {
+        let given = value.entries().filter(|(_, at)| at.exists());
+        let pair =
+            |(name, at): (&'a str, Value<'a>)| Ok((name, at.text().ok_or_else(|| refusal(at, "one value"))?, at));
+        return given.map(pair).collect();
+    }
+    let refuse = || refusal(value, &format!("{wanted}, or a flag's text such as a<1,b<2 or a=1,b=2"));
+    let parts = value.as_str().ok_or_else(refuse)?.split(',').filter(|part| !part.trim().is_empty());
+    let pair = |part: &'a str| part.split_once(['<', '=']).map(|(name, text)| (name.trim(), text.trim(), value));
+    parts.map(|part| pair(part).ok_or_else(refuse)).collect()
+}
