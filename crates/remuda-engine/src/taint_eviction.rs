@@ -160,6 +160,12 @@ impl Countdown {
     }
 }
 
+/// Whether the taints that its node has now will evict a pod, sooner or later.
+pub(crate) fn will_evict(cluster: &Cluster, pod: &Pod) -> bool {
+    let node = pod.node.and_then(|name| cluster.node_named(name));
+    node.is_some_and(|node| Countdown::afresh(cluster, pod, node, Time::default()).is_some())
+}
+
 fn evicting_taints(node: &Node) -> impl Iterator<Item = &(Taint, Option<Time>)> {
     node.taints.iter().filter(|(taint, _)| taint.effect == Effect::NoExecute)
 }

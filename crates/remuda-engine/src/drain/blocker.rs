@@ -167,8 +167,9 @@ impl fmt::Display for Blocker {
 /// Reads on from the name of the budget, or of the pod where no one budget is the reason.
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let needs =
-            |status: &BudgetStatus| format!("needs {} Ready and has {}", status.desired_healthy, status.healthy);
+        let needs = |status: &BudgetStatus| {
+            format!("has no pod to spare ({} Ready, {} needed)", status.healthy, status.desired_healthy)
+        };
         let verb = |pods: &[PodKey], one, many| if pods.len() == 1 { one } else { many };
         match self {
             Reason::ManyBudgets(budgets) => {

@@ -11,7 +11,7 @@ pub use self::blocker::{Blocker, Reason};
 pub use self::drains::Drains;
 pub use self::report::{DrainReport, Loss};
 use crate::budget::{self, Refusal};
-use crate::{Action, Report, Turn};
+use crate::{Action, Report, Turn, taint_eviction};
 
 const RETRY: Span = Span::seconds(5);
 /// With more changes than this it is cheaper to try again than to ask whether any of them could help.
@@ -216,7 +216,9 @@ impl Drain {
                 Ok(()) => turn.act(Action::Evict { pod: target.pod, cause: Cause::Drain, grace: None }),
                 Err(refusal) => {
                     target.note_refusal(turn, self.name, &refusal);
-                    refused.push((target.pod, refusal));
+                    if target.failed || !leaves_anyway(turn, target.pod) {
+                        refused.push((target.pod, refusal));
+                    }
                 }
             }
         }
@@ -226,12 +228,13 @@ impl Drain {
         }
     }
 
+    /// Of the pods that are refused for one reason, the first speaks for all.
     fn report_if_stuck(&mut self, turn: &mut Turn, pod: PodId, refusal: &Refusal) {
-        let cluster = turn.cluster();
-        let is_news =
-            |new: &Blocker| !self.stuck.iter().any(|old| (old.budget, &old.reason) == (new.budget, &new.reason));
-        if let Some(blocker) = cluster.pod(pod).and_then(|pod| Blocker::lasting(cluster, pod, refusal)).filter(is_news)
-        {
+        let Some(blocker) = turn.cluster().pod(pod).and_then(|pod| Blocker::lasting(turn.cluster(), pod, refusal))
+        else {
+            return;
+        };
+        if !self.stuck.iter().any(|told| (told.budget, &told.reason) == (blocker.budget, &blocker.reason)) {
             self.stuck.push(blocker.clone());
             say(turn, DrainReport::Stuck { node: self.name, blocker });
         }
@@ -284,6 +287,13 @@ impl Target {
             say(turn, DrainReport::EvictionBlocked { node, pod, owner, budget });
         }
     }
+}
+
+/// Whether something that asks no budget is going to take the pod away.
+fn leaves_anyway(turn: &Turn, pod: PodId) -> bool {
+    let (cluster, jobs_end) = (turn.cluster(), turn.settings.timings.job_run_time.is_some());
+    let is_job = |pod| matches!(cluster.rules_of(pod), Rules::Job(_));
+    cluster.pod(pod).is_some_and(|pod| taint_eviction::will_evict(cluster, pod) || jobs_end && is_job(pod))
 }
 
 fn say(turn: &mut Turn, report: DrainReport) {

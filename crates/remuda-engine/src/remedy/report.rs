@@ -35,6 +35,17 @@ pub enum RemedyReport {
 }
 
 impl RemedyReport {
+    /// One word, as an Event has.
+    pub fn reason(&self) -> &'static str {
+        match self {
+            RemedyReport::Acted { .. } => "RemedyApplied",
+            RemedyReport::Undid { .. } => "RemedyUndone",
+            RemedyReport::Held { .. } => "RemedyHeld",
+            RemedyReport::Stopped { .. } => "RemedyStopped",
+            RemedyReport::Resumed { .. } => "RemedyResumed",
+        }
+    }
+
     pub fn node(&self) -> Option<Sym> {
         match self {
             RemedyReport::Acted { node, .. } | RemedyReport::Undid { node, .. } | RemedyReport::Held { node, .. } => {
