@@ -1,6 +1,6 @@
 //! Turns what changed into the workloads to look at.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use remuda_model::{Change, Cluster, NodeEvent, Pod, PodChange, PodEvent, Rules, Sym, WorkloadId};
 
@@ -41,6 +41,9 @@ pub(super) fn draw_up<'a>(common: &mut Common, tick: &mut Tick<'a>, everything: 
     while let Some(id) = common.timers.pop_due(tick.now) {
         agenda.errand(id);
     }
+    if !everything {
+        agenda.add_adopters(tick.cluster);
+    }
     agenda.add_daemon_sets(tick.cluster);
     agenda.add_deployments(tick.cluster);
     agenda
@@ -75,6 +78,19 @@ impl<'a> Agenda<'a> {
             _ => {}
         }
         self.errand(change.owner).pods.push(change);
+    }
+
+    /// A bare pod that is new or relabelled may match a ReplicaSet. That is rare enough to look at them all.
+    fn add_adopters(&mut self, cluster: &Cluster) {
+        let surveyed =
+            self.errands.iter().filter(|(_, errand)| errand.survey).filter_map(|(id, _)| cluster.workload(*id));
+        let namespaces: BTreeSet<Sym> =
+            surveyed.filter(|row| row.rules == Rules::Bare).map(|row| row.key.namespace).collect();
+        if !namespaces.is_empty() {
+            let sets = cluster.workloads().filter(|(_, row)| row.rules == Rules::ReplicaSet);
+            sets.filter(|(_, set)| namespaces.contains(&set.key.namespace))
+                .for_each(|(id, _)| self.errand(id).survey = true);
+        }
     }
 
     fn add_daemon_sets(&mut self, cluster: &Cluster) {

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use remuda_model::{Claim, Cluster, Key, Labels, Pod, PodId, PodKey, Shape, Sym, Template, admit};
+use remuda_model::{Claim, Cluster, Key, Labels, Pod, PodId, PodKey, Shape, Span, Sym, Template, admit};
 
 use super::Trouble;
 use super::visit::Visit;
 
-/// A guard against a slip such as `replicas: 2000000000`, far above the largest real cluster.
-pub(super) const MOST_PODS: u32 = 2_000_000;
+/// In all, far above the largest real cluster.
+const MOST_PODS: u32 = 2_000_000;
 
 /// Kubernetes leaves out vowels and look-alike digits, so that no name spells a word.
 pub(super) const ALPHABET: &[u8; 27] = b"bcdfghjklmnpqrstvwxz2456789";
@@ -43,6 +43,9 @@ impl Batch {
 
     /// A pod with labels and claims of its own, not yet added. Its claims are made, unless they are there already.
     pub(super) fn pod(&self, visit: &mut Visit, name: Arc<str>, labels: &[(Sym, Sym)], claims: &[Claim]) -> Pod {
+        if visit.workload.min_ready > Span::ZERO && visit.now() == visit.tick.origin && !visit.tick.resting {
+            visit.common.made_at_origin.insert(name.clone());
+        }
         let lasting = claims.iter().map(|claim| (format!("{}-{name}", claim.key.name), claim));
         let ephemeral =
             self.template.ephemeral_claims.iter().map(|claim| (format!("{name}-{}", claim.key.name), claim));

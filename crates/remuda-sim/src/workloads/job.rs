@@ -1,15 +1,12 @@
 //! The Job controller.
 
-use std::sync::Arc;
-
 use imbl::OrdSet;
 use remuda_model::{
-    Cause, Cluster, JobEnd, JobRules, OnDisruption, Phase, Pod, PodId, RestartPolicy, Rules, Span, Status, Template,
-    Time, Workload, WorkloadId,
+    Cause, Cluster, JobEnd, JobRules, OnDisruption, Phase, Pod, PodId, RestartPolicy, Rules, Span, Status, Time,
+    Workload, WorkloadId,
 };
 
 use super::agenda::{Errand, last_seen};
-use super::batch::Batch;
 use super::visit::Visit;
 use super::{Trouble, replica_set};
 
@@ -17,7 +14,6 @@ use super::{Trouble, replica_set};
 const GATHERING: Span = Span::seconds(1);
 const FIRST_BACK_OFF: Span = Span::seconds(10);
 const LONGEST_BACK_OFF: Span = Span::minutes(10);
-const NAME_LABELS: [&str; 2] = ["job-name", "batch.kubernetes.io/job-name"];
 
 #[derive(Clone, Debug)]
 pub(super) struct Job {
@@ -105,7 +101,7 @@ impl Job {
     }
 
     fn overdue(&mut self, visit: &mut Visit, rules: &JobRules) -> Option<Trouble> {
-        let now = visit.now().max(visit.tick.origin);
+        let now = visit.now();
         self.started = self.started.or(Some(now)).filter(|_| !rules.suspended);
         let deadline = rules.active_deadline.filter(|_| !visit.tick.resting)?;
         visit.reached(self.started? + deadline).then_some(Trouble::ActiveDeadlineExceeded(deadline))
@@ -121,11 +117,8 @@ impl Job {
         }
         if tally.active > wanted {
             replica_set::shed_pods(visit, tally.active - wanted);
-        } else if missing > 0
-            && self.next_attempt().is_none_or(|time| visit.reached(time))
-            && let Some(batch) = Batch::open(visit, &labelled(visit.workload), missing)
-        {
-            self.uncounted.extend((0..missing).map(|_| batch.add(visit, None)));
+        } else if missing > 0 && self.next_attempt().is_none_or(|time| visit.reached(time)) {
+            self.uncounted.extend(replica_set::add_pods(visit, missing));
         }
     }
 
@@ -165,11 +158,4 @@ fn out_of_retries(visit: &Visit, rules: &JobRules, errand: &Errand) -> Option<Tr
     let restarts_in_place = visit.workload.template.spec.restart_policy == RestartPolicy::OnFailure;
     let exceeded = rules.failed > limit || (restarts_in_place && has_restarted() && restarts() >= limit.max(1));
     exceeded.then_some(Trouble::BackoffLimitExceeded { limit })
-}
-
-/// The API server puts a Job's name among its template's labels.
-fn labelled(workload: &Workload) -> Arc<Template> {
-    let defaults = NAME_LABELS.into_iter().map(|key| (key.into(), workload.key.name));
-    let labels = defaults.chain(workload.template.labels.iter()).collect();
-    Arc::new(Template { labels, ..Template::clone(&workload.template) })
 }

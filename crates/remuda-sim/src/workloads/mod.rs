@@ -1,5 +1,6 @@
 //! Stand-ins for the workload controllers of kube-controller-manager, one file for each.
 
+mod adoption;
 mod agenda;
 mod batch;
 mod daemon_set;
@@ -53,6 +54,8 @@ struct Common {
     timers: Deadlines<WorkloadId>,
     paces: IdMap<Workload, Pace>,
     troubles: OrdMap<WorkloadId, Trouble>,
+    /// The names of the pods that were made at time 0 itself, if `minReadySeconds` applies to them.
+    made_at_origin: OrdSet<Arc<str>>,
 }
 
 impl Workloads {
@@ -63,6 +66,7 @@ impl Workloads {
                 timers: Deadlines::default(),
                 paces: IdMap::default(),
                 troubles: OrdMap::new(),
+                made_at_origin: OrdSet::new(),
             },
             deployments: IdMap::default(),
             stateful_sets: IdMap::default(),
@@ -176,7 +180,10 @@ impl Workloads {
                     Arc::make_mut(owner).reconcile(visit, *keeps_names, errand);
                 }
             }
-            Rules::ReplicaSet if in_scope => replica_set::reconcile(visit),
+            Rules::ReplicaSet if in_scope => {
+                adoption::claim_pods(visit, errand);
+                replica_set::reconcile(visit);
+            }
             Rules::Static => self.mirrors.notice(errand, visit.now()),
             Rules::ReplicaSet | Rules::Passive | Rules::Bare => {}
         }

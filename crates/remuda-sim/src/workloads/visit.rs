@@ -36,11 +36,11 @@ impl Visit<'_, '_> {
         time <= self.now()
     }
 
-    /// When a healthy pod has been Ready for `minReadySeconds`.
+    /// When a healthy pod has been Ready for `minReadySeconds`. Those that were Ready before time 0 have.
     pub(super) fn available_at(&self, pod: &Pod) -> Option<Time> {
-        let from_before = self.tick.resting || pod.ready_changed < self.tick.origin;
-        let wait = if from_before { Span::ZERO } else { self.workload.min_ready };
-        pod.is_healthy().then(|| if wait == Span::ZERO { self.now() } else { pod.ready_changed + wait })
+        let from_before = || pod.ready_changed <= self.tick.origin && !self.common.made_at_origin.contains(&pod.name);
+        let must_wait = self.workload.min_ready > Span::ZERO && !from_before();
+        pod.is_healthy().then(|| if must_wait { pod.ready_changed + self.workload.min_ready } else { self.now() })
     }
 
     pub(super) fn is_available(&self, pod: &Pod) -> bool {
