@@ -29,7 +29,7 @@ mod yaml;
 pub use diagnostic::Diagnostic;
 pub use document::Document;
 pub use file::{parse, read_file};
-pub use object::Object;
+pub use object::{Object, in_document as objects_in};
 pub use place::{Location, Place};
 pub use read::{ReadReport, read_objects};
 pub use value::Value;

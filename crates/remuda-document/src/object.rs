@@ -41,7 +41,7 @@ impl ListType {
 }
 
 /// Visits the objects in a whole document.
-pub(crate) fn in_document(root: Value<'_>, visit: &mut impl FnMut(Object<'_>)) -> Result<(), Diagnostic> {
+pub fn in_document(root: Value<'_>, visit: &mut impl FnMut(Object<'_>)) -> Result<(), Diagnostic> {
     if root.text().is_some() {
         return Err(Diagnostic::error("expected an object here, but this is plain text").at(root.place()));
     }

@@ -2,6 +2,8 @@
 //!
 //! Internal to Remuda: nothing here is a stable API.
 
+mod admission;
+mod apply;
 mod budget;
 mod cause;
 mod change;
@@ -9,6 +11,7 @@ mod cluster;
 mod cow;
 mod deadlines;
 mod demand;
+mod instance_types;
 mod labels;
 pub mod names;
 mod node;
@@ -17,16 +20,20 @@ mod pod;
 mod pod_spec;
 mod policy;
 mod pool;
+pub mod read;
 mod resources;
 mod rng;
 mod selector;
 mod storage;
 mod sym;
+mod syntax;
 mod table;
 mod taint;
 mod time;
 mod workload;
 
+pub use admission::admit;
+pub use apply::{MOST_NODES, MOST_PODS};
 pub use budget::*;
 pub use cause::*;
 pub use change::*;
@@ -34,6 +41,7 @@ pub use cluster::*;
 pub use cow::*;
 pub use deadlines::*;
 pub use demand::*;
+pub use instance_types::*;
 pub use labels::*;
 pub use node::*;
 pub use note::*;
@@ -46,6 +54,7 @@ pub use rng::*;
 pub use selector::*;
 pub use storage::*;
 pub use sym::*;
+pub use syntax::*;
 pub use table::*;
 pub use taint::*;
 pub use time::*;

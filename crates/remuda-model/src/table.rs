@@ -15,6 +15,9 @@ pub struct Id<T> {
 }
 
 impl<T> Id<T> {
+    /// Names no row. It fills a field until the row is known.
+    pub(crate) const NONE: Self = Id { index: u32::MAX, generation: 0, row: PhantomData };
+
     fn new(index: usize, generation: u32) -> Self {
         Id { index: index as u32, generation, row: PhantomData }
     }

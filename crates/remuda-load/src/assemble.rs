@@ -1,0 +1,174 @@
+//! Ties the objects to each other, whatever order they came in.
+
+use std::sync::Arc;
+
+use remuda_document::{Diagnostic, Location};
+use remuda_model::read::{NodeObject, Object, PodObject, WorkloadObject, date};
+use remuda_model::{Cluster, Key, Pod, Pool, PriorityClass, RuntimeClass, Shape, Sym, Time, WorkloadId, WorkloadKey};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::gather::{Capped, Gathered};
+use crate::{Loaded, Request, history, nodes, notes, owners, pools, storage};
+
+/// Time 0 for input without times: 2026-01-01T00:00:00Z.
+const FIXED_START: Time = Time(1_767_225_600_000);
+const PODS_BETWEEN_DRAINS: usize = 1024;
+
+/// The objects that cannot go into the cluster as they are, and what the notes need of the others.
+#[derive(Default)]
+pub(crate) struct Input {
+    pub(crate) nodes: Vec<NodeObject>,
+    pub(crate) pods: Vec<GivenPod>,
+    pub(crate) workloads: Vec<WorkloadObject>,
+    pub(crate) pools: Vec<Pool>,
+    /// Volumes by the id that their driver knows them by.
+    pub(crate) volume_ids: FxHashMap<Sym, Sym>,
+    /// The targets of HorizontalPodAutoscalers, each with its minimum.
+    pub(crate) autoscaled: Vec<(WorkloadKey, u32)>,
+    pub(crate) cron_jobs: Vec<Key>,
+    pub(crate) quotas: Vec<Key>,
+    pub(crate) karpenter_pools: Vec<Sym>,
+    pub(crate) operated: Vec<WorkloadKey>,
+}
+
+pub(crate) struct GivenPod {
+    pub(crate) object: Box<PodObject>,
+    location: Location,
+}
+
+impl Input {
+    pub(crate) fn pods(&self) -> impl Iterator<Item = &PodObject> {
+        self.pods.iter().map(|given| &*given.object)
+    }
+
+    pub(crate) fn pods_mut(&mut self) -> impl Iterator<Item = &mut PodObject> {
+        self.pods.iter_mut().map(|given| &mut *given.object)
+    }
+}
+
+pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, Vec<Diagnostic>> {
+    if gathered.objects.iter().all(|(object, _)| matches!(object, Object::Operated(_))) && !request.allow_empty {
+        return Err(gathered.emptiness());
+    }
+    let Gathered { objects, newest, skipped, files_without_objects, unreadable, warnings } = gathered;
+    let start = newest.unwrap_or(FIXED_START);
+    let mut loaded = Loaded { start, skipped, files_without_objects, warnings, ..Loaded::default() };
+    let mut input = sort_out(objects, &mut loaded);
+    let Loaded { cluster, notes, .. } = &mut loaded;
+
+    cluster.set_instance_types(request.instance_types.clone());
+    learn_classes(cluster, &input);
+    admit_pods(cluster, &mut input)?;
+    storage::complete(cluster, &mut input, notes);
+    nodes::add_given(cluster, &input, start, notes);
+    owners::add_workloads(cluster, &mut input, start, notes);
+    history::learn_from_pods(cluster, &mut input, notes);
+    nodes::add_stand_ins(cluster, &input, request, start, notes)?;
+    owners::confine_implied_daemons(cluster, &input);
+    notes::of_input(cluster, &input, notes);
+    add_pods(&mut loaded, &mut input);
+
+    let Loaded { cluster, notes, .. } = &mut loaded;
+    input.pools.drain(..).for_each(|pool| cluster.apply_pool(pool, start));
+    cluster.check_pod_limit(0).map_err(|fault| vec![Diagnostic::error(fault)])?;
+    nodes::add_made(cluster, &input, request, start, notes)?;
+    pools::complete(cluster, request, start, notes)?;
+    cluster.check_pod_limit(0).map_err(|fault| vec![Diagnostic::error(fault)])?;
+    notes::of_cluster(cluster, notes);
+    cluster.take_changes();
+    notes.extend(notes::of_unreadable(&unreadable));
+    loaded.warnings.extend(unreadable);
+    Ok(loaded)
+}
+
+fn sort_out(objects: Vec<(Object, Location)>, loaded: &mut Loaded) -> Input {
+    let mut input = Input::default();
+    for (object, location) in objects {
+        if let Object::Volume(volume, Some(id)) = &object {
+            input.volume_ids.insert(*id, volume.name);
+        }
+        match object {
+            Object::Node(node) => input.nodes.push(*node),
+            Object::Pod(mut object) => {
+                date(&mut object.pod.created, loaded.start);
+                input.pods.push(GivenPod { object, location });
+            }
+            Object::Workload(mut given) => {
+                date(&mut given.workload.created, loaded.start);
+                input.workloads.push(*given);
+            }
+            Object::Pools(pools) => input.pools.extend(pools),
+            Object::Autoscaler { target, min_replicas, .. } => input.autoscaled.push((target, min_replicas)),
+            Object::CronJob(key) => input.cron_jobs.push(key),
+            Object::Quota(key) => input.quotas.push(key),
+            Object::KarpenterPool(name) => input.karpenter_pools.push(name),
+            Object::Operated(key) => input.operated.push(key),
+            other => loaded.cluster.store(&other),
+        }
+    }
+    input
+}
+
+/// An exported pod shows what its priority class and runtime class hold, even where those were left out.
+fn learn_classes(cluster: &mut Cluster, input: &Input) {
+    for spec in input.pods().map(|given| &given.pod.shape.spec) {
+        if let (Some(name), Some(value)) = (spec.priority_class, spec.priority)
+            && cluster.policies().priority_class(name).is_none()
+        {
+            let class = PriorityClass { value, never_preempts: spec.never_preempts, global_default: false };
+            cluster.update_policies(|policies| policies.priority_classes.extend([(name, class)]));
+        }
+        if let (Some(name), Some(_)) = (spec.runtime_class, spec.priority)
+            && !cluster.policies().runtime_classes.contains_key(&name)
+        {
+            let class = RuntimeClass { overhead: spec.overhead.clone(), ..RuntimeClass::default() };
+            cluster.update_policies(|policies| policies.runtime_classes.extend([(name, class)]));
+        }
+    }
+}
+
+/// A pod that has a status exists already, so it is never refused.
+fn admit_pods(cluster: &Cluster, input: &mut Input) -> Result<(), Vec<Diagnostic>> {
+    let mut verdicts: FxHashMap<Arc<Shape>, (Arc<Shape>, Result<(), String>)> = FxHashMap::default();
+    let mut errors: Capped = Capped::default();
+    for GivenPod { object, location } in input.pods.iter_mut().filter(|given| !given.object.exported) {
+        let (shape, verdict) =
+            verdicts.entry(object.pod.shape.clone()).or_insert_with(|| object.admitted(cluster.policies()));
+        object.pod.shape = shape.clone();
+        if let (Err(fault), false) = (verdict, object.has_status) {
+            errors.push(Diagnostic::error(format!("pod {} ({location}) would be refused: {fault}", object.pod.key())));
+        }
+    }
+    errors.into_result()
+}
+
+fn add_pods(loaded: &mut Loaded, input: &mut Input) {
+    let Loaded { cluster, start, .. } = loaded;
+    let exported_at = input.nodes.iter().filter_map(|node| node.last_heartbeat).fold(*start, Time::max);
+    let mut unstarted = FxHashSet::default();
+    for (count, GivenPod { object, .. }) in std::mem::take(&mut input.pods).into_iter().enumerate() {
+        let is_stuck = history::is_stuck(cluster, &object, exported_at);
+        if !object.has_status
+            && object.pod.node.is_none()
+            && cluster.workload(object.pod.owner).is_some_and(|owner| owner.key.is_lone_pod())
+        {
+            unstarted.insert(object.pod.owner);
+        }
+        let id = cluster.add_pod(dated(object.pod));
+        loaded.stuck_pods.extend(is_stuck.then_some(id));
+        if count % PODS_BETWEEN_DRAINS == 0 {
+            cluster.take_changes();
+        }
+    }
+    let has_no_pods = |id: WorkloadId| cluster.family(id).into_iter().all(|member| cluster.tally(member).pods == 0);
+    let tops = cluster.workloads().filter(|(_, workload)| workload.owner.is_none()).map(|(id, _)| id);
+    loaded.manifests = tops.filter(|id| unstarted.contains(id) || has_no_pods(*id)).collect();
+}
+
+fn dated(mut pod: Pod) -> Pod {
+    date(&mut pod.ready_changed, pod.created);
+    if pod.node.is_some() && pod.containers_running {
+        pod.started = pod.started.or(pod.bound).or(Some(pod.created));
+    }
+    pod
+}

@@ -1,0 +1,179 @@
+//! Reads every object, keeping the last of each name.
+
+use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
+use std::path::PathBuf;
+
+use remuda_document::{Diagnostic, Location};
+use remuda_model::read::{Object, Sharing};
+use remuda_model::{MOST_NODES, MOST_PODS, PodKey, Time, count_of};
+use rustc_hash::FxHashMap;
+
+const MOST_ERRORS: usize = 50;
+const MOST_WARNINGS: usize = 20;
+
+type Converted = Result<(Object, Time, Location), Vec<Diagnostic>>;
+
+#[derive(Default)]
+pub(crate) struct Gathered {
+    pub(crate) objects: Vec<(Object, Location)>,
+    /// The newest creation or transition time.
+    pub(crate) newest: Option<Time>,
+    pub(crate) skipped: BTreeMap<String, usize>,
+    pub(crate) files_without_objects: usize,
+    pub(crate) unreadable: Vec<Diagnostic>,
+    pub(crate) warnings: Vec<Diagnostic>,
+}
+
+#[derive(Default)]
+struct Gathering {
+    gathered: Gathered,
+    seats: FxHashMap<(&'static str, PodKey), usize>,
+    errors: Capped<MOST_ERRORS>,
+    repeats: Capped<MOST_WARNINGS>,
+    pods: u32,
+    nodes: u32,
+}
+
+/// The first `N` of some diagnostics, and a count of the rest.
+#[derive(Default)]
+pub(crate) struct Capped<const N: usize = MOST_ERRORS> {
+    kept: Vec<Diagnostic>,
+    more: usize,
+}
+
+impl<const N: usize> Capped<N> {
+    pub(crate) fn push(&mut self, diagnostic: Diagnostic) {
+        if self.kept.len() < N { self.kept.push(diagnostic) } else { self.more += 1 }
+    }
+
+    fn finish(mut self) -> Vec<Diagnostic> {
+        if self.more > 0 {
+            let rest = Diagnostic::error(format!("{} more like these are not shown", self.more));
+            self.kept.push(if self.kept[0].is_error() { rest } else { rest.into_warning() });
+        }
+        self.kept
+    }
+
+    pub(crate) fn into_result(self) -> Result<(), Vec<Diagnostic>> {
+        if self.kept.is_empty() { Ok(()) } else { Err(self.finish()) }
+    }
+}
+
+fn convert(sharing: &Sharing, found: remuda_document::Object) -> Converted {
+    let (object, newest) = sharing.object(found.kind, found.api_version, found.value)?;
+    Ok((object, newest, found.value.location()))
+}
+
+impl Gathered {
+    pub(crate) fn from_paths(paths: &[PathBuf]) -> Result<Gathered, Vec<Diagnostic>> {
+        let (sharing, mut gathering) = (Sharing::default(), Gathering::default());
+        let report =
+            remuda_document::read_objects(paths, |found| convert(&sharing, found), |read| gathering.take(read));
+        report.errors.into_iter().for_each(|fault| gathering.errors.push(fault));
+        gathering.gathered.unreadable = report.unreadable;
+        gathering.gathered.files_without_objects = report.files_without_objects;
+        gathering.finish()
+    }
+
+    pub(crate) fn from_text(name: &str, text: &str) -> Result<Gathered, Vec<Diagnostic>> {
+        let (sharing, mut gathering) = (Sharing::default(), Gathering::default());
+        for document in remuda_document::parse(name, text).map_err(|fault| vec![fault])? {
+            let read =
+                remuda_document::objects_in(document.root(), &mut |found| gathering.take(convert(&sharing, found)));
+            read.map_err(|fault| vec![fault])?;
+        }
+        gathering.finish()
+    }
+
+    /// What others depend on comes first, as if the file had been applied twice.
+    pub(crate) fn into_manifests(self, name: &str) -> Result<Vec<Object>, Vec<Diagnostic>> {
+        if !self.unreadable.is_empty() {
+            let as_error = |fault: &Diagnostic| Diagnostic::error(fault.message()).at(fault.place().cloned());
+            return Err(self.unreadable.iter().map(as_error).collect());
+        }
+        if self.objects.is_empty() && self.skipped.is_empty() {
+            return Err(vec![Diagnostic::error(format!("{name} holds no objects"))]);
+        }
+        let mut objects: Vec<Object> = self.objects.into_iter().map(|(object, _)| object).collect();
+        objects.sort_by_key(|object| match object {
+            Object::Pod(_) => 4,
+            Object::Workload(given) => 2 + u8::from(given.owner.is_some()),
+            Object::Claim(_) => 1,
+            _ => 0,
+        });
+        Ok(objects)
+    }
+
+    /// For input with nothing to act on.
+    pub(crate) fn emptiness(self) -> Vec<Diagnostic> {
+        let fault = match self.skipped.values().sum() {
+            0 => Diagnostic::error("the input holds no Kubernetes objects"),
+            count => Diagnostic::error(format!(
+                "the input holds no nodes, pods or workloads, only {}: {}",
+                count_of(count, "other object"),
+                remuda_model::name_a_few(self.skipped.keys())
+            )),
+        };
+        let hint = "give manifests, or the output of `helm template`, `kubectl kustomize` or `kubectl get -o yaml`";
+        self.unreadable.into_iter().take(MOST_WARNINGS).chain([fault.hint(hint)]).collect()
+    }
+}
+
+impl Gathering {
+    fn take(&mut self, converted: Converted) {
+        match converted {
+            Err(faults) => faults.into_iter().for_each(|fault| self.errors.push(fault)),
+            Ok((Object::Skipped(kind), ..)) => self.count_skipped(&kind),
+            // Past a limit nothing more is kept, so that the refusal takes little memory.
+            Ok(_) if self.pods > MOST_PODS || self.nodes > MOST_NODES => {}
+            Ok((object, newest, location)) => {
+                self.gathered.newest = self.gathered.newest.max(Some(newest).filter(|time| time.0 > 0));
+                self.keep(object, location);
+            }
+        }
+    }
+
+    fn count_skipped(&mut self, kind: &str) {
+        *self.gathered.skipped.entry(kind.to_owned()).or_default() += 1;
+    }
+
+    fn keep(&mut self, object: Object, location: Location) {
+        let objects = &mut self.gathered.objects;
+        match object.identity().map(|identity| self.seats.entry(identity)) {
+            Some(Entry::Occupied(seat)) => {
+                let (old, old_location) = &objects[*seat.get()];
+                if *old != object {
+                    let (kind, key) = seat.key();
+                    let name = key.to_string();
+                    self.repeats.push(Diagnostic::warning(format!(
+                        "{kind} {} is given twice and differs; the one at {location} counts, not the one at {old_location}",
+                        name.trim_start_matches('/')
+                    )));
+                }
+                objects[*seat.get()] = (object, location);
+                return;
+            }
+            Some(Entry::Vacant(seat)) => drop(seat.insert(objects.len())),
+            None => {}
+        }
+        match &object {
+            Object::Pod(_) => self.pods += 1,
+            Object::Node(_) => self.nodes += 1,
+            Object::Operated(key) => self.count_skipped(&key.kind),
+            _ => {}
+        }
+        self.gathered.objects.push((object, location));
+    }
+
+    fn finish(mut self) -> Result<Gathered, Vec<Diagnostic>> {
+        for (count, most, what) in [(self.pods, MOST_PODS, "pods"), (self.nodes, MOST_NODES, "nodes")] {
+            if count > most {
+                self.errors
+                    .push(Diagnostic::error(format!("the input holds more than Remuda's limit of {most} {what}")));
+            }
+        }
+        self.errors.into_result()?;
+        Ok(Gathered { warnings: self.repeats.finish(), ..self.gathered })
+    }
+}

@@ -1,0 +1,70 @@
+//! Internal to Remuda: turns manifests and exports into one [`Cluster`], and says what it had to assume.
+
+mod assemble;
+mod gather;
+mod history;
+mod nodes;
+mod notes;
+mod owners;
+pub mod pools;
+mod storage;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use remuda_document::Diagnostic;
+use remuda_model::read::Object;
+use remuda_model::{Cluster, InstanceTypes, Note, PodId, Sym, Time, WorkloadId};
+
+use crate::gather::Gathered;
+
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// Files, folders and `-`.
+    pub paths: Vec<PathBuf>,
+    pub nodes: Option<u32>,
+    pub zones: Option<u32>,
+    pub instance_type: Option<String>,
+    pub instance_types: Arc<InstanceTypes>,
+    /// Each pool's name, minimum and maximum.
+    pub pool_limits: Vec<(Sym, u32, u32)>,
+    pub allow_empty: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Loaded {
+    pub cluster: Cluster,
+    /// Time 0.
+    pub start: Time,
+    pub notes: Vec<Note>,
+    pub warnings: Vec<Diagnostic>,
+    /// How many objects of each kind Remuda does not act on.
+    pub skipped: BTreeMap<String, usize>,
+    /// Helm values, kustomizations and the like.
+    pub files_without_objects: usize,
+    /// The topmost workloads to bring to rest before time 0: those with no pods below them, and lone unbound pods that
+    /// have no status.
+    pub manifests: Vec<WorkloadId>,
+    /// Bound pods that were exported as crashing, unable to pull or long unready, and stay so.
+    pub stuck_pods: Vec<PodId>,
+}
+
+pub fn load(request: &Request) -> Result<Loaded, Vec<Diagnostic>> {
+    assemble::assemble(Gathered::from_paths(&request.paths)?, request)
+}
+
+/// As [`load`], with `text` in place of the request's paths.
+pub fn load_text(name: &str, text: &str, request: &Request) -> Result<Loaded, Vec<Diagnostic>> {
+    assemble::assemble(Gathered::from_text(name, text)?, request)
+}
+
+/// The objects in a file or folder, in an order in which each can be applied.
+pub fn read_manifests(path: &Path) -> Result<Vec<Object>, Vec<Diagnostic>> {
+    Gathered::from_paths(&[path.into()])?.into_manifests(&path.display().to_string())
+}
+
+/// As [`read_manifests`], from text.
+pub fn read_manifests_text(name: &str, text: &str) -> Result<Vec<Object>, Vec<Diagnostic>> {
+    Gathered::from_text(name, text)?.into_manifests(name)
+}

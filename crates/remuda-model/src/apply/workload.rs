@@ -1,0 +1,106 @@
+//! Applies a workload.
+
+use std::sync::Arc;
+
+use crate::read::WorkloadObject;
+use crate::{Claim, Cluster, JobRules, MOST_PODS, Rules, StatefulRules, Time, Workload};
+
+/// Smaller workloads are let in without adding up all the others.
+const FEW_PODS: u64 = 100;
+
+impl Workload {
+    /// The pods that it asks for, on a cluster of this many nodes.
+    pub fn wanted_pods(&self, nodes: usize) -> u64 {
+        match &self.rules {
+            Rules::Passive | Rules::Job(JobRules { end: Some(_), .. } | JobRules { suspended: true, .. }) => 0,
+            Rules::DaemonSet { .. } => nodes as u64,
+            Rules::Job(job) => job.completions.map_or(self.replicas, |all| all.min(self.replicas)).into(),
+            _ => self.replicas.into(),
+        }
+    }
+
+    /// The claims that each of its pods gets for itself.
+    pub fn claim_templates(&self) -> impl Iterator<Item = &Claim> {
+        let of_set = if let Rules::StatefulSet(rules) = &self.rules { &rules.claim_templates[..] } else { &[] };
+        of_set.iter().chain(&self.template.ephemeral_claims)
+    }
+}
+
+impl Cluster {
+    /// Refuses a cluster whose workloads, and `more` pods, would pass [`MOST_PODS`].
+    pub fn check_pod_limit(&self, more: u64) -> Result<(), String> {
+        let is_scaled_from_above = |workload: &Workload| {
+            workload
+                .owner
+                .and_then(|id| self.workload(id))
+                .is_some_and(|owner| matches!(owner.rules, Rules::Deployment { .. }))
+        };
+        let counted = self.workloads().filter(|(_, workload)| !is_scaled_from_above(workload));
+        match counted.map(|(_, workload)| workload.wanted_pods(self.node_count())).sum::<u64>() + more {
+            wanted if wanted > MOST_PODS.into() => Err(format!(
+                "the workloads ask for {wanted} pods in all, which is more than Remuda's limit of {MOST_PODS}"
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn apply_workload(&mut self, given: &WorkloadObject, now: Time) -> Result<(), String> {
+        let old = self.workload_id(&given.workload.key).and_then(|id| self.workload(id));
+        let new = match old {
+            Some(old) => edited(old, given)?,
+            None => {
+                let owner = given
+                    .owner
+                    .filter(|_| given.workload.rules == Rules::ReplicaSet)
+                    .and_then(|key| self.workload_id(&key));
+                Workload { created: now, owner, ..given.workload.clone() }
+            }
+        };
+        let nodes = self.node_count();
+        let more = new.wanted_pods(nodes).saturating_sub(old.map_or(0, |old| old.wanted_pods(nodes)));
+        if more > FEW_PODS {
+            self.check_pod_limit(more)?;
+        }
+        for claim in new.claim_templates() {
+            self.assume_class(claim);
+        }
+        self.set_workload(new);
+        Ok(())
+    }
+}
+
+fn edited(old: &Workload, given: &WorkloadObject) -> Result<Workload, String> {
+    let mut new = Workload {
+        created: old.created,
+        owner: old.owner,
+        recorded_startup: old.recorded_startup,
+        ..given.workload.clone()
+    };
+    if !given.sets_replicas && !matches!(old.rules, Rules::Passive) {
+        new.replicas = old.replicas;
+    }
+    if old.implied {
+        return Ok(new);
+    }
+    let is_same_template = new.template.fingerprint == old.template.fingerprint;
+    match (&mut new.rules, &old.rules) {
+        (Rules::Job(_), _) if !is_same_template && old.selector == new.selector => {
+            return Err("a Job's template cannot be changed".into());
+        }
+        (Rules::Job(job), Rules::Job(held)) => {
+            (job.succeeded, job.failed, job.end) = (held.succeeded, held.failed, held.end);
+            (new.selector, new.template) = (old.selector.clone(), old.template.clone());
+        }
+        (Rules::StatefulSet(rules), Rules::StatefulSet(held)) => {
+            *rules = Arc::new(StatefulRules { claim_templates: held.claim_templates.clone(), ..**rules });
+        }
+        _ => {}
+    }
+    if new.selector != old.selector && new.key.kind != "ReplicationController" {
+        return Err(format!("its selector is {}, and cannot be changed", old.selector));
+    }
+    if is_same_template {
+        (new.template, new.broken) = (old.template.clone(), old.broken);
+    }
+    Ok(new)
+}

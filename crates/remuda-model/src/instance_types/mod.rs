@@ -1,0 +1,203 @@
+//! The catalog of machine sizes and prices, and the nodes that they make.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+use std::sync::{Arc, LazyLock};
+
+use crate::{Node, Resources, Status, Sym, Time, names};
+
+const COLUMNS: [&str; 6] = ["instance_type", "vcpu", "memory_mib", "gpu", "architecture", "usd_per_hour"];
+const MI: i64 = 1 << 20;
+const DISK: i64 = 100 << 30;
+
+/// Its `Default` is the built-in catalog.
+#[derive(Clone, Debug, PartialEq)]
+pub struct InstanceTypes(BTreeMap<&'static str, InstanceType>);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct InstanceType {
+    pub name: Sym,
+    pub vcpu: u32,
+    /// Nominal. A node reports less.
+    pub memory_mib: u32,
+    pub gpus: u32,
+    pub architecture: Sym,
+    pub usd_per_hour: Option<f64>,
+}
+
+impl Default for InstanceTypes {
+    fn default() -> InstanceTypes {
+        InstanceTypes::clone(&InstanceTypes::built_in())
+    }
+}
+
+impl InstanceTypes {
+    pub fn built_in() -> Arc<InstanceTypes> {
+        static CATALOG: LazyLock<Arc<InstanceTypes>> = LazyLock::new(|| {
+            let catalog = InstanceTypes(BTreeMap::new()).with_overrides(include_str!("ec2.csv"));
+            Arc::new(catalog.expect("the built-in catalog is well formed"))
+        });
+        CATALOG.clone()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&InstanceType> {
+        self.0.get(name)
+    }
+
+    /// By name.
+    pub fn iter(&self) -> impl Iterator<Item = &InstanceType> {
+        self.0.values()
+    }
+
+    /// The name that `name` is most likely a slip for.
+    pub fn nearest(&self, name: &str) -> Option<&'static str> {
+        remuda_document::nearest(name, self.0.keys().copied())
+    }
+
+    /// Adds or replaces the types in a table with the columns of the built-in one, in any order. A column that is left
+    /// out keeps its value, so `instance_type,usd_per_hour` is enough to change prices.
+    pub fn with_overrides(&self, table: &str) -> Result<InstanceTypes, String> {
+        let mut reader =
+            csv::ReaderBuilder::new().comment(Some(b'#')).trim(csv::Trim::All).from_reader(table.as_bytes());
+        let header = reader.headers().map_err(|error| error.to_string())?.clone();
+        if !header.iter().any(|column| column == COLUMNS[0]) || header.iter().any(|column| !COLUMNS.contains(&column)) {
+            return Err(format!("the first line must name the columns, out of {}", COLUMNS.join(",")));
+        }
+        let mut catalog = self.clone();
+        for record in reader.records() {
+            let record = record.map_err(|error| error.to_string())?;
+            let row = Row(header.iter().zip(&record).filter(|(_, cell)| !cell.is_empty()).collect());
+            let line = record.position().map_or(0, csv::Position::line);
+            let entry = row.over(&catalog).map_err(|fault| format!("line {line}: {fault}"))?;
+            catalog.0.insert(entry.name.as_str(), entry);
+        }
+        Ok(catalog)
+    }
+}
+
+struct Row<'a>(BTreeMap<&'a str, &'a str>);
+
+impl Row<'_> {
+    fn over(&self, catalog: &InstanceTypes) -> Result<InstanceType, String> {
+        let name = *self.0.get("instance_type").ok_or("instance_type is missing")?;
+        let old = catalog.get(name);
+        let size = |column: &str, old: Option<u32>| {
+            let size = self.number(column)?.or(old).filter(|size| *size > 0);
+            size.ok_or_else(|| format!("{name:?} needs a {column} above 0"))
+        };
+        let usd_per_hour = self.number("usd_per_hour")?.or(old.and_then(|old| old.usd_per_hour));
+        if usd_per_hour.is_some_and(|price: f64| !(0.0..1e9).contains(&price)) {
+            return Err(format!("the price of {name:?} is out of range"));
+        }
+        let architecture = self.0.get("architecture").copied().or(old.map(|old| old.architecture.as_str()));
+        Ok(InstanceType {
+            name: name.into(),
+            vcpu: size("vcpu", old.map(|old| old.vcpu))?,
+            memory_mib: size("memory_mib", old.map(|old| old.memory_mib))?,
+            gpus: self.number("gpu")?.or(old.map(|old| old.gpus)).unwrap_or(0),
+            architecture: architecture.unwrap_or("amd64").into(),
+            usd_per_hour,
+        })
+    }
+
+    fn number<T: FromStr>(&self, column: &str) -> Result<Option<T>, String> {
+        let parse = |cell: &&str| cell.parse().map_err(|_| format!("{cell:?} is not a valid {column}"));
+        self.0.get(column).map(parse).transpose()
+    }
+}
+
+impl InstanceType {
+    /// A Ready node with the labels that a kubelet and a cloud give it. An empty zone or region gives no label.
+    pub fn node(
+        &self,
+        name: impl Into<Sym>,
+        zone: impl Into<Sym>,
+        region: impl Into<Sym>,
+        max_pods: u32,
+        now: Time,
+    ) -> Node {
+        let name = name.into();
+        let twins = [
+            (names::OS, names::BETA_OS, "linux".into()),
+            (names::ARCH, names::BETA_ARCH, self.architecture),
+            (names::INSTANCE_TYPE, names::BETA_INSTANCE_TYPE, self.name),
+            (names::ZONE, names::BETA_ZONE, zone.into()),
+            (names::REGION, names::BETA_REGION, region.into()),
+        ];
+        let labels = twins.into_iter().flat_map(|(key, beta, value)| [(key, value), (beta, value)]);
+        let mut node = Node {
+            name,
+            labels: labels.filter(|(_, value)| !value.is_empty()).chain([(names::HOSTNAME, name)]).collect(),
+            capacity: self.capacity(max_pods),
+            allocatable: self.allocatable(max_pods),
+            created: now,
+            ..Node::default()
+        };
+        node.set_condition(names::READY.into(), Status::True, now);
+        node
+    }
+
+    /// The kernel keeps about 4% of the memory.
+    pub fn capacity(&self, max_pods: u32) -> Resources {
+        Resources {
+            cpu: i64::from(self.vcpu) * 1000,
+            memory: i64::from(self.memory_mib) * 96 / 100 * MI,
+            ephemeral_storage: DISK,
+            pods: max_pods.into(),
+            other: (self.gpus > 0).then(|| (names::GPU.into(), self.gpus.into())).into_iter().collect(),
+        }
+    }
+
+    /// Less what EKS reserves for the kubelet and for eviction, but never more than 6% of the memory.
+    pub fn allocatable(&self, max_pods: u32) -> Resources {
+        let capacity = self.capacity(max_pods);
+        let cores = i64::from(self.vcpu);
+        let reserved_cpu = 60 + 10 * (cores - 1).clamp(0, 1) + 5 * (cores - 2).clamp(0, 2) + 5 * (cores - 4).max(0) / 2;
+        let reserved_mib = (355 + 11 * capacity.pods).min(i64::from(self.memory_mib) * 6 / 100);
+        Resources {
+            cpu: capacity.cpu - reserved_cpu,
+            memory: capacity.memory - reserved_mib * MI,
+            ephemeral_storage: DISK / 10 * 9,
+            ..capacity
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nodes_offer_most_of_their_machine() {
+        let catalog = InstanceTypes::built_in();
+        assert_eq!(catalog.get("m5.large").unwrap().allocatable(29).cpu, 1930, "as on EKS");
+        for machine in catalog.iter() {
+            let offered = machine.allocatable(110);
+            assert!(offered.cpu >= i64::from(machine.vcpu) * 880, "{}", machine.name);
+            assert!(offered.memory / MI * 100 >= i64::from(machine.memory_mib) * 88, "{}", machine.name);
+        }
+    }
+
+    #[test]
+    fn a_table_changes_prices_and_adds_types() {
+        let table = "instance_type,usd_per_hour,vcpu,memory_mib\r\nm5.large, 0.03,,\r\n\"rack\",,64,262144\r\n";
+        let catalog = InstanceTypes::built_in().with_overrides(table).unwrap();
+        let summary = |name| catalog.get(name).map(|found| (found.vcpu, found.usd_per_hour));
+        assert_eq!(summary("m5.large"), Some((2, Some(0.03))));
+        assert_eq!(summary("rack"), Some((64, None)));
+    }
+
+    #[test]
+    fn a_bad_table_is_refused_with_its_line() {
+        let cases = [
+            ("type,cpu\nx,1", "the first line must name the columns"),
+            ("instance_type,vcpu\nx,1", "line 2: \"x\" needs a memory_mib above 0"),
+            ("instance_type,vcpu\nm5.large,two", "line 2: \"two\" is not a valid vcpu"),
+            ("instance_type,usd_per_hour\nm5.large,NaN", "line 2: the price"),
+        ];
+        for (table, wanted) in cases {
+            let refusal = InstanceTypes::built_in().with_overrides(table).unwrap_err();
+            assert!(refusal.starts_with(wanted), "{refusal}");
+        }
+    }
+}

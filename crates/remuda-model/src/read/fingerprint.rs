@@ -1,0 +1,68 @@
+//! Tells one pod template from another, whether or not the API server has filled in its defaults.
+
+use remuda_document::Value;
+
+use crate::{Quantity, names, stable_hash};
+
+/// Whatever structure they are in, these mean the same as leaving the field out.
+const DEFAULTS: [(&str, &str); 18] = [
+    ("apiVersion", "v1"),
+    ("defaultMode", "420"),
+    ("divisor", "0"),
+    ("dnsPolicy", "ClusterFirst"),
+    ("failureThreshold", "3"),
+    ("hostNetwork", "false"),
+    ("initialDelaySeconds", "0"),
+    ("periodSeconds", "10"),
+    ("protocol", "TCP"),
+    ("readOnly", "false"),
+    ("restartPolicy", "Always"),
+    ("schedulerName", names::DEFAULT_SCHEDULER),
+    ("scheme", "HTTP"),
+    ("successThreshold", "1"),
+    ("terminationGracePeriodSeconds", "30"),
+    ("terminationMessagePath", "/dev/termination-log"),
+    ("terminationMessagePolicy", "File"),
+    ("timeoutSeconds", "1"),
+];
+const NOTHING: u64 = 0;
+
+/// Never 0, which stands for a template that is not known.
+pub(super) fn fingerprint(template: Value) -> u64 {
+    hash("", template).max(1)
+}
+
+fn hash(key: &str, value: Value) -> u64 {
+    if value.is_list() {
+        return value.items().fold(NOTHING, |sum, item| stable_hash(&(sum, hash("", item), 1)));
+    }
+    if !value.is_map() {
+        return match (value.as_i64(), value.text()) {
+            (Some(number), _) if key == "defaultMode" && number == 0o644 => NOTHING,
+            (_, None | Some("")) => NOTHING,
+            (_, Some(text)) if DEFAULTS.contains(&(key, text)) => NOTHING,
+            (Some(number), _) => stable_hash(&number.to_string().as_str()),
+            (_, Some(text)) => stable_hash(&text),
+        };
+    }
+    let field = |(name, entry): (&str, Value)| {
+        let content = match (key, name) {
+            ("labels", names::POD_TEMPLATE_HASH) => NOTHING,
+            ("labels" | "annotations" | "nodeSelector", _) => stable_hash(&entry.text()),
+            ("requests" | "limits", _) => stable_hash(&entry.text().and_then(|text| text.parse::<Quantity>().ok())),
+            (_, "serviceAccount") if value.get("serviceAccountName").exists() => NOTHING,
+            (_, "imagePullPolicy") if entry.text() == Some(default_pull_policy(value.get("image"))) => NOTHING,
+            (_, "restartPolicy") if key != "spec" => stable_hash(&entry.text()),
+            _ => hash(name, entry),
+        };
+        let name = if name == "serviceAccount" { "serviceAccountName" } else { name };
+        if content == NOTHING { NOTHING } else { stable_hash(&(name, content)) }
+    };
+    // A sum does not depend on the order of the fields.
+    value.entries().map(field).fold(NOTHING, u64::wrapping_add)
+}
+
+fn default_pull_policy(image: Value) -> &'static str {
+    let last_part = image.text().and_then(|image| image.rsplit('/').next()).unwrap_or_default();
+    if last_part.contains(':') && !last_part.ends_with(":latest") { "IfNotPresent" } else { "Always" }
+}

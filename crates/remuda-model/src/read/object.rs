@@ -1,0 +1,193 @@
+//! Objects as they were read, before they are tied to each other.
+
+use std::sync::Arc;
+
+use crate::admission::admitted_spec;
+use crate::{
+    Budget, Claim, Key, Labels, LimitRange, Node, Pod, PodKey, Policies, Pool, PoolPriorities, PriorityClass, Rules,
+    RuntimeClass, Selector, Shape, Span, StorageClass, Sym, Template, Time, Volume, Workload, WorkloadKey,
+};
+
+/// Stands for a time that the input does not give, until time 0 is known.
+pub const UNDATED: Time = Time(i64::MIN);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Object {
+    Node(Box<NodeObject>),
+    Pod(Box<PodObject>),
+    Workload(Box<WorkloadObject>),
+    Budget(Budget),
+    Namespace(Sym, Labels),
+    /// With its selector.
+    Service(Key, Labels),
+    PriorityClass(Sym, PriorityClass),
+    RuntimeClass(Sym, RuntimeClass),
+    LimitRange(Key, Box<LimitRange>),
+    Claim(Box<Claim>),
+    /// With the id that its driver knows it by.
+    Volume(Box<Volume>, Option<Sym>),
+    StorageClass(StorageClass),
+    CsiDriver {
+        name: Sym,
+        attaches: bool,
+    },
+    CsiNode {
+        name: Sym,
+        limits: Vec<(Sym, u32)>,
+    },
+    /// With its node and volume, if it is attached.
+    Attachment(Sym, Option<(Sym, Sym)>),
+    /// A HorizontalPodAutoscaler.
+    Autoscaler {
+        key: Key,
+        target: WorkloadKey,
+        min_replicas: u32,
+    },
+    CronJob(Key),
+    Quota(Key),
+    /// An AWSNodePool, or the node groups of an eksctl file.
+    Pools(Vec<Pool>),
+    /// The ConfigMap of Cluster Autoscaler's `priority` expander.
+    PoolPriorities(PoolPriorities),
+    /// A Karpenter NodePool or Provisioner.
+    KarpenterPool(Sym),
+    /// A custom resource whose operator would run pods for it.
+    Operated(WorkloadKey),
+    /// Of a kind that Remuda does not act on.
+    Skipped(Sym),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NodeObject {
+    pub node: Node,
+    /// The ids, as in [`Object::Volume`], of `status.volumesAttached`.
+    pub attached: Vec<Sym>,
+    pub last_heartbeat: Option<Time>,
+    pub exported: bool,
+    /// `spec.taints` is written, so applying it replaces the node's.
+    pub sets_taints: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PodObject {
+    /// Its `owner` is not yet set, and its shape is as written.
+    pub pod: Pod,
+    pub owner: Option<WorkloadKey>,
+    /// It comes from an API server, so admission has seen it.
+    pub exported: bool,
+    pub has_status: bool,
+    pub is_static: bool,
+    /// Named after their volumes.
+    pub ephemeral_claims: Vec<Claim>,
+    /// Why a container does not start, such as `CrashLoopBackOff`.
+    pub trouble: Option<Sym>,
+    /// Bound to Ready, unless it has restarted or flapped since.
+    pub startup: Option<Span>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct WorkloadObject {
+    /// Its `owner` is not yet set.
+    pub workload: Workload,
+    pub owner: Option<WorkloadKey>,
+    pub exported: bool,
+    pub sets_replicas: bool,
+    /// A label that only its up-to-date pods carry, where its status shows that some may not be.
+    pub current_label: Option<(Sym, Sym)>,
+    /// `deployment.kubernetes.io/revision`. A Deployment has it only if its controller has acted on this template.
+    pub rollout: Option<Sym>,
+}
+
+impl Object {
+    /// Its kind and name. Cluster-wide objects have the empty namespace.
+    pub fn identity(&self) -> Option<(&'static str, PodKey)> {
+        let global = |name: &Sym| Key { namespace: Sym::default(), name: *name };
+        let local = |key: &WorkloadKey| (key.kind.as_str(), Key { namespace: key.namespace, name: key.name });
+        let (kind, key) = match self {
+            Object::Pod(given) => return Some(("Pod", given.pod.key())),
+            Object::Node(given) => ("Node", global(&given.node.name)),
+            Object::Workload(given) => local(&given.workload.key),
+            Object::Operated(key) => local(key),
+            Object::Budget(budget) => ("PodDisruptionBudget", budget.key),
+            Object::Namespace(name, _) => ("Namespace", global(name)),
+            Object::Service(key, _) => ("Service", *key),
+            Object::PriorityClass(name, _) => ("PriorityClass", global(name)),
+            Object::RuntimeClass(name, _) => ("RuntimeClass", global(name)),
+            Object::LimitRange(key, _) => ("LimitRange", *key),
+            Object::Claim(claim) => ("PersistentVolumeClaim", claim.key),
+            Object::Volume(volume, _) => ("PersistentVolume", global(&volume.name)),
+            Object::StorageClass(class) => ("StorageClass", global(&class.name)),
+            Object::CsiDriver { name, .. } => ("CSIDriver", global(name)),
+            Object::CsiNode { name, .. } => ("CSINode", global(name)),
+            Object::Attachment(name, _) => ("VolumeAttachment", global(name)),
+            Object::Autoscaler { key, .. } => ("HorizontalPodAutoscaler", *key),
+            Object::CronJob(key) => ("CronJob", *key),
+            Object::Quota(key) => ("ResourceQuota", *key),
+            Object::KarpenterPool(name) => ("NodePool", global(name)),
+            Object::Pools(pools) if pools.len() == 1 => ("pool", global(&pools[0].name)),
+            Object::Pools(_) | Object::PoolPriorities(_) | Object::Skipped(_) => return None,
+        };
+        Some((kind, PodKey { namespace: key.namespace, name: key.name.as_str().into() }))
+    }
+}
+
+/// Replaces [`UNDATED`].
+pub fn date(time: &mut Time, now: Time) {
+    if *time == UNDATED {
+        *time = now;
+    }
+}
+
+impl NodeObject {
+    pub fn dated(&self, now: Time) -> Node {
+        let mut node = self.node.clone();
+        date(&mut node.created, now);
+        node.conditions.iter_mut().for_each(|condition| date(&mut condition.since, now));
+        node
+    }
+}
+
+impl PodObject {
+    /// Its shape with all that admission adds, and whether the API server would accept it.
+    pub fn admitted(&self, policies: &Policies) -> (Arc<Shape>, Result<(), String>) {
+        let Shape { namespace, labels, annotations, spec, claims, .. } = &*self.pod.shape;
+        let (spec, verdict) = admitted_spec(policies, *namespace, labels, spec);
+        (Shape::new(*namespace, labels.clone(), annotations.clone(), spec, claims.clone()), verdict)
+    }
+
+    /// The claims that Kubernetes makes for its generic ephemeral volumes.
+    pub fn own_claims(&self) -> impl Iterator<Item = Claim> {
+        self.ephemeral_claims.iter().map(|template| {
+            let name = format!("{}-{}", self.pod.name, template.key.name).into();
+            Claim { key: Key { name, ..template.key }, ..template.clone() }
+        })
+    }
+
+    /// What its like would be made from, on any node.
+    pub fn template(&self) -> Template {
+        let shape = &self.pod.shape;
+        let own: Vec<Sym> = self.own_claims().map(|claim| claim.key.name).collect();
+        Template {
+            labels: shape.labels.clone(),
+            annotations: shape.annotations.clone(),
+            spec: shape.spec.clone(),
+            claims: shape.claims.iter().copied().filter(|name| !own.contains(name)).collect(),
+            ephemeral_claims: self.ephemeral_claims.clone(),
+            node_name: None,
+            gated: false,
+            fingerprint: crate::stable_hash(&shape.spec).max(1),
+        }
+    }
+
+    /// The workload that stands for it when nothing owns it.
+    pub fn lone_workload(&self, now: Time) -> Workload {
+        let shape = &self.pod.shape;
+        let key = WorkloadKey::new(&shape.namespace, "Pod", &self.pod.name);
+        Workload {
+            labels: shape.labels.clone(),
+            selector: Selector::of(&shape.labels),
+            template: Arc::new(Template { node_name: self.pod.node.filter(|_| self.is_static), ..self.template() }),
+            ..Workload::new(key, if self.is_static { Rules::Static } else { Rules::Bare }, now)
+        }
+    }
+}

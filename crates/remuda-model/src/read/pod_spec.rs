@@ -1,0 +1,146 @@
+//! A pod's spec, in a Pod or in a template.
+
+use remuda_document::Value;
+
+use super::check::Check;
+use super::container::{container, requests_and_limits};
+use super::fields::{Fields, OF_WORKLOAD_SPEC};
+use super::placement::{read_affinity, spread};
+use super::storage::claim_spec;
+use super::taints::tolerations;
+use crate::{Claim, Key, LocalVolume, Medium, PodSpec, RestartPolicy, Role, Span, Sym, names};
+
+/// With [`IRRELEVANT`], every field of a PodSpec. A test holds the two to the API server's list.
+const MODELLED_OR_NOT: &str = "affinity containers hostNetwork initContainers nodeName nodeSelector overhead \
+    preemptionPolicy priority priorityClassName resources restartPolicy runtimeClassName schedulerName schedulingGates \
+    terminationGracePeriodSeconds tolerations topologySpreadConstraints volumes activeDeadlineSeconds resourceClaims";
+pub(super) const UNMODELLED: [&str; 2] = ["activeDeadlineSeconds", "resourceClaims"];
+const IRRELEVANT: &str = "automountServiceAccountToken dnsConfig dnsPolicy enableServiceLinks ephemeralContainers \
+    hostAliases hostIPC hostPID hostUsers hostname hostnameOverride imagePullSecrets os readinessGates securityContext \
+    serviceAccount serviceAccountName setHostnameAsFQDN shareProcessNamespace subdomain";
+
+pub(super) static POD_SPEC: Fields = Fields::open(MODELLED_OR_NOT, IRRELEVANT).with_strays(&[
+    ("nodeAffinity podAffinity podAntiAffinity", "under affinity"),
+    ("ports readinessProbe startupProbe lifecycle requests limits", "in a container"),
+    ("labels", "under metadata"),
+    (OF_WORKLOAD_SPEC, "in the workload's spec, beside template"),
+]);
+static VOLUME: Fields = Fields::open("name persistentVolumeClaim emptyDir hostPath ephemeral", "");
+static CLAIM_SOURCE: Fields = Fields::open("claimName", "readOnly");
+static EMPTY_DIR: Fields = Fields::open("medium sizeLimit", "");
+
+/// Disks that a pod names directly. They are attached and counted as claims are, but only claims are modelled.
+const INLINE_DISKS: [&str; 8] =
+    ["awsElasticBlockStore", "azureDisk", "cinder", "fc", "gcePersistentDisk", "iscsi", "rbd", "vsphereVolume"];
+const RESTART_POLICIES: [(&str, RestartPolicy); 3] =
+    [("Always", RestartPolicy::Always), ("OnFailure", RestartPolicy::OnFailure), ("Never", RestartPolicy::Never)];
+
+/// A [`PodSpec`], and what is kept out of one because it differs from pod to pod.
+#[derive(Default)]
+pub(super) struct WholeSpec {
+    pub(super) spec: PodSpec,
+    pub(super) claims: Vec<Sym>,
+    pub(super) ephemeral_claims: Vec<Claim>,
+    pub(super) node_name: Option<Sym>,
+    pub(super) gated: bool,
+}
+
+pub(super) fn pod_spec(check: &mut Check, value: Value, namespace: Sym) -> WholeSpec {
+    let mut whole = WholeSpec::default();
+    if check.fields(value, &POD_SPEC).is_none() {
+        return whole;
+    }
+    whole.spec.host_network = check.flag(value.get("hostNetwork"));
+    whole.spec.termination_grace = Span::seconds(30);
+    read_containers(check, value, &mut whole.spec);
+    for (field, entry) in value.entries().filter(|(_, entry)| entry.exists()) {
+        let spec = &mut whole.spec;
+        match field {
+            "affinity" => read_affinity(check, entry, spec),
+            "nodeName" => whole.node_name = check.sym(entry),
+            "nodeSelector" => spec.node_selector = check.labels(entry),
+            "overhead" => spec.overhead = check.resources(entry),
+            "preemptionPolicy" => spec.never_preempts = never_preempts(check, entry),
+            "priority" => spec.priority = check.integer(entry),
+            "priorityClassName" => spec.priority_class = check.sym(entry),
+            "resources" => (spec.requests, spec.limits) = requests_and_limits(check, entry),
+            "restartPolicy" => spec.restart_policy = check.choice(entry, &RESTART_POLICIES).unwrap_or_default(),
+            "runtimeClassName" => spec.runtime_class = check.sym(entry),
+            "schedulerName" => {
+                spec.scheduler = check.text(entry).filter(|name| *name != names::DEFAULT_SCHEDULER).map(Sym::from);
+            }
+            "schedulingGates" => whole.gated = !check.list(entry, |_, _| Some(())).is_empty(),
+            "terminationGracePeriodSeconds" => {
+                // The API server makes any negative period one second.
+                let seconds = check.integer(entry).unwrap_or(30);
+                spec.termination_grace = Span::seconds(if seconds < 0 { 1 } else { seconds });
+            }
+            "tolerations" => spec.tolerations = tolerations(check, entry),
+            "topologySpreadConstraints" => spec.spread = spread(check, entry),
+            "volumes" => drop(check.list(entry, |check, volume| read_volume(check, volume, namespace, &mut whole))),
+            _ if entry.is_list() && entry.is_empty() => {}
+            _ => spec.unmodelled.extend(UNMODELLED.iter().find(|name| **name == field)),
+        }
+    }
+    whole.spec.unmodelled.sort_unstable();
+    whole.spec.unmodelled.dedup();
+    if whole.gated && whole.node_name.is_some() {
+        check.refuse(value.get("nodeName"), "cannot be set while the pod has schedulingGates");
+    }
+    whole
+}
+
+pub(super) fn never_preempts(check: &mut Check, policy: Value) -> bool {
+    check.is_second(policy, ["PreemptLowerPriority", "Never"])
+}
+
+fn read_containers(check: &mut Check, value: Value, spec: &mut PodSpec) {
+    let main = check.required(value, "containers");
+    if main.is_list() && main.is_empty() {
+        check.refuse(main, "a pod needs at least one container");
+    }
+    for (list, role) in [(value.get("initContainers"), Role::Init), (main, Role::Main)] {
+        spec.containers.extend(check.list(list, |check, item| container(check, item, role, spec.host_network)));
+    }
+}
+
+fn read_volume(check: &mut Check, value: Value, namespace: Sym, whole: &mut WholeSpec) -> Option<()> {
+    // Most volumes are Secrets and tokens, whose names are not worth keeping.
+    let name = |check: &mut Check| check.sym(value.get("name")).unwrap_or_default();
+    check.fields(value, &VOLUME)?;
+    // A volume with no source is an emptyDir.
+    let (kind, source) = value
+        .entries()
+        .find(|(key, source)| *key != "name" && source.exists())
+        .unwrap_or(("emptyDir", value.get("emptyDir")));
+    match kind {
+        "persistentVolumeClaim" => {
+            check.fields(source, &CLAIM_SOURCE)?;
+            let claim = check.required(source, "claimName");
+            whole.claims.push(check.sym(claim).filter(|claim| !whole.claims.contains(claim))?);
+        }
+        "ephemeral" => {
+            let key = Key { namespace, name: name(check) };
+            whole.ephemeral_claims.push(claim_spec(check, source.get("volumeClaimTemplate"), key));
+        }
+        "hostPath" => {
+            whole.spec.local_volumes.push(LocalVolume {
+                name: name(check),
+                medium: Medium::HostPath,
+                size_limit: None,
+            });
+        }
+        "emptyDir" => {
+            check.fields(source, &EMPTY_DIR);
+            let medium = if check.text(source.get("medium")).is_some() {
+                Medium::EmptyDirInMemory
+            } else {
+                Medium::EmptyDirOnDisk
+            };
+            let size_limit = check.quantity(source.get("sizeLimit")).filter(|limit| limit.0 > 0);
+            whole.spec.local_volumes.push(LocalVolume { name: name(check), medium, size_limit });
+        }
+        _ => whole.spec.unmodelled.extend(INLINE_DISKS.iter().find(|disk| **disk == kind)),
+    }
+    Some(())
+}

@@ -1,0 +1,101 @@
+//! Budgets, autoscalers, and the objects that admission reads.
+
+use remuda_document::Value;
+
+use super::Object;
+use super::check::Check;
+use super::fields::Fields;
+use super::metadata::Metadata;
+use super::pod_spec::never_preempts;
+use super::selectors::selector;
+use super::taints::tolerations;
+use crate::{Bounds, Budget, BudgetLimit, Key, LimitRange, PriorityClass, RuntimeClass, WorkloadKey};
+
+const HIGHEST_USER_PRIORITY: i32 = 1_000_000_000;
+
+static BUDGET: Fields = Fields::closed("minAvailable maxUnavailable selector unhealthyPodEvictionPolicy");
+static PRIORITY_CLASS: Fields =
+    Fields::open("metadata value globalDefault preemptionPolicy", "apiVersion kind description");
+static RUNTIME_CLASS: Fields = Fields::open("metadata overhead scheduling", "apiVersion kind handler");
+static SCHEDULING: Fields = Fields::closed("nodeSelector tolerations");
+static LIMITS: Fields = Fields::closed("limits");
+static LIMIT: Fields = Fields::closed("type default defaultRequest min max maxLimitRequestRatio");
+static AUTOSCALER: Fields = Fields::open("minReplicas scaleTargetRef", "maxReplicas");
+
+pub(super) fn budget(check: &mut Check, object: Value, key: Key, api_version: Option<&str>) -> Budget {
+    let spec = check.section(object, "spec", &BUDGET);
+    let least = check.share(spec.get("minAvailable")).map(BudgetLimit::MinAvailable);
+    let most = check.share(spec.get("maxUnavailable")).map(BudgetLimit::MaxUnavailable);
+    if least.is_some() && most.is_some() {
+        check.refuse(spec.get("maxUnavailable"), "a budget may have minAvailable or maxUnavailable, but not both");
+    }
+    let is_beta = api_version == Some("policy/v1beta1");
+    let policy = spec.get("unhealthyPodEvictionPolicy");
+    Budget {
+        key,
+        selector: selector(check, spec.get("selector")).filter(|selector| !(is_beta && selector.is_empty())),
+        limit: least.or(most),
+        always_allows_unhealthy: check.is_second(policy, ["IfHealthyBudget", "AlwaysAllow"]),
+        recorded_allowance: check.integer(object.get("status").get("disruptionsAllowed")),
+    }
+}
+
+pub(super) fn priority_class(check: &mut Check, object: Value, metadata: &Metadata) -> PriorityClass {
+    check.fields(object, &PRIORITY_CLASS);
+    let value = check.integer(object.get("value")).unwrap_or(0);
+    if value > HIGHEST_USER_PRIORITY && !metadata.name.starts_with("system-") {
+        check.refuse(object.get("value"), format_args!("must not be more than {HIGHEST_USER_PRIORITY}"));
+    }
+    PriorityClass {
+        value,
+        never_preempts: never_preempts(check, object.get("preemptionPolicy")),
+        global_default: check.flag(object.get("globalDefault")),
+    }
+}
+
+pub(super) fn runtime_class(check: &mut Check, object: Value) -> RuntimeClass {
+    check.fields(object, &RUNTIME_CLASS);
+    let scheduling = check.section(object, "scheduling", &SCHEDULING);
+    RuntimeClass {
+        overhead: check.resources(object.get("overhead").get("podFixed")),
+        node_selector: check.labels(scheduling.get("nodeSelector")),
+        tolerations: tolerations(check, scheduling.get("tolerations")),
+    }
+}
+
+pub(super) fn limit_range(check: &mut Check, object: Value) -> LimitRange {
+    let mut range = LimitRange::default();
+    let items = check.section(object, "spec", &LIMITS).get("limits");
+    check.list(items, |check, item| {
+        check.fields(item, &LIMIT)?;
+        let kind = check.required(item, "type");
+        match check.text(kind).filter(|kind| !kind.contains('/'))? {
+            "Container" => {
+                range.container = bounds(check, item);
+                range.default_limits = check.resources(item.get("default"));
+                range.default_limits.merge(&range.container.max, |own, _| own);
+                range.default_requests = check.resources(item.get("defaultRequest"));
+                range.default_requests.merge(&range.default_limits, |own, _| own);
+                range.default_requests.merge(&range.container.min, |own, _| own);
+            }
+            "Pod" => range.pod = bounds(check, item),
+            _ => return check.choice(kind, &[("Container", ()), ("Pod", ()), ("PersistentVolumeClaim", ())]),
+        }
+        Some(())
+    });
+    range
+}
+
+fn bounds(check: &mut Check, item: Value) -> Bounds {
+    let [min, max, max_limit_ratio] =
+        ["min", "max", "maxLimitRequestRatio"].map(|field| check.resources(item.get(field)));
+    Bounds { min, max, max_limit_ratio }
+}
+
+pub(super) fn autoscaler(check: &mut Check, object: Value, key: Key) -> Object {
+    let spec = check.section(object, "spec", &AUTOSCALER);
+    let [kind, name] =
+        ["kind", "name"].map(|field| check.sym(spec.get("scaleTargetRef").get(field)).unwrap_or_default());
+    let min_replicas = super::workload::replicas(check, spec.get("minReplicas")).unwrap_or(1);
+    Object::Autoscaler { key, target: WorkloadKey { namespace: key.namespace, kind, name }, min_replicas }
+}

@@ -1,0 +1,274 @@
+//! AWSNodePools, eksctl's node groups, and the ConfigMap of the `priority` expander.
+
+use std::sync::Arc;
+
+use remuda_document::{Diagnostic, Value, nearest};
+
+use crate::{
+    Effect, Labels, MOST_POOL_NODES, Pool, PoolPriorities, PoolSpec, RootVolume, Sym, Taint, check_label_key,
+    check_label_value, check_name, names,
+};
+
+const SPEC_FIELDS: [&str; 16] = [
+    "clusterName",
+    "version",
+    "region",
+    "subnetID",
+    "minNodeCount",
+    "maxNodeCount",
+    "instanceType",
+    "maxPodsPerNode",
+    "keyName",
+    "iamInstanceProfile",
+    "proxySecretName",
+    "securityGroupIDs",
+    "rootVolume",
+    "labels",
+    "tags",
+    "taints",
+];
+const VOLUME_FIELDS: [&str; 4] = ["sizeGiB", "volumeType", "iops", "kmsKeyARN"];
+const MOST_PODS: u32 = 100_000;
+const MOST_GIB: u32 = 65_536;
+const USUAL_REGION: &str = "us-east-1";
+
+/// The instance type is checked later, by [`crate::Cluster::check_instance_type`], once the catalog is known.
+pub fn aws_node_pool(object: Value) -> Result<Vec<Pool>, Vec<Diagnostic>> {
+    let mut faults = Faults::default();
+    let (metadata, spec) = (object.get("metadata"), object.get("spec"));
+    let volume = spec.get("rootVolume");
+    let name = faults.pool_name(metadata, check_name);
+    faults.slips(spec, &SPEC_FIELDS);
+    faults.slips(volume, &VOLUME_FIELDS);
+    ["minNodeCount", "maxNodeCount", "instanceType"].into_iter().for_each(|field| faults.require(spec, field));
+    let [min, max] = ["minNodeCount", "maxNodeCount"].map(|field| faults.number(spec.get(field), 0, MOST_POOL_NODES));
+    faults.ordered(spec, ("minNodeCount", min), ("maxNodeCount", max));
+    let declared = PoolSpec {
+        cluster_name: faults.word(spec.get("clusterName")),
+        version: faults.word(spec.get("version")),
+        region: faults.word(spec.get("region")).unwrap_or_else(|| USUAL_REGION.into()),
+        subnet: faults.word(spec.get("subnetID")),
+        instance_type: faults.word(spec.get("instanceType")).unwrap_or_default(),
+        instance_type_place: spec.get("instanceType").place(),
+        max_pods: faults.number(spec.get("maxPodsPerNode"), 1, MOST_PODS),
+        labels: faults.labels(spec.get("labels")),
+        taints: faults.taints(spec.get("taints")),
+        key_name: faults.word(spec.get("keyName")),
+        iam_instance_profile: faults.word(spec.get("iamInstanceProfile")),
+        proxy_secret_name: faults.word(spec.get("proxySecretName")),
+        security_groups: faults.words(spec.get("securityGroupIDs")),
+        root_volume: RootVolume {
+            size_gib: faults.number(volume.get("sizeGiB"), 1, MOST_GIB),
+            volume_type: faults.word(volume.get("volumeType")),
+            iops: faults.number(volume.get("iops"), 0, u32::MAX),
+            kms_key_arn: faults.word(volume.get("kmsKeyARN")),
+        },
+        tags: faults.pairs(spec.get("tags"), check_tag).into_iter().map(|(key, value)| (key.into(), value.into())).collect(),
+        launch_template: faults.word(metadata.get("annotations").get("remuda.dev/launch-template")),
+        ..PoolSpec::default()
+    };
+    let (min, max) = (min.unwrap_or(0), max.unwrap_or(0));
+    faults.or(vec![Pool { name, min, max, spec: Some(Arc::new(declared)), ..Pool::default() }])
+}
+
+/// The node groups of an eksctl ClusterConfig, with eksctl's defaults.
+pub fn eksctl_pools(config: Value) -> Result<Vec<Pool>, Vec<Diagnostic>> {
+    let mut faults = Faults::default();
+    let mut pools: Vec<Pool> = Vec::new();
+    for (field, is_managed) in [("nodeGroups", false), ("managedNodeGroups", true)] {
+        for group in faults.list(config.get(field)) {
+            let pool = node_group(config, group, is_managed, &mut faults);
+            if !pool.name.is_empty() && pools.iter().any(|other| other.name == pool.name) {
+                faults.add(group.get("name"), format!("two node groups are named {:?}", pool.name));
+            }
+            pools.push(pool);
+        }
+    }
+    faults.or(pools)
+}
+
+fn node_group(config: Value, group: Value, is_managed: bool, faults: &mut Faults) -> Pool {
+    let name = faults.pool_name(group, check_label_value);
+    let [min, desired, max] =
+        ["minSize", "desiredCapacity", "maxSize"].map(|field| faults.number(group.get(field), 0, MOST_POOL_NODES));
+    faults.ordered(group, ("minSize", min), ("maxSize", max));
+    faults.ordered(group, ("minSize", min), ("desiredCapacity", desired));
+    faults.ordered(group, ("desiredCapacity", desired), ("maxSize", max));
+    let first_size = desired.or(min).unwrap_or(max.unwrap_or(2).min(2));
+    let mixed = [group.get("instanceTypes"), group.get("instancesDistribution").get("instanceTypes")];
+    let single = Some(group.get("instanceType")).filter(|given| given.exists() && given.text() != Some("mixed"));
+    let instance_type = single.or_else(|| mixed.iter().find_map(|list| list.items().next()));
+    let cluster_name = faults.word(config.get("metadata").get("name"));
+    let mut labels = faults.labels(group.get("labels")).with("alpha.eksctl.io/nodegroup-name", name);
+    if let Some(cluster_name) = cluster_name {
+        labels = labels.with("alpha.eksctl.io/cluster-name", cluster_name);
+    }
+    if is_managed {
+        let capacity = if group.get("spot").as_bool() == Some(true) { "SPOT" } else { "ON_DEMAND" };
+        labels = labels.with("eks.amazonaws.com/nodegroup", name).with("eks.amazonaws.com/capacityType", capacity);
+    }
+    if group.get("amiFamily").text().is_some_and(|family| family.starts_with("Windows")) {
+        labels = labels.with(names::OS, "windows").with(names::BETA_OS, "windows");
+    }
+    let zones = [group, config].into_iter().map(|holder| holder.get("availabilityZones")).find(|zones| zones.exists());
+    let spec = PoolSpec {
+        cluster_name,
+        version: faults.word(config.get("metadata").get("version")),
+        region: faults.word(config.get("metadata").get("region")).unwrap_or_else(|| USUAL_REGION.into()),
+        zones: zones.map(|zones| faults.words(zones)).unwrap_or_default(),
+        spans_zones: true,
+        instance_type: instance_type.and_then(|given| faults.word(given)).unwrap_or_else(|| "m5.large".into()),
+        instance_type_place: instance_type.and_then(Value::place),
+        max_pods: faults.number(group.get("maxPodsPerNode"), 0, MOST_PODS).filter(|most| *most > 0),
+        first_size: Some(first_size),
+        labels,
+        taints: faults.taints(group.get("taints")),
+        root_volume: RootVolume {
+            size_gib: faults.number(group.get("volumeSize"), 1, MOST_GIB).or(Some(80)),
+            ..RootVolume::default()
+        },
+        ..PoolSpec::default()
+    };
+    let (min, max) = (min.unwrap_or(first_size), max.unwrap_or(first_size));
+    Pool { name, min, max, spec: Some(Arc::new(spec)), ..Pool::default() }
+}
+
+/// Reads the ConfigMap named [`PoolPriorities::CONFIG_MAP`], whose key `priorities` holds YAML of its own.
+pub fn pool_priorities(config_map: Value) -> Result<PoolPriorities, Vec<Diagnostic>> {
+    let value = config_map.get("data").get("priorities");
+    let within = |fault: Diagnostic| {
+        let message = format!("in the expander's priorities: {}", fault.message());
+        vec![fault.with_message(message).at(value.place())]
+    };
+    let documents = remuda_document::parse("priorities", value.text().unwrap_or_default()).map_err(within)?;
+    documents.first().map_or(Ok(PoolPriorities::default()), |table| PoolPriorities::read(table.root()).map_err(within))
+}
+
+fn check_tag(key: &str, value: &str) -> Result<(), String> {
+    if key.is_empty() || key.chars().count() > 127 || key.starts_with("aws:") {
+        return Err(format!("{key:?} is not a valid tag: use 1 to 127 characters, and do not start with \"aws:\""));
+    }
+    if value.chars().count() > 256 {
+        return Err(format!("the value of tag {key:?} is longer than 256 characters"));
+    }
+    Ok(())
+}
+
+/// Reads values, and keeps what is wrong with them.
+#[derive(Default)]
+struct Faults(Vec<Diagnostic>);
+
+impl Faults {
+    fn or<T>(self, read: T) -> Result<T, Vec<Diagnostic>> {
+        if self.0.is_empty() { Ok(read) } else { Err(self.0) }
+    }
+
+    fn add(&mut self, value: Value, message: String) {
+        self.0.push(Diagnostic::error(message).at(value.place()));
+    }
+
+    fn expect(&mut self, value: Value, is_right: bool, wanted: &str) {
+        if value.exists() && !is_right {
+            let found = value.text().map_or_else(|| value.type_name().to_owned(), |text| format!("{text:?}"));
+            self.add(value, format!("{} must be {wanted}, but is {found}", value.path()));
+        }
+    }
+
+    fn require(&mut self, holder: Value, field: &str) {
+        if !holder.get(field).exists() {
+            self.add(holder, format!("a pool needs {field}"));
+        }
+    }
+
+    /// A field that is merely unknown may be a newer one, so only a near miss is refused.
+    fn slips(&mut self, holder: Value, fields: &[&str]) {
+        self.expect(holder, holder.is_map(), "a map");
+        for (key, value) in holder.entries().filter(|(key, _)| !fields.contains(key)) {
+            if let Some(likely) = nearest(key, fields.iter().copied()) {
+                let fault = Diagnostic::error(format!("a pool has no field {key:?}")).at(value.key_place());
+                self.0.push(fault.hint(format!("did you mean {likely:?}?")));
+            }
+        }
+    }
+
+    fn pool_name(&mut self, holder: Value, check: fn(&str) -> Result<(), String>) -> Sym {
+        let value = holder.get("name");
+        let name = self.word(value).unwrap_or_default();
+        if name.is_empty() {
+            self.add(value, "a pool needs a name".into());
+        } else if let Err(why) = check(&name).and_then(|()| check_label_value(&name)) {
+            self.add(value, why);
+        }
+        name
+    }
+
+    fn ordered(&mut self, holder: Value, low: (&str, Option<u32>), high: (&str, Option<u32>)) {
+        if let Some((least, most)) = low.1.zip(high.1).filter(|(least, most)| least > most) {
+            let fault = Diagnostic::error(format!("{} {least} is above {} {most}", low.0, high.0));
+            self.0.push(fault.at(holder.get(low.0).place()).hint("lower the one or raise the other"));
+        }
+    }
+
+    fn word(&mut self, value: Value) -> Option<Sym> {
+        self.expect(value, value.text().is_some(), "a string");
+        value.text().map(Sym::from)
+    }
+
+    fn words(&mut self, value: Value) -> Vec<Sym> {
+        self.list(value).filter_map(|item| self.word(item)).collect()
+    }
+
+    fn number(&mut self, value: Value, least: u32, most: u32) -> Option<u32> {
+        let number = value.as_i64().and_then(|number| u32::try_from(number).ok());
+        let number = number.filter(|number| (least..=most).contains(number));
+        self.expect(value, number.is_some(), &format!("a whole number from {least} to {most}"));
+        number
+    }
+
+    fn list<'a>(&mut self, value: Value<'a>) -> impl Iterator<Item = Value<'a>> + use<'a> {
+        self.expect(value, value.is_list(), "a list");
+        value.items()
+    }
+
+    fn pairs(&mut self, map: Value, check: fn(&str, &str) -> Result<(), String>) -> Vec<(&'static str, &'static str)> {
+        self.expect(map, map.is_map(), "a map");
+        let mut pairs = Vec::new();
+        for (key, value) in map.entries() {
+            let text = self.word(value).unwrap_or_default();
+            match check(key, &text) {
+                Ok(()) => pairs.push((Sym::from(key).as_str(), text.as_str())),
+                Err(why) => self.add(value, why),
+            }
+        }
+        pairs
+    }
+
+    fn labels(&mut self, map: Value) -> Labels {
+        self.pairs(map, |key, value| check_label_key(key).and_then(|()| check_label_value(value))).into_iter().collect()
+    }
+
+    /// A list, or eksctl's older map from key to `value:Effect`.
+    fn taints(&mut self, given: Value) -> Vec<Taint> {
+        let mut taints = Vec::new();
+        for (key, value) in given.entries() {
+            let text = self.word(value).unwrap_or_default().as_str();
+            let (text, effect) = text.rsplit_once(':').unwrap_or(("", text));
+            taints.extend(self.taint(value, key.into(), text.into(), effect));
+        }
+        if !given.is_map() {
+            for item in self.list(given) {
+                let [key, value, effect] = ["key", "value", "effect"].map(|field| self.word(item.get(field)).unwrap_or_default());
+                taints.extend(self.taint(item, key, value, &effect));
+            }
+        }
+        taints
+    }
+
+    /// The effect may be in any case, as in `NOSCHEDULE` and `NO_SCHEDULE`.
+    fn taint(&mut self, at: Value, key: Sym, value: Sym, effect: &str) -> Option<Taint> {
+        let spelt = Effect::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(&effect.replace('_', "")));
+        let checked = check_label_key(&key).and_then(|()| check_label_value(&value));
+        let effect = checked.and_then(|()| spelt.map_or_else(|| effect.parse(), Ok));
+        effect.map(|effect| Taint { key, value, effect }).map_err(|why| self.add(at, why)).ok()
+    }
+}

@@ -1,0 +1,157 @@
+//! What sets each kind of workload apart: how it rolls out, names and replaces its pods.
+
+use std::sync::Arc;
+
+use remuda_document::Value;
+
+use super::check::Check;
+use super::fields::{Fields, OF_POD_SPEC};
+use super::storage::claim_spec;
+use crate::CountOrPercent::{Count, Percent};
+use crate::{CountOrPercent, JobEnd, JobRules, Key, OnDisruption, Rolling, Rules, Span, StatefulRules, WorkloadKey};
+
+const STRAYS: &[(&str, &str)] = &[
+    (OF_POD_SPEC, "in spec.template.spec"),
+    ("resources", "in a container"),
+    ("matchLabels", "under selector"),
+    ("rollingUpdate", "under the strategy"),
+    ("spec metadata", "under template"),
+];
+const NO_DEADLINE: Span = Span::seconds(i32::MAX as i64);
+
+static DEPLOYMENT: Fields = Fields::open(
+    "replicas selector template strategy minReadySeconds paused progressDeadlineSeconds",
+    "revisionHistoryLimit rollbackTo",
+)
+.with_strays(STRAYS);
+static REPLICA_SET: Fields = Fields::open("replicas selector template minReadySeconds", "").with_strays(STRAYS);
+static STATEFUL_SET: Fields = Fields::open(
+    "replicas selector template updateStrategy minReadySeconds podManagementPolicy ordinals volumeClaimTemplates",
+    "serviceName revisionHistoryLimit persistentVolumeClaimRetentionPolicy",
+)
+.with_strays(STRAYS);
+static DAEMON_SET: Fields =
+    Fields::open("selector template updateStrategy minReadySeconds", "revisionHistoryLimit templateGeneration")
+        .with_strays(STRAYS);
+static JOB: Fields = Fields::open(
+    "selector template parallelism completions backoffLimit activeDeadlineSeconds suspend podFailurePolicy \
+     podReplacementPolicy",
+    "backoffLimitPerIndex completionMode managedBy manualSelector maxFailedIndexes successPolicy ttlSecondsAfterFinished",
+)
+.with_strays(STRAYS);
+static STRATEGY: Fields = Fields::closed("type rollingUpdate");
+static ROLLING: Fields = Fields::closed("maxSurge maxUnavailable");
+static ROLLING_IN_ORDER: Fields = Fields::closed("partition maxUnavailable");
+
+pub(super) fn fields_of(kind: &str) -> &'static Fields {
+    match kind {
+        "Deployment" => &DEPLOYMENT,
+        "StatefulSet" => &STATEFUL_SET,
+        "DaemonSet" => &DAEMON_SET,
+        "Job" => &JOB,
+        _ => &REPLICA_SET,
+    }
+}
+
+pub(super) fn read(check: &mut Check, object: Value, key: WorkloadKey, api_version: Option<&str>) -> Rules {
+    let spec = object.get("spec");
+    let is_first_beta = api_version.is_some_and(|version| version.ends_with("/v1beta1"));
+    match key.kind.as_str() {
+        "Deployment" => deployment(check, spec, api_version == Some("extensions/v1beta1")),
+        "StatefulSet" => Rules::StatefulSet(Arc::new(stateful_set(check, spec, key, is_first_beta))),
+        "DaemonSet" => {
+            let update = rolling_update(check, spec.get("updateStrategy"), "OnDelete", !is_first_beta);
+            Rules::DaemonSet { rolling: update.map(|update| pace(check, update, Count(0), Count(1))) }
+        }
+        "Job" => Rules::Job(job(check, spec, object.get("status"))),
+        _ => Rules::ReplicaSet,
+    }
+}
+
+fn deployment(check: &mut Check, spec: Value, is_extension: bool) -> Rules {
+    let (step, deadline) = if is_extension { (Count(1), NO_DEADLINE) } else { (Percent(25), Span::seconds(600)) };
+    let update = rolling_update(check, spec.get("strategy"), "Recreate", true);
+    Rules::Deployment {
+        rolling: update.map(|update| pace(check, update, step, step)),
+        paused: check.flag(spec.get("paused")),
+        progress_deadline: check.seconds(spec.get("progressDeadlineSeconds")).unwrap_or(deadline),
+    }
+}
+
+/// The `rollingUpdate` of a strategy of that type, even if it is absent.
+fn rolling_update<'a>(
+    check: &mut Check,
+    strategy: Value<'a>,
+    other_type: &str,
+    rolls_by_default: bool,
+) -> Option<Value<'a>> {
+    check.fields(strategy, &STRATEGY);
+    let rolls = check.choice(strategy.get("type"), &[("RollingUpdate", true), (other_type, false)]);
+    rolls.unwrap_or(rolls_by_default).then(|| strategy.get("rollingUpdate"))
+}
+
+fn pace(check: &mut Check, update: Value, surge: CountOrPercent, unavailable: CountOrPercent) -> Rolling {
+    check.fields(update, &ROLLING);
+    let max_surge = check.parsed(update.get("maxSurge")).unwrap_or(surge);
+    let max_unavailable = check.share(update.get("maxUnavailable")).unwrap_or(unavailable);
+    if [max_surge, max_unavailable].iter().all(|limit| matches!(limit, Count(0) | Percent(0))) {
+        check.refuse(update, "maxSurge and maxUnavailable must not both be 0");
+    }
+    Rolling { max_surge, max_unavailable }
+}
+
+fn stateful_set(check: &mut Check, spec: Value, owner: WorkloadKey, is_first_beta: bool) -> StatefulRules {
+    let update = rolling_update(check, spec.get("updateStrategy"), "OnDelete", !is_first_beta);
+    let ordinal = |check: &mut Check, value| check.integer(value).unwrap_or(0).min(i32::MAX as u32);
+    StatefulRules {
+        parallel: check.is_second(spec.get("podManagementPolicy"), ["OrderedReady", "Parallel"]),
+        partition: update.map(|update| {
+            check.fields(update, &ROLLING_IN_ORDER);
+            ordinal(check, update.get("partition"))
+        }),
+        first_ordinal: ordinal(check, spec.get("ordinals").get("start")),
+        claim_templates: check.list(spec.get("volumeClaimTemplates"), |check, template| {
+            let name = check.required(template.get("metadata"), "name");
+            let key = Key { namespace: owner.namespace, name: check.sym(name)? };
+            Some(claim_spec(check, template, key))
+        }),
+    }
+}
+
+fn job(check: &mut Check, spec: Value, status: Value) -> JobRules {
+    let policy = spec.get("podFailurePolicy");
+    let replacement =
+        check.choice(spec.get("podReplacementPolicy"), &[("TerminatingOrFailed", false), ("Failed", true)]);
+    let usual_limit = if spec.get("backoffLimitPerIndex").exists() { i32::MAX as u32 } else { 6 };
+    let holds = |kind: &str| {
+        let mut conditions = status.get("conditions").items();
+        conditions.any(|item| item.get("type").as_str() == Some(kind) && item.get("status").text() == Some("True"))
+    };
+    let mut count = |value| check.integer::<u32>(value).map(|count| count.min(i32::MAX as u32));
+    JobRules {
+        completions: count(spec.get("completions")).or((!spec.get("parallelism").exists()).then_some(1)),
+        backoff_limit: count(spec.get("backoffLimit")).unwrap_or(usual_limit),
+        succeeded: count(status.get("succeeded")).unwrap_or(0),
+        failed: count(status.get("failed")).unwrap_or(0),
+        active_deadline: check.seconds(spec.get("activeDeadlineSeconds")),
+        suspended: check.flag(spec.get("suspend")),
+        replaces_only_failed: replacement.unwrap_or(policy.exists()),
+        on_disruption: on_disruption(check, policy),
+        end: holds("Complete").then_some(JobEnd::Complete).or(holds("Failed").then_some(JobEnd::Failed)),
+    }
+}
+
+fn on_disruption(check: &mut Check, policy: Value) -> OnDisruption {
+    const ACTIONS: [(&str, OnDisruption); 4] = [
+        ("Count", OnDisruption::Count),
+        ("FailIndex", OnDisruption::Count),
+        ("FailJob", OnDisruption::FailJob),
+        ("Ignore", OnDisruption::Ignore),
+    ];
+    let is_disruption = |pattern: Value| {
+        pattern.get("type").as_str() == Some("DisruptionTarget")
+            && pattern.get("status").text().is_none_or(|status| status.eq_ignore_ascii_case("true"))
+    };
+    let rule = policy.get("rules").items().find(|rule| rule.get("onPodConditions").items().any(is_disruption));
+    rule.and_then(|rule| check.choice(rule.get("action"), &ACTIONS)).unwrap_or_default()
+}

@@ -1,0 +1,65 @@
+//! Lets like pods share one spec and one shape as they are read, on any thread.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use crate::{Labels, PodSpec, Shape, Sym, stable_hash};
+
+const SHARDS: usize = 16;
+
+/// Holds on to all that it has seen, so keep it only for the length of one load.
+#[derive(Default)]
+pub struct Sharing {
+    specs: Shards<PodSpec>,
+    shapes: Shards<Shape>,
+}
+
+/// By hash. Of two values with one hash, only the first is shared.
+struct Shards<T>([Mutex<FxHashMap<u64, Arc<T>>>; SHARDS]);
+
+impl<T> Default for Shards<T> {
+    fn default() -> Self {
+        Shards(std::array::from_fn(|_| Mutex::default()))
+    }
+}
+
+impl<T> Shards<T> {
+    fn of(&self, hash: u64) -> MutexGuard<'_, FxHashMap<u64, Arc<T>>> {
+        self.0[(hash >> 32) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Sharing {
+    pub(super) fn spec(&self, spec: PodSpec) -> Arc<PodSpec> {
+        let hash = stable_hash(&spec);
+        let mut shard = self.specs.of(hash);
+        match shard.get(&hash) {
+            Some(held) if **held == spec => held.clone(),
+            Some(_) => Arc::new(spec),
+            None => shard.entry(hash).or_insert(Arc::new(spec)).clone(),
+        }
+    }
+
+    pub(super) fn shape(
+        &self,
+        namespace: Sym,
+        labels: Labels,
+        annotations: Labels,
+        spec: PodSpec,
+        claims: Vec<Sym>,
+    ) -> Arc<Shape> {
+        let spec = self.spec(spec);
+        let hash = stable_hash(&(namespace, &labels, &annotations, Arc::as_ptr(&spec), &claims));
+        let is_same = |held: &Shape| {
+            (held.namespace, &held.labels, &held.annotations, &held.spec, &held.claims)
+                == (namespace, &labels, &annotations, &spec, &claims)
+        };
+        let mut shard = self.shapes.of(hash);
+        match shard.get(&hash) {
+            Some(held) if is_same(held) => held.clone(),
+            Some(_) => Shape::new(namespace, labels, annotations, spec, claims),
+            None => shard.entry(hash).or_insert(Shape::new(namespace, labels, annotations, spec, claims)).clone(),
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! What all the controllers of pods have in common.
+
+use std::sync::Arc;
+
+use remuda_document::{Diagnostic, Value};
+
+use super::check::{Check, kept_annotations};
+use super::fields::{Fields, OF_POD_SPEC, OF_WORKLOAD_SPEC};
+use super::fingerprint::fingerprint;
+use super::metadata::{METADATA, Metadata};
+use super::pod_spec::{WholeSpec, pod_spec};
+use super::selectors::selector;
+use super::{Sharing, WorkloadObject, rules};
+use crate::{Labels, MOST_PODS, RestartPolicy, Rules, Selector, Sym, Template, Workload, WorkloadKey};
+
+pub const MIN_SERVING: &str = "remuda.dev/min-serving";
+const JOB_NAME: &str = "batch.kubernetes.io/job-name";
+
+static TEMPLATE: Fields = Fields::closed("metadata spec").with_strays(&[
+    (OF_POD_SPEC, "in template.spec"),
+    ("labels annotations", "in template.metadata"),
+    (OF_WORKLOAD_SPEC, "beside template"),
+]);
+
+pub(super) fn workload(
+    check: &mut Check,
+    object: Value,
+    metadata: &Metadata,
+    (kind, api_version): (&str, Option<&str>),
+    sharing: &Sharing,
+) -> WorkloadObject {
+    let spec = check.section(object, "spec", rules::fields_of(kind));
+    let key = WorkloadKey { namespace: metadata.namespace, kind: kind.into(), name: metadata.name() };
+    let mut workload = Workload::new(key, rules::read(check, object, key, api_version), metadata.created);
+    let given_replicas = match workload.rules {
+        Rules::DaemonSet { .. } => None,
+        Rules::Job(_) => replicas(check, spec.get("parallelism")),
+        _ => replicas(check, spec.get("replicas")),
+    };
+    workload.replicas = given_replicas.unwrap_or(1);
+    workload.labels = check.labels(metadata.value.get("labels"));
+    workload.min_ready = check.seconds(spec.get("minReadySeconds")).unwrap_or_default();
+    let of_template = spec.get("template").get("metadata").get("annotations").get(MIN_SERVING);
+    workload.quorum = check.integer(metadata.annotation(MIN_SERVING)).or_else(|| check.integer(of_template));
+
+    if spec.get("template").get("spec").exists() {
+        let mut template = template(check, spec.get("template"), key, sharing);
+        workload.selector = own_selector(check, spec, key, api_version, &mut template.labels);
+        workload.template = Arc::new(template);
+    } else if check.faults.is_empty() {
+        let fault = Diagnostic::error(format!("{kind} {} has no spec.template.spec", key.name)).at(spec.key_place());
+        check.report(|| fault.hint(PATCH_HINT));
+    }
+    let status = object.get("status");
+    let is_observed = status.get("observedGeneration").as_i64() >= metadata.value.get("generation").as_i64();
+    let rollout = metadata.annotation("deployment.kubernetes.io/revision").text().map(Sym::from);
+    WorkloadObject {
+        owner: metadata.owner(check),
+        exported: check.exported,
+        sets_replicas: given_replicas.is_some(),
+        current_label: current_label(kind, metadata, status),
+        rollout: rollout.filter(|_| check.exported && is_observed && spec.get("paused").as_bool() != Some(true)),
+        workload,
+    }
+}
+
+const PATCH_HINT: &str = "if this file is a kustomize patch, give Remuda the output of `kubectl kustomize` instead";
+
+pub(super) fn replicas(check: &mut Check, value: Value) -> Option<u32> {
+    let count: u64 = check.integer(value)?;
+    if count > MOST_PODS.into() {
+        check.fail(value, format_args!("{count} is more than Remuda's limit of {MOST_PODS} pods"));
+    }
+    u32::try_from(count).ok()
+}
+
+fn template(check: &mut Check, value: Value, owner: WorkloadKey, sharing: &Sharing) -> Template {
+    check.fields(value, &TEMPLATE);
+    let metadata = check.section(value, "metadata", &METADATA);
+    let WholeSpec { spec, claims, ephemeral_claims, node_name, gated } =
+        pod_spec(check, value.get("spec"), owner.namespace);
+    let policy = value.get("spec").get("restartPolicy");
+    match (owner.kind == "Job", spec.restart_policy == RestartPolicy::Always) {
+        (true, true) => check.refuse(policy, "a Job's pods need the restartPolicy OnFailure or Never"),
+        (false, false) => check.refuse(policy, format_args!("a {}'s pods need the restartPolicy Always", owner.kind)),
+        _ => {}
+    }
+    Template {
+        labels: check.labels(metadata.get("labels")),
+        annotations: kept_annotations(metadata),
+        spec: sharing.spec(spec),
+        claims,
+        ephemeral_claims,
+        node_name,
+        gated,
+        fingerprint: fingerprint(value),
+    }
+}
+
+/// With its old defaults. A Job's pods also get the labels that tie them to it.
+fn own_selector(
+    check: &mut Check,
+    spec: Value,
+    key: WorkloadKey,
+    api_version: Option<&str>,
+    labels: &mut Labels,
+) -> Selector {
+    let value = spec.get("selector");
+    let is_old_kind = key.kind == "ReplicationController";
+    let faults_before = check.faults.len();
+    let given = if is_old_kind {
+        Some(Selector::of(&check.labels(value))).filter(|selector| !selector.is_empty())
+    } else {
+        selector(check, value)
+    };
+    let selector = match given {
+        Some(given) => given,
+        None if key.kind == "Job" => {
+            *labels = labels.with("job-name", key.name).with(JOB_NAME, key.name);
+            Selector::of(&Labels::default().with(JOB_NAME, key.name))
+        }
+        None if is_old_kind || api_version.is_none_or(|version| version.ends_with("/v1beta1")) => Selector::of(labels),
+        None => {
+            let fault = Diagnostic::error(format!("{} {} has no spec.selector", key.kind, key.name));
+            check.report(|| fault.at(spec.key_place()).hint(PATCH_HINT));
+            return Selector::default();
+        }
+    };
+    if check.faults.len() > faults_before {
+        return selector;
+    }
+    if selector.is_empty() {
+        check.refuse(value, "the selector is empty, so it would take every pod of the namespace");
+    } else if let Some(unmet) = selector.0.iter().find(|wanted| !wanted.matches(labels) && !check.exported) {
+        check.refuse(value, format_args!("selects {unmet}, which the template's labels do not match"));
+    }
+    selector
+}
+
+fn current_label(kind: &str, metadata: &Metadata, status: Value) -> Option<(Sym, Sym)> {
+    let (label, value) = match kind {
+        "StatefulSet" => ("controller-revision-hash", status.get("updateRevision")),
+        // After a rollback, pods of an earlier generation are up to date again.
+        "DaemonSet"
+            if status.get("updatedNumberScheduled").as_i64() < status.get("currentNumberScheduled").as_i64() =>
+        {
+            ("pod-template-generation", metadata.annotation("deprecated.daemonset.template.generation"))
+        }
+        _ => return None,
+    };
+    Some((label.into(), value.text()?.into()))
+}

@@ -1,0 +1,11 @@
+//! The small languages of kubectl and of manifests: quantities, taints, labels and selectors.
+
+mod edits;
+mod quantity;
+mod selector;
+#[cfg(test)]
+mod tests;
+mod words;
+
+pub use edits::{LabelEdit, TaintEdit};
+pub use words::{check_label_key, check_label_value, check_name};
