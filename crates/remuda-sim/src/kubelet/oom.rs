@@ -1,0 +1,82 @@
+//! Containers above their memory limit. They are killed and restarted where they are, not evicted.
+
+use remuda_engine::pressure::MemoryBreach;
+use remuda_model::{Cluster, Phase, PodId, RestartPolicy, Span, Time};
+
+use super::pods::run_containers;
+use super::{Happening, KubeletReport, Kubelets, Stage};
+use crate::Tick;
+
+const FIRST_BACK_OFF: Span = Span::seconds(10);
+pub(super) const LONGEST_BACK_OFF: Span = Span::minutes(5);
+/// A container that has run for so long starts again from the first back-off.
+const FORGIVEN_AFTER: Span = Span::minutes(10);
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Crash {
+    at: Time,
+    back_off: Span,
+}
+
+impl Kubelets {
+    /// Its usage has changed.
+    pub(super) fn review_memory(&mut self, tick: &mut Tick, id: PodId) {
+        let Some(pod) = tick.cluster.pod(id).filter(|pod| self.is_tended(tick, id, pod)) else { return };
+        if (pod.ready || pod.containers_running) && pod.leaving.is_none() {
+            self.kill_if_over_limit(tick, id);
+        } else if let (Some(Stage::BackOff), Some(crash), None) =
+            (self.stages.get(id), self.crashes.get(id), self.timers.get(id))
+        {
+            self.timers.set(id, tick.now.max(crash.at + crash.back_off).next_tick(crash.at, crash.back_off));
+        }
+    }
+
+    pub(super) fn kill_if_over_limit(&mut self, tick: &mut Tick, id: PodId) -> bool {
+        let Some((breach, pod)) = self.memory_breach(tick.cluster, id).zip(tick.cluster.pod(id)) else { return false };
+        let now = tick.now;
+        let back_off = (pod.shape.spec.restart_policy != RestartPolicy::Never).then(|| self.next_back_off(id, now));
+        let node = pod.node.unwrap_or_default();
+        self.reports.push(KubeletReport { node, pod: Some(id), what: Happening::OomKilled { breach, back_off } });
+        let Some(back_off) = back_off else {
+            self.end(tick, id, Phase::Failed);
+            return true;
+        };
+        self.stages.insert(id, Stage::BackOff);
+        self.crashes.insert(id, Crash { at: now, back_off });
+        // From here on every try ends alike until its usage changes, so the run can settle.
+        if back_off == LONGEST_BACK_OFF {
+            self.timers.cancel(id)
+        } else {
+            self.timers.set(id, now + back_off)
+        }
+        tick.cluster.update_pod(id, |pod| {
+            run_containers(pod, now);
+            pod.set_ready(false, now);
+            pod.containers_running = false;
+        });
+        true
+    }
+
+    pub(super) fn restart(&mut self, tick: &mut Tick, id: PodId) {
+        let now = tick.now;
+        let Some(crash) = self.crashes.get_mut(id) else { return };
+        let tries = u32::try_from((now - crash.at).0 / crash.back_off.0).unwrap_or(u32::MAX);
+        crash.at = now;
+        tick.cluster.update_pod(id, |pod| pod.restarts = pod.restarts.saturating_add(tries));
+        if !self.kill_if_over_limit(tick, id) {
+            self.launch(tick, id, now);
+        }
+    }
+
+    fn next_back_off(&self, id: PodId, now: Time) -> Span {
+        let recent = self.crashes.get(id).filter(|crash| now - crash.at < FORGIVEN_AFTER);
+        recent.map_or(FIRST_BACK_OFF, |crash| crash.back_off.times(2).min(LONGEST_BACK_OFF))
+    }
+
+    fn memory_breach(&self, cluster: &Cluster, id: PodId) -> Option<MemoryBreach> {
+        if self.usages.is_empty() {
+            return None;
+        }
+        MemoryBreach::of(&cluster.pod(id)?.shape.spec, &self.usages.of_pod(cluster, id))
+    }
+}

@@ -1,0 +1,230 @@
+//! One pod's life on its node: admitted, started, stopped.
+
+use std::sync::Arc;
+
+use remuda_engine::schedule::{Rejection, kubelet_refusal};
+use remuda_model::{Cause, Leaving, NodeId, Phase, Pod, PodId, Rules, Span, Time};
+
+use super::{Kubelets, timing};
+use crate::Tick;
+
+/// Keeps a controller whose pods are all refused from making new ones for ever within one instant.
+const PAUSE_BETWEEN_REFUSALS: Span = Span::seconds(1);
+
+/// A pod with no stage is running, finished, or yet to be admitted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stage {
+    /// It was exported while starting or stopping, and goes on from time 0.
+    Given,
+    AwaitingVolumes,
+    Starting {
+        ready_at: Time,
+    },
+    Stuck,
+    BackOff,
+    Stopping,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Arrival {
+    /// The scheduler has just applied the kubelet's own rules, and more.
+    Scheduled,
+    Unchecked,
+}
+
+impl Kubelets {
+    /// Takes a pod as far as it can go now. Safe to repeat.
+    pub(super) fn tend(&mut self, tick: &mut Tick, id: PodId, arrival: Arrival) {
+        let Some(pod) = tick.cluster.pod(id) else { return };
+        if !pod.shape.claims.is_empty() {
+            self.volumes.follow(tick, &self.machines, id);
+        }
+        let Some(pod) = tick.cluster.pod(id).filter(|pod| self.is_tended(tick, id, pod)) else { return };
+        let stage = self.stages.get(id).copied();
+        match (stage, pod.phase) {
+            (Some(Stage::Given), _) if tick.resting => {}
+            (_, Phase::Succeeded | Phase::Failed) if pod.is_terminating() => tick.cluster.remove_pod(id),
+            (_, Phase::Succeeded | Phase::Failed) => self.forget(id),
+            (Some(Stage::Stopping), _) => {}
+            _ if pod.leaving.is_some() => self.begin_stop(tick, id),
+            (None, Phase::Running) => self.make_ready(tick, id),
+            (None, Phase::Pending) => self.admit(tick, id, arrival),
+            (Some(Stage::Given), _) => {
+                let began = pod.bound.unwrap_or(pod.created).max(pod.ready_changed).min(tick.now);
+                self.launch(tick, id, began);
+            }
+            (Some(Stage::AwaitingVolumes), _) => self.launch(tick, id, tick.now),
+            (Some(Stage::Starting { .. } | Stage::Stuck | Stage::BackOff), _) => {}
+        }
+    }
+
+    pub(super) fn tend_all_on(&mut self, tick: &mut Tick, node: NodeId) {
+        for pod in tick.cluster.pods_on(node).to_vec() {
+            self.tend(tick, pod, Arrival::Unchecked);
+        }
+    }
+
+    pub(super) fn is_tended(&self, tick: &Tick, id: PodId, pod: &Pod) -> bool {
+        pod.node.is_some_and(|name| self.machines.has_kubelet(name, tick.cluster.host(id).is_some()))
+    }
+
+    pub(super) fn timer_rang(&mut self, tick: &mut Tick, id: PodId) {
+        match self.stages.get(id).copied() {
+            Some(Stage::Starting { ready_at }) => self.advance_start(tick, id, ready_at),
+            Some(Stage::Stopping) => self.finish_stop(tick, id),
+            Some(Stage::BackOff) => self.restart(tick, id),
+            None if tick.cluster.pod(id).is_some_and(|pod| pod.phase == Phase::Running) => {
+                self.end(tick, id, Phase::Succeeded)
+            }
+            _ => self.tend(tick, id, Arrival::Unchecked),
+        }
+    }
+
+    /// Its kubelet is back. After a reboot, no container is left from before.
+    pub(super) fn resume(&mut self, tick: &mut Tick, id: PodId, rebooted: bool) {
+        self.physical_changes.push(id);
+        let Some(pod) = tick.cluster.pod(id).filter(|pod| !pod.is_finished()) else { return };
+        let (is_leaving, was_running) = (pod.leaving.is_some(), pod.phase == Phase::Running);
+        match self.stages.get(id).copied() {
+            _ if is_leaving && rebooted => return self.finish_stop(tick, id),
+            _ if is_leaving => return self.stop_from(tick, id, tick.now),
+            Some(Stage::Stuck) => {}
+            None if !(rebooted && was_running) => {}
+            _ => self.stages.insert(id, Stage::AwaitingVolumes),
+        }
+        self.tend(tick, id, Arrival::Unchecked);
+        self.review_memory(tick, id);
+    }
+
+    pub(super) fn forget(&mut self, id: PodId) {
+        self.stages.remove(id);
+        self.timers.cancel(id);
+        self.crashes.remove(id);
+    }
+
+    fn admit(&mut self, tick: &mut Tick, id: PodId, arrival: Arrival) {
+        // Only its mirror is new. The static pod itself never stopped.
+        if tick.cluster.pod(id).is_some_and(|pod| *tick.cluster.rules_of(pod) == Rules::Static) {
+            return self.make_ready(tick, id);
+        }
+        match self.refusal(tick, id, arrival) {
+            Some(cause) => self.refuse(tick, id, cause),
+            None => self.launch(tick, id, tick.now),
+        }
+    }
+
+    fn refusal(&self, tick: &Tick, id: PodId, arrival: Arrival) -> Option<Cause> {
+        if let Some(message) = self.pressure_refusal(tick.cluster, id) {
+            return Some(Cause::Rejected { reason: "Evicted".into(), message: message.into() });
+        }
+        let rejection = (arrival == Arrival::Unchecked).then(|| kubelet_refusal(tick.cluster, id))??;
+        let reason = match rejection {
+            Rejection::TooLittle { resource, .. } => format!("OutOf{resource}"),
+            _ => rejection.plugin().into(),
+        };
+        Some(Cause::Rejected { reason: reason.into(), message: format!("Pod was rejected: {rejection}").into() })
+    }
+
+    fn refuse(&mut self, tick: &mut Tick, id: PodId, cause: Cause) {
+        let Some(owner) = tick.cluster.pod(id).map(|pod| pod.owner) else { return };
+        if self.refusals.get(owner).is_some_and(|(at, round)| *at == tick.now && *round != self.round) {
+            return self.timers.set(id, tick.now + PAUSE_BETWEEN_REFUSALS);
+        }
+        self.refusals.insert(owner, (tick.now, self.round));
+        let leaving = Arc::new(Leaving { since: tick.now, grace: Span::ZERO, cause });
+        tick.cluster.update_pod(id, |pod| (pod.leaving, pod.phase) = (Some(leaving), Phase::Failed));
+    }
+
+    pub(super) fn launch(&mut self, tick: &mut Tick, id: PodId, began: Time) {
+        let Some(pod) = tick.cluster.pod(id) else { return };
+        if !pod.shape.claims.is_empty() && !self.volumes.are_ready(id) {
+            return self.stages.insert(id, Stage::AwaitingVolumes);
+        }
+        let broken = tick.cluster.workload(pod.owner).and_then(|owner| owner.broken).filter(|_| !pod.ready);
+        if let Some(reason) = broken.filter(|_| !pod.containers_running) {
+            self.stages.insert(id, Stage::Stuck);
+            if reason == "CrashLoopBackOff" {
+                tick.cluster.update_pod(id, |pod| (pod.phase, pod.started) = (Phase::Running, Some(began)));
+            }
+            return;
+        }
+        self.advance_start(tick, id, began + timing::startup(tick, pod));
+    }
+
+    fn advance_start(&mut self, tick: &mut Tick, id: PodId, ready_at: Time) {
+        let Some(pod) = tick.cluster.pod(id) else { return };
+        let (now, runs_at) = (tick.now, ready_at - timing::probing(pod));
+        if now >= runs_at && self.kill_if_over_limit(tick, id) {
+            return;
+        }
+        if now >= ready_at {
+            self.stages.remove(id);
+            return self.make_ready(tick, id);
+        }
+        self.stages.insert(id, Stage::Starting { ready_at });
+        self.timers.set(id, if now < runs_at { runs_at } else { ready_at });
+        tick.cluster.update_pod(id, |pod| {
+            pod.set_ready(false, now);
+            pod.containers_running = false;
+            if now >= runs_at {
+                run_containers(pod, now);
+            }
+        });
+    }
+
+    fn make_ready(&mut self, tick: &mut Tick, id: PodId) {
+        let now = tick.now;
+        if tick.cluster.pod(id).is_some_and(|pod| !pod.ready) {
+            tick.cluster.update_pod(id, |pod| {
+                run_containers(pod, now);
+                pod.set_ready(true, now);
+            });
+        }
+        if let Some(run_time) = tick.settings.timings.job_run_time.filter(|_| !tick.resting)
+            && let Some(pod) = tick.cluster.pod(id).filter(|pod| matches!(tick.cluster.rules_of(pod), Rules::Job(_)))
+        {
+            self.timers.set(id, (pod.ready_changed + run_time).max(now));
+        }
+    }
+
+    fn begin_stop(&mut self, tick: &mut Tick, id: PodId) {
+        let Some(pod) = tick.cluster.pod(id) else { return };
+        let never_began =
+            pod.phase == Phase::Pending && matches!(self.stages.get(id), None | Some(Stage::AwaitingVolumes));
+        match &pod.leaving {
+            Some(leaving) if !never_began => self.stop_from(tick, id, leaving.since.min(tick.now)),
+            _ => self.finish_stop(tick, id),
+        }
+    }
+
+    fn stop_from(&mut self, tick: &mut Tick, id: PodId, since: Time) {
+        let Some(pod) = tick.cluster.pod(id) else { return };
+        let grace = pod.leaving.as_ref().map_or(Span::ZERO, |leaving| leaving.grace);
+        let takes = timing::shutdown(tick, pod, grace);
+        self.stages.insert(id, Stage::Stopping);
+        if since + takes <= tick.now { self.finish_stop(tick, id) } else { self.timers.set(id, since + takes) }
+    }
+
+    fn finish_stop(&mut self, tick: &mut Tick, id: PodId) {
+        if tick.cluster.pod(id).is_some_and(Pod::is_terminating) {
+            self.forget(id);
+            tick.cluster.remove_pod(id);
+        } else {
+            self.end(tick, id, Phase::Failed);
+        }
+    }
+
+    /// The pod stays behind, finished.
+    pub(super) fn end(&mut self, tick: &mut Tick, id: PodId, phase: Phase) {
+        self.forget(id);
+        tick.cluster.update_pod(id, |pod| {
+            pod.set_ready(false, tick.now);
+            (pod.phase, pod.containers_running) = (phase, false);
+        });
+    }
+}
+
+pub(super) fn run_containers(pod: &mut Pod, now: Time) {
+    (pod.phase, pod.containers_running) = (Phase::Running, true);
+    pod.started = pod.started.or(pod.bound).or(Some(now));
+}

@@ -1,0 +1,113 @@
+//! What the kubelets tell the timeline, and what keeps a pod from being Ready.
+
+use std::fmt;
+
+use remuda_engine::pressure::MemoryBreach;
+use remuda_model::{Key, PodId, Span, Sym, format_amount, names};
+
+/// Why a bound pod is not running yet, or not gone yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Wait {
+    Startup,
+    /// `held_by` is the other node that has it. With none, it is being bound or attached.
+    Volume {
+        held_by: Option<Sym>,
+    },
+    SilentNode,
+    /// It was exported so, or is of a template whose pods were.
+    Crashing,
+    /// It was killed for its memory limit.
+    BackOff,
+    Shutdown,
+}
+
+/// Prints as a clause about its pod, or else its node.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct KubeletReport {
+    pub node: Sym,
+    pub pod: Option<PodId>,
+    pub what: Happening,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Happening {
+    /// `back_off` is `None` for a pod that is never restarted.
+    OomKilled {
+        breach: MemoryBreach,
+        back_off: Option<Span>,
+    },
+    MultiAttach {
+        claim: Key,
+        held_by: Sym,
+    },
+    Attached {
+        claim: Key,
+    },
+    Detached {
+        claim: Key,
+        how: Release,
+    },
+    Reclaimed {
+        dead_containers: i64,
+        unused_images: i64,
+    },
+}
+
+/// Why a volume could be taken from a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Release {
+    Unmounted,
+    OutOfService,
+    TimedOut,
+}
+
+impl KubeletReport {
+    pub(crate) fn pod(&self) -> Option<PodId> {
+        self.pod
+    }
+
+    pub(crate) fn node(&self) -> Option<Sym> {
+        Some(self.node)
+    }
+
+    pub(crate) fn reason(&self) -> &'static str {
+        match self.what {
+            Happening::OomKilled { .. } => "OOMKilled",
+            Happening::MultiAttach { .. } => "MultiAttach",
+            Happening::Attached { .. } => "VolumeAttached",
+            Happening::Detached { .. } => "VolumeDetached",
+            Happening::Reclaimed { .. } => "DiskReclaimed",
+        }
+    }
+}
+
+impl fmt::Display for KubeletReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.what {
+            Happening::OomKilled { breach, back_off: None } => write!(f, "{breach}; its restartPolicy is Never"),
+            Happening::OomKilled { breach, back_off: Some(delay) } => {
+                write!(f, "{breach}; it is restarted after {delay}")?;
+                f.write_str(if *delay == super::oom::LONGEST_BACK_OFF { ", and so on while that lasts" } else { "" })
+            }
+            Happening::MultiAttach { claim, held_by } => {
+                write!(f, "Multi-Attach error: the volume of {claim} is still attached to {held_by}")
+            }
+            Happening::Attached { claim } => write!(f, "the volume of {claim} is attached"),
+            Happening::Detached { claim, how } => {
+                let how = match how {
+                    Release::Unmounted => "",
+                    Release::OutOfService => " by force, since the node is out of service",
+                    Release::TimedOut => " by force, since the node did not let go of it within 6m",
+                };
+                write!(f, "the volume of {claim} is detached{how}")
+            }
+            Happening::Reclaimed { dead_containers, unused_images } => {
+                let freed = [(dead_containers, "dead containers"), (unused_images, "unused images")].into_iter();
+                let freed = freed.filter(|(bytes, _)| **bytes > 0);
+                let freed =
+                    freed.map(|(bytes, of)| format!("{} of {of}", format_amount(names::EPHEMERAL_STORAGE, *bytes)));
+                write!(f, "its kubelet removes {}", freed.collect::<Vec<_>>().join(" and "))
+            }
+        }
+    }
+}

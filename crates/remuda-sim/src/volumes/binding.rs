@@ -1,0 +1,135 @@
+//! The volume controller and a provisioner: every claim that can have a volume gets one at once.
+
+use imbl::OrdSet;
+use remuda_model::{
+    Claim, Cluster, CowMap, Key, Node, NodeSelector, Requirement, StorageClass, Sym, Volume, names, stable_hash,
+};
+
+/// Provisioners whose volumes are on one node's own disk.
+const NODE_LOCAL: [&str; 7] = [
+    "rancher.io/local-path",
+    "k8s.io/minikube-hostpath",
+    "microk8s.io/hostpath",
+    "openebs.io/local",
+    "local.csi.openebs.io",
+    "zfs.csi.openebs.io",
+    "topolvm.io",
+];
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Binder {
+    /// Volumes whose `claimRef` names a claim that is not bound, or not there yet.
+    promised: CowMap<Key, Sym>,
+    /// Claims that have a node selected, and no volume.
+    selected: OrdSet<Key>,
+    provisioned: u64,
+}
+
+/// For each class, one node from each zone that it allows. Kept for one step.
+pub(super) type Zones = CowMap<Sym, Vec<Sym>>;
+
+impl Binder {
+    /// Looks at every volume, and gives the claims that need attention.
+    pub(super) fn survey(&mut self, cluster: &Cluster) -> Vec<Key> {
+        let storage = cluster.storage();
+        let is_open = |claim: &Key| storage.claims.get(claim).is_none_or(|claim| claim.volume.is_none());
+        self.promised =
+            storage.volumes().filter_map(|volume| Some((volume.claim.filter(is_open)?, volume.name))).collect();
+        let is_tied = |claim: &Claim| storage.bound_volume(claim.key).is_some_and(|volume| volume.claim.is_some());
+        let open = storage.claims.values().filter(|claim| claim.deleting || !is_tied(claim));
+        let mut open: Vec<Key> = open.map(|claim| claim.key).collect();
+        open.sort();
+        open
+    }
+
+    pub(super) fn selected(&self) -> impl Iterator<Item = Key> {
+        self.selected.iter().copied()
+    }
+
+    pub(super) fn review(&mut self, cluster: &mut Cluster, key: Key, zones: &mut Zones) {
+        if self.selected.contains(&key) {
+            self.selected.remove(&key);
+        }
+        let storage = cluster.storage();
+        let Some(claim) = storage.claims.get(&key).filter(|claim| !claim.deleting) else { return };
+        let class = storage.class_of(claim);
+        let existing = match claim.volume {
+            Some(name) => match storage.volume(name).filter(|volume| volume.claim.is_none()) {
+                Some(named) => Some(named.name),
+                None => return,
+            },
+            None if claim.stays_pending => return,
+            None if class.is_some_and(|class| class.waits_for_consumer) => self.promised.remove(&key),
+            None => self.promised.remove(&key).or_else(|| smallest_suitable(cluster, claim, class)),
+        };
+        if let Some(volume) = existing {
+            return cluster.update_storage(Some(key), |storage| storage.bind(key, volume));
+        }
+        let node = claim.selected_node.map(|name| cluster.node_named(name));
+        let volume = match (class.filter(|class| class.provisioner.is_some()), node) {
+            (_, Some(None)) => return unselect(cluster, key),
+            (Some(class), Some(node)) => self.provision(claim, class, node),
+            (Some(class), None) if !class.waits_for_consumer => {
+                let zones = zones.entry(class.name).or_insert_with(|| one_node_per_zone(cluster, class));
+                let turn = (self.provisioned as usize).checked_rem(zones.len());
+                self.provision(claim, class, turn.and_then(|turn| cluster.node_named(zones[turn])))
+            }
+            (None, Some(_)) => return self.selected.extend([key]),
+            _ => return,
+        };
+        cluster.update_storage(Some(key), |storage| {
+            let name = volume.name;
+            storage.set_volume(volume);
+            storage.bind(key, name);
+        });
+    }
+
+    /// A volume for pods on `near`, or anywhere that the class allows.
+    fn provision(&mut self, claim: &Claim, class: &StorageClass, near: Option<&Node>) -> Volume {
+        self.provisioned += 1;
+        let is_local = class.provisioner.is_some_and(|name| NODE_LOCAL.contains(&name.as_str()));
+        let keys: &[&str] = match (is_local, claim.modes.allows_many_nodes()) {
+            (true, _) => &[names::HOSTNAME],
+            (false, false) => &[names::ZONE, names::BETA_ZONE],
+            (false, true) => &[],
+        };
+        let same_as = |node: &Node| keys.iter().find_map(|key| Some(Requirement::equals(*key, node.labels.get(*key)?)));
+        let pinned = near.and_then(same_as).map(|requirement| NodeSelector::of(vec![requirement]));
+        Volume {
+            name: format!("pvc-{:016x}", stable_hash(&(claim.key, self.provisioned))).into(),
+            class: Some(class.name),
+            modes: claim.modes,
+            bytes: claim.bytes,
+            block: claim.block,
+            affinity: pinned.or_else(|| class.allowed_topologies.clone()),
+            driver: class.provisioner.filter(|_| !is_local),
+            claim: Some(claim.key),
+            ..Volume::default()
+        }
+    }
+}
+
+fn smallest_suitable(cluster: &Cluster, claim: &Claim, class: Option<&StorageClass>) -> Option<Sym> {
+    let class = claim.class.or(class.map(|class| class.name)).filter(|name| !name.is_empty());
+    let suitable = cluster.storage().unclaimed_volumes().filter(|volume| volume.suits(claim, class));
+    suitable.min_by_key(|volume| volume.bytes).map(|volume| volume.name)
+}
+
+fn one_node_per_zone(cluster: &Cluster, class: &StorageClass) -> Vec<Sym> {
+    let allows =
+        |node: &&Node| class.allowed_topologies.as_ref().is_none_or(|all| all.matches(node.name, &node.labels));
+    let mut nodes: Vec<_> =
+        cluster.nodes().map(|(_, node)| node).filter(allows).map(|node| (node.zone(), node.name)).collect();
+    nodes.sort();
+    nodes.dedup_by_key(|(zone, _)| *zone);
+    nodes.into_iter().map(|(_, name)| name).collect()
+}
+
+/// Its node is gone, so the scheduler must choose again.
+fn unselect(cluster: &mut Cluster, key: Key) {
+    cluster.update_storage(Some(key), |storage| {
+        if let Some(claim) = storage.claims.get_mut(&key) {
+            claim.selected_node = None;
+        }
+    });
+}
