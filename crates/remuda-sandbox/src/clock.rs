@@ -1,0 +1,24 @@
+//! Times as documents write them.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use jiff::Timestamp;
+use remuda_model::Time;
+
+pub(crate) fn wall() -> Time {
+    Time(SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64))
+}
+
+/// RFC 3339, in whole seconds.
+pub(crate) fn stamp(time: Time) -> String {
+    Timestamp::from_second(time.0.div_euclid(1000)).unwrap_or(Timestamp::MAX).strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
+}
+
+/// RFC 3339, in microseconds, as Leases have it.
+pub(crate) fn micro_stamp(time: Time) -> String {
+    format!("{:.6}", Timestamp::from_millisecond(time.0).unwrap_or(Timestamp::MAX))
+}
+
+pub(crate) fn parse(text: &str) -> Option<Time> {
+    text.parse::<Timestamp>().ok().map(|instant| Time(instant.as_millisecond()))
+}
