@@ -1,10 +1,135 @@
-//! Pools from labels, their limits and their first nodes.
+//! Finds pools by their nodes' labels, applies the limits that were asked for, and gives empty pools their first nodes.
 
-use remuda_document::Diagnostic;
-use remuda_model::{Cluster, Note, Time};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use remuda_document::{Diagnostic, nearest};
+use remuda_model::{
+    Cluster, MOST_POOL_NODES, Note, Pool, PoolState, STARTUP_TAINT_PREFIX, Sym, Time, count_of, name_a_few,
+};
 
 use crate::Request;
 
-pub fn complete(_: &mut Cluster, _: &Request, _: Time, _: &mut Vec<Note>) -> Result<(), Vec<Diagnostic>> {
+/// Call it once every node, pool and bound pod is in the cluster.
+pub(crate) fn complete(
+    cluster: &mut Cluster,
+    request: &Request,
+    start: Time,
+    notes: &mut Vec<Note>,
+) -> Result<(), Vec<Diagnostic>> {
+    cluster.set_instance_types(request.instance_types.clone());
+    let mut sizes: BTreeMap<Sym, u32> = BTreeMap::new();
+    for pool in cluster.nodes().filter_map(|(_, node)| node.pool) {
+        *sizes.entry(pool).or_default() += 1;
+    }
+    for (&name, &size) in &sizes {
+        if cluster.pool(name).is_none() {
+            cluster.set_pool(Pool {
+                name,
+                min: size,
+                max: size,
+                limits_assumed: true,
+                created: start,
+                ..Pool::default()
+            });
+        }
+    }
+    let mut faults: Vec<Diagnostic> =
+        request.pool_limits.iter().filter_map(|(name, min, max)| limit(cluster, *name, *min, *max).err()).collect();
+    outfit(cluster, &sizes);
+    faults.extend(
+        cluster
+            .pools()
+            .filter(|pool| pool.templates.is_empty())
+            .filter_map(|pool| cluster.check_instance_type(pool).err()),
+    );
+    if !faults.is_empty() {
+        return Err(faults);
+    }
+    let mut filled = Vec::new();
+    for name in cluster.pools().map(|pool| pool.name).collect::<Vec<_>>() {
+        let size = sizes.get(&name).copied().unwrap_or_else(|| add_first_nodes(cluster, name, start));
+        if size > 0 && !sizes.contains_key(&name) {
+            filled.push(format!("{name} with {}", count_of(size as usize, "node")));
+        }
+        cluster
+            .update_pool(name, |pool| (pool.status.target, pool.status.state) = (size, Some(PoolState::Provisioned)));
+    }
+    if !filled.is_empty() {
+        notes.push(Note::assumption(format!("Pools that came with no nodes start Ready: {}", name_a_few(filled))));
+    }
+    notes.extend(assumptions(cluster));
     Ok(())
+}
+
+fn limit(cluster: &mut Cluster, name: Sym, min: u32, max: u32) -> Result<(), Diagnostic> {
+    if cluster.pool(name).is_none() {
+        let known = || cluster.pools().map(|pool| pool.name.as_str());
+        let hint = match (nearest(&name, known()), known().next()) {
+            (Some(likely), _) => format!("did you mean {likely:?}?"),
+            (None, Some(_)) => format!("the pools are {}", name_a_few(known())),
+            (None, None) => format!("there are no pools: add an AWSNodePool, or label nodes remuda.dev/pool={name}"),
+        };
+        return Err(Diagnostic::error(format!("no pool is named {name:?}")).hint(hint));
+    }
+    if min > max {
+        return Err(Diagnostic::error(format!("the minimum of pool {name:?}, {min}, is above its maximum, {max}")));
+    }
+    if max > MOST_POOL_NODES {
+        return Err(Diagnostic::error(format!("pool {name:?} may have at most {MOST_POOL_NODES} nodes, not {max}")));
+    }
+    cluster.update_pool(name, |pool| (pool.min, pool.max, pool.limits_assumed) = (min, max, false));
+    Ok(())
+}
+
+/// Pools that have nodes go first, since they tell which zone a subnet is in.
+fn outfit(cluster: &mut Cluster, sizes: &BTreeMap<Sym, u32>) {
+    let mut names: Vec<Sym> = cluster.pools().map(|pool| pool.name).collect();
+    names.sort_by_key(|name| !sizes.contains_key(name));
+    for name in &names {
+        cluster.update_pool(*name, |pool| pool.templates = Arc::default());
+    }
+    for name in names {
+        let templates = cluster.pool(name).map(|pool| cluster.templates_for(pool)).unwrap_or_default();
+        cluster.update_pool(name, |pool| pool.templates = templates.into());
+    }
+}
+
+/// They have been running for a while, and so have lost their startup taints.
+fn add_first_nodes(cluster: &mut Cluster, name: Sym, start: Time) -> u32 {
+    let Some(pool) = cluster.pool(name).cloned() else { return 0 };
+    let size = pool.spec.and_then(|spec| spec.first_size).unwrap_or(pool.min).clamp(pool.min, pool.max);
+    let mut names = (1u64..).map(|number| Sym::from(format!("{name}-{number}")));
+    for template in pool.templates.iter().cycle().take(size as usize) {
+        let Some(free) = names.find(|name| cluster.node_id(*name).is_none()) else { break };
+        let mut node = template.make(free, start);
+        node.taints.retain(|(taint, _)| !taint.key.starts_with(STARTUP_TAINT_PREFIX));
+        cluster.add_made_node(template, node);
+    }
+    size
+}
+
+fn assumptions(cluster: &Cluster) -> Vec<Note> {
+    let note = |applies: &dyn Fn(&Pool) -> bool, text: &str| {
+        let pools = name_a_few(cluster.pools().filter(|pool| applies(pool)).map(|pool| pool.name));
+        (!pools.is_empty()).then(|| Note::assumption(format!("{text}: {pools}")))
+    };
+    let has_startup_taint = |pool: &Pool| {
+        pool.spec.iter().flat_map(|spec| &spec.taints).any(|taint| taint.key.starts_with(STARTUP_TAINT_PREFIX))
+    };
+    let notes = [
+        note(
+            &|pool| pool.limits_assumed,
+            "Pools found by node label keep their size, unless given limits with --pool NAME=MIN:MAX",
+        ),
+        note(
+            &|pool| pool.is_autoscaled() && pool.templates.iter().any(|template| template.usd_per_hour.is_none()),
+            "Pools of an unknown instance type have no price, so the price expander compares them by least waste",
+        ),
+        note(
+            &has_startup_taint,
+            "New nodes keep their startup taints until a step or the setting startupTaintTime lifts them, in",
+        ),
+    ];
+    notes.into_iter().flatten().collect()
 }

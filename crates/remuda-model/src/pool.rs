@@ -1,10 +1,152 @@
-//! Node pools.
+//! Node pools. What the user asks for is in [`Pool`], what the autoscaler intends in [`PoolStatus`], and what the
+//! provider sees in [`Instance`]. Each has one writer.
 
-use crate::Sym;
+mod outfit;
+mod priorities;
+mod status;
+mod template;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use remuda_document::Place;
+
+pub use self::priorities::*;
+pub use self::status::*;
+pub use self::template::*;
+use crate::{Cluster, CountOrPercent, Labels, Sym, Taint, Time, names};
+
+/// No limit is higher, so that a slip of the finger cannot make millions of nodes.
+pub const MOST_POOL_NODES: u32 = 20_000;
+
+/// The labels that name a node's pool. Of two, the first counts.
+pub const POOL_LABELS: [&str; 9] = [
+    names::POOL,
+    "eks.amazonaws.com/nodegroup",
+    "alpha.eksctl.io/nodegroup-name",
+    "cloud.google.com/gke-nodepool",
+    "kubernetes.azure.com/agentpool",
+    "agentpool",
+    "kops.k8s.io/instancegroup",
+    "karpenter.sh/nodepool",
+    "karpenter.sh/provisioner-name",
+];
+
+pub fn pool_of(labels: &Labels) -> Option<Sym> {
+    POOL_LABELS.iter().find_map(|key| labels.get(*key).filter(|name| !name.is_empty()))
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pool {
     pub name: Sym,
     pub min: u32,
     pub max: u32,
+    /// It was found from labels and given no limits, so both follow its size.
+    pub limits_assumed: bool,
+    pub created: Time,
+    /// `None` for a pool that is known only from its nodes' labels.
+    pub spec: Option<Arc<PoolSpec>>,
+    /// What it can make: one for each zone and instance type. Empty if its instance type is not known.
+    pub templates: Arc<[NodeTemplate]>,
+    /// The latest roll that was asked for. [`PoolStatus::rolled`] says whether it is over.
+    pub roll: Option<Roll>,
+    /// It goes once its machines have.
+    pub deleting: bool,
+    pub status: PoolStatus,
+}
+
+/// What an AWSNodePool or an eksctl node group declares, less its limits.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PoolSpec {
+    pub cluster_name: Option<Sym>,
+    pub version: Option<Sym>,
+    pub region: Sym,
+    pub subnet: Option<Sym>,
+    /// eksctl's `availabilityZones`.
+    pub zones: Vec<Sym>,
+    /// An eksctl group that names no zones spans those of its cluster.
+    pub spans_zones: bool,
+    pub instance_type: Sym,
+    /// Where `instance_type` is written.
+    pub instance_type_place: Option<Place>,
+    pub max_pods: Option<u32>,
+    /// eksctl's `desiredCapacity`: how many nodes it starts with, if not its minimum.
+    pub first_size: Option<u32>,
+    pub labels: Labels,
+    pub taints: Vec<Taint>,
+    pub key_name: Option<Sym>,
+    pub iam_instance_profile: Option<Sym>,
+    pub proxy_secret_name: Option<Sym>,
+    pub security_groups: Vec<Sym>,
+    pub root_volume: RootVolume,
+    pub tags: BTreeMap<String, String>,
+    /// The annotation `remuda.dev/launch-template`.
+    pub launch_template: Option<Sym>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RootVolume {
+    pub size_gib: Option<u32>,
+    pub volume_type: Option<Sym>,
+    pub iops: Option<u32>,
+    pub kms_key_arn: Option<Sym>,
+}
+
+/// A request to replace every node that a pool had at `since`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Roll {
+    pub since: Time,
+    pub max_surge: CountOrPercent,
+    pub max_unavailable: CountOrPercent,
+}
+
+impl Pool {
+    /// Its minimum and maximum as they now bind.
+    pub fn limits(&self) -> (u32, u32) {
+        match self {
+            Pool { deleting: true, .. } => (0, 0),
+            Pool { limits_assumed: true, status, .. } => (status.target, status.target),
+            _ => (self.min, self.max),
+        }
+    }
+
+    /// Whether pods make it grow and shrink.
+    pub fn is_autoscaled(&self) -> bool {
+        self.min < self.max && !self.deleting
+    }
+
+    pub fn running_roll(&self) -> Option<Roll> {
+        self.roll.filter(|roll| !self.deleting && self.status.rolled.is_none_or(|(since, _)| since != roll.since))
+    }
+
+    /// The template for a slot, or the nearest to it if the pool has been edited since.
+    pub fn template(&self, slot: Slot) -> Option<&NodeTemplate> {
+        let unlikeness = |template: &&NodeTemplate| (template.slot().zone != slot.zone, template.slot() != slot);
+        self.templates.iter().min_by_key(unlikeness)
+    }
+}
+
+impl Cluster {
+    /// Creates or edits a pool, as `kubectl apply` would. It keeps the labels and taints that it was created with.
+    pub fn apply_pool(&mut self, given: Pool, now: Time) {
+        let mut pool = match self.pool(given.name) {
+            None => Pool { created: now, ..given },
+            Some(held) => {
+                let mut spec = given.spec;
+                if let (Some(new), Some(old)) = (spec.as_mut().map(Arc::make_mut), &held.spec) {
+                    (new.labels, new.taints) = (old.labels.clone(), old.taints.clone());
+                }
+                Pool { min: given.min, max: given.max, limits_assumed: false, deleting: false, spec, ..held.clone() }
+            }
+        };
+        pool.templates = self.templates_for(&pool).into();
+        self.set_pool(pool);
+    }
+
+    pub fn update_pool(&mut self, name: Sym, edit: impl FnOnce(&mut Pool)) {
+        if let Some(mut pool) = self.pool(name).cloned() {
+            edit(&mut pool);
+            self.set_pool(pool);
+        }
+    }
 }

@@ -2,6 +2,7 @@
 
 mod cohorts;
 mod column;
+mod fleet;
 mod nodes;
 mod pods;
 mod selector_index;
@@ -55,6 +56,7 @@ pub struct Cluster {
     policies: Arc<Policies>,
     storage: Storage,
     pools: OrdMap<Sym, Arc<Pool>>,
+    fleet: fleet::Fleet,
     changes: Vec<Change>,
 }
 

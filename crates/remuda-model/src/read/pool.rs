@@ -63,7 +63,11 @@ pub fn aws_node_pool(object: Value) -> Result<Vec<Pool>, Vec<Diagnostic>> {
             iops: faults.number(volume.get("iops"), 0, u32::MAX),
             kms_key_arn: faults.word(volume.get("kmsKeyARN")),
         },
-        tags: faults.pairs(spec.get("tags"), check_tag).into_iter().map(|(key, value)| (key.into(), value.into())).collect(),
+        tags: faults
+            .pairs(spec.get("tags"), check_tag)
+            .into_iter()
+            .map(|(key, value)| (key.into(), value.into()))
+            .collect(),
         launch_template: faults.word(metadata.get("annotations").get("remuda.dev/launch-template")),
         ..PoolSpec::default()
     };
@@ -257,7 +261,8 @@ impl Faults {
         }
         if !given.is_map() {
             for item in self.list(given) {
-                let [key, value, effect] = ["key", "value", "effect"].map(|field| self.word(item.get(field)).unwrap_or_default());
+                let [key, value, effect] =
+                    ["key", "value", "effect"].map(|field| self.word(item.get(field)).unwrap_or_default());
                 taints.extend(self.taint(item, key, value, &effect));
             }
         }

@@ -1,0 +1,220 @@
+//! What keeps a node from being scaled down: how full it is, and what its pods are.
+
+use std::fmt;
+
+use remuda_model::{Cluster, Key, Medium, Node, NodeId, Pod, Rules, Sym, Time, names};
+use rustc_hash::FxHashMap;
+
+use super::{AutoscalerSettings, marks};
+use crate::budget;
+
+const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+const SAFE_VOLUMES: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";
+
+/// Why one pod keeps its node. `Display` reads on from the pod's name.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Hold {
+    ControllerMissing,
+    TooFewReplicas(u32),
+    NoController,
+    /// With the controller's kind.
+    CustomController(Sym),
+    /// With the moment at which it is old enough to go.
+    SystemPod(Time),
+    NotSafeToEvict,
+    LocalVolume(Sym),
+    Budget(Key),
+    ManyBudgets,
+    /// With the field of its spec.
+    Unmodelled(&'static str),
+    NoRoom,
+}
+
+/// The larger of a node's requested shares of CPU and memory; on a node with GPUs, the share of those.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Utilization {
+    pub resource: &'static str,
+    pub share: f64,
+    pub threshold: f64,
+}
+
+impl Utilization {
+    pub fn is_low(&self) -> bool {
+        self.share <= self.threshold
+    }
+}
+
+/// The disruptions that each budget has left, after the removals that are planned already.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Allowances(FxHashMap<Key, u32>);
+
+impl Allowances {
+    fn left(&mut self, cluster: &Cluster, budget: &remuda_model::Budget) -> &mut u32 {
+        self.0.entry(budget.key).or_insert_with(|| budget::status(cluster, budget).allowed)
+    }
+
+    pub(super) fn spend_on(&mut self, judge: Judge, node: NodeId) {
+        for (_, pod) in judge.cluster.tenants(node).filter(|(_, pod)| judge.needs_a_home(pod)) {
+            for budget in judge.cluster.budgets_over(&pod.shape) {
+                let left = self.left(judge.cluster, budget);
+                *left = left.saturating_sub(1);
+            }
+        }
+    }
+}
+
+pub(super) fn is_protected(node: &Node) -> bool {
+    node.annotations.get(marks::SCALE_DOWN_DISABLED).is_some_and(|value| value == "true")
+}
+
+/// DaemonSet pods, mirror pods and finished ones end with their node.
+pub(super) fn must_leave(cluster: &Cluster, pod: &Pod) -> bool {
+    !pod.is_finished() && !matches!(cluster.rules_of(pod), Rules::Static | Rules::DaemonSet { .. })
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Judge<'a> {
+    pub(super) cluster: &'a Cluster,
+    pub(super) settings: &'a AutoscalerSettings,
+    pub(super) now: Time,
+}
+
+impl<'a> Judge<'a> {
+    pub(super) fn is_expendable(&self, pod: &Pod) -> bool {
+        pod.shape.priority() < self.settings.expendable_cutoff
+    }
+
+    /// Whether there must be room for it elsewhere before its node may go.
+    pub(super) fn needs_a_home(&self, pod: &Pod) -> bool {
+        must_leave(self.cluster, pod) && pod.leaving.is_none() && !self.is_expendable(pod)
+    }
+
+    pub(super) fn is_empty(&self, node: NodeId) -> bool {
+        !self.cluster.tenants(node).any(|(_, pod)| must_leave(self.cluster, pod) && pod.leaving.is_none())
+    }
+
+    pub(super) fn utilization(&self, id: NodeId, node: &Node) -> Utilization {
+        let settings = self.settings;
+        let of = |resource: &'static str, threshold: f64| {
+            let (mut requested, mut allocatable) = (0i64, node.allocatable.get(resource));
+            for (_, pod) in self.cluster.tenants(id).filter(|(_, pod)| pod.is_active() && !self.is_expendable(pod)) {
+                let amount = pod.shape.demand.requests.get(resource);
+                match self.cluster.rules_of(pod) {
+                    Rules::DaemonSet { .. } if settings.ignore_daemon_utilization => {
+                        allocatable = allocatable.saturating_sub(amount)
+                    }
+                    Rules::Static if settings.ignore_mirror_utilization => {
+                        allocatable = allocatable.saturating_sub(amount)
+                    }
+                    _ => requested = requested.saturating_add(amount),
+                }
+            }
+            Utilization { resource, share: requested as f64 / allocatable.max(1) as f64, threshold }
+        };
+        if node.allocatable.get(names::GPU) > 0 {
+            return of(names::GPU, settings.gpu_utilization_threshold);
+        }
+        let [cpu, memory] = [names::CPU, names::MEMORY].map(|resource| of(resource, settings.utilization_threshold));
+        if memory.share > cpu.share { memory } else { cpu }
+    }
+
+    /// Without `allowances`, budgets are left out.
+    pub(super) fn first_blocker(
+        &self,
+        node: NodeId,
+        mut allowances: Option<&mut Allowances>,
+    ) -> Option<(&'a Pod, Hold)> {
+        self.cluster.tenants(node).find_map(|(_, pod)| Some((pod, self.hold(pod, allowances.as_deref_mut())?)))
+    }
+
+    /// The first of Cluster Autoscaler's rules that speaks of a pod decides.
+    pub(super) fn hold(&self, pod: &Pod, allowances: Option<&mut Allowances>) -> Option<Hold> {
+        if !self.needs_a_home(pod) {
+            return None;
+        }
+        let (settings, shape) = (self.settings, &pod.shape);
+        let Some(owner) = self.cluster.workload(pod.owner) else { return Some(Hold::ControllerMissing) };
+        let is_replica = matches!(owner.key.kind.as_str(), "ReplicaSet" | "ReplicationController");
+        if is_replica && owner.replicas < settings.min_replica_count {
+            return Some(Hold::TooFewReplicas(settings.min_replica_count));
+        }
+        if let Some(field) = shape.spec.unmodelled.first() {
+            return Some(Hold::Unmodelled(field));
+        }
+        let safe_to_evict = shape.annotations.get(SAFE_TO_EVICT).map(|value| value.as_str());
+        match owner.key.kind.as_str() {
+            _ if safe_to_evict == Some("true") => return None,
+            "ReplicaSet" | "ReplicationController" | "StatefulSet" | "Job" => {}
+            "Pod" => return Some(Hold::NoController),
+            _ if settings.skip_custom_controllers => return Some(Hold::CustomController(owner.key.kind)),
+            _ => {}
+        }
+        let budgets = self.cluster.budgets_over(shape);
+        if settings.skip_system_pods && shape.namespace == "kube-system" && budgets.is_empty() {
+            let until = pod.created + settings.system_pod_timeout;
+            return (self.now < until).then_some(Hold::SystemPod(until));
+        }
+        if safe_to_evict == Some("false") {
+            return Some(Hold::NotSafeToEvict);
+        }
+        let listed = shape.annotations.get(SAFE_VOLUMES).unwrap_or_default().as_str();
+        let mut precious = shape.spec.local_volumes.iter().filter(|volume| {
+            volume.medium != Medium::EmptyDirInMemory && !listed.split(',').any(|name| volume.name == name.trim())
+        });
+        if let Some(volume) = precious.next().filter(|_| settings.skip_local_storage) {
+            return Some(Hold::LocalVolume(volume.name));
+        }
+        match (&budgets[..], allowances?) {
+            ([], _) => None,
+            ([budget], allowances) => (*allowances.left(self.cluster, budget) == 0).then_some(Hold::Budget(budget.key)),
+            _ => Some(Hold::ManyBudgets),
+        }
+    }
+}
+
+impl Hold {
+    /// Whether a change elsewhere in the cluster could lift it.
+    pub(super) fn rests_on_others(&self) -> bool {
+        matches!(
+            self,
+            Hold::Budget(_) | Hold::ManyBudgets | Hold::NoRoom | Hold::TooFewReplicas(_) | Hold::SystemPod(_)
+        )
+    }
+
+    /// Something to try.
+    pub fn advice(&self) -> String {
+        let annotate = format!("annotate it {SAFE_TO_EVICT}: \"true\"");
+        match self {
+            Hold::ControllerMissing | Hold::Unmodelled(_) => "move the pod by hand".into(),
+            Hold::TooFewReplicas(_) => "run more replicas, or lower minReplicaCount".into(),
+            Hold::NoController => format!("run it under a Deployment or a Job, or {annotate}"),
+            Hold::CustomController(_) => annotate,
+            Hold::SystemPod(_) => "give it a PodDisruptionBudget".into(),
+            Hold::NotSafeToEvict => "remove that annotation, or gather such pods in a pool of their own".into(),
+            Hold::LocalVolume(volume) => format!("if the data may be lost, annotate it {SAFE_VOLUMES}: {volume}"),
+            Hold::Budget(budget) => format!("run more replicas, or loosen budget {budget}"),
+            Hold::ManyBudgets => "narrow the budgets' selectors, so that each pod is under only one".into(),
+            Hold::NoRoom => "lower its requests, or loosen its placement rules".into(),
+        }
+    }
+}
+
+impl fmt::Display for Hold {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Hold::ControllerMissing => write!(f, "has a controller that is gone"),
+            Hold::TooFewReplicas(least) => write!(f, "is one of fewer than {least} replicas"),
+            Hold::NoController => write!(f, "has no controller to replace it"),
+            Hold::CustomController(kind) => {
+                write!(f, "is owned by a {kind}, which the autoscaler does not trust to replace it")
+            }
+            Hold::SystemPod(_) => write!(f, "is in kube-system, has no budget, and is too young to move"),
+            Hold::NotSafeToEvict => write!(f, "is annotated safe-to-evict: \"false\""),
+            Hold::LocalVolume(volume) => write!(f, "keeps data on the node, in volume {volume}"),
+            Hold::Budget(budget) => write!(f, "is under budget {budget}, which allows no disruption"),
+            Hold::ManyBudgets => write!(f, "is under several budgets, and the Eviction API accepts only one"),
+            Hold::Unmodelled(field) => write!(f, "uses {field}, which Remuda does not model"),
+            Hold::NoRoom => write!(f, "fits on no other node"),
+        }
+    }
+}

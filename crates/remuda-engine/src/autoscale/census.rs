@@ -1,0 +1,95 @@
+//! Counts a pool's machines by matching its orders, the provider's instances and its nodes, each by name.
+
+use remuda_model::{Cluster, Instance, Node, NodeId, NodeTemplate, Pool, Sym};
+use rustc_hash::FxHashMap;
+
+use super::AutoscalerSettings;
+use super::roster::{Roster, has_started, has_startup_taint, is_unready};
+
+#[derive(Debug, Default)]
+pub(super) struct Census<'a> {
+    /// By token, for each order that the provider shows.
+    pub(super) ordered: FxHashMap<Sym, Ordered<'a>>,
+    /// Live machines that have neither a Node, nor an order, nor a removal.
+    pub(super) strays: Vec<Sym>,
+    /// Its nodes that are not on their way out.
+    pub(super) staying: u32,
+    /// Of those, the ones that have started and are Ready.
+    pub(super) ready: u32,
+    /// Its nodes that count against its health. A new one that is not Ready yet does not.
+    pub(super) unready: u32,
+    pub(super) new_and_unready: u32,
+    /// Those that are Ready but for a startup taint, and have no order.
+    pub(super) tainted: Vec<(NodeId, &'a Node)>,
+    /// Its machines, bar those on their way out. This is what its target is for.
+    pub(super) size: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Ordered<'a> {
+    pub(super) instance: &'a Instance,
+    pub(super) node: Option<(NodeId, &'a Node)>,
+}
+
+impl<'a> Census<'a> {
+    pub(super) fn of(cluster: &'a Cluster, roster: &Roster, pool: &Pool, settings: &AutoscalerSettings) -> Census<'a> {
+        let (status, crew) = (&pool.status, roster.crew(pool.name));
+        let member = |machine: Sym| roster.node_of(cluster, machine).filter(|(_, node)| node.pool == Some(pool.name));
+        let mut census = Census::default();
+        for instance in cluster.instances().filter(|instance| instance.pool == Some(pool.name)) {
+            if let Some(token) = instance.token.filter(|token| status.orders.contains_key(token)) {
+                census.ordered.insert(token, Ordered { instance, node: member(instance.id) });
+            } else if !instance.state.is_gone()
+                && roster.node_of(cluster, instance.id).is_none()
+                && !status.removals.contains_key(&instance.id)
+            {
+                census.strays.push(instance.id);
+            }
+        }
+        let leaving = status.removals.keys().filter(|machine| member(**machine).is_some()).count();
+        census.staying = crew.members.len().saturating_sub(leaving) as u32;
+        census.ready = census.staying;
+        for (id, node) in crew.notable.iter().filter_map(|id| Some((*id, cluster.node(*id)?))) {
+            if status.removals.contains_key(&node.machine()) {
+                continue;
+            }
+            let token = cluster.instance(node.machine()).and_then(|instance| instance.token);
+            let is_new = token.is_some_and(|token| status.orders.contains_key(&token));
+            census.ready -= u32::from(!has_started(node, settings));
+            census.unready += u32::from(is_unready(node) && !is_new);
+            census.new_and_unready += u32::from(is_unready(node) && is_new);
+            if node.is_ready() && has_startup_taint(node, settings) && !is_new {
+                census.tainted.push((id, node));
+            }
+        }
+        let joined = census.ordered.values().filter(|ordered| ordered.node.is_some()).count();
+        census.size = census.staying + (status.orders.len() - joined + census.strays.len()) as u32;
+        census
+    }
+}
+
+/// How a pool's machines stand across its zones, for choosing where the next one goes.
+pub(super) struct Spread(FxHashMap<Option<Sym>, u32>);
+
+impl Spread {
+    pub(super) fn of(roster: &Roster, pool: &Pool) -> Spread {
+        let mut spread = Spread(roster.crew(pool.name).by_zone.into_iter().collect());
+        pool.status.orders.values().for_each(|order| spread.add(order.slot.zone));
+        spread
+    }
+
+    pub(super) fn add(&mut self, zone: Option<Sym>) {
+        *self.0.entry(zone).or_default() += 1;
+    }
+
+    /// The indexes of templates, best first: in a zone that is up, with the fewest machines, and cheap.
+    pub(super) fn rank(&self, roster: &Roster, templates: &[NodeTemplate]) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..templates.len()).collect();
+        order.sort_by_key(|index| {
+            let NodeTemplate { node, usd_per_hour, .. } = &templates[*index];
+            let price = usd_per_hour.map_or(u64::MAX, |price| (price * 1e6) as u64);
+            (roster.is_down(node.zone()), self.0.get(&node.zone()).copied().unwrap_or(0), price)
+        });
+        order
+    }
+}

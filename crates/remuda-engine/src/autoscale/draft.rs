@@ -1,0 +1,49 @@
+//! One edit of a pool's status, with the actions that may follow only once it is stored.
+
+use std::sync::Arc;
+
+use remuda_model::{Order, Pool, Removal, RemovalReason, Slot, Stage, Sym, Time, stable_hash};
+
+use super::{PoolAction, PoolReport};
+use crate::{Action, Report, Turn};
+
+pub(super) struct Draft {
+    pub(super) pool: Pool,
+    pub(super) then: Vec<Action>,
+}
+
+impl Draft {
+    pub(super) fn of(pool: &Pool) -> Draft {
+        Draft { pool: pool.clone(), then: Vec::new() }
+    }
+
+    /// Tokens follow from the stored status alone, so a decision that is made twice names the same machines.
+    pub(super) fn order(&mut self, slot: Slot, for_pods: bool, now: Time) {
+        let Pool { name, created, spec, status, .. } = &mut self.pool;
+        let identity = stable_hash(&(spec.as_ref().and_then(|spec| spec.cluster_name), *name, *created));
+        status.tokens_used += 1;
+        let token = format!("remuda-{identity:016x}-{:08}", status.tokens_used);
+        status.orders.insert(token.into(), Order { slot, since: now, for_pods });
+    }
+
+    pub(super) fn retire(&mut self, machine: Sym, node: Option<Sym>, reason: RemovalReason, now: Time) {
+        let stage = if node.is_some() { Stage::Waiting } else { Stage::Terminating };
+        self.pool.status.removals.insert(machine, Removal { node, reason, stage, since: now });
+        if reason != RemovalReason::Unneeded {
+            self.report(PoolReport::Retiring { pool: self.pool.name, machine: node.unwrap_or(machine), reason });
+        }
+    }
+
+    pub(super) fn report(&mut self, report: PoolReport) {
+        self.then.push(Action::Report(Report::Pool(report)));
+    }
+
+    pub(super) fn commit(self, turn: &mut Turn) {
+        let Pool { name, mut status, .. } = self.pool;
+        if turn.cluster().pool(name).is_some_and(|held| held.status != status) {
+            status.revision += 1;
+            turn.act(Action::Pool(PoolAction::Record { pool: name, status: Arc::new(status) }));
+        }
+        self.then.into_iter().for_each(|action| turn.act(action));
+    }
+}

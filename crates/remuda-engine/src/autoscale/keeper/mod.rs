@@ -1,0 +1,189 @@
+//! Keeps one pool at its target, as a cloud's group would: it follows up orders, replaces what is lost, obeys the
+//! limits, rolls, and sees each removal through.
+
+mod orders;
+mod removals;
+mod roll;
+mod size;
+
+use imbl::{OrdMap, OrdSet, Vector};
+use remuda_model::{Change, Cluster, NodeId, PodId, PoolState, Slot, Stage, Sym, Time};
+
+pub use self::roll::{RollProgress, Snag, roll_progress};
+use super::census::Census;
+use super::draft::Draft;
+use super::roster::Roster;
+use super::{AutoscalerSettings, PoolAction, PoolReport};
+use crate::drain::{Drain, DrainState};
+use crate::{Action, Turn};
+
+/// What is asked of the provider: a launch by its token, or a stage of a removal by its instance.
+type Request = (Sym, Option<Stage>);
+
+/// Remembers only what saves work or noise. What must survive a restart is in the pool's status.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Keeper {
+    /// When each request was last made.
+    asked: OrdMap<Request, Time>,
+    /// When each machine was first seen without a Node.
+    strays: OrdMap<Sym, Time>,
+    /// The slots of machines that are to be replaced by their like.
+    vacancies: Vector<Slot>,
+    /// By the node's name.
+    drains: OrdMap<Sym, Drain>,
+    /// The start of the running roll, and the nodes that it has yet to take.
+    roll_queue: Option<(Time, Vector<NodeId>)>,
+    /// The pods whose refused eviction has been reported.
+    refused: OrdSet<PodId>,
+    /// When to look again, if nothing changes before.
+    wake: Option<Time>,
+    pub(super) is_stale: bool,
+}
+
+/// One look at a pool.
+struct Round<'a> {
+    cluster: &'a Cluster,
+    roster: &'a Roster,
+    settings: &'a AutoscalerSettings,
+    now: Time,
+    origin: Time,
+    draft: Draft,
+    keeper: &'a mut Keeper,
+    asked_before: OrdMap<Request, Time>,
+    to_drain: Vec<NodeId>,
+}
+
+impl Keeper {
+    pub(super) fn note_loss(&mut self, slot: Slot) {
+        self.vacancies.push_back(slot);
+    }
+
+    pub(super) fn is_due(&self, now: Time) -> bool {
+        self.is_stale || !self.drains.is_empty() || self.wake.is_some_and(|wake| wake <= now)
+    }
+
+    pub(super) fn next_wake(&self) -> Option<Time> {
+        self.drains.values().filter_map(Drain::next_wake).chain(self.wake).min()
+    }
+
+    pub(super) fn step(&mut self, turn: &mut Turn, roster: &Roster, pool: Sym) {
+        self.step_drains(turn);
+        let is_stale = std::mem::take(&mut self.is_stale);
+        if self.wake.take_if(|wake| is_stale || *wake <= turn.now).is_none() && !is_stale {
+            return;
+        }
+        let cluster = turn.cluster();
+        let Some(draft) = cluster.pool(pool).map(Draft::of) else { return };
+        let mut round = Round {
+            cluster,
+            roster,
+            settings: &turn.settings.autoscaler,
+            now: turn.now,
+            origin: turn.origin,
+            draft,
+            asked_before: std::mem::take(&mut self.asked),
+            keeper: self,
+            to_drain: Vec::new(),
+        };
+        round.run();
+        let Round { draft, to_drain, .. } = round;
+        draft.commit(turn);
+        for node in to_drain {
+            let drain = Drain::start(turn, node, Default::default());
+            self.drains.insert(drain.node_name(), drain);
+        }
+    }
+
+    fn step_drains(&mut self, turn: &mut Turn) {
+        if self.drains.is_empty() {
+            return;
+        }
+        let mut budgets_changed = false;
+        for change in turn.changes {
+            match change {
+                Change::Pod(pod) => self.is_stale |= pod.node.is_some_and(|node| self.drains.contains_key(&node)),
+                Change::Budget(_) => budgets_changed = true,
+                _ => {}
+            }
+        }
+        for (name, mut drain) in std::mem::take(&mut self.drains) {
+            drain.step(turn);
+            if budgets_changed && drain.state() == DrainState::Failed {
+                self.is_stale = true;
+            } else {
+                self.drains.insert(name, drain);
+            }
+        }
+    }
+}
+
+impl<'a> Round<'a> {
+    fn run(&mut self) {
+        self.follow_orders();
+        self.end_strays();
+        self.heed_marks();
+        self.settle_target();
+        self.shed_excess();
+        self.feed_roll();
+        self.advance_removals();
+        self.fill_vacancies();
+        self.launch_orders();
+        self.finish_roll();
+        self.publish_state();
+    }
+
+    fn census(&self) -> Census<'a> {
+        Census::of(self.cluster, self.roster, &self.draft.pool, self.settings)
+    }
+
+    /// Whether a moment has come. If it has not, the keeper wakes then.
+    fn has_come(&mut self, moment: Time) -> bool {
+        if moment > self.now {
+            self.keeper.wake = Some(self.keeper.wake.map_or(moment, |wake| wake.min(moment)));
+        }
+        moment <= self.now
+    }
+
+    fn next_scan(&self) -> Time {
+        Time(self.now.0.saturating_add(1)).next_tick(self.origin, self.settings.period())
+    }
+
+    /// Asks at once, and again at every scan interval for as long as each round still wants it.
+    fn ask(&mut self, request: Request, action: PoolAction) {
+        let period = self.settings.period();
+        let last = self.asked_before.get(&request).copied().filter(|last| self.now < *last + period);
+        if last.is_none() {
+            self.draft.then.push(Action::Pool(action));
+        }
+        let last = last.unwrap_or(self.now);
+        self.keeper.asked.insert(request, last);
+        self.has_come(last + period);
+    }
+
+    fn is_backed_off(&mut self) -> bool {
+        let until = self.draft.pool.status.backoff.as_ref().map(|backoff| backoff.until());
+        until.is_some_and(|until| !self.has_come(until))
+    }
+
+    fn publish_state(&mut self) {
+        let (census, is_backed_off) = (self.census(), self.is_backed_off());
+        let pool = &self.draft.pool;
+        let (name, target) = (pool.name, pool.status.target);
+        let is_still =
+            pool.status.orders.is_empty() && pool.status.removals.is_empty() && pool.running_roll().is_none();
+        if pool.deleting && is_still && census.size == 0 {
+            return self.draft.then.push(Action::Pool(PoolAction::Release { pool: name }));
+        }
+        let state = match (&pool.status.backoff, &pool.spec) {
+            (_, Some(spec)) if pool.templates.is_empty() => {
+                PoolState::Error(format!("its instance type {:?} is not known", spec.instance_type).into())
+            }
+            (Some(backoff), _) if is_backed_off => PoolState::Error(backoff.reason.clone()),
+            _ if is_still && census.ready == target && census.size == target => PoolState::Provisioned,
+            _ => PoolState::Resizing,
+        };
+        if self.draft.pool.status.state.replace(state.clone()).as_ref() != Some(&state) {
+            self.draft.report(PoolReport::State { pool: name, state, ready: census.ready, target });
+        }
+    }
+}

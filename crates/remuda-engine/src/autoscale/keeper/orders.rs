@@ -1,0 +1,81 @@
+//! Follows each launch from its token to a started node, or to its failure.
+
+use std::sync::Arc;
+
+use remuda_model::{Backoff, InstanceState, RemovalReason, Span};
+
+use super::Round;
+use crate::autoscale::census::Ordered;
+use crate::autoscale::roster::has_started;
+use crate::autoscale::{PoolAction, PoolReport};
+
+impl Round<'_> {
+    pub(super) fn follow_orders(&mut self) {
+        let (census, patience) = (self.census(), self.settings.max_provision_time);
+        let (mut failures, mut reason) = (0, Arc::from(""));
+        for (token, order) in self.draft.pool.status.orders.clone() {
+            let ordered = census.ordered.get(&token).copied();
+            let node = ordered.and_then(|ordered| ordered.node);
+            let failure = match ordered.map(|ordered| &ordered.instance.state) {
+                _ if node.is_some_and(|(_, node)| has_started(node, self.settings)) => None,
+                Some(InstanceState::Failed(why)) => Some(why.clone()),
+                Some(state) if state.is_off() && node.is_none() => Some("its machine ended before it joined".into()),
+                _ if !self.has_come(order.since + patience) => continue,
+                _ if node.is_some() => Some(format!("a node did not finish starting within {patience}").into()),
+                _ => Some(format!("a machine did not join within {patience}").into()),
+            };
+            self.draft.pool.status.orders.remove(&token);
+            let Some(why) = failure else { continue };
+            (failures, reason) = (failures + 1, why);
+            if let Some(Ordered { instance, node: None }) = ordered.filter(|ordered| !ordered.instance.state.is_gone())
+            {
+                self.draft.retire(instance.id, None, RemovalReason::Unregistered, self.now);
+            }
+            // Its pods are free to try another pool.
+            if order.for_pods && node.is_none() {
+                let status = &mut self.draft.pool.status;
+                status.target = status.target.saturating_sub(1).max(self.draft.pool.min.min(status.target));
+            }
+        }
+        if failures > 0 {
+            self.back_off(failures, reason);
+        }
+    }
+
+    fn back_off(&mut self, machines: u32, reason: Arc<str>) {
+        let (settings, now) = (self.settings, self.now);
+        let length =
+            match self.draft.pool.status.backoff.as_ref().filter(|last| now < last.since + settings.backoff_reset) {
+                // Machines that were ordered together fail together, and count as one failure.
+                Some(last) if now < last.until() => last.length,
+                Some(last) => last.length.times(2).min(settings.longest_backoff),
+                None => settings.first_backoff,
+            };
+        let length: Span = length.max(settings.period());
+        self.draft.pool.status.backoff = Some(Backoff { since: now, length, reason: reason.clone() });
+        self.draft.report(PoolReport::LaunchFailed { pool: self.draft.pool.name, machines, reason, backoff: length });
+    }
+
+    /// A machine with no Node and no order gets as long to join as a new one.
+    pub(super) fn end_strays(&mut self) {
+        let seen = std::mem::take(&mut self.keeper.strays);
+        for machine in self.census().strays {
+            let since = seen.get(&machine).copied().unwrap_or(self.now);
+            if self.draft.pool.deleting || self.has_come(since + self.settings.max_provision_time) {
+                self.draft.retire(machine, None, RemovalReason::Unregistered, self.now);
+            } else {
+                self.keeper.strays.insert(machine, since);
+            }
+        }
+    }
+
+    pub(super) fn launch_orders(&mut self) {
+        let (census, pool) = (self.census(), self.draft.pool.name);
+        for (token, order) in self.draft.pool.status.orders.clone() {
+            self.has_come(order.since + self.settings.max_provision_time.max(Span(1)));
+            if !census.ordered.contains_key(&token) {
+                self.ask((token, None), PoolAction::Launch { pool, token, slot: order.slot });
+            }
+        }
+    }
+}

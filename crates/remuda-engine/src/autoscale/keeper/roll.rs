@@ -1,0 +1,149 @@
+//! Replaces a pool's nodes a few at a time, as an upgrade does.
+
+use remuda_model::{Cluster, Key, Node, NodeId, PodKey, Pool, PoolState, RemovalReason, Roll, Span, Stage, Sym, Time};
+
+use super::Round;
+use crate::autoscale::PoolReport;
+use crate::drain::{self, Blocker};
+
+/// The pool has at most its target plus `surge` machines, and at least its target less `unavailable` in service.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pace {
+    pub(super) surge: u32,
+    unavailable: u32,
+}
+
+impl Round<'_> {
+    pub(super) fn pace(&self) -> Option<Pace> {
+        let (roll, target) = (self.draft.pool.running_roll()?, self.draft.pool.status.target);
+        let unavailable = roll.max_unavailable.rounded_down(target);
+        Some(Pace { surge: roll.max_surge.rounded_up(target).max((unavailable == 0).into()), unavailable })
+    }
+
+    /// Unready nodes go first, since they cost nothing to lose.
+    pub(super) fn feed_roll(&mut self) {
+        let Some((roll, pace)) = self.draft.pool.running_roll().zip(self.pace()) else { return };
+        let mut queue = match self.keeper.roll_queue.take() {
+            Some((since, queue)) if since == roll.since => queue,
+            _ => self.old_nodes(roll),
+        };
+        let at_once = pace.surge.saturating_add(pace.unavailable) as usize;
+        let removals = self.draft.pool.status.removals.values();
+        let mut taken = removals.filter(|removal| removal.reason == RemovalReason::Roll).count();
+        while taken < at_once
+            && let Some(id) = queue.pop_front()
+        {
+            if self.is_staying(id) {
+                self.retire_node(id, RemovalReason::Roll);
+                taken += 1;
+            }
+        }
+        self.keeper.roll_queue = Some((roll.since, queue));
+    }
+
+    fn old_nodes(&self, roll: Roll) -> imbl::Vector<NodeId> {
+        let members = self.roster.crew(self.draft.pool.name).members.into_iter();
+        let mut old: Vec<(NodeId, &Node)> = members.filter_map(|id| Some((id, self.cluster.node(id)?))).collect();
+        old.retain(|(_, node)| is_old(self.cluster, node, roll));
+        old.sort_by_key(|(_, node)| (node.is_ready(), node.name));
+        old.into_iter().map(|(id, _)| id).collect()
+    }
+
+    fn is_staying(&self, id: NodeId) -> bool {
+        self.cluster.node(id).is_some_and(|node| !self.draft.pool.status.removals.contains_key(&node.machine()))
+    }
+
+    /// How many more Ready nodes a roll may take out of service now.
+    pub(super) fn spare_nodes(&self) -> u32 {
+        let Some(pace) = self.pace() else { return u32::MAX };
+        let status = &self.draft.pool.status;
+        let waiting = status.removals.iter().filter(|(machine, removal)| {
+            (removal.reason, removal.stage) == (RemovalReason::Roll, Stage::Waiting)
+                && self.roster.node_of(self.cluster, **machine).is_some_and(|(_, node)| node.is_ready())
+        });
+        // An old node that is unready would otherwise hold up those before it for ever.
+        let census = self.census();
+        let (serving, lost) = (census.ready + waiting.count() as u32, self.unready_old_nodes());
+        (serving + lost).saturating_sub(status.target.saturating_sub(pace.unavailable))
+    }
+
+    fn unready_old_nodes(&self) -> u32 {
+        let Some(roll) = self.draft.pool.running_roll() else { return 0 };
+        let notable = self.roster.crew(self.draft.pool.name).notable.into_iter().filter(|id| self.is_staying(*id));
+        notable
+            .filter_map(|id| self.cluster.node(id))
+            .filter(|node| !node.is_ready() && is_old(self.cluster, node, roll))
+            .count() as u32
+    }
+
+    pub(super) fn finish_roll(&mut self) {
+        let Some(roll) = self.draft.pool.running_roll() else { return };
+        let status = &self.draft.pool.status;
+        if status.removals.values().any(|removal| removal.reason == RemovalReason::Roll) {
+            return;
+        }
+        let queue = self.keeper.roll_queue.take().map(|(_, queue)| queue).filter(|queue| !queue.is_empty());
+        // The queue is only a hint: a node that it lost to a write that failed is found again here.
+        let queue =
+            queue.unwrap_or_else(|| self.old_nodes(roll).into_iter().filter(|id| self.is_staying(*id)).collect());
+        if !queue.is_empty() {
+            self.keeper.roll_queue = Some((roll.since, queue));
+            self.has_come(self.next_scan());
+        } else if self.census().ready >= status.target {
+            self.draft.pool.status.rolled = Some((roll.since, self.now));
+            self.draft.report(PoolReport::RollFinished { pool: self.draft.pool.name, took: self.now - roll.since });
+        }
+    }
+}
+
+fn is_old(cluster: &Cluster, node: &Node, roll: Roll) -> bool {
+    let launched = cluster.instance(node.machine()).filter(|instance| instance.token.is_some());
+    node.created <= roll.since && launched.is_none_or(|instance| instance.launched < roll.since)
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RollProgress {
+    pub since: Time,
+    /// `None` while it runs.
+    pub took: Option<Span>,
+    pub nodes_left: u32,
+    pub snags: Vec<Snag>,
+}
+
+/// What a roll waits for at one node.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Snag {
+    pub node: Sym,
+    pub pod: Option<PodKey>,
+    pub budget: Option<Key>,
+    pub reason: String,
+}
+
+/// How the pool's latest roll stands, if it has had one.
+pub fn roll_progress(cluster: &Cluster, pool: &Pool) -> Option<RollProgress> {
+    let roll = pool.roll?;
+    if let Some((since, end)) = pool.status.rolled.filter(|(since, _)| *since == roll.since) {
+        return Some(RollProgress { since, took: Some(end - since), nodes_left: 0, snags: Vec::new() });
+    }
+    let old = cluster.nodes().filter(|(_, node)| node.pool == Some(pool.name) && is_old(cluster, node, roll));
+    let mut snags = Vec::new();
+    for removal in pool.status.removals.values().filter(|removal| removal.reason == RemovalReason::Roll) {
+        let Some((node, id)) = removal.node.and_then(|name| Some((name, cluster.node_id(name)?))) else { continue };
+        if removal.stage == Stage::Waiting {
+            let reason = match &pool.status.state {
+                Some(PoolState::Error(why)) => format!("its replacement cannot be launched: {why}"),
+                _ => "it waits for more of the pool's nodes to be Ready".into(),
+            };
+            snags.push(Snag { node, pod: None, budget: None, reason });
+            continue;
+        }
+        let pods = cluster.tenants(id).filter(|(_, pod)| drain::takes(cluster, pod));
+        snags.extend(pods.filter_map(|(pod, _)| Blocker::of(cluster, pod)).map(|blocker| Snag {
+            node,
+            reason: blocker.to_string(),
+            budget: blocker.budget,
+            pod: Some(blocker.pod),
+        }));
+    }
+    Some(RollProgress { since: roll.since, took: None, nodes_left: old.count() as u32, snags })
+}

@@ -1,0 +1,110 @@
+//! Brings a pool's target within its limits, and its machines to its target.
+
+use remuda_model::{NodeId, RemovalReason};
+
+use super::Round;
+use crate::autoscale::PoolReport;
+use crate::autoscale::census::Spread;
+use crate::autoscale::marks::{self, Mark};
+
+impl Round<'_> {
+    /// Takes up requests for replacement, and clears the taints that a crash left behind.
+    pub(super) fn heed_marks(&mut self) {
+        for id in self.roster.crew(self.draft.pool.name).notable {
+            let Some(node) = self.cluster.node(id) else { continue };
+            let pool = &self.draft.pool;
+            if pool.status.removals.contains_key(&node.machine()) {
+                continue;
+            }
+            if marks::wants_replacing(node) || !node.is_ready() && self.cluster.machine_is_off(node) {
+                self.retire_node(id, RemovalReason::Replace);
+            } else if !pool.limits_assumed {
+                let candidacy = Mark::Candidate.take_off(id, node).filter(|_| !pool.is_autoscaled());
+                self.draft.then.extend(candidacy.into_iter().chain(Mark::ToBeDeleted.take_off(id, node)));
+            }
+        }
+    }
+
+    pub(super) fn retire_node(&mut self, id: NodeId, reason: RemovalReason) {
+        let Some(node) = self.cluster.node(id) else { return };
+        if let Some(token) = self.cluster.instance(node.machine()).and_then(|instance| instance.token) {
+            self.draft.pool.status.orders.remove(&token);
+        }
+        if reason != RemovalReason::Excess {
+            self.keeper.note_loss(node.slot());
+        }
+        self.draft.retire(node.machine(), Some(node.name), reason, self.now);
+    }
+
+    pub(super) fn settle_target(&mut self) {
+        let (size, pool) = (self.census().size, &mut self.draft.pool);
+        // Someone else added nodes. With orders open, it may only be that a node shows before its instance.
+        if pool.status.orders.is_empty() && size > pool.status.target && !pool.deleting {
+            let most = if pool.limits_assumed || pool.status.state.is_none() { size } else { pool.max };
+            pool.status.target = size.min(most).max(pool.status.target);
+        }
+        let (from, (min, max)) = (pool.status.target, pool.limits());
+        let to = from.min(max).max(min);
+        pool.status.target = to;
+        let pool = pool.name;
+        if to > from {
+            self.draft.report(PoolReport::ScaleUp { pool, from, to, pods: Vec::new(), losers: Vec::new(), note: None });
+        } else if to < from {
+            self.draft.report(PoolReport::ScaleDown { pool, from, to, nodes: Vec::new() });
+        }
+    }
+
+    /// Machines that have not joined go first, then unready nodes, then those with the least on them.
+    pub(super) fn shed_excess(&mut self) {
+        let (census, status) = (self.census(), self.draft.pool.status.clone());
+        if census.size <= status.target || census.ordered.len() < status.orders.len() {
+            return;
+        }
+        let mut excess = (census.size - status.target) as usize;
+        let unjoined = status.orders.keys().rev().filter_map(|token| census.ordered.get_key_value(token));
+        let unjoined = unjoined
+            .filter(|(_, ordered)| ordered.node.is_none())
+            .map(|(token, ordered)| (Some(token), ordered.instance.id));
+        for (token, machine) in unjoined.chain(census.strays.iter().map(|machine| (None, *machine))).take(excess) {
+            token.and_then(|token| self.draft.pool.status.orders.remove(token));
+            self.draft.retire(machine, None, RemovalReason::Unregistered, self.now);
+            excess -= 1;
+        }
+        let members = self.roster.crew(self.draft.pool.name).members.into_iter();
+        let mut nodes: Vec<_> = members.filter_map(|id| Some((id, self.cluster.node(id)?))).collect();
+        nodes.retain(|(_, node)| !status.removals.contains_key(&node.machine()));
+        nodes.sort_by_key(|(id, node)| (node.is_ready(), self.cluster.rooms()[id.index()].scored_cpu, node.name));
+        for (id, _) in nodes.into_iter().take(excess) {
+            self.retire_node(id, RemovalReason::Excess);
+        }
+    }
+
+    /// Machines on their way out count against the maximum until they are gone. Only a roll may surge past it.
+    pub(super) fn fill_vacancies(&mut self) {
+        let size = self.census().size;
+        let pool = &self.draft.pool;
+        let lacking = pool.status.target.saturating_sub(size);
+        let ceiling = match self.pace() {
+            Some(pace) => pool.status.target.saturating_add(pace.surge),
+            None => pool.limits().1,
+        };
+        let machines = lacking.min(ceiling.saturating_sub(size + pool.status.removals.len() as u32));
+        let vacancies = &mut self.keeper.vacancies;
+        *vacancies = vacancies.skip(vacancies.len().saturating_sub(lacking as usize));
+        if machines == 0 || pool.templates.is_empty() || self.is_backed_off() {
+            return;
+        }
+        let templates = self.draft.pool.templates.clone();
+        let mut spread = Spread::of(self.roster, &self.draft.pool);
+        let replacements = machines.min(self.keeper.vacancies.len() as u32);
+        for _ in 0..machines {
+            let like = self.keeper.vacancies.pop_front().and_then(|slot| self.draft.pool.template(slot));
+            let slot = like.unwrap_or_else(|| &templates[spread.rank(self.roster, &templates)[0]]).slot();
+            spread.add(slot.zone);
+            self.draft.order(slot, false, self.now);
+        }
+        if replacements > 0 {
+            self.draft.report(PoolReport::Replacing { pool: self.draft.pool.name, machines: replacements });
+        }
+    }
+}

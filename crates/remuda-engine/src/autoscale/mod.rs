@@ -1,0 +1,188 @@
+//! Node pools that scale themselves, by Cluster Autoscaler's rules.
+//!
+//! Scale-up and scale-down only decide: they store orders and removals in a pool's status. The pool's `Keeper` makes
+//! those come true, and picks them up again after a restart.
+
+mod action;
+mod blockers;
+mod census;
+mod draft;
+mod explain;
+mod keeper;
+mod marks;
+mod picture;
+mod report;
+mod roster;
+mod scale_down;
+mod scale_up;
+mod settings;
+
+use imbl::OrdMap;
+use remuda_model::{Change, NodeChange, NodeEvent, PodEvent, Span, Sym, Time};
+
+pub use self::action::{PoolAction, delete_pool, start_roll};
+pub use self::blockers::{Hold, Utilization};
+use self::census::Census;
+pub use self::explain::{Keep, NodeExplanation, PodExplanation, explain_node, explain_scale_up};
+use self::keeper::Keeper;
+pub use self::keeper::{RollProgress, Snag, roll_progress};
+pub use self::report::{Passed, PoolReport, WhyNot};
+use self::roster::Roster;
+use self::scale_down::ScaleDown;
+use self::scale_up::ScaleUp;
+pub use self::settings::{AutoscalerSettings, Expander, Expanders};
+use crate::{Report, Turn};
+
+#[derive(Clone, Debug, Default)]
+pub struct Autoscaler {
+    /// `None` until there is a pool.
+    roster: Option<Roster>,
+    keepers: OrdMap<Sym, Keeper>,
+    scale_up: ScaleUp,
+    scale_down: ScaleDown,
+    last_scan: Option<Time>,
+    next_scan: Option<Time>,
+    is_halted: bool,
+}
+
+impl Autoscaler {
+    pub fn new(seed: u64) -> Autoscaler {
+        Autoscaler { scale_up: ScaleUp::new(seed), ..Autoscaler::default() }
+    }
+
+    pub fn step(&mut self, turn: &mut Turn) {
+        let mut roster = match self.roster.take() {
+            _ if turn.cluster().pools().next().is_none() => {
+                (self.keepers, self.next_scan) = (OrdMap::new(), None);
+                return;
+            }
+            Some(roster) if !turn.resync => roster,
+            _ => self.start_over(turn),
+        };
+        self.note_changes(turn, &mut roster);
+        self.keep_pools(turn, &roster);
+        if self.next_scan.take_if(|due| *due <= turn.now).is_some() {
+            self.scan(turn, &roster);
+        }
+        self.roster = Some(roster);
+    }
+
+    pub fn next_wake(&self) -> Option<Time> {
+        self.keepers.values().filter_map(Keeper::next_wake).chain(self.next_scan).min()
+    }
+
+    fn start_over(&mut self, turn: &Turn) -> Roster {
+        let (cluster, roster) = (turn.cluster(), Roster::of(turn.cluster(), &turn.settings.autoscaler));
+        self.scale_down = ScaleDown::default();
+        for pool in cluster.pools() {
+            self.stir(pool.name);
+            roster.crew(pool.name).notable.into_iter().for_each(|node| self.scale_down.note_change(Some(node)));
+        }
+        if cluster.pools().any(|pool| !pool.limits_assumed) {
+            self.next_scan = Some(turn.now);
+        }
+        roster
+    }
+
+    fn stir(&mut self, pool: Sym) {
+        self.keepers.entry(pool).or_default().is_stale = true;
+    }
+
+    fn note_changes(&mut self, turn: &Turn, roster: &mut Roster) {
+        if turn.changes.is_empty() {
+            return;
+        }
+        let cluster = turn.cluster();
+        let is_autoscaled = cluster.pools().any(|pool| pool.is_autoscaled());
+        let mut wants_scan = false;
+        for change in turn.changes {
+            let node = match change {
+                Change::Node(NodeChange { what: NodeEvent::Heartbeat, .. }) => continue,
+                Change::Node(change) => {
+                    self.note_node(turn, roster, change);
+                    Some(change.id)
+                }
+                Change::Pool(name) => {
+                    self.stir(*name);
+                    // Verdicts are dropped once their pool is no longer autoscaled.
+                    wants_scan |= self.scale_down.is_watching();
+                    None
+                }
+                Change::Pod(change) if matches!(change.what, PodEvent::Unschedulable) => {
+                    wants_scan = wants_scan || cluster.pools().any(|pool| !pool.limits_assumed);
+                    None
+                }
+                Change::Pod(change)
+                    if self.scale_down.is_watching() && !matches!(change.what, PodEvent::Ready | PodEvent::Status) =>
+                {
+                    change.node.and_then(|name| cluster.node_id(name))
+                }
+                _ => None,
+            };
+            if is_autoscaled {
+                self.scale_down.note_change(node);
+                wants_scan = true;
+            }
+        }
+        if wants_scan {
+            self.scan_at(turn, turn.now);
+        }
+    }
+
+    fn note_node(&mut self, turn: &Turn, roster: &mut Roster, change: &NodeChange) {
+        let cluster = turn.cluster();
+        let before = roster.update(cluster, change.id, &turn.settings.autoscaler);
+        change.pool.into_iter().chain(before.and_then(|seat| seat.pool)).for_each(|pool| self.stir(pool));
+        if let Some(seat) = before.filter(|_| cluster.node(change.id).is_none())
+            && let Some(pool) = seat.pool.and_then(|pool| cluster.pool(pool))
+            && !pool.status.removals.contains_key(&seat.machine)
+        {
+            self.keepers.entry(pool.name).or_default().note_loss(seat.slot);
+        }
+    }
+
+    fn keep_pools(&mut self, turn: &mut Turn, roster: &Roster) {
+        let due = self.keepers.iter().filter(|(_, keeper)| keeper.is_due(turn.now));
+        for name in due.map(|(name, _)| *name).collect::<Vec<Sym>>() {
+            if turn.cluster().pool(name).is_none() {
+                self.keepers.remove(&name);
+            } else if let Some(keeper) = self.keepers.get_mut(&name) {
+                keeper.step(turn, roster, name);
+            }
+        }
+    }
+
+    /// On the first tick from then on that has had no scan.
+    fn scan_at(&mut self, turn: &Turn, moment: Time) {
+        let earliest = self.last_scan.map_or(turn.now, |last| turn.now.max(last + Span(1)));
+        let tick = moment.max(earliest).next_tick(turn.origin, turn.settings.autoscaler.period());
+        self.next_scan = Some(self.next_scan.map_or(tick, |next| next.min(tick)));
+    }
+
+    fn scan(&mut self, turn: &mut Turn, roster: &Roster) {
+        self.last_scan = Some(turn.now);
+        self.check_health(turn, roster);
+        let grows = if self.is_halted { None } else { self.scale_up.scan(turn, roster) };
+        let shrinks = self.scale_down.scan(turn, roster, self.is_halted);
+        let backoffs = turn.cluster().pools().filter_map(|pool| Some(pool.status.backoff.as_ref()?.until()));
+        if let Some(wake) = backoffs.filter(|until| turn.now < *until).chain(grows).chain(shrinks).min() {
+            self.scan_at(turn, wake);
+        }
+    }
+
+    fn check_health(&mut self, turn: &mut Turn, roster: &Roster) {
+        let (cluster, settings, health) = (turn.cluster(), &turn.settings.autoscaler, roster.health());
+        let growing = cluster.pools().filter(|pool| !pool.status.orders.is_empty());
+        let new: u32 = growing.map(|pool| Census::of(cluster, roster, pool, settings).new_and_unready).sum();
+        let (unready, nodes) = (health.unready.saturating_sub(new), health.nodes);
+        let is_halted =
+            settings.is_too_many_unready(unready, nodes) && cluster.pools().any(|pool| pool.is_autoscaled());
+        if std::mem::replace(&mut self.is_halted, is_halted) != is_halted {
+            turn.report(Report::Pool(if is_halted {
+                PoolReport::Halted { unready, nodes }
+            } else {
+                PoolReport::Resumed
+            }));
+        }
+    }
+}

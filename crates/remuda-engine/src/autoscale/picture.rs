@@ -1,0 +1,102 @@
+//! The cluster as it would be with some nodes gone, and their pods placed again by the scheduler's own rules.
+
+use std::cmp::Reverse;
+
+use remuda_model::{Cause, Cluster, NodeId, PodId, PodKey, RemovalReason, Stage};
+
+use super::blockers::Judge;
+use super::marks::Mark;
+use crate::schedule::Placer;
+
+#[derive(Clone)]
+pub(super) struct Picture<'a> {
+    judge: Judge<'a>,
+    pub(super) trial: Cluster,
+}
+
+/// A copy without the nodes that are on their way out, bar `spared`. Also gives the pods that those still hold,
+/// which are unbound in the copy.
+pub(super) fn without_leavers(judge: Judge, spared: Option<NodeId>) -> (Cluster, Vec<PodId>) {
+    let mut trial = judge.cluster.clone();
+    let removals = judge.cluster.pools().flat_map(|pool| pool.status.removals.values());
+    let leaving = removals.filter(|removal| (removal.reason, removal.stage) != (RemovalReason::Roll, Stage::Waiting));
+    let nodes = leaving.filter_map(|removal| judge.cluster.node_id(removal.node?)).filter(|node| Some(*node) != spared);
+    let homeless = nodes.flat_map(|node| vacate(judge, &mut trial, node)).collect();
+    trial.take_changes();
+    (trial, homeless)
+}
+
+/// Removes a node, and gives the pods that need another, in the order in which their replacements would queue.
+fn vacate(judge: Judge, trial: &mut Cluster, node: NodeId) -> Vec<PodId> {
+    let mut homeless = Vec::new();
+    for id in trial.pods_on(node).to_vec() {
+        if trial.pod(id).is_some_and(|pod| judge.needs_a_home(pod)) {
+            trial.update_pod(id, |pod| (pod.node, pod.pinned_to, pod.ready) = (None, None, false));
+            homeless.push(id);
+        } else {
+            trial.remove_pod(id);
+        }
+    }
+    trial.remove_node(node);
+    homeless.sort_by_key(|id| Reverse(trial.pod(*id).map(|pod| pod.shape.priority())));
+    homeless
+}
+
+/// The room of a pod that scale-down has evicted is as good as free for its own replacement.
+pub(super) fn forget_evicted_siblings(trial: &mut Cluster, pod: PodId) {
+    let cohort = trial.cohort_of(pod).and_then(|cohort| trial.cohort(cohort));
+    let members = cohort.filter(|cohort| cohort.tally.terminating > 0).into_iter().flat_map(|cohort| &cohort.members);
+    let is_evicted = |id: &PodId| {
+        trial.pod(*id).and_then(|pod| pod.leaving.as_ref()).is_some_and(|told| told.cause == Cause::ScaleDown)
+    };
+    let evicted: Vec<PodId> =
+        members.filter(|member| member.terminating).map(|member| member.pod).filter(is_evicted).collect();
+    evicted.into_iter().for_each(|id| trial.remove_pod(id));
+}
+
+impl<'a> Picture<'a> {
+    /// Pods that wait, and those of nodes that are leaving, have taken what room they can. `spared` is a node that
+    /// is leaving, but is pictured as if it were not.
+    pub(super) fn new(judge: Judge<'a>, spared: Option<NodeId>) -> Picture<'a> {
+        let (mut trial, _) = without_leavers(judge, spared);
+        if let Some(node) = spared {
+            let told = judge.cluster.tenants(node).filter(|(_, pod)| pod.leaving.is_some());
+            told.for_each(|(id, _)| trial.remove_pod(id));
+            let mark = judge.cluster.node(node).and_then(|held| Mark::ToBeDeleted.take_off(node, held));
+            mark.into_iter().for_each(|action| action.apply(&mut trial, judge.now));
+        }
+        let waiting = trial.unbound_pods().filter(|(_, pod)| judge.needs_a_home(pod) && !pod.gated);
+        let mut waiting: Vec<_> = waiting.map(|(id, _)| (trial.cohort_of(id), id)).collect();
+        waiting.sort();
+        let mut placer = Placer::new(0);
+        for like in waiting.chunk_by(|one, other| one.0 == other.0) {
+            let _ = like.iter().all(|(_, pod)| placer.place(&mut trial, *pod, judge.now).is_some());
+        }
+        trial.take_changes();
+        Picture { judge, trial }
+    }
+
+    /// Takes a node out, and says where each of its pods went. If one fits nowhere, the picture stays as it was.
+    pub(super) fn remove(&mut self, node: NodeId) -> Result<Vec<NodeId>, PodKey> {
+        let has_pods = self.trial.tenants(node).any(|(_, pod)| self.judge.needs_a_home(pod));
+        let before = has_pods.then(|| self.trial.clone());
+        let moves = self.force_out(node);
+        let stranded = moves.iter().find(|(_, to)| to.is_none()).and_then(|(pod, _)| self.trial.pod(*pod));
+        match stranded.map(|pod| pod.key()).zip(before) {
+            Some((pod, before)) => {
+                self.trial = before;
+                Err(pod)
+            }
+            None => Ok(moves.into_iter().filter_map(|(_, to)| to).collect()),
+        }
+    }
+
+    /// Takes a node out, whether or not its pods fit elsewhere.
+    pub(super) fn force_out(&mut self, node: NodeId) -> Vec<(PodId, Option<NodeId>)> {
+        let homeless = vacate(self.judge, &mut self.trial, node);
+        let mut placer = Placer::new(0);
+        let moves = homeless.into_iter().map(|pod| (pod, placer.place(&mut self.trial, pod, self.judge.now))).collect();
+        self.trial.take_changes();
+        moves
+    }
+}

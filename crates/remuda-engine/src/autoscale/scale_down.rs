@@ -1,0 +1,310 @@
+//! Finds the nodes that are not needed, waits out their timers, and hands them to their pools' keepers.
+
+use std::collections::BTreeMap;
+
+use imbl::{OrdMap, OrdSet};
+use remuda_model::{Deadlines, IdMap, Node, NodeId, Pool, RemovalReason, Stage, Sym, Time};
+
+use super::PoolReport;
+use super::blockers::{Allowances, Hold, Judge, is_protected};
+use super::census::Census;
+use super::draft::Draft;
+use super::marks::Mark;
+use super::picture::Picture;
+use super::roster::Roster;
+use crate::Turn;
+
+/// More nodes with pods than this cannot be drained in the time that it takes to find the next ones.
+const CANDIDATES_PER_DRAIN: usize = 30;
+
+/// A verdict stands until something that it rests on changes. Each is checked once more before it is acted on.
+#[derive(Clone, Debug, Default)]
+pub(super) struct ScaleDown {
+    /// The pools that may lose a node.
+    shrinkable: OrdSet<Sym>,
+    /// The nodes that have changed since the last scan.
+    stale: OrdSet<NodeId>,
+    anything_changed: bool,
+    unneeded: OrdMap<NodeId, Unneeded>,
+    /// Nearly idle, and not judged yet since there are enough unneeded nodes.
+    queued: OrdSet<NodeId>,
+    /// Held by something elsewhere in the cluster, and so judged again after any change.
+    held: OrdSet<NodeId>,
+    not_before: IdMap<Node, Time>,
+    rechecks: Deadlines<NodeId>,
+}
+
+#[derive(Clone, Debug)]
+struct Unneeded {
+    since: Time,
+    /// Where its pods would go.
+    destinations: Vec<NodeId>,
+}
+
+impl ScaleDown {
+    pub(super) fn note_change(&mut self, node: Option<NodeId>) {
+        self.anything_changed = true;
+        if let Some(node) = node.filter(|node| !self.stale.contains(node)) {
+            self.stale.insert(node);
+        }
+    }
+
+    pub(super) fn is_watching(&self) -> bool {
+        !self.shrinkable.is_empty()
+    }
+
+    /// Returns when to scan again, if nothing changes before.
+    pub(super) fn scan(&mut self, turn: &mut Turn, roster: &Roster, is_halted: bool) -> Option<Time> {
+        let judge = Judge { cluster: turn.cluster(), settings: &turn.settings.autoscaler, now: turn.now };
+        self.find_shrinkable(judge, roster, is_halted);
+        let looked_at = self.review(judge, turn.resync);
+        let (drafts, ripens) = self.choose(judge, roster);
+        drafts.into_values().for_each(|draft| draft.commit(turn));
+        let more_to_mark = self.mark(turn, looked_at);
+        [ripens, self.rechecks.earliest(), more_to_mark.then_some(turn.now)].into_iter().flatten().min()
+    }
+
+    fn find_shrinkable(&mut self, judge: Judge, roster: &Roster, is_halted: bool) {
+        let may_shrink =
+            |pool: &&Pool| pool.is_autoscaled() && pool.status.target > pool.min && pool.running_roll().is_none();
+        let pools = judge.cluster.pools().filter(|_| judge.settings.scale_down && !is_halted);
+        let shrinkable: OrdSet<Sym> = pools.filter(may_shrink).map(|pool| pool.name).collect();
+        for pool in self.shrinkable.clone().symmetric_difference(shrinkable.clone()) {
+            let crew = roster.crew(pool);
+            self.stale.extend(if shrinkable.contains(&pool) {
+                crew.members
+            } else {
+                self.unneeded.keys().copied().collect()
+            });
+        }
+        self.shrinkable = shrinkable;
+    }
+
+    /// Whether the node itself, apart from its pods' reasons, could go.
+    fn is_prospect(&self, judge: Judge, id: NodeId) -> bool {
+        let Some(node) = judge.cluster.node(id) else { return false };
+        let Some(pool) =
+            node.pool.filter(|pool| self.shrinkable.contains(pool)).and_then(|pool| judge.cluster.pool(pool))
+        else {
+            return false;
+        };
+        let token = judge.cluster.instance(node.machine()).and_then(|instance| instance.token);
+        !pool.status.removals.contains_key(&node.machine())
+            && token.is_none_or(|token| !pool.status.orders.contains_key(&token))
+            && !is_protected(node)
+            && (node.is_ready() || judge.settings.scale_down_unready)
+            && judge.utilization(id, node).is_low()
+    }
+
+    /// Brings the verdicts up to date, and returns the nodes that it looked at.
+    fn review(&mut self, judge: Judge, is_restart: bool) -> Vec<NodeId> {
+        let mut stale = std::mem::take(&mut self.stale);
+        let mut is_outdated = self.unneeded.iter().any(|(id, verdict)| {
+            stale.contains(id) || verdict.destinations.iter().any(|destination| stale.contains(destination))
+        });
+        if std::mem::take(&mut self.anything_changed) {
+            for id in std::mem::take(&mut self.held) {
+                self.rechecks.set(id, self.not_before.get(id).copied().unwrap_or(judge.now));
+            }
+        }
+        stale.extend(std::iter::from_fn(|| self.rechecks.pop_due(judge.now)));
+        for id in stale.iter().copied() {
+            if !self.is_prospect(judge, id) {
+                self.unneeded.remove(&id);
+                self.queued.remove(&id);
+            } else if let Some(later) = self.not_before.get(id).filter(|later| judge.now < **later) {
+                self.rechecks.set(id, *later);
+            } else if !self.unneeded.contains_key(&id) {
+                // What its own pods forbid needs no picture.
+                match judge.first_blocker(id, Some(&mut Allowances::default())) {
+                    Some((_, hold)) => self.hold(judge, id, &hold),
+                    None => is_outdated |= self.queued.insert(id).is_none(),
+                }
+            }
+        }
+        let mut looked_at: Vec<NodeId> = stale.into_iter().collect();
+        if is_outdated {
+            looked_at.extend(self.unneeded.keys());
+            self.rejudge(judge, is_restart);
+        }
+        looked_at
+    }
+
+    fn hold(&mut self, judge: Judge, id: NodeId, hold: &Hold) {
+        self.unneeded.remove(&id);
+        self.queued.remove(&id);
+        let later = judge.now + judge.settings.recheck_timeout;
+        self.not_before.insert(id, later);
+        if hold.rests_on_others() {
+            self.held.insert(id);
+        }
+        if let Hold::SystemPod(until) = hold {
+            self.rechecks.set(id, later.max(*until));
+        }
+    }
+
+    /// Empty nodes first, then those that have been unneeded the longest, then the emptiest. Each removal that is
+    /// accepted stays in the picture for the next.
+    fn rejudge(&mut self, judge: Judge, is_restart: bool) {
+        let candidates =
+            self.unneeded.keys().chain(&self.queued).filter_map(|id| Some((*id, judge.cluster.node(*id)?)));
+        let mut candidates: Vec<(NodeId, &Node)> = candidates.collect();
+        candidates.sort_by_cached_key(|(id, node)| {
+            let since = self.unneeded.get(id).map(|verdict| verdict.since).or(Mark::Candidate.since(node));
+            (
+                !judge.is_empty(*id),
+                since.unwrap_or(Time(i64::MAX)),
+                (judge.utilization(*id, node).share * 1e6) as u64,
+                node.name,
+            )
+        });
+        let mut room = CANDIDATES_PER_DRAIN.saturating_mul(judge.settings.max_drain_parallelism as usize);
+        let mut plan = Plan::new(judge);
+        for (id, node) in candidates {
+            if room == 0 && !judge.is_empty(id) {
+                self.queued.extend(self.unneeded.remove(&id).map(|_| id));
+            } else if !self.is_prospect(judge, id) {
+                self.queued.remove(&id);
+                self.unneeded.remove(&id);
+            } else {
+                match plan.remove(id) {
+                    Ok(destinations) => {
+                        let marked = Mark::Candidate.since(node).filter(|since| is_restart && *since <= judge.now);
+                        let since = self.unneeded.get(&id).map(|verdict| verdict.since).or(marked).unwrap_or(judge.now);
+                        room -= usize::from(!judge.is_empty(id));
+                        self.queued.remove(&id);
+                        self.unneeded.insert(id, Unneeded { since, destinations });
+                    }
+                    Err(hold) => self.hold(judge, id, &hold),
+                }
+            }
+        }
+    }
+
+    /// The removals to start now, by pool, and when the next node ripens.
+    fn choose(&mut self, judge: Judge, roster: &Roster) -> (BTreeMap<Sym, Draft>, Option<Time>) {
+        let (mut ripe, mut ripens) = (Vec::new(), None::<Time>);
+        for (id, verdict) in &self.unneeded {
+            let Some(node) = judge.cluster.node(*id) else { continue };
+            let Some(pool) = node.pool.and_then(|pool| judge.cluster.pool(pool)) else { continue };
+            let wait = if node.is_ready() { judge.settings.unneeded_time } else { judge.settings.unready_time };
+            match (verdict.since + wait).max(cools_down_until(judge, pool)) {
+                due if due <= judge.now => ripe.push((*id, node, pool, verdict.since)),
+                due => ripens = Some(ripens.map_or(due, |earliest| earliest.min(due))),
+            }
+        }
+        ripe.sort_by_cached_key(|(id, node, _, since)| (node.is_ready(), !judge.is_empty(*id), *since, node.name));
+        let (mut removals, mut drains) = free_hands(judge);
+        let mut plan = None;
+        let mut chosen: BTreeMap<Sym, (u32, Vec<&Node>)> = BTreeMap::new();
+        for (id, node, pool, _) in ripe {
+            let (spare, nodes) = chosen.entry(pool.name).or_insert_with(|| {
+                let staying = Census::of(judge.cluster, roster, pool, judge.settings).staying;
+                (staying.min(pool.status.target).saturating_sub(pool.min), Vec::new())
+            });
+            let needs_drain = u32::from(!judge.is_empty(id));
+            if removals == 0 || drains < needs_drain || nodes.len() >= *spare as usize {
+                continue;
+            }
+            match plan.get_or_insert_with(|| Plan::new(judge)).remove(id) {
+                Ok(_) => {
+                    (removals, drains) = (removals - 1, drains - needs_drain);
+                    nodes.push(node);
+                }
+                Err(hold) => {
+                    self.hold(judge, id, &hold);
+                    self.stale.insert(id);
+                    ripens = Some(judge.now);
+                }
+            }
+        }
+        let drafts = chosen.into_iter().filter(|(_, (_, nodes))| !nodes.is_empty());
+        (
+            drafts
+                .filter_map(|(name, (_, nodes))| Some((name, shrink(judge.cluster.pool(name)?, &nodes, judge.now))))
+                .collect(),
+            ripens,
+        )
+    }
+
+    /// Keeps the soft taint on just the unneeded nodes. Returns whether more wait for theirs.
+    fn mark(&self, turn: &mut Turn, looked_at: Vec<NodeId>) -> bool {
+        let cluster = turn.cluster();
+        let is_ours = |node: &Node| {
+            let pool = node.pool.and_then(|pool| cluster.pool(pool));
+            pool.is_some_and(|pool| !pool.limits_assumed && !pool.status.removals.contains_key(&node.machine()))
+        };
+        let needed: OrdSet<NodeId> = looked_at.into_iter().filter(|id| !self.unneeded.contains_key(id)).collect();
+        let ours = |id: NodeId| cluster.node(id).filter(|node| is_ours(node));
+        let mut actions: Vec<_> = needed.into_iter().filter_map(|id| Mark::Candidate.take_off(id, ours(id)?)).collect();
+        let mut unmarked =
+            self.unneeded.iter().filter_map(|(id, verdict)| Mark::Candidate.put_on(*id, ours(*id)?, verdict.since));
+        let most = turn.settings.autoscaler.max_soft_taints as usize;
+        actions.extend(unmarked.by_ref().take(most));
+        let more = most > 0 && unmarked.next().is_some();
+        actions.into_iter().for_each(|action| turn.act(action));
+        more
+    }
+}
+
+/// Removals that are judged together, so that they neither share a budget's last disruption nor the same room.
+struct Plan<'a> {
+    judge: Judge<'a>,
+    picture: Picture<'a>,
+    allowances: Allowances,
+}
+
+impl<'a> Plan<'a> {
+    fn new(judge: Judge<'a>) -> Plan<'a> {
+        Plan { judge, picture: Picture::new(judge, None), allowances: Allowances::default() }
+    }
+
+    fn remove(&mut self, node: NodeId) -> Result<Vec<NodeId>, Hold> {
+        if let Some((_, hold)) = self.judge.first_blocker(node, Some(&mut self.allowances)) {
+            return Err(hold);
+        }
+        let destinations = self.picture.remove(node).map_err(|_| Hold::NoRoom)?;
+        self.allowances.spend_on(self.judge, node);
+        Ok(destinations)
+    }
+}
+
+fn cools_down_until(judge: Judge, pool: &Pool) -> Time {
+    let settings = judge.settings;
+    let pools = judge.cluster.pools().filter(|other| !settings.delays_are_local || other.name == pool.name);
+    let delays = pools.flat_map(|Pool { status, .. }| {
+        [
+            (status.last_scale_up, settings.delay_after_add),
+            (status.last_scale_down, settings.delay_after_delete),
+            (status.last_failed_scale_down, settings.delay_after_failure),
+        ]
+    });
+    delays.filter_map(|(last, delay)| Some(last? + delay)).max().unwrap_or(Time(i64::MIN))
+}
+
+/// How many more nodes may be removed at once, and how many of them may have pods.
+fn free_hands(judge: Judge) -> (u32, u32) {
+    let removals = judge.cluster.pools().flat_map(|pool| pool.status.removals.values());
+    let (mut all, mut drains) = (judge.settings.max_parallelism, judge.settings.max_drain_parallelism);
+    for removal in removals.filter(|removal| removal.reason == RemovalReason::Unneeded) {
+        let node = removal.node.and_then(|name| judge.cluster.node_id(name));
+        let is_draining = removal.stage == Stage::Draining || node.is_some_and(|node| !judge.is_empty(node));
+        all = all.saturating_sub(1);
+        drains = drains.saturating_sub(is_draining.into());
+    }
+    (all, drains)
+}
+
+fn shrink(pool: &Pool, nodes: &[&Node], now: Time) -> Draft {
+    let mut draft = Draft::of(pool);
+    nodes.iter().for_each(|node| draft.retire(node.machine(), Some(node.name), RemovalReason::Unneeded, now));
+    let (from, to) = (pool.status.target, pool.status.target - nodes.len() as u32);
+    (draft.pool.status.target, draft.pool.status.last_scale_down) = (to, Some(now));
+    draft.report(PoolReport::ScaleDown {
+        pool: pool.name,
+        from,
+        to,
+        nodes: nodes.iter().map(|node| node.name).collect(),
+    });
+    draft
+}

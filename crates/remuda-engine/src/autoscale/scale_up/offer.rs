@@ -1,0 +1,109 @@
+//! What one pool could do for the pending pods, or why it can do nothing.
+
+use remuda_model::{NodeTemplate, PodId, Pool, Resources, Shape, Slot};
+
+use super::trial::{Run, Trial, by_size};
+use crate::autoscale::WhyNot;
+use crate::autoscale::blockers::Judge;
+use crate::autoscale::census::{Census, Spread};
+use crate::autoscale::roster::Roster;
+use crate::schedule::Fit;
+
+pub(super) struct Offer<'a> {
+    pub(super) pool: &'a Pool,
+    pub(super) nodes: Vec<&'a NodeTemplate>,
+    pub(super) pods: Vec<PodId>,
+    /// The runs that it helps, in order.
+    pub(super) runs: Vec<usize>,
+    /// By its pods.
+    pub(super) requested: Resources,
+    /// Whether it would add a node to a zone where every node is unready.
+    pub(super) is_risky: bool,
+}
+
+impl<'a> Offer<'a> {
+    /// `None` if no new node of the pool would take any pod.
+    pub(super) fn of(pool: &'a Pool, headroom: u32, trial: &Trial, runs: &[Run], roster: &Roster) -> Option<Offer<'a>> {
+        let (mut trial, mut spread, mut opened) = (trial.clone(), Spread::of(roster, pool), Vec::new());
+        let mut offer = Offer {
+            pool,
+            nodes: Vec::new(),
+            pods: Vec::new(),
+            runs: Vec::new(),
+            requested: Resources::default(),
+            is_risky: false,
+        };
+        for index in by_size(runs, &pool.templates.first()?.node.allocatable) {
+            let mut run = runs[index].clone();
+            trial.fill(&mut run, &opened);
+            while !run.pods.is_empty() && opened.len() < headroom as usize {
+                let mut ranked = spread.rank(roster, &pool.templates).into_iter().map(|index| &pool.templates[index]);
+                let Some(template) = ranked.find(|template| trial.open(&mut run, template, &mut opened)) else { break };
+                spread.add(template.node.zone());
+                offer.is_risky |= roster.is_down(template.node.zone());
+                offer.nodes.push(template);
+            }
+            offer.help(index, &run.shape, &runs[index].pods[run.pods.len()..]);
+        }
+        offer.runs.sort_unstable();
+        (!offer.nodes.is_empty()).then_some(offer)
+    }
+
+    fn help(&mut self, run: usize, shape: &Shape, pods: &[PodId]) {
+        if !pods.is_empty() {
+            self.runs.push(run);
+            self.pods.extend(pods.iter().rev());
+            self.requested.add(&shape.demand.requests, pods.len() as i64);
+        }
+    }
+
+    pub(super) fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.nodes.iter().map(|template| template.slot())
+    }
+
+    pub(super) fn usd_per_hour(&self) -> Option<f64> {
+        self.nodes.iter().map(|template| template.usd_per_hour).sum()
+    }
+}
+
+/// How many nodes a pool may add now. `cluster_room` is what `maxNodesTotal` leaves.
+pub(super) fn headroom(judge: Judge, pool: &Pool, census: &Census, cluster_room: u32) -> Result<u32, WhyNot> {
+    let (settings, status, (min, max)) = (judge.settings, &pool.status, pool.limits());
+    let surge = status.removals.values().filter(|removal| removal.reason == remuda_model::RemovalReason::Roll).count();
+    let taken = status.target.max(census.size + (status.removals.len() - surge) as u32);
+    let stuck = census.tainted.iter().find(|(_, node)| node.created + settings.max_provision_time <= judge.now);
+    Err(match (&status.backoff, stuck) {
+        _ if pool.deleting => WhyNot::Deleting,
+        _ if min == max => WhyNot::Fixed(max),
+        _ if pool.templates.is_empty() => WhyNot::NoTemplate,
+        _ if taken >= max => WhyNot::AtMaximum(max),
+        _ if cluster_room == 0 => WhyNot::ClusterAtMaximum(settings.max_nodes_total),
+        (Some(backoff), _) if judge.now < backoff.until() => WhyNot::BackedOff(backoff.reason.clone()),
+        (_, Some((_, node))) => WhyNot::StuckStarting(node.name),
+        _ if settings.is_too_many_unready(census.unready, census.staying) => {
+            WhyNot::Unhealthy { unready: census.unready, nodes: census.staying }
+        }
+        _ => return Ok((max - taken).min(cluster_room).min(settings.max_nodes_per_scale_up.max(1))),
+    })
+}
+
+/// For each pod, the scheduler's reasons against the new node of the pool that comes nearest to taking it.
+/// `None` for a pod that one would take.
+pub(super) fn misfits(trial: &Trial, pool: &Pool, pods: &[PodId]) -> Vec<Option<WhyNot>> {
+    let mut nearest = vec![None; pods.len()];
+    for template in pool.templates.iter() {
+        let mut trial = trial.clone();
+        let node = trial.add_node(template);
+        let cluster = &trial.cluster;
+        for (pod, nearest) in pods.iter().zip(&mut nearest) {
+            let reasons =
+                cluster.pod(*pod).map(|pod| Fit::new(cluster, pod).rejections(cluster, node)).unwrap_or_default();
+            if nearest.as_ref().is_none_or(|held: &Vec<_>| reasons.len() < held.len()) {
+                *nearest = Some(reasons);
+            }
+        }
+    }
+    let worded = |reasons: Vec<_>| reasons.iter().map(ToString::to_string).collect::<Vec<_>>().join(", and ");
+    let misfit = |reasons: Vec<_>| (!reasons.is_empty()).then(|| WhyNot::DoesNotFit(worded(reasons).into()));
+    nearest.into_iter().map(|reasons| reasons.and_then(misfit)).collect()
+}

@@ -1,0 +1,67 @@
+//! The machines below the nodes, and what the autoscaler knows of their kinds.
+
+use std::sync::Arc;
+
+use super::Cluster;
+use crate::{Change, CowMap, Instance, InstanceTypes, Node, NodeId, NodeTemplate, PoolPriorities, Sym};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Fleet {
+    instances: CowMap<Sym, Instance>,
+    instance_types: Option<Arc<InstanceTypes>>,
+    priorities: Option<Arc<PoolPriorities>>,
+}
+
+impl Cluster {
+    pub fn instance(&self, id: Sym) -> Option<&Instance> {
+        self.fleet.instances.get(&id)
+    }
+
+    pub fn instances(&self) -> impl Iterator<Item = &Instance> {
+        self.fleet.instances.values()
+    }
+
+    /// Comes as a change of its pool, or of the pool with the empty name if it has none.
+    pub fn set_instance(&mut self, instance: Instance) {
+        if self.instance(instance.id) != Some(&instance) {
+            self.changes.push(Change::Pool(instance.pool.unwrap_or_default()));
+            self.fleet.instances.insert(instance.id, instance);
+        }
+    }
+
+    pub fn remove_instance(&mut self, id: Sym) {
+        if let Some(instance) = self.fleet.instances.remove(&id) {
+            self.changes.push(Change::Pool(instance.pool.unwrap_or_default()));
+        }
+    }
+
+    /// Whether the provider says so. Silence from the node proves nothing.
+    pub fn machine_is_off(&self, node: &Node) -> bool {
+        self.instance(node.machine()).is_some_and(|instance| instance.state.is_off())
+    }
+
+    pub fn instance_types(&self) -> Arc<InstanceTypes> {
+        self.fleet.instance_types.clone().unwrap_or_else(InstanceTypes::built_in)
+    }
+
+    pub fn set_instance_types(&mut self, types: Arc<InstanceTypes>) {
+        self.fleet.instance_types = Some(types);
+    }
+
+    /// Adds a node that was made from `template`. Its limits on volumes come with it, and are no change of their own.
+    pub fn add_made_node(&mut self, template: &NodeTemplate, node: Node) -> NodeId {
+        if !template.attach_limits.is_empty() {
+            self.storage.attach_limits.insert(node.name, template.attach_limits.clone());
+        }
+        self.set_node(node)
+    }
+
+    /// From the ConfigMap of the `priority` expander.
+    pub fn pool_priorities(&self) -> Option<&PoolPriorities> {
+        self.fleet.priorities.as_deref()
+    }
+
+    pub fn set_pool_priorities(&mut self, priorities: PoolPriorities) {
+        self.fleet.priorities = Some(Arc::new(priorities));
+    }
+}

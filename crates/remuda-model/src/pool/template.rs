@@ -1,0 +1,34 @@
+//! The nodes that a pool would make.
+
+use crate::{Labels, Node, Slot, Status, Sym, Time, names};
+
+/// A taint under this prefix keeps a node "still starting" until an agent on it lifts the taint.
+pub const STARTUP_TAINT_PREFIX: &str = "startup-taint.cluster-autoscaler.kubernetes.io/";
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NodeTemplate {
+    /// A label whose value is this node's name takes the name of each new node.
+    pub node: Node,
+    /// The most volumes of each driver, as in its CSINode.
+    pub attach_limits: Vec<(Sym, u32)>,
+    pub usd_per_hour: Option<f64>,
+}
+
+impl NodeTemplate {
+    pub fn slot(&self) -> Slot {
+        self.node.slot()
+    }
+
+    /// A Ready node.
+    pub fn make(&self, name: Sym, now: Time) -> Node {
+        let renamed = |(key, value): (Sym, Sym)| (key, if value == self.node.name { name } else { value });
+        let labels: Labels = self.node.labels.iter().map(renamed).chain([(names::HOSTNAME.into(), name)]).collect();
+        let taints = self.node.taints().map(|taint| (*taint, Some(now))).collect();
+        let mut node = Node { name, labels, taints, conditions: Vec::new(), created: now, ..self.node.clone() };
+        node.set_condition(names::READY.into(), Status::True, now);
+        for kind in [names::MEMORY_PRESSURE, names::DISK_PRESSURE, names::PID_PRESSURE] {
+            node.set_condition(kind.into(), Status::False, now);
+        }
+        node
+    }
+}
