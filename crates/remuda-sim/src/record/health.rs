@@ -1,0 +1,365 @@
+//! Counts each workload's Ready and serving pods, and tells harm from other change.
+
+use imbl::OrdSet;
+use remuda_model::{
+    Cause, Change, IdMap, Labels, NodeEvent, Phase, Pod, PodEvent, PodId, Time, Workload, WorkloadId, WorkloadKey,
+};
+use rustc_hash::FxHashMap;
+
+use super::harm::{Episode, Injury};
+use super::track::Track;
+use super::{Scene, waiting};
+use crate::outcome::{Delay, TroubleBefore, WorkloadOutcome};
+
+#[derive(Clone, Copy, Debug)]
+struct Standing {
+    top: WorkloadId,
+    ready: bool,
+    serving: bool,
+    /// As of the end of the last instant.
+    delay: Option<Delay>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Health {
+    pods: IdMap<Pod, Standing>,
+    tracks: IdMap<Workload, Track>,
+    harmed: OrdSet<WorkloadId>,
+    /// The harmed workloads that have yet to recover.
+    short: OrdSet<WorkloadId>,
+    troubled_before: OrdSet<WorkloadId>,
+    first_fault: Option<Fault>,
+    /// What to look at again once the instant has settled, when every controller has had its say.
+    stirred_pods: Vec<PodId>,
+    stirred_workloads: Vec<WorkloadId>,
+    nodes_changed: bool,
+    was_booting: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Fault {
+    at: Time,
+    /// It was only the cluster's own housekeeping, such as a scale-down, so a later fault takes its place.
+    routine: bool,
+}
+
+/// What one round did to a workload.
+#[derive(Clone, Copy, Default)]
+struct Touch {
+    serving_before: u32,
+    wanted_before: u32,
+    loss: Loss,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Loss {
+    #[default]
+    None,
+    /// Its own controller stopped the pod, which is harm only if that takes the workload down.
+    Rollout,
+    ScaleDown,
+    Fault,
+}
+
+/// The work of one round.
+#[derive(Default)]
+pub(super) struct Round<'a> {
+    touched: FxHashMap<WorkloadId, Touch>,
+    /// The pods that stopped counting as Ready.
+    pub unhealthy: Vec<(&'a Pod, WorkloadKey)>,
+}
+
+impl Health {
+    /// Takes the counts of time 0.
+    pub(super) fn new(scene: &Scene) -> Health {
+        let (mut health, mut round) = (Health::default(), Round::default());
+        for (id, _) in scene.cluster.workloads() {
+            health.touch(scene, scene.cluster.top_owner(id), &mut round);
+        }
+        scene.cluster.pods().for_each(|(id, pod)| health.refresh(scene, id, pod, &mut round));
+        for id in round.touched.into_keys() {
+            if let Some(track) = health.tracks.get_mut(id) {
+                track.read_spec(scene, id);
+                (track.min_ready, track.min_serving) = (track.ready, track.serving);
+                health.stirred_workloads.push(id);
+            }
+        }
+        health
+    }
+
+    pub(super) fn observe<'a>(&mut self, scene: &Scene<'a>, changes: &'a [Change], physical: &[PodId]) -> Round<'a> {
+        let (cluster, mut round) = (scene.cluster, Round::default());
+        let mut pods = physical.to_vec();
+        for change in changes {
+            match change {
+                Change::Pod(change) => match &change.what {
+                    PodEvent::Removed(pod) => self.refresh(scene, change.id, pod, &mut round),
+                    _ => pods.push(change.id),
+                },
+                Change::Node(change) if !matches!(change.what, NodeEvent::Other) => {
+                    self.nodes_changed = true;
+                    pods.extend(cluster.pods_on(change.id).iter().chain(cluster.stranded_on(change.name)));
+                }
+                Change::Workload(id) => {
+                    let top = cluster.top_owner(*id);
+                    self.touch(scene, top, &mut round);
+                    if top != *id && self.tracks.get(*id).is_some_and(|track| track.wanted + track.ready > 0) {
+                        pods.extend(cluster.family(*id).into_iter().flat_map(|id| cluster.pods_of(id)).map(|p| p.0));
+                    }
+                }
+                _ => {}
+            }
+        }
+        pods.sort_unstable();
+        pods.dedup();
+        for (id, pod) in pods.into_iter().filter_map(|id| Some((id, cluster.pod(id)?))) {
+            self.refresh(scene, id, pod, &mut round);
+        }
+        round.touched.iter().for_each(|(id, touch)| self.sample(scene, *id, *touch));
+        round
+    }
+
+    fn touch<'r>(&mut self, scene: &Scene, id: WorkloadId, round: &'r mut Round) -> Option<&'r mut Touch> {
+        if self.tracks.get(id).is_none() {
+            self.tracks.insert(id, Track::new(scene.cluster.workload(id)?.key));
+        }
+        let track = self.tracks.get(id)?;
+        let first = Touch { serving_before: track.serving, wanted_before: track.wanted, loss: Loss::None };
+        Some(round.touched.entry(id).or_insert(first))
+    }
+
+    /// `pod` is its last state, if it is gone.
+    fn refresh<'a>(&mut self, scene: &Scene, id: PodId, pod: &'a Pod, round: &mut Round<'a>) {
+        let old = self.pods.get(id).copied();
+        let exists = scene.cluster.pod(id).is_some();
+        let is_orphan = scene.cluster.workload(pod.owner).is_none();
+        let top = old.filter(|_| is_orphan).map_or_else(|| scene.cluster.top_owner(pod.owner), |old| old.top);
+        let ready = exists && pod.is_healthy();
+        let serving = ready && scene.kubelets.really_runs(scene.cluster, id);
+        if old.is_some_and(|old| old.serving && serving && old.top == top) {
+            return;
+        }
+        if let Some(old) = old {
+            self.count_out(scene, (id, pod), old, (ready, serving), round);
+        }
+        if self.touch(scene, top, round).is_none() {
+            return;
+        }
+        let Some(track) = self.tracks.get_mut(top) else { return };
+        track.pod_labels.get_or_insert_with(|| pod.shape.labels.clone());
+        track.ready += u32::from(ready);
+        track.serving += u32::from(serving);
+        if track.key.is_lone_pod() && track.episode().is_none() {
+            track.wanted = lone_pods_wanted(pod, exists).unwrap_or(track.wanted);
+        }
+        if exists {
+            let delay = old.filter(|old| old.top == top && !serving).and_then(|old| old.delay);
+            self.pods.insert(id, Standing { top, ready, serving, delay });
+            self.stirred_pods.extend((!serving).then_some(id));
+        } else {
+            self.pods.remove(id);
+        }
+    }
+
+    fn count_out<'a>(
+        &mut self,
+        scene: &Scene,
+        (id, pod): (PodId, &'a Pod),
+        old: Standing,
+        (ready, serving): (bool, bool),
+        round: &mut Round<'a>,
+    ) {
+        let Some(touch) = self.touch(scene, old.top, round) else { return };
+        if old.serving && !serving {
+            touch.loss = touch.loss.max(loss_of(scene, pod));
+        }
+        let Some(track) = self.tracks.get_mut(old.top) else { return };
+        track.ready -= u32::from(old.ready);
+        track.serving -= u32::from(old.serving);
+        if let Some(delay) = old.delay.filter(|_| serving || scene.cluster.pod(id).is_none()) {
+            track.waiting.remove(&(delay, id)).or_else(|| track.excused.remove(&(delay, id)));
+        }
+        if old.ready && !ready {
+            round.unhealthy.push((pod, track.key));
+        }
+    }
+
+    fn sample(&mut self, scene: &Scene, id: WorkloadId, touch: Touch) {
+        let Some(track) = self.tracks.get_mut(id) else { return };
+        track.read_spec(scene, id);
+        track.sample(scene, touch.serving_before);
+        self.stirred_workloads.push(id);
+        let is_harm = match touch.loss {
+            Loss::None => false,
+            Loss::Rollout => track.is_down(),
+            Loss::ScaleDown | Loss::Fault => track.serving < track.wanted,
+        };
+        if is_harm {
+            self.note_fault(scene.now, touch.loss != Loss::Fault || scene.now == scene.origin);
+            self.begin_episode(scene, id, touch);
+        }
+        if let Some(track) = self.tracks.get_mut(id).filter(|track| track.is_down() && track.episode().is_some()) {
+            track.injury.iter_mut().for_each(|injury| injury.outage = true);
+        }
+    }
+
+    fn begin_episode(&mut self, scene: &Scene, id: WorkloadId, touch: Touch) {
+        let Some(track) = self.tracks.get_mut(id).filter(|track| track.episode().is_none()) else { return };
+        let in_trouble = |(delay, pod): &&(Delay, PodId)| !waiting::is_under_way(scene, *delay, *pod);
+        for entry in track.waiting.clone().iter().filter(in_trouble) {
+            track.waiting.remove(entry);
+            track.excused.insert(*entry);
+        }
+        let excused = touch.wanted_before.saturating_sub(touch.serving_before + track.waiting.len() as u32);
+        if excused > 0 {
+            track.note_trouble_before(scene, id, (touch.wanted_before, touch.serving_before));
+            self.troubled_before.insert(id);
+        }
+        let first_fault = self.first_fault.map_or(scene.now, |fault| fault.at);
+        let injury = track.injury.get_or_insert_with(|| Box::new(Injury::new(first_fault, scene.now)));
+        injury.account(scene.now);
+        injury.episode = Some(Episode::new(touch.serving_before, excused));
+        self.harmed.insert(id);
+        self.short.insert(id);
+    }
+
+    pub(super) fn note_fault(&mut self, now: Time, routine: bool) {
+        if self.first_fault.is_none_or(|first| first.routine && !routine) {
+            self.first_fault = Some(Fault { at: now, routine });
+            for id in &self.harmed {
+                let injury = self.tracks.get_mut(*id).and_then(|track| track.injury.as_mut());
+                injury.into_iter().for_each(|injury| injury.restart_recovery(now));
+            }
+        }
+    }
+
+    /// Has a pod looked at again, though nothing changed in the cluster.
+    pub(super) fn stir(&mut self, pod: PodId) {
+        self.stirred_pods.push(pod);
+    }
+
+    pub(super) fn close_instant(&mut self, scene: &Scene) {
+        for pod in each_once(&mut self.stirred_pods) {
+            self.classify(scene, pod);
+        }
+        if std::mem::take(&mut self.nodes_changed) {
+            self.stirred_workloads.extend(scene.cluster.daemon_sets().map(|(id, _)| scene.cluster.top_owner(id)));
+        }
+        if std::mem::replace(&mut self.was_booting, scene.is_booting) != scene.is_booting {
+            self.stirred_workloads.extend(self.short.iter());
+        }
+        for id in each_once(&mut self.stirred_workloads) {
+            let Some(track) = self.tracks.get_mut(id) else { continue };
+            track.read_spec(scene, id);
+            if track.episode().is_some() {
+                track.review(scene, id);
+                if track.episode().is_none() {
+                    self.short.remove(&id);
+                }
+            }
+        }
+    }
+
+    fn classify(&mut self, scene: &Scene, id: PodId) {
+        let Some(standing) = self.pods.get_mut(id).filter(|standing| !standing.serving) else { return };
+        let Some(track) = self.tracks.get_mut(standing.top) else { return };
+        let delay = waiting::of_pod(scene, id).map(|wait| wait.delay);
+        let old = std::mem::replace(&mut standing.delay, delay);
+        if old != delay {
+            let was_excused = old.is_some_and(|old| track.excused.remove(&(old, id)).is_some());
+            old.and_then(|old| track.waiting.remove(&(old, id)));
+            let pods = if was_excused { &mut track.excused } else { &mut track.waiting };
+            pods.extend(delay.map(|delay| (delay, id)));
+            self.stirred_workloads.push(standing.top);
+        }
+    }
+
+    /// Lists what is short once time 0 has settled, unless its pods are on their way.
+    pub(super) fn survey_trouble(&mut self, scene: &Scene) {
+        let is_troubled = |id: WorkloadId, track: &Track| {
+            let is_stalled = match track.waiting.get_min() {
+                Some(_) => track.waiting.iter().any(|(delay, pod)| !waiting::is_under_way(scene, *delay, *pod)),
+                None => scene.cluster.top_owner(id) == id,
+            };
+            track.serving < track.wanted && is_stalled
+        };
+        let troubled: Vec<_> = self.tracks.iter().filter(|(id, track)| is_troubled(*id, track)).map(|t| t.0).collect();
+        for id in troubled {
+            let Some(track) = self.tracks.get_mut(id) else { continue };
+            track.note_trouble_before(scene, id, (track.wanted, track.serving));
+            self.troubled_before.insert(id);
+        }
+    }
+
+    pub(super) fn top_of(&self, pod: PodId) -> Option<WorkloadId> {
+        self.pods.get(pod).map(|standing| standing.top)
+    }
+
+    /// It answers for a workload that is gone, too.
+    pub(crate) fn key_of(&self, id: WorkloadId) -> Option<WorkloadKey> {
+        self.tracks.get(id).map(|track| track.key)
+    }
+
+    /// The latest workload of this name, even if it is gone. It looks at all of them.
+    pub(crate) fn once_named(&self, key: WorkloadKey) -> Option<WorkloadId> {
+        self.tracks.iter().filter(|(_, track)| track.key == key).map(|(id, _)| id).last()
+    }
+
+    /// Every workload that was ever topmost, with the labels of its pods.
+    pub(crate) fn workloads(&self) -> impl Iterator<Item = (WorkloadId, WorkloadKey, Option<&Labels>)> {
+        self.tracks.iter().map(|(id, track)| (id, track.key, track.pod_labels.as_ref()))
+    }
+
+    pub(crate) fn first_fault(&self) -> Option<Time> {
+        self.first_fault.map(|fault| fault.at)
+    }
+
+    pub(crate) fn harmed(&self) -> impl Iterator<Item = WorkloadId> {
+        self.harmed.iter().copied()
+    }
+
+    /// The harmed workloads whose pods are on their way, or wait only for a timer.
+    pub(super) fn recovering(&self) -> impl Iterator<Item = WorkloadId> {
+        let is_timed = |episode: &Episode| {
+            use Delay::*;
+            !matches!(episode.short_for.0, NeverReplaced | StuckTerminating | NoRoom | CrashBackOff)
+        };
+        self.short.iter().copied().filter(move |id| self.tracks.get(*id).and_then(Track::episode).is_some_and(is_timed))
+    }
+
+    pub(crate) fn trouble_before(&self) -> impl Iterator<Item = (WorkloadId, &TroubleBefore)> {
+        self.troubled_before.iter().filter_map(|id| Some((*id, self.tracks.get(*id)?.trouble_before.as_deref()?)))
+    }
+
+    pub(crate) fn outcome(&self, scene: &Scene, id: WorkloadId) -> Option<WorkloadOutcome> {
+        self.tracks.get(id).map(|track| track.outcome(scene, id))
+    }
+}
+
+fn each_once<T: Ord>(list: &mut Vec<T>) -> Vec<T> {
+    let mut list = std::mem::take(list);
+    list.sort_unstable();
+    list.dedup();
+    list
+}
+
+/// A lone pod is wanted until it succeeds or a user deletes it. `None` if something else ended it.
+fn lone_pods_wanted(pod: &Pod, exists: bool) -> Option<u32> {
+    match pod.leaving.as_ref().map(|leaving| &leaving.cause) {
+        Some(Cause::Deleted | Cause::Owner) => Some(0),
+        None if pod.phase == Phase::Succeeded || !exists && pod.is_active() => Some(0),
+        None if pod.is_active() => Some(1),
+        _ => None,
+    }
+}
+
+fn loss_of(scene: &Scene, pod: &Pod) -> Loss {
+    let is_node_gone = || pod.node.is_some_and(|name| scene.cluster.node_id(name).is_none());
+    match pod.leaving.as_ref().map(|leaving| &leaving.cause) {
+        _ if waiting::is_tied_to_node(scene.cluster, pod) && is_node_gone() => Loss::None,
+        None if pod.phase == Phase::Succeeded => Loss::None,
+        Some(Cause::Owner) => Loss::Rollout,
+        Some(Cause::ScaleDown) => Loss::ScaleDown,
+        _ => Loss::Fault,
+    }
+}

@@ -1,0 +1,202 @@
+//! Takes a scenario's steps.
+
+use std::sync::Arc;
+
+use remuda_document::Diagnostic;
+use remuda_engine::autoscale::{delete_pool, start_roll};
+use remuda_model::read::Object;
+use remuda_model::{
+    Cause, Cluster, Effect, NodeId, Note, Rules, Span, Status, Sym, TaintEdit, WorkloadId, count_of, names,
+};
+
+use super::step_words::{describe, each_of, name_of, node_names, pod_name, workload_name};
+use super::{Parts, World};
+use crate::Tick;
+use crate::kubelet::UsageTarget;
+use crate::record::Entry;
+use crate::scenario::{Amounts, Named, NodeStep, Nodes, Step, User, WorkloadName};
+
+/// Why a step was not taken.
+pub(crate) enum Misstep {
+    /// It names something that is not there.
+    Missing(Diagnostic),
+    Refused(Vec<Diagnostic>),
+}
+
+impl From<Diagnostic> for Misstep {
+    fn from(fault: Diagnostic) -> Misstep {
+        Misstep::Missing(fault)
+    }
+}
+
+impl World {
+    /// Takes a step now, and lets the instant settle.
+    pub fn play(&mut self, step: &Step) -> Result<(), Vec<Diagnostic>> {
+        let taken = self.take(step);
+        self.settle();
+        taken.map_err(|misstep| match misstep {
+            Misstep::Missing(fault) => vec![fault],
+            Misstep::Refused(faults) => faults,
+        })
+    }
+
+    /// No controller sees it until the instant is settled, so that steps of one time happen together.
+    pub(crate) fn take(&mut self, step: &Step) -> Result<(), Misstep> {
+        let (cluster, namespace) = (&self.cluster, self.namespace);
+        match *step {
+            Step::OnNodes(ref nodes, ref step) => self.strike(&nodes.name, &nodes.find(cluster)?, step),
+            Step::Roll { ref pool, max_surge, max_unavailable } => {
+                let pool = pool.find(cluster)?;
+                self.enact(("roll", true), format!("the roll of pool {pool} begins"), |_, tick| {
+                    start_roll(tick.cluster, pool, max_surge, max_unavailable, tick.now);
+                });
+            }
+            Step::StockOut { ref pool, lasts } => {
+                let pool = pool.find(cluster)?;
+                let message = format!("the cloud has no machines for pool {pool} for {lasts}");
+                self.enact(("stockOut", false), message, |parts, tick| parts.cloud.stock_out(pool, tick.now + lasts));
+            }
+            Step::DeletePool(ref pool) => {
+                let pool = pool.find(cluster)?;
+                self.enact(("delete", true), format!("pool {pool} is deleted"), |_, tick| {
+                    delete_pool(tick.cluster, pool)
+                });
+            }
+            Step::Scale { ref workload, replicas } => {
+                let id = scalable(cluster, workload, namespace)?;
+                self.enact(
+                    ("scale", false),
+                    format!("{} is scaled to {replicas}", workload_name(cluster, id)),
+                    |_, tick| {
+                        tick.cluster.update_workload(id, |workload| workload.replicas = replicas);
+                    },
+                );
+            }
+            Step::DeleteWorkload(ref workload) => {
+                let id = workload.find(cluster, namespace)?;
+                let message = format!("{} is deleted", workload_name(cluster, id));
+                self.enact(("delete", false), message, |parts, tick| parts.workloads.delete(tick, id));
+            }
+            Step::Usage(ref user, ref amounts) => self.set_usage(user, amounts)?,
+            Step::DeletePod { ref pod, force } => {
+                let id = pod.find(cluster, namespace)?;
+                let message = format!("{} is deleted{}", pod_name(cluster, id), if force { " by force" } else { "" });
+                self.enact(("delete", true), message, |_, tick| {
+                    tick.cluster.delete_pod(id, Cause::Deleted, force.then_some(Span::ZERO), tick.now);
+                    force.then(|| tick.cluster.remove_pod(id));
+                });
+            }
+            Step::Apply { ref file, ref objects } => self.apply(file, objects)?,
+        }
+        Ok(())
+    }
+
+    fn enact(&mut self, (name, is_fault): (&'static str, bool), message: String, work: impl FnOnce(Parts, &mut Tick)) {
+        self.recorder.note_step(Entry::Step { name, nodes: Vec::new(), message }, is_fault, self.now);
+        self.act(&[], false, work);
+    }
+
+    fn set_usage(&mut self, user: &User, Amounts(words, usage): &Amounts) -> Result<(), Misstep> {
+        let cluster = &self.cluster;
+        let (who, targets) = match user {
+            User::Pod(pod) => {
+                pod.find(cluster, self.namespace).map(|id| (pod_name(cluster, id), vec![UsageTarget::Pod(id)]))?
+            }
+            User::Workload(workload) => {
+                let id = workload.find(cluster, self.namespace)?;
+                (format!("each pod of {}", workload_name(cluster, id)), vec![UsageTarget::Workload(id)])
+            }
+            User::Nodes(nodes) => {
+                let ids = nodes.find(cluster)?;
+                (each_of(&nodes.name, &node_names(cluster, &ids)), ids.into_iter().map(UsageTarget::Node).collect())
+            }
+        };
+        let mut set = Ok(());
+        self.enact(("usage", false), format!("the usage of {who} is now {}", words.name), |parts, tick| {
+            set = targets.into_iter().try_for_each(|target| parts.kubelets.set_usage(tick, target, *usage));
+        });
+        set.map_err(|why| Misstep::Refused(vec![Diagnostic::error(why).at(words.place.clone())]))
+    }
+
+    fn apply(&mut self, file: &Named<String>, objects: &[Object]) -> Result<(), Misstep> {
+        let mut faults = Vec::new();
+        let message = format!("{} is applied, with {}", file.name, count_of(objects.len(), "object"));
+        self.enact(("apply", false), message, |_, tick| {
+            let refusals = objects.iter().filter_map(|object| tick.cluster.apply(object, tick.now).err());
+            faults.extend(refusals.map(|why| Diagnostic::error(why).at(file.place.clone())));
+        });
+        Arc::make_mut(&mut self.notes).extend(objects.iter().filter_map(note_on));
+        if faults.is_empty() { Ok(()) } else { Err(Misstep::Refused(faults)) }
+    }
+
+    fn strike(&mut self, target: &Nodes, ids: &[NodeId], step: &NodeStep) {
+        let nodes = node_names(&self.cluster, ids);
+        let message = describe(step, &each_of(target, &nodes));
+        self.recorder.note_step(Entry::Step { name: name_of(step), nodes, message }, is_fault(step), self.now);
+        match *step {
+            NodeStep::Drain(options) => self.take_turn(&[], false, |control, tick| {
+                // As kubectl does, so that no pod moves to a node that is next.
+                ids.iter().for_each(|id| tick.cluster.update_node(*id, |node| node.cordoned = true));
+                ids.iter().flat_map(|id| control.start_drain(tick, *id, options)).collect()
+            }),
+            _ => self.act(&[], false, |mut parts, tick| ids.iter().for_each(|id| strike(&mut parts, tick, *id, step))),
+        }
+    }
+}
+
+fn strike(parts: &mut Parts, tick: &mut Tick, id: NodeId, step: &NodeStep) {
+    match *step {
+        NodeStep::Fail { pods_keep_running } => parts.kubelets.fail(tick, id, pods_keep_running),
+        NodeStep::NotReady => parts.kubelets.not_ready(tick, id),
+        NodeStep::Terminate => parts.cloud.terminate(tick, parts.kubelets, id),
+        NodeStep::Recover => parts.kubelets.recover(tick, id),
+        NodeStep::Condition(kind, status) => parts.kubelets.set_condition(tick, id, kind, status),
+        NodeStep::Signal(signal, level, _) => parts.kubelets.pin_signal(tick, id, signal, level),
+        NodeStep::Taint(edit, _) => tick.cluster.update_node(id, |node| edit.apply(node)),
+        NodeStep::Label(edit, _) => tick.cluster.update_node(id, |node| edit.apply(node)),
+        NodeStep::Cordon(cordoned) => tick.cluster.update_node(id, |node| node.cordoned = cordoned),
+        NodeStep::Delete => tick.cluster.remove_node(id),
+        NodeStep::Drain(_) => {}
+    }
+}
+
+fn scalable(cluster: &Cluster, name: &Named<WorkloadName>, namespace: Sym) -> Result<WorkloadId, Misstep> {
+    let id = name.find(cluster, namespace)?;
+    match cluster.workload(id) {
+        Some(found)
+            if matches!(found.rules, Rules::DaemonSet { .. } | Rules::Passive | Rules::Bare | Rules::Static) =>
+        {
+            let fault = Diagnostic::error(format!("{} has no replicas to set", found.key)).at(name.place.clone());
+            let owned = cluster.children(id).iter().filter_map(|child| cluster.workload(*child));
+            let hint = owned.max_by_key(|child| child.replicas).map(|child| format!("scale {} instead", child.key));
+            Err(Misstep::Refused(vec![hint.into_iter().fold(fault, Diagnostic::hint)]))
+        }
+        _ => Ok(id),
+    }
+}
+
+/// Recovery is counted from the first of these. Any other step counts from the harm that it does, if it does any.
+fn is_fault(step: &NodeStep) -> bool {
+    match *step {
+        NodeStep::Fail { .. } | NodeStep::NotReady | NodeStep::Terminate | NodeStep::Drain(_) | NodeStep::Delete => {
+            true
+        }
+        NodeStep::Condition(kind, status) => status != if kind == names::READY { Status::True } else { Status::False },
+        NodeStep::Taint(TaintEdit::Add(taint), _) => taint.effect == Effect::NoExecute,
+        _ => false,
+    }
+}
+
+/// What is left unplayed of an object that a step applies.
+fn note_on(object: &Object) -> Option<Note> {
+    let said = |what: &str| object.identity().map(|(kind, key)| format!("the applied {kind} {} {what}", key.name));
+    match object {
+        Object::Autoscaler { .. } => said("changes no replicas").map(Note::assumption),
+        Object::CronJob(_) => said("starts no Job").map(Note::assumption),
+        Object::Quota(_) => said("does not bind").map(Note::assumption),
+        Object::KarpenterPool(_) | Object::Operated(_) => {
+            said("is not modelled").map(|text| Note::unmodelled(text, None))
+        }
+        _ => None,
+    }
+}
