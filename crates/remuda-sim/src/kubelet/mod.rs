@@ -120,7 +120,7 @@ impl Kubelets {
         })
     }
 
-    /// The pods whose [`Kubelets::really_runs`] or [`Kubelets::waits_for`] may have changed with no sign in the cluster.
+    /// The pods for which `really_runs` or `waits_for` may have changed with no sign in the cluster.
     pub(crate) fn take_physical_changes(&mut self) -> Vec<PodId> {
         std::mem::take(&mut self.physical_changes)
     }

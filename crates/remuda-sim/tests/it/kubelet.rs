@@ -195,7 +195,8 @@ fn an_exported_pod_goes_on_from_where_it_was() {
         ("crashing", "", crashing, "PodReady", &[]),
     ];
     for (case, metadata, status, event, at) in cases {
-        let metadata = format!("name: one, uid: u, creationTimestamp: '2025-01-01T00:00:00Z', {metadata}");
+        let metadata =
+            format!("name: one, resourceVersion: '1', creationTimestamp: '2025-01-01T00:00:00Z', {metadata}");
         let spec = format!("nodeName: worker-1, {}", container(""));
         let exported =
             format!("---\n{{apiVersion: v1, kind: Pod, metadata: {{{metadata}}}, spec: {{{spec}}}, status: {status}}}");
@@ -245,7 +246,7 @@ apiVersion: v1
 kind: Pod
 metadata:
   name: old
-  uid: a
+  resourceVersion: '1'
   labels: {{app: web}}
   creationTimestamp: '2025-01-01T00:00:00Z'
   ownerReferences: [{{apiVersion: apps/v1, kind: ReplicaSet, name: web, uid: b, controller: true}}]
