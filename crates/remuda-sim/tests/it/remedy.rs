@@ -16,6 +16,10 @@ fn deadlock(at: u32, target: &str, status: &str) -> String {
     format!("{{at: {at}s, condition: {{{target}, type: KernelDeadlock, status: '{status}'}}}}")
 }
 
+fn pooled(name: &str) -> String {
+    node(name, "remuda.dev/pool: general, node.kubernetes.io/instance-type: m5.xlarge", "", "")
+}
+
 fn sick_taints(outcome: &Value, event: &str) -> Vec<f64> {
     times(outcome, json!({"event": event, "taint": "sick:NoSchedule"}))
 }
@@ -175,12 +179,28 @@ fn the_out_of_service_taint_waits_for_the_provider_and_stays_until_the_node_is_b
 
 #[test]
 fn a_rule_replaces_a_node_of_a_pool() {
-    let pooled = |name| node(name, "remuda.dev/pool: general, node.kubernetes.io/instance-type: m5.xlarge", "", "");
     let cluster = [pooled("home"), pooled("other"), owner("Deployment", "web", 2, "")];
     let rule = "conditionRules: [{condition: KernelDeadlock, drain: true, replace: true}]";
     let outcome = play(&cluster, rule, &[&deadlock(10, "node: home", "True")]);
     assert_eq!(times(&outcome, json!({"event": "NodeRemoved", "node": "home"})).len(), 1);
     assert_eq!(matching(&outcome, "nodes", json!({"pool": "general", "ready": "True", "taints": []})).len(), 2);
+}
+
+#[test]
+fn replacing_a_silent_node_turns_it_off_and_so_frees_its_stateful_pod() {
+    let cluster = [
+        pooled("home"),
+        zone("spare", 1, 0),
+        owner("StatefulSet", "db", 1, "nodeSelector: {remuda.dev/pool: general}"),
+    ];
+    for replace in [true, false] {
+        let rule =
+            format!("conditionRules: [{{condition: Ready, status: Unknown, outOfService: true, replace: {replace}}}]");
+        let outcome = play(&cluster, &rule, &["{at: 0s, fail: {node: home}}"]);
+        let fenced = times(&outcome, json!({"event": "TaintAdded", "taint": "node.kubernetes.io/out-of-service*"}));
+        assert_eq!(fenced.len(), usize::from(replace));
+        assert_eq!(matching(&outcome, "pods", json!({"pod": "default/db-0", "ready": true})).len(), fenced.len());
+    }
 }
 
 #[test]
