@@ -111,6 +111,13 @@ impl Node {
         self.ready() == Status::True
     }
 
+    /// Another machine like this one, for a trial. It is in no pool, and has no cordon or built-in taint.
+    pub fn healthy_twin(&self, name: Sym) -> Node {
+        let taints = self.taints.iter().filter(|(taint, _)| !taint.is_built_in()).copied().collect();
+        let labels = self.labels.with(names::HOSTNAME, name);
+        Node { name, labels, taints, cordoned: false, pool: None, provider_id: None, ..self.clone() }
+    }
+
     pub fn zone(&self) -> Option<Sym> {
         self.labels.get(names::ZONE).or_else(|| self.labels.get(names::BETA_ZONE))
     }

@@ -36,6 +36,11 @@ impl Taint {
         Taint { key: key.into(), value: Sym::default(), effect }
     }
 
+    /// Whether Kubernetes itself puts it on, for a condition or a cordon.
+    pub fn is_built_in(&self) -> bool {
+        self.key.starts_with("node.kubernetes.io/")
+    }
+
     /// Whether it keeps out the pods that do not tolerate it.
     pub fn is_hard(&self) -> bool {
         self.effect != Effect::PreferNoSchedule

@@ -85,7 +85,7 @@ impl Fix {
             Fix::Label { node, key, value } => edit_node(*node, &|node| node.labels = node.labels.with(*key, *value)),
             Fix::DeletePod(other) => cluster.pod_id(other).into_iter().for_each(|other| cluster.remove_pod(other)),
             Fix::AddNode { like } => {
-                let twin = cluster.node_named(*like).map(healthy_twin);
+                let twin = cluster.node_named(*like).map(|node| node.healthy_twin(twin_name(*like)));
                 twin.into_iter().for_each(|twin| _ = cluster.set_node(twin));
             }
             Fix::RemoveGates => cluster.update_pod(pod, |pod| pod.gated = false),
@@ -136,19 +136,8 @@ fn uncordon(node: &mut Node) {
     node.remove_taint(names::UNSCHEDULABLE, None);
 }
 
-/// Whether Kubernetes itself puts the taint on, for a condition or a cordon.
-pub(super) fn is_built_in(taint: &Taint) -> bool {
-    taint.key.starts_with("node.kubernetes.io/")
-}
-
 pub(super) fn twin_name(node: Sym) -> Sym {
     format!("{node}-twin").into()
-}
-
-fn healthy_twin(node: &Node) -> Node {
-    let name = twin_name(node.name);
-    let taints = node.taints.iter().filter(|(taint, _)| !is_built_in(taint)).copied().collect();
-    Node { name, labels: node.labels.with(names::HOSTNAME, name), taints, cordoned: false, ..node.clone() }
 }
 
 impl fmt::Display for Fix {

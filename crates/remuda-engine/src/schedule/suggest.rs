@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use remuda_model::{Cluster, Key, NodeId, Operator, Pod, PodId, Sym, names};
 
 use super::explain::with_pod_unbound;
-use super::fix::{is_built_in, twin_name};
+use super::fix::twin_name;
 use super::plugins::inter_pod_affinity::repelling_keys;
 use super::{Fit, Fix, Rejection};
 
@@ -115,7 +115,7 @@ fn fix_for(cluster: &Cluster, pod: &Pod, id: NodeId, rejection: Rejection, side:
     match rejection {
         Rejection::Cordoned => Some(Fix::Uncordon { node }),
         // Nobody wants a pod on a sick node, and its controller would put the taint back.
-        Rejection::Untolerated(taint) if is_built_in(&taint) => None,
+        Rejection::Untolerated(taint) if taint.is_built_in() => None,
         Rejection::Untolerated(taint) if side == Side::Node => Some(Fix::Untaint { node, taint }),
         Rejection::Untolerated(taint) => Some(Fix::Tolerate(taint)),
         Rejection::SelectorMismatch { key, wanted } => label(key, wanted).or(Some(Fix::DropSelector { key })),

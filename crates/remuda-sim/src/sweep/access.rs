@@ -1,0 +1,37 @@
+//! What a sweep asks of a world, by the names that results use.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use remuda_model::{WorkloadId, WorkloadKey};
+
+use crate::record::Recorder;
+use crate::{Filter, World};
+
+impl World {
+    /// From `namespace/Kind/name`.
+    pub(super) fn workload_named(&self, name: &str) -> Option<WorkloadId> {
+        let (namespace, rest) = name.split_once('/')?;
+        let (kind, name) = rest.split_once('/')?;
+        self.cluster.workload_id(&WorkloadKey::new(namespace, kind, name))
+    }
+
+    pub(super) fn desired_of(&self, name: &str) -> u32 {
+        self.workload_named(name).map_or(0, |id| self.workloads.desired(&self.cluster, id))
+    }
+
+    /// `None` if the filter admits all.
+    pub(super) fn names_admitted(&self, filter: &Filter) -> Option<HashSet<Arc<str>>> {
+        let admitted = (self.recorder.health.workloads())
+            .filter(|(id, key, labels)| filter.admits(*key, self.cluster.workload(*id), *labels));
+        (!filter.is_open()).then(|| admitted.map(|(_, key, _)| key.to_string().into()).collect())
+    }
+
+    /// Starts the accounts afresh, so that what a remedy's own rollout did is not laid to the fault that follows.
+    pub(super) fn forget_harm(&mut self) {
+        if self.recorder.health.harmed().next().is_some() {
+            self.recorder = Recorder::new(&self.scene());
+            self.settle();
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Tries the likely changes for a finding on a copy of the world, and keeps the one that works.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use remuda_model::{BudgetLimit, CountOrPercent, Key, Rules, Span, Tally, Workload, WorkloadId, names};
+
+use super::measure::Measure;
+use super::spare::Spares;
+use super::trial::{Sign, Target};
+use super::{Each, Fault, Figures, Problem, Remedy, Severity, Stage};
+use crate::World;
+use crate::outcome::Delay;
+use crate::scenario::NodeStep;
+
+/// A change moves pods, so it is judged on the targets that then hold the most of them, and not only on the old one.
+const TARGETS_RETRIED: usize = 3;
+const LONGEST_ROLLOUT: Span = Span::hours(1);
+/// How long a person is taken to need to make sure that a machine is off.
+const TIME_TO_RESPOND: Span = Span::minutes(2);
+const OUT_OF_SERVICE: &str = "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute";
+/// Rolling more pods than this to even them out is no likely answer to a broken budget.
+const MOST_PODS_TO_RESPREAD: u32 = 50;
+
+struct Patient<'a> {
+    id: WorkloadId,
+    workload: &'a Workload,
+    sign: &'a Sign,
+    targets: &'a [Target],
+    worst_target: &'a Target,
+}
+
+impl Stage<'_> {
+    pub(super) fn find_remedy(
+        &self,
+        sign: &Sign,
+        targets: &[Target],
+        worst: usize,
+        spares: Option<&Spares>,
+    ) -> Option<Remedy> {
+        let id = self.world.workload_named(&sign.workload)?;
+        let patient =
+            Patient { id, workload: self.world.cluster().workload(id)?, sign, targets, worst_target: &targets[worst] };
+        let mut best: Option<Remedy> = None;
+        for measures in self
+            .candidates(&patient, spares)
+            .iter()
+            .filter(|measures| measures.iter().all(|measure| patient.can_take(measure)))
+        {
+            let Some(remedy) = self.try_out(&patient, measures) else { continue };
+            if remedy.cures && remedy.verdict_after <= sign.problem.severity() {
+                return Some(remedy);
+            }
+            let helps = remedy.cures || remedy.after.badness() < sign.figures.badness();
+            if helps
+                && best
+                    .as_ref()
+                    .is_none_or(|held| (!remedy.cures, remedy.after.badness()) < (!held.cures, held.after.badness()))
+            {
+                best = Some(remedy);
+            }
+        }
+        best
+    }
+
+    /// The least change first.
+    fn candidates<'a>(&self, patient: &Patient, spares: Option<&'a Spares>) -> Vec<Vec<Measure<'a>>> {
+        let (workload, sign) = (patient.workload, patient.sign);
+        let budget = sign.budget.as_deref().and_then(|name| name.split_once('/'));
+        let budget = budget.map(|(namespace, name)| Key { namespace: namespace.into(), name: name.into() });
+        let limit = budget.and_then(|key| self.world.cluster().budget(key)?.limit);
+        let spread = match self.plan.each {
+            Each::Node => Some(Measure::Spread(names::HOSTNAME)),
+            Each::Zone => Some(Measure::Spread(names::ZONE)),
+            Each::Pool => None,
+        };
+        let most_lost = self.busiest(&self.world, patient).first().map_or(1, |(_, pods)| *pods);
+        let more = |needed: u32| Measure::Replicas(needed.max(workload.replicas.saturating_add(1)));
+        let counted =
+            if let Some(BudgetLimit::MinAvailable(CountOrPercent::Count(pods))) = limit { Some(pods) } else { None };
+        let quicker =
+            sign.recovery.iter().any(|share| share.cause == Delay::Toleration).then_some(Measure::ShortToleration);
+        let (spares, quorum) = (spares.map(Measure::Spares), workload.quorum.unwrap_or(1).max(1));
+        let lists: Vec<Vec<Option<Measure>>> = match sign.problem {
+            Problem::Outage => vec![
+                vec![if workload.replicas > quorum { spread.clone() } else { Some(more(quorum.saturating_add(1))) }],
+                vec![Some(more(quorum.saturating_add(most_lost))), spread],
+                vec![quicker],
+            ],
+            Problem::DrainHangs => vec![
+                vec![counted.map(|pods| more(pods.saturating_add(1)))],
+                vec![spares],
+                vec![budget.map(Measure::AlwaysAllowUnhealthy)],
+                vec![budget.map(|key| Measure::MaxUnavailable(key, 1))],
+                vec![Some(more(2)), budget.map(|key| Measure::MaxUnavailable(key, 1))],
+                vec![budget.map(|key| Measure::MaxUnavailable(key, most_lost.max(2)))],
+            ],
+            Problem::NoRoom => {
+                let is_held_back =
+                    workload.template.spec.spread.iter().any(|constraint| constraint.hard && !constraint.honors_taints);
+                let skip = is_held_back.then_some(Measure::SkipDeadDomains);
+                vec![vec![skip.clone()], vec![spares.clone()], vec![skip, spares]]
+            }
+            Problem::NeverRecovers => vec![
+                vec![(self.plan.fault == Fault::Fail).then_some(Measure::OutOfService)],
+                vec![Some(Measure::ShortToleration)],
+            ],
+            Problem::BudgetBroken => vec![
+                vec![counted.map(|pods| more(pods.saturating_add(most_lost)))],
+                vec![spread.filter(|_| most_lost > 1 && workload.replicas <= MOST_PODS_TO_RESPREAD)],
+                vec![budget.map(|key| Measure::MaxUnavailable(key, most_lost))],
+            ],
+            Problem::Degraded => vec![vec![quicker]],
+        };
+        lists.into_iter().filter_map(|measures| measures.into_iter().collect()).collect()
+    }
+
+    /// `None` if the change cannot even be made: its new pods never all come up.
+    fn try_out(&self, patient: &Patient, measures: &[Measure]) -> Option<Remedy> {
+        let mut start = self.world.clone();
+        let patches: Vec<_> = measures.iter().filter_map(|measure| measure.patch(patient.workload)).collect();
+        start.edit(|cluster, _| measures.iter().for_each(|measure| measure.apply(cluster, patient.id)));
+        let added = start.cluster().workload(patient.id)?.replicas.saturating_sub(patient.workload.replicas);
+        let wanted = tally(&self.world, patient.id).healthy + added;
+        await_rollout(&mut start, patient.id);
+        if tally(&start, patient.id).healthy < wanted
+            || tally(&start, patient.id).active > tally(&self.world, patient.id).active + added
+        {
+            return None;
+        }
+        start.forget_harm();
+        let is_response = measures.iter().any(|measure| matches!(measure, Measure::OutOfService));
+        let mut targets = vec![patient.worst_target];
+        // Spare nodes are chosen for one loss, and an answer to a loss moves nothing beforehand.
+        if !is_response && !measures.iter().any(|measure| matches!(measure, Measure::Spares(_))) {
+            let others = self.busiest(&start, patient).into_iter().map(|(target, _)| target);
+            targets.extend(others.filter(|target| target.name != patient.worst_target.name).take(TARGETS_RETRIED));
+        }
+        let play = |target: &Target| {
+            self.play_then(&start, target, |world| {
+                if is_response {
+                    declare_out_of_service(world, target)
+                }
+            })
+            .0
+        };
+        let signs: Vec<Sign> = targets
+            .into_iter()
+            .flat_map(|target| play(target).signs)
+            .filter(|sign| sign.workload == patient.sign.workload)
+            .collect();
+        let taint =
+            |node: &remuda_model::Sym| ["kubectl", "taint", "node", node, OUT_OF_SERVICE].map(String::from).into();
+        let responses = patient.worst_target.nodes.iter().filter(|_| is_response).take(TARGETS_RETRIED).map(taint);
+        Some(Remedy {
+            summary: measures
+                .iter()
+                .map(|measure| measure.summary(patient.workload))
+                .collect::<Vec<_>>()
+                .join(", and ")
+                .into(),
+            cures: signs
+                .iter()
+                .all(|sign| (sign.problem, &sign.budget) != (patient.sign.problem, &patient.sign.budget)),
+            commands: patches.iter().map(super::Patch::command).chain(responses).collect(),
+            patches,
+            after: signs
+                .iter()
+                .map(|sign| sign.figures)
+                .max_by_key(Figures::badness)
+                .unwrap_or(Figures::unharmed(wanted)),
+            verdict_after: signs.iter().map(|sign| sign.problem.severity()).max().unwrap_or(Severity::Safe),
+        })
+    }
+
+    /// The targets that hold the workload's pods, with how many, the most first.
+    fn busiest<'a>(&self, world: &World, patient: &Patient<'a>) -> Vec<(&'a Target, u32)> {
+        let (cluster, mut counts) = (world.cluster(), BTreeMap::new());
+        let members = cluster
+            .family(patient.id)
+            .into_iter()
+            .flat_map(|id| cluster.cohorts_of(id))
+            .flat_map(|cohort| &cohort.members);
+        for name in members.filter_map(|member| self.plan.each.of(cluster.node_at(member.host? as usize)?.1)) {
+            *counts.entry(name).or_insert(0) += 1;
+        }
+        let target = |name| {
+            patient.targets.binary_search_by_key(&name, |target| target.name).ok().map(|at| &patient.targets[at])
+        };
+        let mut busiest: Vec<_> = counts.into_iter().filter_map(|(name, pods)| Some((target(name)?, pods))).collect();
+        busiest.sort_by_key(|(_, pods)| Reverse(*pods));
+        busiest
+    }
+}
+
+impl Patient<'_> {
+    fn can_take(&self, measure: &Measure) -> bool {
+        let rolls = matches!(self.workload.rules, Rules::Deployment { .. } | Rules::StatefulSet(_));
+        match measure {
+            Measure::Replicas(_) => !self.workload.implied && (rolls || self.workload.rules == Rules::ReplicaSet),
+            Measure::Spread(_) | Measure::SkipDeadDomains | Measure::ShortToleration => !self.workload.implied && rolls,
+            _ => true,
+        }
+    }
+}
+
+fn tally(world: &World, id: WorkloadId) -> Tally {
+    let mut sum = Tally::default();
+    world.cluster().family(id).into_iter().for_each(|member| sum += world.cluster().tally(member));
+    sum
+}
+
+/// Lets time pass only for as long as the workload is changing, since the rest of the cluster should stay as it was.
+fn await_rollout(world: &mut World, id: WorkloadId) {
+    let limit = world.now() + LONGEST_ROLLOUT;
+    let is_changing = |world: &World| {
+        let pods = tally(world, id);
+        pods.terminating > 0 || pods.healthy < pods.active || pods.active > world.workloads.desired(world.cluster(), id)
+    };
+    while let Some(wake) =
+        world.next_wake().filter(|wake| *wake <= limit && world.halted.is_none() && is_changing(world))
+    {
+        world.advance_to(wake);
+    }
+    // The fault then falls at the same point of every controller's period as it did at time 0.
+    if world.now() > world.origin() {
+        world.advance_to((world.now() + Span(1)).next_tick(world.origin(), Span::minutes(1)));
+    }
+}
+
+fn declare_out_of_service(world: &mut World, target: &Target) {
+    world.advance_to(world.now() + TIME_TO_RESPOND);
+    if let Ok(edit) = OUT_OF_SERVICE.parse() {
+        // It is refused only if the nodes are gone, and then they need no taint.
+        let _ = world.play(&target.step(NodeStep::Taint(edit, OUT_OF_SERVICE.into())));
+    }
+}

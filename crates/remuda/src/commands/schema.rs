@@ -1,0 +1,31 @@
+//! `remuda schema`.
+
+use clap::{Args, ValueEnum};
+use remuda_sim::Scenario;
+use remuda_sim::scenario::settings_schema;
+
+use crate::failure::{Failure, Status};
+use crate::output;
+
+/// Print a JSON Schema, for editors
+#[derive(Debug, Args)]
+#[command(after_help = "Example:\n  remuda schema scenario > scenario.schema.json")]
+pub(super) struct Schema {
+    of: Subject,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Subject {
+    Scenario,
+    Settings,
+}
+
+impl Schema {
+    pub(super) fn run(self) -> Result<Status, Failure> {
+        let schema = match self.of {
+            Subject::Scenario => Scenario::schema(),
+            Subject::Settings => settings_schema(),
+        };
+        output::print(|out| writeln!(out, "{schema:#}")).map(|()| Status::Fine)
+    }
+}

@@ -1,0 +1,61 @@
+//! How a command ends.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use remuda_document::Diagnostic;
+
+/// Whether expectations and thresholds were met.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Status {
+    Fine,
+    Unmet,
+}
+
+#[derive(Debug)]
+pub(crate) enum Failure {
+    BadInput(Vec<Diagnostic>),
+    /// The input was sound, but the job could not be done.
+    Unable(Diagnostic),
+}
+
+impl From<Vec<Diagnostic>> for Failure {
+    fn from(faults: Vec<Diagnostic>) -> Failure {
+        Failure::BadInput(faults)
+    }
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(fault: Diagnostic) -> Failure {
+        Failure::BadInput(vec![fault])
+    }
+}
+
+/// Reports a failure, and gives the exit status.
+pub(crate) fn conclude(ending: Result<Status, Failure>) -> ExitCode {
+    ExitCode::from(match ending {
+        Ok(Status::Fine) => 0,
+        Ok(Status::Unmet) => 1,
+        Err(Failure::BadInput(faults)) => {
+            complain(&faults);
+            2
+        }
+        Err(Failure::Unable(fault)) => {
+            complain(&[fault]);
+            3
+        }
+    })
+}
+
+pub(crate) fn warn(warnings: &[String]) {
+    complain(&warnings.iter().map(Diagnostic::warning).collect::<Vec<_>>());
+}
+
+/// Prints errors and warnings to standard error.
+pub(crate) fn complain(diagnostics: &[Diagnostic]) {
+    let mut stderr = io::stderr().lock();
+    for diagnostic in diagnostics {
+        // With standard error closed there is nobody left to tell.
+        let _ = writeln!(stderr, "{diagnostic}");
+    }
+}

@@ -1,0 +1,130 @@
+//! The flags that say which cluster to work on.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::Args;
+use remuda_document::Diagnostic;
+use remuda_engine::Settings;
+use remuda_load::{Loaded, Request};
+use remuda_model::{InstanceTypes, Selector, Sym};
+use remuda_sim::{Filter, Scenario, World};
+
+use crate::failure::{Failure, complain};
+use crate::settings::SettingsArgs;
+
+#[derive(Clone, Debug, Args)]
+#[command(next_help_heading = "The cluster")]
+pub(crate) struct Input {
+    /// Manifests or an export: a file, a folder, or - for standard input. Repeat it for more
+    #[arg(short = 'f', long = "filename", value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Make this many nodes, for manifests that come with none
+    #[arg(long, value_name = "N")]
+    nodes: Option<u32>,
+    /// Spread the made nodes over this many zones
+    #[arg(long, value_name = "Z")]
+    zones: Option<u32>,
+    /// The instance type of the made nodes, such as m5.xlarge
+    #[arg(long, value_name = "TYPE")]
+    instance_type: Option<String>,
+    /// A CSV file of instance sizes and prices, to take over the built-in ones
+    #[arg(long, value_name = "FILE")]
+    instance_types: Option<PathBuf>,
+    /// Let a pool that is found from node labels scale between these limits. Repeat it for more
+    #[arg(long = "pool", value_name = "NAME=MIN:MAX", value_parser = pool_limits)]
+    pools: Vec<(Sym, u32, u32)>,
+    /// Breaks ties. The same input and seed give the same bytes out
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) seed: u64,
+    #[command(flatten)]
+    settings: SettingsArgs,
+}
+
+#[derive(Clone, Debug, Args)]
+#[command(next_help_heading = "What to report")]
+pub(crate) struct Scope {
+    /// Report and judge only this namespace. The whole cluster is still simulated
+    #[arg(short, long, value_name = "NS")]
+    pub(crate) namespace: Option<String>,
+    /// Report and judge only the workloads with these labels
+    #[arg(short = 'l', long)]
+    pub(crate) selector: Option<Selector>,
+    /// Show long lists whole
+    #[arg(short, long)]
+    pub(crate) verbose: bool,
+}
+
+impl Scope {
+    pub(crate) fn filter(&self) -> Filter {
+        Filter { namespace: self.namespace.as_deref().map(Sym::from), selector: self.selector.clone() }
+    }
+
+    /// For names that come without one.
+    pub(crate) fn default_namespace(&self) -> &str {
+        self.namespace.as_deref().unwrap_or("default")
+    }
+}
+
+/// The empty scenario, if there is no path.
+pub(crate) fn read_scenario(path: Option<&Path>) -> Result<Scenario, Failure> {
+    if let Some(folder) = path.filter(|path| path.is_dir()) {
+        let fault = Diagnostic::error(format!("{} is a folder, and not a scenario", folder.display()));
+        return Err(fault.hint("manifests and exports are given with -f").into());
+    }
+    Ok(path.map(Scenario::read_file).transpose()?.unwrap_or_default())
+}
+
+impl Input {
+    /// Flags add to what the scenario says, and win where both say something. Warnings are left in what is loaded.
+    pub(crate) fn load(&self, scenario: &Scenario) -> Result<(Loaded, Settings), Failure> {
+        let mut settings = Settings::default();
+        complain(&scenario.apply_settings(&mut settings));
+        let settings = self.settings.over(settings)?;
+        Ok((remuda_load::load(&self.request(scenario)?)?, settings))
+    }
+
+    /// The world at time 0.
+    pub(crate) fn world(&self, scenario: &Scenario, scope: &Scope) -> Result<World, Failure> {
+        let (loaded, settings) = self.load(scenario)?;
+        let mut world = World::new(loaded, settings, self.seed);
+        world.set_namespace(scope.default_namespace());
+        Ok(world)
+    }
+
+    fn request(&self, scenario: &Scenario) -> Result<Request, Failure> {
+        let mut request = scenario.request();
+        request.paths.extend_from_slice(&self.paths);
+        if request.paths.is_empty() {
+            let hint = "give manifests or an export with -f, as in: kubectl get all,nodes,pdb -A -o yaml | remuda simulate -f -";
+            return Err(Diagnostic::error("there is no cluster to work on").hint(hint).into());
+        }
+        request.nodes = self.nodes.or(request.nodes);
+        request.zones = self.zones.or(request.zones);
+        request.instance_type = self.instance_type.clone().or(request.instance_type);
+        request.pool_limits.retain(|(name, ..)| self.pools.iter().all(|(flagged, ..)| flagged != name));
+        request.pool_limits.extend_from_slice(&self.pools);
+        if let Some(path) = &self.instance_types {
+            request.instance_types = Arc::new(read_instance_types(path)?);
+        }
+        Ok(request)
+    }
+}
+
+fn read_instance_types(path: &Path) -> Result<InstanceTypes, Diagnostic> {
+    let about = |why: String| Diagnostic::error(format!("{}: {why}", path.display()));
+    let text = std::fs::read_to_string(path).map_err(|error| about(error.to_string()))?;
+    InstanceTypes::built_in().with_overrides(&text).map_err(about)
+}
+
+fn pool_limits(text: &str) -> Result<(Sym, u32, u32), String> {
+    let parts = || {
+        let (name, limits) = text.split_once('=').filter(|(name, _)| !name.is_empty())?;
+        let (min, max) = limits.split_once(':')?;
+        Some((Sym::from(name), min.parse().ok()?, max.parse().ok()?))
+    };
+    match parts().ok_or("expected NAME=MIN:MAX, such as general=3:10")? {
+        (_, min, max) if min > max => Err(format!("the minimum of {min} is above the maximum of {max}")),
+        limits => Ok(limits),
+    }
+}

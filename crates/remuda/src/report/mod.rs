@@ -1,0 +1,5 @@
+//! Results for other programs and pages.
+
+pub(crate) mod explain;
+pub(crate) mod junit;
+pub(crate) mod markdown;

@@ -1,0 +1,66 @@
+//! The flags that give settings.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use remuda_document::{Diagnostic, Value};
+use remuda_engine::Settings;
+use remuda_engine::pressure::PressureSettings;
+
+use crate::failure::{Failure, complain};
+
+#[derive(Clone, Debug, Default, Args)]
+#[command(next_help_heading = "Settings")]
+pub(crate) struct SettingsArgs {
+    /// A map of settings, or a KubeletConfiguration. Repeat it for more
+    #[arg(long = "settings", value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// One setting, such as nodeMonitorGracePeriod=40s. `remuda schema settings` lists them
+    #[arg(long = "set", value_name = "NAME=VALUE")]
+    assignments: Vec<String>,
+}
+
+impl SettingsArgs {
+    /// Takes the files over `settings`, and then each `--set`.
+    pub(crate) fn over(&self, mut settings: Settings) -> Result<Settings, Failure> {
+        let mut faults = Vec::new();
+        for path in &self.files {
+            match remuda_document::read_file(path) {
+                Ok(documents) => {
+                    faults.extend(documents.iter().flat_map(|document| read(&mut settings, document.root())))
+                }
+                Err(fault) => faults.push(fault),
+            }
+        }
+        faults.extend(self.assignments.iter().filter_map(|assignment| assign(&mut settings, assignment).err()));
+        faults.extend(settings.check());
+        if faults.iter().any(Diagnostic::is_error) {
+            return Err(faults.into());
+        }
+        complain(&faults);
+        Ok(settings)
+    }
+}
+
+fn read(settings: &mut Settings, document: Value) -> Vec<Diagnostic> {
+    match PressureSettings::is_kubelet_configuration(document) {
+        true => settings.pressure.read_kubelet_configuration(document),
+        false => settings.read(document),
+    }
+}
+
+fn assign(settings: &mut Settings, assignment: &str) -> Result<(), Diagnostic> {
+    let about = |fault: Diagnostic| {
+        let message = format!("--set {assignment}: {}", fault.message());
+        fault.with_message(message).at(None)
+    };
+    let malformed =
+        || about(Diagnostic::error("expected NAME=VALUE").hint("for example, --set nodeMonitorGracePeriod=40s"));
+    let (name, text) = assignment.split_once('=').filter(|(_, text)| !text.is_empty()).ok_or_else(malformed)?;
+    // Maps and lists are written as in YAML. All else is text, which each setting reads in its own way.
+    let document = match text.starts_with(['{', '[']) {
+        true => remuda_document::parse("--set", text).map_err(about)?.pop().ok_or_else(malformed)?,
+        false => remuda_document::Document::from_json(&text.into()),
+    };
+    settings.set(name, document.root()).map_err(about)
+}

@@ -1,0 +1,11 @@
+//! Results as text for a person. The answer comes first, like things are folded together, and each harm has its cause.
+
+pub(crate) mod explain;
+mod headline;
+pub(crate) mod outcome;
+mod page;
+pub(crate) mod sweep;
+mod timeline;
+pub(crate) mod words;
+
+pub(crate) use self::page::{Page, Tone};

@@ -1,0 +1,45 @@
+//! Small pieces of wording that several renderings share.
+
+use remuda_sim::outcome::Seconds;
+
+/// `shop/Deployment/web` as people write it: `shop/deploy/web`.
+pub(crate) fn short_workload(workload: &str) -> String {
+    let [namespace, kind, name] = workload.splitn(3, '/').collect::<Vec<_>>()[..] else { return workload.to_owned() };
+    let kind = match kind {
+        "Deployment" => "deploy".into(),
+        "StatefulSet" => "sts".into(),
+        "DaemonSet" => "ds".into(),
+        "ReplicaSet" => "rs".into(),
+        "ReplicationController" => "rc".into(),
+        other => other.to_lowercase(),
+    };
+    format!("{namespace}/{kind}/{name}")
+}
+
+/// The last part of `namespace/name` or `namespace/Kind/name`.
+pub(crate) fn bare_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// `5:50`, or `1:05:50` past an hour.
+pub(crate) fn clock(at: Seconds) -> String {
+    let seconds = at.0.0 / 1000;
+    match seconds / 3600 {
+        0 => format!("{}:{:02}", seconds / 60, seconds % 60),
+        hours => format!("{hours}:{:02}:{:02}", seconds / 60 % 60, seconds % 60),
+    }
+}
+
+/// The first of two words for one thing, and the second for any other number.
+pub(crate) fn agree<'a>(count: usize, one: &'a str, many: &'a str) -> &'a str {
+    if count == 1 { one } else { many }
+}
+
+/// A command that is safe to paste into a shell.
+pub(crate) fn shell_line(words: &[String]) -> String {
+    let is_plain =
+        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:=,".contains(c));
+    let quoted =
+        |word: &String| if is_plain(word) { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) };
+    words.iter().map(quoted).collect::<Vec<_>>().join(" ")
+}
