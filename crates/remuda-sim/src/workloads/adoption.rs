@@ -6,8 +6,8 @@ use super::agenda::Errand;
 use super::visit::Visit;
 
 pub(super) fn claim_pods(visit: &mut Visit, errand: &Errand) {
-    // The selector of an owner that was never seen is only a guess.
-    if errand.survey && !visit.workload.implied && !visit.workload.selector.is_empty() {
+    // What was loaded has its owners already, and the selector of an owner that was never seen is only a guess.
+    if errand.survey && !visit.tick.resync && !visit.workload.implied && !visit.workload.selector.is_empty() {
         adopt(visit);
         let edited = errand.pods.iter().filter(|change| matches!(change.what, PodEvent::Edited(_)));
         edited.for_each(|change| release_if_stray(visit, change.id));

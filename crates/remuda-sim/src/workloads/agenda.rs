@@ -72,10 +72,12 @@ impl<'a> Agenda<'a> {
             PodEvent::Bound | PodEvent::Unschedulable | PodEvent::Unnominated(_) => return,
             PodEvent::Edited(before) => self.errand(*before).survey = true,
             PodEvent::Removed(pod) => batch::drop_ephemeral_claims(tick.cluster, pod),
-            PodEvent::Leaving(leaving) if tick.cluster.pod(change.id).is_none_or(|pod| pod.created == tick.now) => {
-                common.paces.get_or_insert_with(change.owner, Pace::default).note_loss(tick, &leaving.cause);
-            }
             _ => {}
+        }
+        // A kubelet may have refused a new pod already, in a change that is yet to come.
+        let new_pod = last_seen(tick.cluster, change).filter(|pod| pod.created == tick.now);
+        if let Some(leaving) = new_pod.and_then(|pod| pod.leaving.as_ref()) {
+            common.paces.get_or_insert_with(change.owner, Pace::default).note_loss(tick, &leaving.cause);
         }
         self.errand(change.owner).pods.push(change);
     }

@@ -7,8 +7,8 @@ use remuda_model::{Claim, Cluster, Key, Labels, Pod, PodId, PodKey, Shape, Span,
 use super::Trouble;
 use super::visit::Visit;
 
-/// In all, far above the largest real cluster.
-const MOST_PODS: u32 = 2_000_000;
+/// Twice what workloads may ask for, since surges and finished pods come on top.
+const MOST_PODS: u32 = 2 * remuda_model::MOST_PODS;
 
 /// Kubernetes leaves out vowels and look-alike digits, so that no name spells a word.
 pub(super) const ALPHABET: &[u8; 27] = b"bcdfghjklmnpqrstvwxz2456789";

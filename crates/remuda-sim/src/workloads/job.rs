@@ -108,15 +108,15 @@ impl Job {
     }
 
     fn resize(&mut self, visit: &mut Visit, rules: &JobRules) {
-        let (wanted, tally) =
-            (desired(visit.cluster(), visit.id, visit.workload, rules), visit.cluster().tally(visit.id));
-        let missing =
-            wanted.saturating_sub(tally.active + if rules.replaces_only_failed { tally.terminating } else { 0 });
+        let wanted = desired(visit.cluster(), visit.id, visit.workload, rules);
+        let active = visit.cluster().tally(visit.id).active;
+        // A pod holds its place until its end is counted, since that decides whether and when another is made.
+        let missing = wanted.saturating_sub(active.max(self.uncounted.len() as u32));
         if missing == 0 {
             visit.set_trouble(None);
         }
-        if tally.active > wanted {
-            replica_set::shed_pods(visit, tally.active - wanted);
+        if active > wanted {
+            replica_set::shed_pods(visit, active - wanted);
         } else if missing > 0 && self.next_attempt().is_none_or(|time| visit.reached(time)) {
             self.uncounted.extend(replica_set::add_pods(visit, missing));
         }

@@ -26,6 +26,7 @@ pub(super) struct Deployment {
 impl Deployment {
     /// A running Deployment always has a ReplicaSet of its template. If none compares equal, that is because the
     /// export is redacted or lacks ReplicaSets, and no rollout was asked for: the newest in use is taken to be the one.
+    /// But a Deployment that is newer than that is a manifest laid over the export, and does ask for one.
     pub(super) fn meet(visit: &mut Visit) -> Deployment {
         let fingerprint = visit.workload.template.fingerprint;
         let cluster = visit.cluster();
@@ -33,7 +34,8 @@ impl Deployment {
         let paused = matches!(visit.workload.rules, Rules::Deployment { paused: true, .. });
         if !paused
             && sets().all(|(_, set)| set.template.fingerprint != fingerprint)
-            && let Some((id, _)) = sets().max_by_key(|(_, set)| (set.replicas > 0, set.created))
+            && let Some((id, newest)) = sets().max_by_key(|(_, set)| (set.replicas > 0, set.created))
+            && visit.workload.created <= newest.created
         {
             visit.tick.cluster.update_workload(id, |set| Arc::make_mut(&mut set.template).fingerprint = fingerprint);
         }
