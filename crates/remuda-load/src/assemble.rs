@@ -1,10 +1,8 @@
 //! Ties the objects to each other, whatever order they came in.
 
-use std::sync::Arc;
-
 use remuda_document::{Diagnostic, Location};
 use remuda_model::read::{NodeObject, Object, PodObject, WorkloadObject, date};
-use remuda_model::{Cluster, Key, Pod, Pool, PriorityClass, RuntimeClass, Shape, Sym, Time, WorkloadId, WorkloadKey};
+use remuda_model::{Cluster, Key, Pod, Pool, PriorityClass, RuntimeClass, Sym, Time, WorkloadId, WorkloadKey};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gather::{Capped, Gathered};
@@ -103,6 +101,7 @@ fn sort_out(objects: Vec<(Object, Location)>, loaded: &mut Loaded) -> Input {
             Object::Quota(key) => input.quotas.push(key),
             Object::KarpenterPool(name) => input.karpenter_pools.push(name),
             Object::Operated(key) => input.operated.push(key),
+            Object::Unseen(note) => loaded.notes.push(remuda_model::Note::unmodelled(note, None)),
             other => loaded.cluster.store(&other),
         }
     }
@@ -129,7 +128,7 @@ fn learn_classes(cluster: &mut Cluster, input: &Input) {
 
 /// A pod that has a status exists already, so it is never refused.
 fn admit_pods(cluster: &Cluster, input: &mut Input) -> Result<(), Vec<Diagnostic>> {
-    let mut verdicts: FxHashMap<Arc<Shape>, (Arc<Shape>, Result<(), String>)> = FxHashMap::default();
+    let mut verdicts = FxHashMap::default();
     let mut errors: Capped = Capped::default();
     for GivenPod { object, location } in input.pods.iter_mut().filter(|given| !given.object.exported) {
         let (shape, verdict) =

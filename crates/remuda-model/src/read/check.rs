@@ -11,7 +11,7 @@ use crate::{
 };
 
 const MOST_FAULTS: usize = 50;
-const KEPT_ANNOTATIONS: [&str; 3] = ["remuda.dev/", "cluster-autoscaler.kubernetes.io/", "karpenter.sh/do-not-"];
+pub const KEPT_ANNOTATIONS: [&str; 3] = ["remuda.dev/", "cluster-autoscaler.kubernetes.io/", "karpenter.sh/do-not-"];
 
 /// Each method gives `None` or an empty value for what is absent, `null` or at fault.
 pub(super) struct Check {
@@ -52,7 +52,7 @@ impl Check {
         if !self.exported
             && let Err(fault) = rule(text)
         {
-            self.fail(value, fault);
+            self.fail(value, unrendered(text).unwrap_or(fault));
         }
     }
 
@@ -66,13 +66,8 @@ impl Check {
 
     fn expect<T>(&mut self, value: Value, wanted: &str, read: Option<T>) -> Option<T> {
         if read.is_none() && value.exists() {
-            match value.text() {
-                Some(text) if text.contains("${") || text.contains("{{") => {
-                    self.fail(value, format_args!("{text:?} is a template that was not rendered"));
-                }
-                Some(text) => self.fail(value, format_args!("expected {wanted}, found {text:?}")),
-                None => self.fail(value, format_args!("expected {wanted}, found {}", value.type_name())),
-            }
+            let found = value.text().map_or(value.type_name().into(), |text| format!("{text:?}"));
+            self.fail(value, value.text().and_then(unrendered).unwrap_or(format!("expected {wanted}, found {found}")));
         }
         read
     }
@@ -124,10 +119,7 @@ impl Check {
 
     pub(super) fn parsed<T: FromStr<Err = String>>(&mut self, value: Value) -> Option<T> {
         let text = self.text(value)?;
-        if text.contains('{') {
-            return self.expect(value, "a plain value", None);
-        }
-        text.parse().map_err(|fault| self.fail(value, fault)).ok()
+        text.parse().map_err(|fault| self.fail(value, unrendered(text).unwrap_or(fault))).ok()
     }
 
     /// A percentage may not pass 100.
@@ -208,6 +200,10 @@ impl Check {
     }
 }
 
+fn unrendered(text: &str) -> Option<String> {
+    (text.contains('$') || text.contains("{{")).then(|| format!("{text:?} is a template that was not rendered"))
+}
+
 /// Those that Remuda acts on.
 pub(super) fn kept_annotations(metadata: Value) -> Labels {
     let entries = metadata.get("annotations").entries();
@@ -216,7 +212,7 @@ pub(super) fn kept_annotations(metadata: Value) -> Labels {
 }
 
 /// Go writes a time that is not set as the year 1.
-pub(super) fn timestamp(value: Value) -> Option<Time> {
+pub fn timestamp(value: Value) -> Option<Time> {
     let instant: jiff::Timestamp = value.as_str()?.parse().ok()?;
     Some(Time(instant.as_millisecond())).filter(|time| time.0 > 0)
 }

@@ -6,7 +6,7 @@ use super::check::Check;
 use super::fields::{Fields, OF_POD_SPEC};
 use crate::{Container, HostPort, ResourceList, Role, Span, Sym};
 
-pub(super) static CONTAINER: Fields = Fields::open(
+static CONTAINER: Fields = Fields::open(
     "name image resources ports restartPolicy readinessProbe startupProbe lifecycle",
     "args command env envFrom imagePullPolicy livenessProbe resizePolicy restartPolicyRules securityContext stdin \
      stdinOnce terminationMessagePath terminationMessagePolicy tty volumeDevices volumeMounts workingDir",
@@ -42,7 +42,7 @@ pub(super) fn container(check: &mut Check, value: Value, role: Role, host_networ
         limits,
         host_ports: check.list(value.get("ports"), |check, port| host_port(check, port, host_network)),
         probe_delay: delays[0].max(delays[1]),
-        pre_stop_sleep: sleep(check.section(value, "lifecycle", &LIFECYCLE).get("preStop")).unwrap_or_default(),
+        pre_stop_sleep: pre_stop_sleep(check.section(value, "lifecycle", &LIFECYCLE).get("preStop")).unwrap_or_default(),
     })
 }
 
@@ -87,7 +87,7 @@ fn host_port(check: &mut Check, value: Value, host_network: bool) -> Option<Host
 }
 
 /// A `sleep` action, or a command that calls `sleep`.
-fn sleep(hook: Value) -> Option<Span> {
+pub fn pre_stop_sleep(hook: Value) -> Option<Span> {
     if let Some(seconds) = hook.get("sleep").get("seconds").as_i64() {
         return Some(Span::seconds(seconds.max(0)));
     }

@@ -5,11 +5,12 @@ use remuda_document::Value;
 use crate::{Quantity, names, stable_hash};
 
 /// Whatever structure they are in, these mean the same as leaving the field out.
-const DEFAULTS: [(&str, &str); 18] = [
+const DEFAULTS: [(&str, &str); 19] = [
     ("apiVersion", "v1"),
     ("defaultMode", "420"),
     ("divisor", "0"),
     ("dnsPolicy", "ClusterFirst"),
+    ("expirationSeconds", "3600"),
     ("failureThreshold", "3"),
     ("hostNetwork", "false"),
     ("initialDelaySeconds", "0"),
@@ -27,9 +28,21 @@ const DEFAULTS: [(&str, &str); 18] = [
 ];
 const NOTHING: u64 = 0;
 
-/// Never 0, which stands for a template that is not known.
-pub(super) fn fingerprint(template: Value) -> u64 {
-    hash("", template).max(1)
+/// On a workload in a snapshot: by which bits redaction changed its template's fingerprint, in hexadecimal.
+pub const REDACTION: &str = "remuda.dev/redaction";
+
+/// Never 0, which stands for a template that is not known. It has only 32 bits, like `pod-template-hash`, so that a
+/// snapshot tells no more of what it left out than that label does.
+pub fn fingerprint(template: Value) -> u64 {
+    let whole = hash("", template);
+    u64::from((whole >> 32) as u32 ^ whole as u32).max(1)
+}
+
+/// The fingerprint that a workload's template had before it was redacted.
+pub fn unredacted_fingerprint(workload: Value) -> u64 {
+    let noted = workload.get("metadata").get("annotations").get(REDACTION).text();
+    let changed = noted.and_then(|bits| u64::from_str_radix(bits, 16).ok()).unwrap_or(0);
+    (fingerprint(workload.get("spec").get("template")) ^ changed).max(1)
 }
 
 fn hash(key: &str, value: Value) -> u64 {
@@ -49,7 +62,9 @@ fn hash(key: &str, value: Value) -> u64 {
         let content = match (key, name) {
             ("labels", names::POD_TEMPLATE_HASH) => NOTHING,
             ("labels" | "annotations" | "nodeSelector", _) => stable_hash(&entry.text()),
-            ("requests" | "limits", _) => stable_hash(&entry.text().and_then(|text| text.parse::<Quantity>().ok())),
+            ("requests" | "limits", _) | (_, "sizeLimit") if entry.exists() => {
+                stable_hash(&entry.text().and_then(|text| text.parse::<Quantity>().ok()))
+            }
             (_, "serviceAccount") if value.get("serviceAccountName").exists() => NOTHING,
             (_, "imagePullPolicy") if entry.text() == Some(default_pull_policy(value.get("image"))) => NOTHING,
             (_, "restartPolicy") if key != "spec" => stable_hash(&entry.text()),

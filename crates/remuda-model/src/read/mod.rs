@@ -24,6 +24,9 @@ mod workload;
 
 use remuda_document::{Diagnostic, Value};
 
+pub use self::check::{KEPT_ANNOTATIONS, timestamp};
+pub use self::container::pre_stop_sleep;
+pub use self::fingerprint::{REDACTION, fingerprint, unredacted_fingerprint};
 pub use self::node::DEFAULT_MAX_PODS;
 pub use self::object::*;
 pub use self::sharing::Sharing;
@@ -99,6 +102,7 @@ impl Sharing {
 fn other(written: &str, counted_as: &str, value: Value) -> Result<Object, Vec<Diagnostic>> {
     let [name, namespace] = ["name", "namespace"].map(|field| value.get("metadata").get(field).text());
     match name {
+        Some(_) if written == UNSEEN => Ok(Object::Unseen(value.get("note").text().unwrap_or_default().into())),
         Some(PoolPriorities::CONFIG_MAP) if written == "ConfigMap" => {
             pool::pool_priorities(value).map(Object::PoolPriorities)
         }

@@ -11,6 +11,9 @@ use crate::{
 /// Stands for a time that the input does not give, until time 0 is known.
 pub const UNDATED: Time = Time(i64::MIN);
 
+/// The kind of [`Object::Unseen`].
+pub const UNSEEN: &str = "UnseenKind";
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Object {
     Node(Box<NodeObject>),
@@ -53,6 +56,8 @@ pub enum Object {
     KarpenterPool(Sym),
     /// A custom resource whose operator would run pods for it.
     Operated(WorkloadKey),
+    /// A snapshot's word of a kind that it could not read, and of what an answer may therefore miss.
+    Unseen(String),
     /// Of a kind that Remuda does not act on.
     Skipped(Sym),
 }
@@ -125,7 +130,7 @@ impl Object {
             Object::Quota(key) => ("ResourceQuota", *key),
             Object::KarpenterPool(name) => ("NodePool", global(name)),
             Object::Pools(pools) if pools.len() == 1 => ("pool", global(&pools[0].name)),
-            Object::Pools(_) | Object::PoolPriorities(_) | Object::Skipped(_) => return None,
+            Object::Pools(_) | Object::PoolPriorities(_) | Object::Unseen(_) | Object::Skipped(_) => return None,
         };
         Some((kind, PodKey { namespace: key.namespace, name: key.name.as_str().into() }))
     }

@@ -6,7 +6,7 @@ use remuda_document::{Diagnostic, Value};
 
 use super::check::{Check, kept_annotations};
 use super::fields::{Fields, OF_POD_SPEC, OF_WORKLOAD_SPEC};
-use super::fingerprint::fingerprint;
+use super::fingerprint::unredacted_fingerprint;
 use super::metadata::{METADATA, Metadata};
 use super::pod_spec::{WholeSpec, pod_spec};
 use super::selectors::selector;
@@ -44,7 +44,7 @@ pub(super) fn workload(
     workload.quorum = check.integer(metadata.annotation(MIN_SERVING)).or_else(|| check.integer(of_template));
 
     if spec.get("template").get("spec").exists() {
-        let mut template = template(check, spec.get("template"), key, sharing);
+        let mut template = template(check, object, key, sharing);
         workload.selector = own_selector(check, spec, key, api_version, &mut template.labels);
         workload.template = Arc::new(template);
     } else if check.faults.is_empty() {
@@ -74,7 +74,8 @@ pub(super) fn replicas(check: &mut Check, value: Value) -> Option<u32> {
     u32::try_from(count).ok()
 }
 
-fn template(check: &mut Check, value: Value, owner: WorkloadKey, sharing: &Sharing) -> Template {
+fn template(check: &mut Check, workload: Value, owner: WorkloadKey, sharing: &Sharing) -> Template {
+    let value = workload.get("spec").get("template");
     check.fields(value, &TEMPLATE);
     let metadata = check.section(value, "metadata", &METADATA);
     let WholeSpec { spec, claims, ephemeral_claims, node_name, gated } =
@@ -93,7 +94,7 @@ fn template(check: &mut Check, value: Value, owner: WorkloadKey, sharing: &Shari
         ephemeral_claims,
         node_name,
         gated,
-        fingerprint: fingerprint(value),
+        fingerprint: unredacted_fingerprint(workload),
     }
 }
 

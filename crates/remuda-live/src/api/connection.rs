@@ -1,0 +1,67 @@
+//! Finds a cluster as kubectl does.
+
+use std::path::PathBuf;
+
+use kube::Config;
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use remuda_document::{Diagnostic, nearest};
+
+use crate::Failure;
+
+#[derive(Clone, Debug, Default)]
+pub struct Connection {
+    /// Without it: `KUBECONFIG`, then `~/.kube/config`, then the pod's service account.
+    pub kubeconfig: Option<PathBuf>,
+    pub context: Option<String>,
+}
+
+impl Connection {
+    pub(super) async fn config(&self) -> Result<Config, Failure> {
+        let files = self.files();
+        if files.is_empty() {
+            return Config::incluster().ok().filter(|_| self.context.is_none()).ok_or_else(|| {
+                let fault = Diagnostic::error("no kubeconfig was found");
+                Failure::Usage(fault.hint("name one with --kubeconfig or in KUBECONFIG"))
+            });
+        }
+        let mut merged = Kubeconfig::default();
+        for file in &files {
+            merged = Kubeconfig::read_from(file).and_then(|next| merged.merge(next)).map_err(|fault| {
+                // A parser's later lines quote the file, which holds credentials.
+                let fault = fault.to_string();
+                let fault = fault.lines().next().unwrap_or_default();
+                Failure::Usage(Diagnostic::error(format!("cannot use {}: {fault}", file.display())))
+            })?;
+        }
+        self.check_context(&merged)?;
+        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
+        let config = Config::from_custom_kubeconfig(merged, &options).await;
+        config.map_err(|fault| Failure::Usage(Diagnostic::error(format!("cannot use the kubeconfig: {fault}"))))
+    }
+
+    /// Only a file that is named by the flag has to exist.
+    fn files(&self) -> Vec<PathBuf> {
+        if let Some(file) = &self.kubeconfig {
+            return vec![file.clone()];
+        }
+        let usual: Vec<PathBuf> = match std::env::var_os("KUBECONFIG").filter(|list| !list.is_empty()) {
+            Some(list) => std::env::split_paths(&list).collect(),
+            None => std::env::home_dir().map(|home| home.join(".kube/config")).into_iter().collect(),
+        };
+        usual.into_iter().filter(|file| file.exists()).collect()
+    }
+
+    fn check_context(&self, config: &Kubeconfig) -> Result<(), Failure> {
+        let known = || config.contexts.iter().map(|context| context.name.as_str());
+        let wanted = self.context.as_deref().or(config.current_context.as_deref()).filter(|name| !name.is_empty());
+        let fault = match wanted {
+            Some(name) if known().any(|held| held == name) => return Ok(()),
+            Some(name) => Diagnostic::error(format!("the kubeconfig has no context {name:?}")),
+            None => Diagnostic::error("the kubeconfig has no current context"),
+        };
+        Err(Failure::Usage(match wanted.and_then(|name| nearest(name, known())) {
+            Some(likely) => fault.hint(format!("did you mean {likely:?}?")),
+            None => fault.hint("`kubectl config get-contexts` lists them; choose one with --context"),
+        }))
+    }
+}

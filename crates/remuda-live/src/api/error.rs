@@ -1,0 +1,80 @@
+//! How a request fails, and how long to wait before the next.
+
+use std::error::Error;
+use std::fmt;
+use std::time::Duration;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum ApiError {
+    Status {
+        code: u16,
+        message: String,
+        retry_after: Option<Duration>,
+    },
+    /// No whole answer came, so the request may or may not have taken effect.
+    NoAnswer(String),
+    /// It was never sent, since this process may not write.
+    Barred,
+}
+
+impl ApiError {
+    pub(super) fn caused_by(error: &dyn Error) -> ApiError {
+        let root = std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error);
+        ApiError::NoAnswer(root.to_string())
+    }
+
+    pub(super) fn too_slow(limit: Duration) -> ApiError {
+        ApiError::NoAnswer(format!("no answer within {:.0}s", limit.as_secs_f32()))
+    }
+
+    pub(crate) fn code(&self) -> Option<u16> {
+        match self {
+            ApiError::Status { code, .. } => Some(*code),
+            _ => None,
+        }
+    }
+
+    /// Whether the server is overloaded, broken or away, so that the same request may succeed later.
+    pub(crate) fn is_passing(&self) -> bool {
+        matches!(self, ApiError::NoAnswer(_) | ApiError::Status { code: 429 | 500.., .. })
+    }
+
+    /// The wait after this many failures in a row: doubling, and at least what the server asked for.
+    pub(crate) fn wait(&self, failures: u32) -> Duration {
+        const LONGEST_ASKED: Duration = Duration::from_secs(60);
+        match self {
+            ApiError::Status { retry_after: Some(asked), .. } => backoff(failures).max(*asked).min(LONGEST_ASKED),
+            _ => backoff(failures),
+        }
+    }
+}
+
+pub(crate) fn backoff(failures: u32) -> Duration {
+    (Duration::from_millis(100) * (1 << failures.min(10))).min(Duration::from_secs(10))
+}
+
+impl fmt::Display for ApiError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            ApiError::Status { code, message, .. } => write!(f, "{message} ({code})"),
+            ApiError::NoAnswer(why) => f.write_str(why),
+            ApiError::Barred => f.write_str("this process may not write now"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn waits_double_and_honour_the_server() {
+        let cases =
+            [(1, None, 200), (2, None, 400), (u32::MAX, None, 10_000), (1, Some(3), 3000), (1, Some(999), 60_000)];
+        for (failures, asked, millis) in cases {
+            let retry_after = asked.map(Duration::from_secs);
+            let error = ApiError::Status { code: 429, message: String::new(), retry_after };
+            assert_eq!(error.wait(failures), Duration::from_millis(millis), "{failures} failures, asked {asked:?}");
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! Internal to Remuda: the engine against a real API server, and snapshots of one.
+
+mod api;
+mod metrics;
+pub mod provider;
+mod snapshot;
+
+use remuda_document::Diagnostic;
+
+pub use api::Connection;
+pub use snapshot::Snapshot;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Failure {
+    /// The flags or the kubeconfig are at fault.
+    Usage(Diagnostic),
+    /// The job could not be done: the cluster is out of reach, or a port is taken.
+    Unable(Diagnostic),
+}
+
+/// One thread does it all, since the work is waiting.
+fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| Failure::Unable(Diagnostic::error(format!("cannot start: {error}"))))?;
+    let outcome = runtime.block_on(work);
+    // A lookup of a name or a credential plugin may still be blocking.
+    runtime.shutdown_background();
+    outcome
+}

@@ -1,0 +1,61 @@
+//! What the process counts, for Prometheus.
+
+use std::sync::LazyLock;
+use std::sync::atomic::AtomicU64;
+
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::registry::Registry;
+
+pub(crate) static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::default);
+
+/// Values are never free text, so they need no escaping.
+type Labels<const N: usize> = [(&'static str, String); N];
+
+#[derive(Default)]
+pub(crate) struct Metrics {
+    pub(crate) leader: Gauge,
+    pub(crate) view_current: Gauge,
+    pub(crate) nodes: Gauge,
+    pub(crate) pods: Gauge,
+    pub(crate) unbound_pods: Gauge,
+    pub(crate) pending_writes: Gauge,
+    pub(crate) unreadable_objects: Counter,
+    pub(crate) dropped_events: Counter,
+    pub(crate) engine_seconds: Counter<f64, AtomicU64>,
+    pub(crate) pool_targets: Family<Labels<1>, Gauge>,
+    actions: Family<Labels<2>, Counter>,
+    requests: Family<Labels<2>, Counter>,
+}
+
+impl Metrics {
+    pub(crate) fn count_action(&self, action: &str, outcome: &str) {
+        self.actions.get_or_create(&[("action", action.into()), ("outcome", outcome.into())]).inc();
+    }
+
+    pub(crate) fn count_request(&self, method: &http::Method, status: Option<http::StatusCode>) {
+        let code = status.as_ref().map_or("none", http::StatusCode::as_str);
+        self.requests.get_or_create(&[("method", method.as_str().into()), ("code", code.into())]).inc();
+    }
+
+    /// In the OpenMetrics text format.
+    pub(crate) fn text(&self) -> String {
+        let mut all = Registry::with_prefix("remuda");
+        all.register("leader", "Whether this replica holds the leases", self.leader.clone());
+        all.register("view_current", "Whether its view is current, so that it acts", self.view_current.clone());
+        all.register("nodes", "The nodes in its view", self.nodes.clone());
+        all.register("pods", "The pods in its view", self.pods.clone());
+        all.register("unbound_pods", "The pods that wait for any scheduler", self.unbound_pods.clone());
+        all.register("pending_writes", "The objects that have writes under way", self.pending_writes.clone());
+        all.register("unreadable_objects", "Objects that it could not read", self.unreadable_objects.clone());
+        all.register("dropped_events", "Events that were never written", self.dropped_events.clone());
+        all.register("engine_seconds", "Time spent deciding", self.engine_seconds.clone());
+        all.register("pool_target_nodes", "How many machines each pool should have", self.pool_targets.clone());
+        all.register("actions", "Actions, by how they ended", self.actions.clone());
+        all.register("api_requests", "Requests to API servers", self.requests.clone());
+        let mut text = String::new();
+        let _ = prometheus_client::encoding::text::encode(&mut text, &all);
+        text
+    }
+}

@@ -1,0 +1,167 @@
+# What a snapshot keeps of each kind. Whatever is not named here is left out.
+#
+# A text names the fields to keep whole. A map says what to keep of each of its fields, where `true` keeps all and
+# "*" stands for any other field. What is said of a list holds for each item. Words with `=` are rules in `redact.rs`.
+parts:
+  metadata: &metadata
+    name: true
+    namespace: true
+    resourceVersion: true
+    generation: true
+    creationTimestamp: true
+    deletionTimestamp: true
+    deletionGracePeriodSeconds: true
+    labels: true
+    annotations: =annotations
+    ownerReferences: apiVersion kind name controller
+  conditions: &conditions type status reason lastTransitionTime lastHeartbeatTime
+  claimSpec: &claimSpec accessModes resources selector storageClassName volumeMode volumeName
+  claimTemplate: &claimTemplate
+    metadata: {name: true, annotations: =annotations}
+    spec: *claimSpec
+  container: &container
+    name: true
+    image: true
+    resources: true
+    ports: containerPort hostPort hostIP protocol
+    restartPolicy: true
+    readinessProbe: initialDelaySeconds
+    startupProbe: initialDelaySeconds
+    lifecycle: {preStop: =sleep}
+  podSpec: &podSpec
+    activeDeadlineSeconds: true
+    affinity: true
+    containers: *container
+    hostNetwork: true
+    initContainers: *container
+    nodeName: true
+    nodeSelector: true
+    overhead: true
+    preemptionPolicy: true
+    priority: true
+    priorityClassName: true
+    resourceClaims: name
+    resources: true
+    restartPolicy: true
+    runtimeClassName: true
+    schedulerName: true
+    schedulingGates: true
+    terminationGracePeriodSeconds: true
+    tolerations: true
+    topologySpreadConstraints: true
+    volumes:
+      name: true
+      persistentVolumeClaim: claimName
+      emptyDir: true
+      ephemeral: {volumeClaimTemplate: *claimTemplate}
+      "*": {}
+  containerStatus: &containerStatus
+    name: true
+    ready: true
+    restartCount: true
+    state: {running: startedAt, waiting: reason, terminated: exitCode reason}
+  workload: &workload
+    metadata: *metadata
+    spec:
+      activeDeadlineSeconds: true
+      backoffLimit: true
+      backoffLimitPerIndex: true
+      completionMode: true
+      completions: true
+      minReadySeconds: true
+      ordinals: true
+      parallelism: true
+      paused: true
+      podFailurePolicy: true
+      podManagementPolicy: true
+      podReplacementPolicy: true
+      progressDeadlineSeconds: true
+      replicas: true
+      selector: true
+      strategy: true
+      suspend: true
+      template:
+        metadata: {labels: true, annotations: =annotations}
+        spec: *podSpec
+      updateStrategy: true
+      volumeClaimTemplates: *claimTemplate
+    status:
+      conditions: *conditions
+      currentNumberScheduled: true
+      failed: true
+      observedGeneration: true
+      succeeded: true
+      updateRevision: true
+      updatedNumberScheduled: true
+
+Node:
+  metadata: *metadata
+  spec: taints unschedulable providerID
+  status:
+    allocatable: true
+    capacity: true
+    conditions: *conditions
+    images: true
+    nodeInfo: kubeletVersion
+    volumesAttached: name
+Pod:
+  metadata: *metadata
+  spec: *podSpec
+  status:
+    conditions: *conditions
+    containerStatuses: *containerStatus
+    initContainerStatuses: *containerStatus
+    nominatedNodeName: true
+    phase: true
+    startTime: true
+Deployment: *workload
+ReplicaSet: *workload
+ReplicationController: *workload
+StatefulSet: *workload
+DaemonSet: *workload
+Job: *workload
+CronJob: {metadata: *metadata}
+Namespace: {metadata: *metadata}
+ResourceQuota: {metadata: *metadata}
+NodePool: {metadata: *metadata}
+Service: {metadata: *metadata, spec: selector}
+LimitRange: {metadata: *metadata, spec: true}
+PodDisruptionBudget: {metadata: *metadata, spec: true, status: disruptionsAllowed}
+HorizontalPodAutoscaler: {metadata: *metadata, spec: scaleTargetRef minReplicas maxReplicas}
+PriorityClass: {metadata: *metadata, value: true, globalDefault: true, preemptionPolicy: true}
+RuntimeClass: {metadata: *metadata, handler: true, overhead: true, scheduling: true}
+StorageClass: {metadata: *metadata, provisioner: true, volumeBindingMode: true, allowedTopologies: true}
+CSIDriver: {metadata: *metadata, spec: attachRequired}
+CSINode: {metadata: *metadata, spec: {drivers: name allocatable}}
+VolumeAttachment: {metadata: *metadata, spec: {nodeName: true, source: persistentVolumeName}, status: attached}
+PersistentVolumeClaim: {metadata: *metadata, spec: *claimSpec, status: phase}
+PersistentVolume:
+  metadata: *metadata
+  spec:
+    accessModes: true
+    awsElasticBlockStore: volumeID
+    azureDisk: diskURI
+    capacity: true
+    cinder: volumeID
+    claimRef: namespace name
+    csi: driver volumeHandle
+    gcePersistentDisk: pdName
+    nodeAffinity: true
+    portworxVolume: volumeID
+    storageClassName: true
+    volumeMode: true
+    vsphereVolume: volumePath
+AWSNodePool:
+  metadata: *metadata
+  spec:
+    clusterName: true
+    instanceType: true
+    labels: true
+    maxNodeCount: true
+    maxPodsPerNode: true
+    minNodeCount: true
+    region: true
+    rootVolume: sizeGiB
+    subnetID: true
+    taints: true
+    version: true

@@ -1,0 +1,144 @@
+//! Saves a cluster as a v1 List, with what the simulator needs and nothing secret.
+//!
+//! A rehearsal on a live cluster reads it through a snapshot too, so the two cannot differ.
+
+mod redact;
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use remuda_document::Diagnostic;
+use remuda_model::read::UNSEEN;
+use serde_json::{Value as Json, json};
+
+use crate::api::{Api, ApiError, Kind};
+use crate::{Connection, Failure};
+
+const OWNERS: &str = "their pods are taken to be replaced like for like";
+const VOLUMES: &str = "a volume may seem free to follow its pod anywhere";
+const ATTACHING: &str = "limits and waits in attaching volumes may be missed";
+const NEW_PODS: &str = "new pods may get other defaults than admission would give them";
+
+/// Each with what an answer may miss without it. Nothing can be said without nodes and pods.
+const KINDS: [(Kind, Option<&str>); 25] = [
+    (Kind::Node, None),
+    (Kind::Namespace, Some("affinity terms that select namespaces by label may match the wrong pods")),
+    (Kind::PriorityClass, Some(NEW_PODS)),
+    (Kind::RuntimeClass, Some(NEW_PODS)),
+    (Kind::LimitRange, Some(NEW_PODS)),
+    (Kind::ResourceQuota, Some("a quota may hold back pods that seem free to start")),
+    (Kind::Service, Some("pods may be spread over nodes differently")),
+    (Kind::PodDisruptionBudget, Some("a drain or scale-down that a budget would block may seem to succeed")),
+    (Kind::HorizontalPodAutoscaler, Some("replica counts may change in ways that are not shown")),
+    (Kind::CronJob, Some("Jobs may start that are not shown")),
+    (Kind::AWSNodePool, Some("pools may seem unable to grow")),
+    (Kind::NodePool, Some("Karpenter may add and remove nodes in ways that are not shown")),
+    (Kind::StorageClass, Some("new volumes may be made in the wrong zone")),
+    (Kind::CSIDriver, Some(ATTACHING)),
+    (Kind::CSINode, Some(ATTACHING)),
+    (Kind::Deployment, Some("a rollout that is under way is not played")),
+    (Kind::ReplicaSet, Some(OWNERS)),
+    (Kind::ReplicationController, Some(OWNERS)),
+    (Kind::StatefulSet, Some(OWNERS)),
+    (Kind::DaemonSet, Some(OWNERS)),
+    (Kind::Job, Some(OWNERS)),
+    (Kind::Pod, None),
+    // After the pods, so that the claim of a pod that has just been made is there too.
+    (Kind::PersistentVolumeClaim, Some(VOLUMES)),
+    (Kind::PersistentVolume, Some(VOLUMES)),
+    (Kind::VolumeAttachment, Some(ATTACHING)),
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    pub server: String,
+    pub nodes: usize,
+    pub pods: usize,
+    pub objects: usize,
+    /// One for each kind that this user may not list.
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Snapshot {
+    /// Writes the list as it is read, one object to a line.
+    pub fn write(connection: &Connection, out: &mut dyn Write) -> Result<Snapshot, Failure> {
+        crate::block_on(async {
+            let api = Api::connect(connection).await?;
+            let snapshot = Snapshot { server: api.server().into(), ..Snapshot::default() };
+            let mut writer = Writer { out: BufWriter::new(out), snapshot };
+            writer.out.write_all(br#"{"apiVersion":"v1","kind":"List","items":["#).map_err(cannot_write)?;
+            for (kind, loss) in KINDS {
+                writer.add_kind(&api, kind, loss).await?;
+            }
+            writer.out.write_all(b"\n]}\n").and_then(|()| writer.out.flush()).map_err(cannot_write)?;
+            Ok(writer.snapshot)
+        })
+    }
+
+    /// The file is replaced only by a whole snapshot. A device or pipe is written to instead.
+    pub fn save(connection: &Connection, file: &Path) -> Result<Snapshot, Failure> {
+        let unable = |error| Failure::Unable(Diagnostic::error(format!("cannot write {}: {error}", file.display())));
+        let old = file.metadata().ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return Snapshot::write(connection, &mut std::fs::File::create(file).map_err(unable)?);
+        }
+        let target = file.canonicalize().or_else(|_| std::path::absolute(file)).map_err(unable)?;
+        let mut draft = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target)).map_err(unable)?;
+        let snapshot = Snapshot::write(connection, &mut draft)?;
+        if let Some(old) = old {
+            draft.as_file().set_permissions(old.permissions()).map_err(unable)?;
+        }
+        draft.as_file().sync_all().map_err(unable)?;
+        draft.persist(target).map_err(|failed| unable(failed.error))?;
+        Ok(snapshot)
+    }
+}
+
+struct Writer<'a> {
+    out: BufWriter<&'a mut dyn Write>,
+    snapshot: Snapshot,
+}
+
+impl Writer<'_> {
+    async fn add_kind(&mut self, api: &Api, kind: Kind, loss: Option<&str>) -> Result<(), Failure> {
+        let path = kind.path("");
+        let mut pages = api.pages(&path, "");
+        loop {
+            let page = match (pages.next().await, loss) {
+                (Ok(Some(page)), _) => page,
+                (Ok(None), _) | (Err(ApiError::Status { code: 404, .. }), Some(_)) => return Ok(()),
+                (Err(ApiError::Status { code: 403, .. }), Some(loss)) => return self.add_unseen(api, kind, loss).await,
+                (Err(error), _) => return Err(api.failure(&format!("list {}", kind.plural()), &error)),
+            };
+            for object in page.root().get("items").items() {
+                self.add(&redact::redacted(kind, object))?;
+                self.snapshot.nodes += usize::from(kind == Kind::Node);
+                self.snapshot.pods += usize::from(kind == Kind::Pod);
+            }
+        }
+    }
+
+    async fn add_unseen(&mut self, api: &Api, kind: Kind, loss: &str) -> Result<(), Failure> {
+        // RBAC also forbids kinds that the cluster does not have. Anyone may ask which it has.
+        let group = crate::api::Request::get(format!("/apis/{}", kind.api_version()));
+        if kind.api_version().contains('/') && api.send(group).await.is_err_and(|error| error.code() == Some(404)) {
+            return Ok(());
+        }
+        let note = format!("RBAC hides the cluster's {}, so {loss}", kind.plural());
+        let hint = format!("allow this user to list {} in all namespaces", kind.plural());
+        self.snapshot.warnings.push(Diagnostic::warning(&note).hint(hint));
+        self.add(
+            &json!({"apiVersion": "remuda.dev/v1", "kind": UNSEEN, "metadata": {"name": kind.plural()}, "note": note}),
+        )
+    }
+
+    fn add(&mut self, object: &Json) -> Result<(), Failure> {
+        let comma = if self.snapshot.objects == 0 { "" } else { "," };
+        self.snapshot.objects += 1;
+        write!(self.out, "{comma}\n{object}").map_err(cannot_write)
+    }
+}
+
+fn cannot_write(error: io::Error) -> Failure {
+    Failure::Unable(Diagnostic::error(format!("cannot write the snapshot: {error}")))
+}

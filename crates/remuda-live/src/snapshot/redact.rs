@@ -1,0 +1,130 @@
+//! Cuts an object down to the fields that `allowed.yaml` names.
+
+use std::sync::LazyLock;
+
+use remuda_document::{Document, Value};
+use remuda_model::read::{KEPT_ANNOTATIONS, REDACTION, fingerprint, pre_stop_sleep, unredacted_fingerprint};
+use serde_json::{Value as Json, json};
+
+use crate::api::Kind;
+
+static ALLOWED: LazyLock<Vec<Document>> = LazyLock::new(|| {
+    remuda_document::parse("allowed.yaml", include_str!("allowed.yaml")).expect("the built-in list is valid YAML")
+});
+
+/// Those that the model reads, besides [`KEPT_ANNOTATIONS`].
+const ANNOTATIONS: [&str; 10] = [
+    "controller.kubernetes.io/pod-deletion-cost",
+    "deployment.kubernetes.io/revision",
+    "deprecated.daemonset.template.generation",
+    "kubernetes.io/config.mirror",
+    "kubernetes.io/config.source",
+    "pv.kubernetes.io/bind-completed",
+    "storageclass.beta.kubernetes.io/is-default-class",
+    "storageclass.kubernetes.io/is-default-class",
+    "volume.beta.kubernetes.io/storage-class",
+    "volume.kubernetes.io/selected-node",
+];
+
+pub(super) fn redacted(kind: Kind, object: Value) -> Json {
+    let mut kept =
+        keep(object, ALLOWED[0].root().get(kind.name())).filter(Json::is_object).unwrap_or_else(|| json!({}));
+    (kept["apiVersion"], kept["kind"]) = (kind.api_version().into(), kind.name().into());
+    // Two templates that differ only in what was left out must still differ, and a manifest must still match its own.
+    if let Some(template) = kept.pointer("/spec/template").filter(|_| kept["metadata"].is_object()) {
+        let changed = unredacted_fingerprint(object) ^ fingerprint(Document::from_json(template).root());
+        kept["metadata"]["annotations"][REDACTION] = format!("{changed:08x}").into();
+    }
+    kept
+}
+
+fn keep(value: Value, rule: Value) -> Option<Json> {
+    match rule.as_str() {
+        _ if !value.exists() || !rule.exists() => None,
+        _ if rule.as_bool() == Some(true) => Some(value.to_json()),
+        _ if value.is_list() => Some(value.items().filter_map(|item| keep(item, rule)).collect()),
+        Some("=annotations") => Some(whole_fields(value, is_needed_annotation)).filter(|kept| *kept != json!({})),
+        Some("=sleep") => sleep(value),
+        Some(fields) => Some(whole_fields(value, |key| fields.split(' ').any(|field| field == key))),
+        None => {
+            let rule_for = |key| Some(rule.get(key)).filter(|own| own.exists()).unwrap_or(rule.get("*"));
+            Some(value.entries().filter_map(|(key, entry)| Some((key, keep(entry, rule_for(key))?))).collect())
+        }
+    }
+}
+
+fn whole_fields(map: Value, is_wanted: impl Fn(&str) -> bool) -> Json {
+    map.entries().filter(|(key, _)| is_wanted(key)).map(|(key, entry)| (key, entry.to_json())).collect()
+}
+
+fn is_needed_annotation(key: &str) -> bool {
+    ANNOTATIONS.contains(&key) || KEPT_ANNOTATIONS.iter().any(|prefix| key.starts_with(prefix))
+}
+
+/// Of a preStop hook, only how long it sleeps.
+fn sleep(hook: Value) -> Option<Json> {
+    let time = pre_stop_sleep(hook)?;
+    Some(match time.0 % 1000 {
+        0 => json!({"sleep": {"seconds": time.0 / 1000}}),
+        _ => json!({"exec": {"command": ["sleep", time.as_seconds().to_string()]}}),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use remuda_model::read::{self, Object};
+
+    use super::*;
+    use crate::snapshot::KINDS;
+
+    fn read(kind: Kind, object: Value) -> Object {
+        read::object(Some(kind.name()), Some(kind.api_version()), object).unwrap()
+    }
+
+    /// The recordings are exports of a real API server.
+    #[test]
+    fn an_object_reads_the_same_once_redacted() {
+        let cases = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../conformance/lifecycle")).unwrap();
+        let exports = cases.map(|case| case.unwrap().path().join("snapshot.json")).filter(|file| file.exists());
+        let mut compared = 0;
+        for export in exports {
+            for object in remuda_document::read_file(&export).unwrap()[0].root().get("items").items() {
+                let (kind, _) = KINDS.iter().find(|(kind, _)| object.get("kind").text() == Some(kind.name())).unwrap();
+                let kept = Document::from_json(&redacted(*kind, object));
+                assert_eq!(read(*kind, kept.root()), read(*kind, object), "{}", export.display());
+                compared += 1;
+            }
+        }
+        assert!(compared > 300, "only {compared} objects");
+    }
+
+    #[test]
+    fn secrets_go_and_what_they_changed_stays() {
+        let fields = [
+            "env: [{name: PASSWORD, value: hunter2}]",
+            "args: [--token=hunter2]",
+            "command: [hunter2]",
+            "readinessProbe: {initialDelaySeconds: 7, httpGet: {httpHeaders: [{name: Key, value: hunter2}]}}",
+            "lifecycle: {preStop: {exec: {command: [sh, -c, 'logout hunter2; sleep 1.5']}}}",
+            "lifecycle: {preStop: {exec: {command: [sh, -c, 'sleep 20 && logout hunter2']}}}",
+            "aFieldOfTheFuture: hunter2",
+        ];
+        for field in fields {
+            let text = format!(
+                "metadata: {{name: web, resourceVersion: '1', annotations: {{last-applied: hunter2}}}}
+spec:
+  selector: {{matchLabels: {{app: web}}}}
+  template:
+    metadata: {{labels: {{app: web}}, annotations: {{vault: hunter2}}}}
+    spec:
+      volumes: [{{name: a, secret: {{secretName: hunter2}}}}, {{name: b, iscsi: {{iqn: hunter2}}}}]
+      containers: [{{name: main, image: web, {field}}}]"
+            );
+            let given = remuda_document::parse("web", &text).unwrap().remove(0);
+            let kept = redacted(Kind::Deployment, given.root());
+            assert!(!kept.to_string().contains("hunter2"), "{kept}");
+            let kept = Document::from_json(&kept);
+            assert_eq!(read(Kind::Deployment, kept.root()), read(Kind::Deployment, given.root()), "{field}");
+        }
+    }
+}
