@@ -18,8 +18,6 @@ pub(super) fn hash_label(fingerprint: u64) -> String {
 /// The revisions of a StatefulSet or DaemonSet.
 #[derive(Clone, Debug)]
 pub(super) struct Revisions {
-    /// The fingerprint at first sight. A pod whose template is not known is taken to have been made from that one.
-    given: u64,
     /// The newest template, with its `controller-revision-hash`.
     pub latest: Arc<Template>,
     /// A StatefulSet puts its name before the hash.
@@ -28,8 +26,7 @@ pub(super) struct Revisions {
 
 impl Revisions {
     pub(super) fn new(visit: &Visit, named: bool) -> Revisions {
-        let template = &visit.workload.template;
-        let mut revisions = Revisions { given: template.fingerprint, latest: template.clone(), named };
+        let mut revisions = Revisions { latest: visit.workload.template.clone(), named };
         revisions.label_latest(visit);
         revisions
     }
@@ -40,7 +37,7 @@ impl Revisions {
     }
 
     pub(super) fn is_latest(&self, pod: &Pod) -> bool {
-        self.latest.fingerprint == if pod.revision == 0 { self.given } else { pod.revision }
+        pod.revision == self.latest.fingerprint
     }
 
     /// Exported pods keep their real hash, and new ones must share it for `matchLabelKeys` to group them.

@@ -118,6 +118,38 @@ fn a_stuck_rollout_is_scaled_in_proportion() {
 }
 
 #[test]
+fn a_rollout_that_gets_no_further_passes_its_deadline() {
+    let version = |pod| web("Deployment", "web:1", "replicas: 4, progressDeadlineSeconds: 120", pod);
+    let label = "{at: 300s, label: {node: worker-1, label: disk=none}}";
+    for (case, steps, is_late) in [("stuck", "", true), ("freed later", label, false)] {
+        let outcome = play(&(nodes(1) + &version("")), &[(10, version(NOWHERE))], steps);
+        assert_eq!(outcome["warnings"].to_string().contains("ProgressDeadlineExceeded"), is_late, "{case}");
+    }
+}
+
+#[test]
+fn deleting_a_workload_takes_its_pods() {
+    for (kind, pod) in [("Deployment", ""), ("StatefulSet", ""), ("DaemonSet", ""), ("Job", "restartPolicy: Never")] {
+        let delete = format!("{{at: 10s, delete: {{workload: default/{kind}/web}}}}");
+        let outcome = play(&(nodes(1) + &web(kind, "web:1", "", pod)), &[], &delete);
+        assert_eq!((when(&outcome, "PodDeleted"), count(&outcome, json!({}))), (vec![13], 0), "{kind}");
+    }
+}
+
+#[test]
+fn a_stateful_set_exported_in_the_middle_of_an_update_goes_on() {
+    let pod = |name, revision: &str| {
+        let pod = exported(name, "worker-1", "apiVersion: apps/v1, kind: StatefulSet, name: web", "");
+        pod.replace("{app: web}", &format!("{{app: web, controller-revision-hash: {revision}}}"))
+    };
+    let set = web("StatefulSet", "web:2", "replicas: 2", "") + "status: {updateRevision: web-new}\n";
+    for (revision, created) in [("web-old", "web-0@3"), ("web-new", "")] {
+        let outcome = play(&(nodes(1) + &set + &pod("web-0", revision) + &pod("web-1", "web-new")), &[], "");
+        assert_eq!(who_and_when(&outcome, "PodCreated"), created, "{revision}");
+    }
+}
+
+#[test]
 fn a_rollback_goes_back_to_the_old_replica_set() {
     let version = |pod| web("Deployment", "web:1", "replicas: 4", pod);
     let outcome = play(&(nodes(2) + &version("")), &[(10, version(NOWHERE)), (60, version(""))], "");
