@@ -16,6 +16,9 @@ pub use self::status::*;
 pub use self::template::*;
 use crate::{Cluster, CountOrPercent, Labels, Sym, Taint, Time, names};
 
+/// The CustomResourceDefinition of AWSNodePool, in YAML.
+pub const POOL_DEFINITION: &str = include_str!("pool/definition.yaml");
+
 /// No limit is higher, so that a slip of the finger cannot make millions of nodes.
 pub const MOST_POOL_NODES: u32 = 20_000;
 
@@ -141,6 +144,15 @@ impl Cluster {
         };
         pool.templates = self.templates_for(&pool).into();
         self.set_pool(pool);
+    }
+
+    /// Applies none of them if any has an instance type that is not known.
+    pub(crate) fn apply_pools(&mut self, pools: &[Pool], now: Time) -> Result<(), String> {
+        if let Some(fault) = pools.iter().find_map(|pool| self.check_instance_type(pool).err()) {
+            return Err(format!("{}: {}", fault.message(), fault.hint_text().unwrap_or_default()));
+        }
+        pools.iter().for_each(|pool| self.apply_pool(pool.clone(), now));
+        Ok(())
     }
 
     pub fn update_pool(&mut self, name: Sym, edit: impl FnOnce(&mut Pool)) {

@@ -60,6 +60,12 @@ impl Autoscaler {
             _ => self.start_over(turn),
         };
         self.note_changes(turn, &mut roster);
+        // These come again in the next turn, but a count that lacked them now would be wrong.
+        for change in turn.cluster().changes() {
+            if let Change::Node(change) = change {
+                self.note_node(turn, &mut roster, change);
+            }
+        }
         self.keep_pools(turn, &roster);
         if self.next_scan.take_if(|due| *due <= turn.now).is_some() {
             self.scan(turn, &roster);

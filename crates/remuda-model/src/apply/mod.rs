@@ -26,7 +26,7 @@ impl Cluster {
             Object::Budget(budget) => self.set_budget(Budget { recorded_allowance: None, ..budget.clone() }),
             Object::Claim(claim) => self.apply_claim(claim),
             Object::Volume(volume, _) => self.apply_volume(volume),
-            Object::Pools(pools) => pools.iter().for_each(|pool| self.apply_pool(pool.clone(), now)),
+            Object::Pools(pools) => return self.apply_pools(pools, now),
             _ => self.store(object),
         }
         Ok(())

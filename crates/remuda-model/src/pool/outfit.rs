@@ -66,7 +66,7 @@ impl Cluster {
         let of_subnet = || {
             let others = || self.pools().filter(|other| other.name != pool.name && !other.templates.is_empty());
             let subnet = |pool: &Pool| pool.spec.as_ref().and_then(|spec| spec.subnet);
-            if let Some(neighbour) = others().find(|other| subnet(other) == spec.subnet) {
+            if let Some(neighbour) = others().find(|other| spec.subnet.is_some() && subnet(other) == spec.subnet) {
                 return template_zones(neighbour);
             }
             let taken: BTreeSet<Sym> =
