@@ -46,9 +46,9 @@ impl StorageBreach {
     pub fn why(&self) -> String {
         let [used, limit] = [self.used, self.limit].map(|bytes| format_amount(names::EPHEMERAL_STORAGE, bytes));
         let subject = match self.of {
-            Limited::EmptyDir(name) => format!("its emptyDir {name}"),
-            Limited::Pod => "it".into(),
-            Limited::Container(name) => format!("its container {name}"),
+            Limited::EmptyDir(name) => format!("Its emptyDir {name}"),
+            Limited::Pod => "It".into(),
+            Limited::Container(name) => format!("Its container {name}"),
         };
         format!("{subject} holds {used}, above its own limit of {limit}, which needs no shortage on the node")
     }

@@ -67,7 +67,7 @@ impl<'a> Ranking<'a> {
         self.evictable().map(|standing| standing.index)
     }
 
-    /// Why the first pod goes before the others. Empty if none can go.
+    /// Why the first pod goes before the others, to follow the kubelet's message. Empty if none can go.
     pub fn why_first(&self) -> String {
         let mut evictable = self.evictable();
         let Some(first) = evictable.next() else { return String::new() };
@@ -92,15 +92,15 @@ impl<'a> Ranking<'a> {
     fn describe(&self, standing: &Standing) -> String {
         let shortage = self.signal.shortage();
         let resource = shortage.resource();
-        let Some(used) = standing.used else { return "it has not started, so its usage is unknown".into() };
+        let Some(used) = standing.used else { return "It has not started, so its usage is unknown".into() };
         let amount = |amount| format_amount(resource, amount);
         match shortage {
-            Shortage::Inodes => format!("it uses {used} inodes"),
-            Shortage::Pids => format!("it runs {used} processes"),
-            _ if standing.request == 0 => format!("it uses {} of {resource} and requests none", amount(used)),
+            Shortage::Inodes => format!("It uses {used} inodes"),
+            Shortage::Pids => format!("It runs {used} processes"),
+            _ if standing.request == 0 => format!("It uses {} of {resource} and requests none", amount(used)),
             _ => {
                 let side = if used > standing.request { "above" } else { "within" };
-                format!("it uses {} of {resource}, {side} its request of {}", amount(used), amount(standing.request))
+                format!("It uses {} of {resource}, {side} its request of {}", amount(used), amount(standing.request))
             }
         }
     }

@@ -63,6 +63,12 @@ impl Kubelets {
         self.wake_pass(tick, node);
     }
 
+    /// When a grace or transition period next runs out on a working node, which may end a loop of refused pods.
+    pub(crate) fn next_pressure_change(&self) -> Option<Time> {
+        let awake = self.watches.iter().filter(|(node, _)| self.passes.get(*node).is_some());
+        awake.filter_map(|(_, watch)| watch.monitor.next_change()).min()
+    }
+
     /// Something has happened to a pod that may move its node's signals.
     pub(super) fn note_for_pass(&mut self, tick: &Tick, pod: PodId, node: Option<NodeId>) {
         let Some(node) = node else { return };

@@ -107,6 +107,7 @@ impl World {
             engine.remedy.as_ref().and_then(|controller| controller.next_wake()),
             engine.autoscaler.as_ref().and_then(|controller| controller.next_wake()),
             self.control.drains.next_wake(),
+            self.kubelets.next_pressure_change(),
             self.collector.next_wake(),
             self.cloud.next_wake(),
         ];

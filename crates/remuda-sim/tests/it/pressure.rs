@@ -108,7 +108,7 @@ fn the_ranking_decides_who_goes_first_and_says_why() {
         ),
         ("nodefs.inodesFree", [("", 0, "inodes: 1"), (disk, 0, "inodes: 5000")], "less its storage request"),
         ("pid.available", [("", 0, "pids: 1"), ("", 9, "pids: 900")], "its priority of 0"),
-        ("pid.available", [("", 0, "pids: 900"), ("", 0, "pids: 1")], "it runs 900 processes"),
+        ("pid.available", [("", 0, "pids: 900"), ("", 0, "pids: 1")], "It runs 900 processes"),
     ];
     for (name, [first, second], why) in cases {
         // Their names would put them the other way round.
@@ -252,6 +252,16 @@ fn a_kubelet_under_pressure_turns_new_pods_away() {
         let outcome = rehearse(&cluster, &format!("{{duration: 1m, settings: {{{settings}}}, steps: [{steps}]}}"));
         assert_eq!(when(&outcome, "PodReady").len(), usize::from(is_admitted), "{name}: {spec}");
     }
+}
+
+#[test]
+fn a_daemon_set_is_refused_until_the_transition_period_is_over() {
+    let cluster = node("worker-1", "a") + &web("DaemonSet", "", &container(""));
+    let steps = [signal("10s", "nodefs.available", "1%"), signal("20s", "nodefs.available", "null")].join(", ");
+    let outcome = rehearse(&cluster, &format!("steps: [{steps}]"));
+    assert_eq!(turns(&outcome, "DiskPressure", "False"), [320.0], "last met at 12s, on the pass after the eviction");
+    assert!(matches!(when(&outcome, "PodReady")[..], [at] if at > 320.0));
+    assert_eq!(outcome["settled"], true);
 }
 
 #[test]
