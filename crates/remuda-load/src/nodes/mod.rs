@@ -102,6 +102,8 @@ pub(crate) fn add_made(
         );
         return Err(vec![Diagnostic::error(message).hint("leave out the flags, or the nodes")]);
     }
+    let can_do_without =
+        cluster.pools().next().is_some() || request.allow_empty && cluster.workloads().next().is_none();
     if let Some(count) = order.nodes {
         let (machine, zones) =
             (order.machine.unwrap_or(order.usual_machine), zone_names(order.zones.unwrap_or(USUAL_ZONES).min(count)));
@@ -112,7 +114,7 @@ pub(crate) fn add_made(
         if missing > 0 && (order.machine.is_none() || order.zones.is_none()) {
             notes.push(Note::assumption(format!("made {}", describe(missing, machine, zones.len()))));
         }
-    } else if cluster.node_count() == 0 && (cluster.pools().next().is_none() || !order.is_empty()) {
+    } else if cluster.node_count() == 0 && !(order.is_empty() && can_do_without) {
         fitting::add_nodes(cluster, &order, &request.instance_types, start, notes)?;
     }
     Ok(())

@@ -118,7 +118,9 @@ impl Check {
     }
 
     pub(super) fn parsed<T: FromStr<Err = String>>(&mut self, value: Value) -> Option<T> {
-        let text = self.text(value)?;
+        // `3.0` and `0x3` reach the API server as 3.
+        let whole = value.as_i64().map(|number| number.to_string());
+        let text = whole.as_deref().or_else(|| self.text(value))?;
         text.parse().map_err(|fault| self.fail(value, unrendered(text).unwrap_or(fault))).ok()
     }
 

@@ -39,7 +39,7 @@ impl Fields {
         self.matter.split_whitespace().chain(self.others.split_whitespace())
     }
 
-    pub(super) fn has(&self, key: &str) -> bool {
+    fn has(&self, key: &str) -> bool {
         self.known.get_or_init(|| self.all().collect()).contains(key)
     }
 
@@ -61,10 +61,15 @@ impl Fields {
     }
 }
 
+/// Helm charts leave `null`, `{}` and `[]` in odd places, where they do no harm.
+fn says_something(value: Value) -> bool {
+    value.text().is_some() || !value.is_empty()
+}
+
 impl Check {
     /// The value, if it is a map.
     pub(super) fn fields<'a>(&mut self, value: Value<'a>, fields: &Fields) -> Option<Value<'a>> {
-        for (key, entry) in value.entries().filter(|(key, entry)| !fields.has(key) && entry.exists()) {
+        for (key, entry) in value.entries().filter(|(key, entry)| !fields.has(key) && says_something(*entry)) {
             if let Some(hint) = fields.hint(key, self.exported) {
                 let message = || format!("{} has no field {key:?}", path_of(value));
                 self.report(|| Diagnostic::error(message()).at(entry.key_place()).hint(hint));

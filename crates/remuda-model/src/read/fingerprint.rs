@@ -67,6 +67,7 @@ fn hash(key: &str, value: Value) -> u64 {
             }
             (_, "serviceAccount") if value.get("serviceAccountName").exists() => NOTHING,
             (_, "imagePullPolicy") if entry.text() == Some(default_pull_policy(value.get("image"))) => NOTHING,
+            ("httpGet", "path") if entry.text() == Some("/") => NOTHING,
             (_, "restartPolicy") if key != "spec" => stable_hash(&entry.text()),
             _ => hash(name, entry),
         };

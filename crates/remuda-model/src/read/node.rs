@@ -8,7 +8,9 @@ use super::metadata::Metadata;
 use super::storage::volume_id;
 use super::taints::taints;
 use super::{NodeObject, UNDATED};
-use crate::{Condition, Heartbeat, InstanceTypes, Node, Quantity, Resources, Status, Sym, names, pool_of};
+use crate::{
+    Condition, Heartbeat, InstanceTypes, Node, Quantity, ResourceList, Resources, Status, Sym, names, pool_of,
+};
 
 /// The kubelet's default.
 pub const DEFAULT_MAX_PODS: u32 = 110;
@@ -20,6 +22,7 @@ static STATUS: Fields = Fields::open(
     "addresses config daemonEndpoints features phase runtimeHandlers volumesInUse",
 )
 .with_strays(&[("taints unschedulable", "under spec")]);
+static SIZE: Fields = Fields::open("cpu memory pods ephemeral-storage", "");
 
 pub(super) fn node(check: &mut Check, object: Value, metadata: &Metadata) -> NodeObject {
     let (spec, status) = (check.section(object, "spec", &SPEC), check.section(object, "status", &STATUS));
@@ -77,10 +80,9 @@ fn read_size(check: &mut Check, status: Value, node: &mut Node) {
     let [mut capacity, mut allocatable] = ["capacity", "allocatable"].map(|field| {
         let value = status.get(field);
         if !check.exported {
-            static SIZE: Fields = Fields::open("cpu memory pods ephemeral-storage", "gpu");
             check.fields(value, &SIZE);
         }
-        if check.exported || value.is_map() { check.amounts(value) } else { Default::default() }
+        if check.exported || value.is_map() { check.amounts(value) } else { ResourceList::default() }
     });
     capacity.merge(&allocatable, |own, _| own);
     if !check.exported && capacity.get(names::PODS).is_none() {

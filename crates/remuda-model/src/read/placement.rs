@@ -29,7 +29,10 @@ pub(super) fn read_affinity(check: &mut Check, value: Value, spec: &mut PodSpec)
     spec.required_nodes = node_selector(check, nodes.get(REQUIRED));
     spec.preferred_nodes = check.list(nodes.get(PREFERRED), |check, item| {
         check.fields(item, &NODE_PREFERENCE)?;
-        Some(Weighted { weight: weight(check, item)?, term: node_term(check, item.get("preference"))? })
+        Some(Weighted {
+            weight: weight(check, item)?,
+            term: node_term(check, item.get("preference")).unwrap_or_default(),
+        })
     });
     spec.affinity = pod_rules(check, value.get("podAffinity"));
     spec.anti_affinity = pod_rules(check, value.get("podAntiAffinity"));

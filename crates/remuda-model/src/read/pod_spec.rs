@@ -7,19 +7,19 @@ use super::container::{container, requests_and_limits};
 use super::fields::{Fields, OF_WORKLOAD_SPEC};
 use super::placement::{read_affinity, spread};
 use super::storage::claim_spec;
-use super::taints::tolerations;
+use super::taints::{compares_numbers, tolerations};
 use crate::{Claim, Key, LocalVolume, Medium, PodSpec, RestartPolicy, Role, Span, Sym, names};
 
 /// With [`IRRELEVANT`], every field of a PodSpec. A test holds the two to the API server's list.
 const MODELLED_OR_NOT: &str = "affinity containers hostNetwork initContainers nodeName nodeSelector overhead \
     preemptionPolicy priority priorityClassName resources restartPolicy runtimeClassName schedulerName schedulingGates \
     terminationGracePeriodSeconds tolerations topologySpreadConstraints volumes activeDeadlineSeconds resourceClaims";
-pub(super) const UNMODELLED: [&str; 2] = ["activeDeadlineSeconds", "resourceClaims"];
+const UNMODELLED: [&str; 2] = ["activeDeadlineSeconds", "resourceClaims"];
 const IRRELEVANT: &str = "automountServiceAccountToken dnsConfig dnsPolicy enableServiceLinks ephemeralContainers \
     hostAliases hostIPC hostPID hostUsers hostname hostnameOverride imagePullSecrets os readinessGates securityContext \
     serviceAccount serviceAccountName setHostnameAsFQDN shareProcessNamespace subdomain";
 
-pub(super) static POD_SPEC: Fields = Fields::open(MODELLED_OR_NOT, IRRELEVANT).with_strays(&[
+static POD_SPEC: Fields = Fields::open(MODELLED_OR_NOT, IRRELEVANT).with_strays(&[
     ("nodeAffinity podAffinity podAntiAffinity", "under affinity"),
     ("ports readinessProbe startupProbe lifecycle requests limits", "in a container"),
     ("labels", "under metadata"),
@@ -75,7 +75,10 @@ pub(super) fn pod_spec(check: &mut Check, value: Value, namespace: Sym) -> Whole
                 let seconds = check.integer(entry).unwrap_or(30);
                 spec.termination_grace = Span::seconds(if seconds < 0 { 1 } else { seconds });
             }
-            "tolerations" => spec.tolerations = tolerations(check, entry),
+            "tolerations" => {
+                spec.tolerations = tolerations(check, entry);
+                spec.unmodelled.extend(entry.items().any(compares_numbers).then_some("tolerations.operator"));
+            }
             "topologySpreadConstraints" => spec.spread = spread(check, entry),
             "volumes" => drop(check.list(entry, |check, volume| read_volume(check, volume, namespace, &mut whole))),
             _ if entry.is_list() && entry.is_empty() => {}
@@ -143,4 +146,37 @@ fn read_volume(check: &mut Check, value: Value, namespace: Sym, whole: &mut Whol
         _ => whole.spec.unmodelled.extend(INLINE_DISKS.iter().find(|disk| **disk == kind)),
     }
     Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_field_of_a_pod_spec_is_classed_once() {
+        let mut classed: Vec<&str> =
+            [MODELLED_OR_NOT, IRRELEVANT].iter().flat_map(|list| list.split_whitespace()).collect();
+        classed.sort_unstable();
+        let recorded = include_str!("pod_spec_fields.txt").lines().filter(|line| !line.starts_with('#'));
+        assert_eq!(classed, recorded.collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn every_field_that_matters_is_read() {
+        let read = |field: &str| {
+            let text =
+                format!("{{containers: [{{}}], {field}: [[1]]}}").replace("containers: [{}], containers", "containers");
+            let documents = remuda_document::parse("spec.yaml", &text).unwrap();
+            let mut check = Check::new(false);
+            let whole = pod_spec(&mut check, documents[0].root(), Sym::default());
+            (!check.faults.is_empty() || whole.gated, !whole.spec.unmodelled.is_empty())
+        };
+        for field in MODELLED_OR_NOT.split_whitespace() {
+            let is_unmodelled = UNMODELLED.contains(&field);
+            assert_eq!(read(field), (!is_unmodelled, is_unmodelled), "{field}");
+        }
+        for field in IRRELEVANT.split_whitespace() {
+            assert_eq!(read(field), (false, false), "{field}");
+        }
+    }
 }

@@ -33,12 +33,18 @@ pub(super) fn tolerations(check: &mut Check, list: Value) -> Vec<Toleration> {
     check.list(list, toleration)
 }
 
+/// Releases after 1.34 can have these operators. They are read as `Exists`, and are not modelled.
+pub(super) fn compares_numbers(toleration: Value) -> bool {
+    matches!(toleration.get("operator").as_str(), Some("Gt" | "Lt"))
+}
+
 fn toleration(check: &mut Check, value: Value) -> Option<Toleration> {
     check.fields(value, &TOLERATION)?;
     let faults_before = check.faults.len();
     let key = check.sym(value.get("key"));
     let written = check.sym(value.get("value"));
-    let exists = check.is_second(value.get("operator"), ["Equal", "Exists"]);
+    let exists =
+        check.exported && compares_numbers(value) || check.is_second(value.get("operator"), ["Equal", "Exists"]);
     let effect = check.parsed(value.get("effect"));
     let seconds = check.integer(value.get("tolerationSeconds"));
     if check.faults.len() > faults_before {
@@ -50,7 +56,9 @@ fn toleration(check: &mut Check, value: Value) -> Option<Toleration> {
         None => {}
     }
     match written {
-        Some(_) if exists => check.refuse(value.get("value"), "must be empty when the operator is Exists"),
+        Some(_) if exists && !compares_numbers(value) => {
+            check.refuse(value.get("value"), "must be empty when the operator is Exists")
+        }
         Some(written) => check.spelling(value.get("value"), &written, check_label_value),
         None => {}
     }

@@ -1,0 +1,149 @@
+# One object a line. conformance/bin/record-admission asks a real API server about each.
+# Resources
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 0.1}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 500u}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 1e-9}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: '.5'}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: '1.'}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: '+2'}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 1.0005}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 12e2}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 1E}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: '1e3'}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 1.5Gi}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 0.1Ki}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 129M}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 8Ei}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 010}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 0x10}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 1_000}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 1K}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 512mb}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 1 Gi}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 1gi}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 1.2.3}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: -1}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 1e}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {limits: {cpu: 1, memory: 1Gi}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {limits: {cpu: 1}, requests: {cpu: 0}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {limits: {cpu: 1}, requests: {cpu: 2}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {limits: {nvidia.com/gpu: 1}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {nvidia.com/gpu: 1}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {cpus: 1}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {request: {cpu: 1}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {cpu: 1}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {limits: {cpu: 1, hugepages-2Mi: 4Mi}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {initContainers: [{name: s, image: 's:1', restartPolicy: Always, resources: {limits: {cpu: 1}}}, {name: i, image: 'r.example:5000/i'}], containers: [{name: a, image: a}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], resources: {limits: {cpu: 2, memory: 1Gi}}}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resources: {requests: {cpu: 300m, memory: 10Mi}}}], resources: {limits: {cpu: 2}}}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], resources: {requests: {cpu: 2}}}}
+# LimitRanges
+--- {apiVersion: v1, kind: Pod, metadata: {name: a, namespace: ranged}, spec: {initContainers: [{name: i, image: i}], containers: [{name: a, image: a}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a, namespace: capped}, spec: {initContainers: [{name: i, image: i}], containers: [{name: a, image: a}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a, namespace: floored}, spec: {initContainers: [{name: i, image: i}], containers: [{name: a, image: a}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a, namespace: ranged}, spec: {containers: [{name: a, image: a, resources: {limits: {cpu: 300m}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a, namespace: ranged}, spec: {containers: [{name: a, image: a, resources: {requests: {cpu: 1}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a, namespace: capped}, spec: {containers: [{name: a, image: a, resources: {limits: {cpu: 3}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a, namespace: capped}, spec: {containers: [{name: a, image: a, resources: {requests: {cpu: 500m}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a, namespace: capped}, spec: {containers: [{name: a, image: a, resources: {requests: {cpu: 499m}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a, namespace: capped}, spec: {containers: [{name: a, image: a}, {name: b, image: b}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a, namespace: floored}, spec: {containers: [{name: a, image: a, resources: {requests: {memory: 1Mi}}}]}}
+# Priority and runtime classes
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], priorityClassName: polite}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], priorityClassName: system-node-critical}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], priorityClassName: system-cluster-critical}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], runtimeClassName: vm}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], runtimeClassName: vm, nodeSelector: {disk: ssd}, tolerations: [{key: vm, value: big, effect: NoSchedule}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], runtimeClassName: vm, tolerations: [{operator: Exists}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], runtimeClassName: vm, nodeSelector: {runtime: runc}}}
+# Tolerations
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], tolerations: [{operator: Exists}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], tolerations: [{operator: Exists, effect: NoSchedule}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], tolerations: [{key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 20}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], tolerations: [{key: node.kubernetes.io/not-ready, value: never}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], tolerations: [{key: k}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], tolerations: [{key: k, operator: Exists, effect: NoExecute, tolerationSeconds: -1}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], tolerations: [{effect: NoSchedule}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], tolerations: [{key: k, operator: Exists, value: v}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], tolerations: [{key: k, tolerationSeconds: 5}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], tolerations: [{key: k, effect: NoSchedule, tolerationSeconds: 5}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], tolerations: [{key: k, effect: noexecute}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], tolerations: [{key: k, operator: Equals}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], tolerations: [{key: k, operator: Gt, value: '1'}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], tolerations: [{key: 'a b'}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], tolerations: [{key: k, value: 'a b'}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], tolerations: [{key: k, effect: NoExecute, toleranceSeconds: 5}]}}
+# Ports and the rest of the spec
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, ports: [{containerPort: 53, protocol: UDP}, {containerPort: 80}]}], hostNetwork: true}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, ports: [{containerPort: 80, hostPort: 81}]}], hostNetwork: true}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, ports: [{containerPort: 80}, {containerPort: 81, hostPort: 81, hostIP: 0.0.0.0}]}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, ports: [{containerPort: 80, hostPort: 70000}]}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, nodeSelector: {a: b}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a, resouces: {limits: {cpu: 1}}}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], terminationGracePeriodSeconds: -5}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], terminationGracePeriodSeconds: 0, restartPolicy: Never}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], restartPolicy: never}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], nodeSelecter: {a: b}}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], nodeSelector: {a: 'b c'}}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: []}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], nodeName: w, schedulingGates: [{name: g}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], volumes: [{name: v}, {name: m, emptyDir: {medium: Memory, sizeLimit: 1Gi}}, {name: h, hostPath: {path: /}}, {name: c, persistentVolumeClaim: {claimName: c}}]}}
+# Affinity and spread
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: k, operator: Gt, values: ['1']}]}]}}}}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: k, operator: In}]}]}}}}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: k, operator: Exists, values: [v]}]}]}}}}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: k, operator: Lt, values: ['1', '2']}]}]}}}}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: []}}}}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{}]}}}}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 0, preference: {}}]}}}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 5}]}}}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a, labels: {app: a, rev: r1, team: t}}, spec: {containers: [{name: a, image: a}], affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: z, labelSelector: {matchLabels: {app: a}}, matchLabelKeys: [rev, absent], mismatchLabelKeys: [team]}]}}}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a, labels: {app: a, rev: r1, team: t}}, spec: {containers: [{name: a, image: a}], affinity: {podAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 9, podAffinityTerm: {topologyKey: z, labelSelector: {}, matchLabelKeys: [rev]}}]}}}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a, labels: {app: a, rev: r1, team: t}}, spec: {containers: [{name: a, image: a}], affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: z, matchLabelKeys: [rev]}]}}}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{labelSelector: {}}]}}}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}], affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: z, labelSelector: {app: a}}]}}}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a, labels: {app: a, rev: r1, team: t}}, spec: {containers: [{name: a, image: a}], topologySpreadConstraints: [{topologyKey: z, maxSkew: 1, whenUnsatisfiable: DoNotSchedule, minDomains: 3, labelSelector: {matchLabels: {app: a}}, matchLabelKeys: [rev]}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a, labels: {app: a, rev: r1, team: t}}, spec: {containers: [{name: a, image: a}], topologySpreadConstraints: [{topologyKey: z, maxSkew: 0, whenUnsatisfiable: DoNotSchedule}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a, labels: {app: a, rev: r1, team: t}}, spec: {containers: [{name: a, image: a}], topologySpreadConstraints: [{topologyKey: z, maxSkew: 1}]}}
+--- {apiVersion: v1, kind: Pod, metadata: {name: a, labels: {app: a, rev: r1, team: t}}, spec: {containers: [{name: a, image: a}], topologySpreadConstraints: [{topologyKey: z, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, minDomains: 2}]}}
+# Workloads
+--- {apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: a}, spec: {selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: a}, spec: {selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: apps/v1, kind: DaemonSet, metadata: {name: a}, spec: {selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: v1, kind: ReplicationController, metadata: {name: a}, spec: {template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {serviceAccountName: s, hostNetwork: true, containers: [{name: a, image: 'a:1', ports: [{containerPort: 80}], resources: {limits: {cpu: 0.5, memory: 1024Mi}}, env: [{name: E, value: ''}, {name: HOST, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}, {name: M, valueFrom: {resourceFieldRef: {resource: limits.cpu}}}], readinessProbe: {httpGet: {port: 80}}, livenessProbe: {grpc: {port: 81}}}], volumes: [{name: s, secret: {secretName: s}}, {name: h, hostPath: {path: /}}, {name: e, emptyDir: {sizeLimit: 1024Mi}}, {name: p, projected: {sources: [{serviceAccountToken: {path: t}}]}}]}}}}
+--- {apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {strategy: {type: Recreate}, selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {strategy: {rollingUpdate: {maxSurge: 0}}, selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {strategy: {rollingUpdate: {maxSurge: 200%}}, selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 0%}}, selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {strategy: {rollingUpdate: {maxUnavailable: 101%}}, selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {replicas: -1, selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {replica: 3, selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {tolerations: [{operator: Exists}], selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {selector: {}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {selector: {matchLabels: {app: b}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}], restartPolicy: Never}}}}
+--- {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: a}, spec: {podManagementPolicy: Parallel, ordinals: {start: 2}, updateStrategy: {type: RollingUpdate}, volumeClaimTemplates: [{metadata: {name: d}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}], selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: a}, spec: {updateStrategy: {type: OnDelete}, selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: apps/v1, kind: DaemonSet, metadata: {name: a}, spec: {updateStrategy: {rollingUpdate: {maxUnavailable: 10%}}, selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+--- {apiVersion: batch/v1, kind: Job, metadata: {name: a}, spec: {template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}], restartPolicy: Never}}}}
+--- {apiVersion: batch/v1, kind: Job, metadata: {name: a}, spec: {parallelism: 3, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}], restartPolicy: Never}}}}
+--- {apiVersion: batch/v1, kind: Job, metadata: {name: a}, spec: {completions: 4, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}], restartPolicy: Never}}}}
+--- {apiVersion: batch/v1, kind: Job, metadata: {name: a}, spec: {podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}], restartPolicy: Never}}}}
+--- {apiVersion: batch/v1, kind: Job, metadata: {name: a}, spec: {template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}
+# Nodes and budgets
+--- {apiVersion: v1, kind: Node, metadata: {name: a}, spec: {taints: [{key: k, effect: NoSchedule}, {key: k, value: v, effect: NoExecute}]}}
+--- {apiVersion: v1, kind: Node, metadata: {name: a}, spec: {taints: [{key: k, effect: NoSchedule}, {key: k, value: v, effect: NoSchedule}]}}
+--- {apiVersion: v1, kind: Node, metadata: {name: a}, spec: {taints: [{key: k}]}}
+--- {apiVersion: v1, kind: Node, metadata: {name: a}, spec: {taints: [{effect: NoSchedule}]}}
+--- {apiVersion: v1, kind: Node, metadata: {name: a}, spec: {taints: [{key: k, value: 'a b', effect: NoSchedule}]}}
+--- {apiVersion: v1, kind: Node, metadata: {name: a}, spec: {taints: [{key: a/b/c, effect: NoSchedule}]}}
+--- {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: a}, spec: {minAvailable: 50%, selector: {}}}
+--- {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: a}, spec: {selector: {matchLabels: {a: b}}}}
+--- {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: a}, spec: {minAvailable: 1, maxUnavailable: 1}}
+--- {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: a}, spec: {minAvailable: 150%}}
+--- {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: a}, spec: {maxUnavailable: -1}}
+--- {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: a}, spec: {minAvaliable: 1}}
