@@ -9,10 +9,11 @@ use remuda_model::{
     Change, Cluster, IdMap, InstanceTypes, Node, NodeId, Note, PodEvent, PoolState, Span, Sym, Time, count_of,
     name_a_few,
 };
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// Costs count from a Node's arrival to its removal, and are `None` if any node of the pool had no price.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct PoolOutcome {
@@ -38,14 +39,14 @@ pub struct PoolOutcome {
     pub roll: Option<RollOutcome>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PoolSize {
     pub at: f64,
     pub nodes: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct RollOutcome {
@@ -57,7 +58,7 @@ pub struct RollOutcome {
     pub stuck: Vec<RollSnag>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RollSnag {
     pub node: &'static str,

@@ -18,12 +18,12 @@ pub struct Filter {
 }
 
 impl Filter {
-    fn admits(&self, key: WorkloadKey, workload: Option<&Workload>, pod_labels: Option<&Labels>) -> bool {
+    pub(crate) fn admits(&self, key: WorkloadKey, workload: Option<&Workload>, pod_labels: Option<&Labels>) -> bool {
         let own = workload.filter(|_| !key.is_lone_pod());
         let template = own.filter(|own| !own.template.labels.is_empty()).map(|own| &own.template.labels);
         let pods = template.or(pod_labels);
         let matches = |selector: &Selector| {
-            // Only the pods' labels can show that a label is absent, since a workload often has none of its own.
+            // Its own labels alone would match every `key!=value`, since a workload often has none.
             pods.is_some_and(|labels| selector.matches(labels))
                 || own.is_some_and(|own| {
                     selector.matches(&pods.into_iter().flat_map(Labels::iter).chain(own.labels.iter()).collect())
@@ -32,7 +32,7 @@ impl Filter {
         self.namespace.is_none_or(|namespace| namespace == key.namespace) && self.selector.as_ref().is_none_or(matches)
     }
 
-    pub(super) fn is_open(&self) -> bool {
+    pub(crate) fn is_open(&self) -> bool {
         self.namespace.is_none() && self.selector.is_none()
     }
 }

@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Seconds;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Event {
     pub at: Seconds,
     #[serde(flatten)]
     pub what: Happening,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct PodRef {
     pub pod: String,
     /// Null for a bare or static pod.
@@ -22,7 +23,7 @@ pub struct PodRef {
     pub node: Option<&'static str>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "event")]
 pub enum Happening {
     /// A step of the scenario. `step` is its name, such as `fail`, and `nodes` are those that it struck.
@@ -90,6 +91,13 @@ pub enum Happening {
         pool: &'static str,
         from: u32,
         to: u32,
+        /// The pending pods that caused it.
+        pods: Vec<String>,
+        message: String,
+    },
+    /// Like pods for which no pool grows.
+    NoScaleUp {
+        pods: Vec<String>,
         message: String,
     },
     ScaleDown {

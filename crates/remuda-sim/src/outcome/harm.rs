@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Seconds;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Harm {
     /// When it first lost a pod.
@@ -22,7 +23,7 @@ pub struct Harm {
     pub stuck: Option<Stuck>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Share {
     pub cause: Delay,
     pub seconds: Seconds,
@@ -32,7 +33,7 @@ pub struct Share {
 }
 
 /// What a missing pod waits for, from the least advanced to the most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Delay {
     /// Nothing replaces the pod: it is bare, its Job failed, or it tolerates the dead node for ever.
@@ -77,7 +78,7 @@ impl Delay {
 }
 
 /// Why a workload is short of a pod.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Stuck {
     pub reason: Obstacle,
     /// As `namespace/name`.
@@ -90,7 +91,7 @@ pub struct Stuck {
     pub hint: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Obstacle {
     /// Its controller waits for a pod that no kubelet will confirm as stopped.

@@ -6,21 +6,25 @@ mod drains;
 mod event;
 mod harm;
 mod judge;
+mod summary;
 
 use std::fmt;
 use std::sync::Arc;
 
 use remuda_model::{Span, WorkloadKey};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 use serde::{Serialize, Serializer};
 
 pub use self::build::Filter;
 pub use self::event::{Event, Happening, PodRef};
 pub use self::harm::{Delay, Harm, Obstacle, Share, Stuck};
+pub use self::summary::without_preemption;
 pub use crate::cost::{PoolOutcome, PoolSize, RollOutcome, RollSnag};
 
 /// A duration, or an instant counted from time 0. JSON has it in seconds, and text as `6m02s`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Seconds(pub Span);
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, JsonSchema)]
+pub struct Seconds(#[schemars(with = "f64")] pub Span);
 
 impl Serialize for Seconds {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -39,7 +43,7 @@ pub(crate) fn workload_name(key: WorkloadKey) -> Option<Arc<str>> {
     (!key.is_lone_pod()).then(|| key.to_string().into())
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Outcome {
     /// In causal order.
@@ -70,8 +74,15 @@ pub struct Outcome {
     pub first_fault_at: Option<Seconds>,
 }
 
+impl Outcome {
+    /// As JSON Schema.
+    pub fn schema() -> serde_json::Value {
+        SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<Outcome>().to_value()
+    }
+}
+
 /// Why a run ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Ending {
     /// Nothing more could happen.
@@ -88,7 +99,7 @@ pub enum Ending {
     EventLimit,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct PodOutcome {
     pub pod: String,
     /// Its topmost owner. Null for a bare or static pod.
@@ -102,7 +113,7 @@ pub struct PodOutcome {
     pub message: Option<Arc<str>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct NodeOutcome {
     pub node: &'static str,
     pub pool: Option<&'static str>,
@@ -111,7 +122,7 @@ pub struct NodeOutcome {
     pub taints: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct WorkloadOutcome {
     pub workload: Arc<str>,
@@ -140,7 +151,7 @@ pub struct WorkloadOutcome {
     pub serving_over_time: Vec<(Seconds, u32)>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct TroubleBefore {
     /// A lone pod is `namespace/Pod/name`.
     pub workload: Arc<str>,
@@ -149,7 +160,7 @@ pub struct TroubleBefore {
     pub reason: Stuck,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct DrainOutcome {
     pub node: &'static str,
@@ -160,7 +171,7 @@ pub struct DrainOutcome {
     pub blockers: Vec<DrainBlocker>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum DrainEnd {
     Completed,
@@ -173,7 +184,7 @@ pub enum DrainEnd {
     Failed,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct DrainBlocker {
     pub pod: String,
     pub workload: Option<Arc<str>>,
@@ -185,7 +196,7 @@ pub struct DrainBlocker {
 }
 
 /// A PodDisruptionBudget that was broken by something that does not ask it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct BrokenBudget {
     pub budget: String,
@@ -201,7 +212,7 @@ pub struct BrokenBudget {
 }
 
 /// Something that happens again and again, and would for ever.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Loop {
     pub workload: Arc<str>,
@@ -216,7 +227,7 @@ pub struct Loop {
     pub hint: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct ExpectationOutcome {
     /// In words: `shop/Deployment/web keeps at least 2 pods serving`.
     pub expectation: String,
@@ -226,7 +237,7 @@ pub struct ExpectationOutcome {
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Verdict {
     Pass,

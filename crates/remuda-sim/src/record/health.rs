@@ -233,6 +233,10 @@ impl Health {
         }
     }
 
+    pub(super) fn note_loop(&mut self, id: WorkloadId) {
+        self.tracks.get_mut(id).into_iter().for_each(|track| track.has_looped = true);
+    }
+
     /// Has a pod looked at again, though nothing changed in the cluster.
     pub(super) fn stir(&mut self, pod: PodId) {
         self.stirred_pods.push(pod);

@@ -10,7 +10,7 @@ use super::Scene;
 use crate::kubelet::Wait;
 use crate::outcome::{Loop, Seconds};
 
-/// A pod, its replacement and that one's replacement were all ended.
+/// A pod, its replacement and that one's replacement were all ended, with no step in between to account for it.
 const LAPS_TO_NAME: u32 = 3;
 /// By now it is not chance: a replacement that could have gone elsewhere would have.
 const LAPS_TO_GIVE_UP: u32 = 8;
@@ -31,7 +31,7 @@ struct Circuit {
     laps: u32,
     laps_since_step: u32,
     longest_lap: Span,
-    found: Time,
+    found: Option<Time>,
     last: Time,
     /// `None` is the OOM killer.
     cause: Option<Cause>,
@@ -76,17 +76,18 @@ impl Loops {
         if old.is_some_and(|old| old.laps >= laps) {
             return;
         }
+        let laps_since_step = old.map_or(1, |old| old.laps_since_step + 1);
         let circuit = Circuit {
             key,
             laps,
-            laps_since_step: old.map_or(1, |old| old.laps_since_step + 1),
+            laps_since_step,
             longest_lap: old.map_or(Span::ZERO, |old| old.longest_lap.max(now - old.last)),
-            found: old.filter(|old| old.laps >= LAPS_TO_NAME).map_or(now, |old| old.found),
+            found: old.and_then(|old| old.found).or((laps_since_step >= LAPS_TO_NAME).then_some(now)),
             last: now,
             cause: cause.cloned(),
             node,
         };
-        self.to_slow.extend((laps == LAPS_TO_NAME).then_some(top));
+        self.to_slow.extend((laps_since_step == LAPS_TO_NAME).then_some(top));
         self.circuits.insert(top, circuit);
     }
 
@@ -102,7 +103,7 @@ impl Loops {
     }
 
     pub(super) fn includes(&self, id: WorkloadId) -> bool {
-        self.circuits.get(&id).is_some_and(|circuit| circuit.laps >= LAPS_TO_NAME)
+        self.circuits.get(&id).is_some_and(|circuit| circuit.found.is_some())
     }
 
     /// Whether a loop that came round at this instant will plainly go on for ever.
@@ -117,7 +118,7 @@ impl Loops {
             |(pod, _): &(&PodId, &WorkloadId)| scene.kubelets.waits_for(scene.cluster, **pod) == Some(Wait::BackOff);
         let crashing: FxHashSet<_> = self.oom_killed.iter().filter(backs_off).map(|(_, top)| *top).collect();
         let is_going = |(id, circuit): &(&WorkloadId, &Circuit)| match circuit.cause {
-            _ if circuit.laps < LAPS_TO_NAME => false,
+            _ if circuit.found.is_none() => false,
             None if crashing.contains(id) => true,
             // A back-off doubles each lap, so allow for somewhat more than that.
             _ => !is_idle && scene.now - circuit.last <= circuit.longest_lap.times(3) + Span::seconds(10),
@@ -173,7 +174,7 @@ impl Circuit {
             workload: self.key.to_string().into(),
             by,
             node: self.node.map(|node| node.as_str()),
-            found_at: Seconds(self.found - origin),
+            found_at: Seconds(self.found.unwrap_or(self.last) - origin),
             times: self.laps,
             message: format!("{} never settles: {what} ({} so far)", self.key, count_of(self.laps as usize, "time")),
             hint,

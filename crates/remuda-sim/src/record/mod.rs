@@ -95,6 +95,13 @@ impl Recorder {
         }
     }
 
+    /// The workloads that were found to loop since this was last called.
+    pub(crate) fn take_new_loops(&mut self) -> Vec<WorkloadId> {
+        let found = self.loops.take_new();
+        found.iter().for_each(|id| self.health.note_loop(*id));
+        found
+    }
+
     /// A step of the scenario is about to be taken.
     pub(crate) fn note_step(&mut self, entry: Entry, is_fault: bool, now: Time) {
         self.timeline.push(now, entry);

@@ -5,7 +5,7 @@ use remuda_model::{Key, Pod, PodId, Storage, Sym, WorkloadId, WorkloadKey};
 use super::Scene;
 use super::waiting::{self, Hindrance};
 use crate::kubelet::Wait;
-use crate::outcome::{Delay, Obstacle, Stuck};
+use crate::outcome::{Delay, Obstacle, Stuck, without_preemption};
 
 const OUT_OF_SERVICE: &str = "once the machine is surely off, taint it node.kubernetes.io/out-of-service:NoExecute";
 
@@ -50,7 +50,9 @@ fn of_pod(scene: &Scene, id: PodId, pod: &Pod, Hindrance { delay, obstacle }: Hi
         }
         Obstacle::NoRoom => (
             match scene.verdicts.get(id) {
-                Some(verdict) => format!("{name} fits on no node: {}", without_preemption(verdict)),
+                Some(verdict) => {
+                    format!("{name} fits on no node: {}", without_preemption(verdict).trim_end_matches('.'))
+                }
                 None => format!("{name} fits on no node"),
             },
             "add a node that it fits on, or let a pool grow".into(),
@@ -105,12 +107,6 @@ fn of_held_volume(scene: &Scene, pod: &Pod, holder: Sym) -> (String, String) {
         Some(false) => (message, "give each pod a claim of its own, or use the strategy Recreate".into()),
         None => (message, String::new()),
     }
-}
-
-/// The first half of the scheduler's message. The second says that preemption would not help.
-fn without_preemption(verdict: &str) -> &str {
-    let reasons = verdict.split(" preemption:").next().unwrap_or(verdict);
-    reasons.split(" no new claims").next().unwrap_or(reasons).trim_end_matches(['.', ','])
 }
 
 fn on_its_way(delay: Delay) -> &'static str {

@@ -25,6 +25,8 @@ pub(super) struct Track {
     pub waiting: OrdSet<(Delay, PodId)>,
     /// Those that were in trouble before the harm.
     pub excused: OrdSet<(Delay, PodId)>,
+    /// Its controller then backs off between one pod and the next.
+    pub has_looped: bool,
     pub series: Vec<(Time, u32)>,
     pub injury: Option<Box<Injury>>,
     pub trouble_before: Option<Arc<TroubleBefore>>,
@@ -43,6 +45,7 @@ impl Track {
             min_serving: 0,
             waiting: OrdSet::new(),
             excused: OrdSet::new(),
+            has_looped: false,
             series: Vec::new(),
             injury: None,
             trouble_before: None,
@@ -108,6 +111,7 @@ impl Track {
         match waiting::without_pod(scene, id, self.key) {
             Some(delay) => Some((delay, None)),
             None if !self.waiting.is_empty() => None,
+            None if self.has_looped => Some((Delay::CrashBackOff, None)),
             None => {
                 Some(self.excused.get_min().map_or((Delay::Starting, None), |(why, pod)| reason(scene, *why, *pod)))
             }

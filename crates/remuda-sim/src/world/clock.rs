@@ -58,7 +58,7 @@ impl World {
 
     /// The loops that are still going round, each with its workload.
     pub fn loops(&self) -> Vec<(WorkloadId, Loop)> {
-        self.recorder.loops.outcomes(&self.scene(), self.next_wake().is_none())
+        self.recorder.loops.outcomes(&self.scene(), self.halted.is_none() && self.next_wake().is_none())
     }
 
     /// Whether nothing is due, nothing loops, and no drain waits.

@@ -83,7 +83,9 @@ impl World {
                 let message = format!("{} is deleted{}", pod_name(cluster, id), if force { " by force" } else { "" });
                 self.enact(("delete", true), message, |_, tick| {
                     tick.cluster.delete_pod(id, Cause::Deleted, force.then_some(Span::ZERO), tick.now);
-                    force.then(|| tick.cluster.remove_pod(id));
+                    if force {
+                        tick.cluster.remove_pod(id);
+                    }
                 });
             }
             Step::Apply { ref file, ref objects } => self.apply(file, objects)?,
@@ -134,13 +136,19 @@ impl World {
         let message = describe(step, &each_of(target, &nodes));
         self.recorder.note_step(Entry::Step { name: name_of(step), nodes, message }, is_fault(step), self.now);
         match *step {
-            NodeStep::Drain(options) => self.take_turn(&[], false, |control, tick| {
+            NodeStep::Drain(options) => {
                 // As kubectl does, so that no pod moves to a node that is next.
-                ids.iter().for_each(|id| tick.cluster.update_node(*id, |node| node.cordoned = true));
-                ids.iter().flat_map(|id| control.start_drain(tick, *id, options)).collect()
-            }),
-            _ => self.act(&[], false, |mut parts, tick| ids.iter().for_each(|id| strike(&mut parts, tick, *id, step))),
+                self.strike_each(ids, &NodeStep::Cordon(true));
+                self.take_turn(&[], false, |control, tick| {
+                    ids.iter().flat_map(|id| control.start_drain(tick, *id, options)).collect()
+                });
+            }
+            _ => self.strike_each(ids, step),
         }
+    }
+
+    fn strike_each(&mut self, ids: &[NodeId], step: &NodeStep) {
+        self.act(&[], false, |mut parts, tick| ids.iter().for_each(|id| strike(&mut parts, tick, *id, step)));
     }
 }
 

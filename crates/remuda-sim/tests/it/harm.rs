@@ -23,7 +23,7 @@ fn downtime_is_split_by_cause() {
     let spec = pod_spec(1, ON_FIRST);
     let (web, db) = (deployment("web", 1, &spec), owner("StatefulSet", "db", "replicas: 1", &spec));
     let out_of_service = "{at: 410s, taint: {node: worker-1, taint: 'node.kubernetes.io/out-of-service:NoExecute'}}";
-    let cases: [(&str, &str, String, &[(&str, f64)]); 6] = [
+    let cases: [(_, _, String, &[_]); 6] = [
         ("a dead node", &web, FAIL.into(), &[("noticing", 50.), ("toleration", 300.), ("starting", 20.)]),
         (
             "a stopped kubelet",
@@ -241,4 +241,31 @@ fn a_loop_that_a_step_breaks_is_none() {
     let outcome = play(&(nodes(1) + &deployment("web", 1, &pod_spec(1, toleration))), steps);
     assert_eq!(times(&outcome, json!({"event": "PodEvicted"})).len(), 20);
     assert_eq!((&outcome["loops"], &outcome["settled"]), (&json!([]), &json!(true)));
+}
+
+#[test]
+fn evictions_that_steps_cause_one_by_one_are_no_loop() {
+    let chase = |n: u32| {
+        let (from, to) = (2 - n % 2, 1 + n % 2);
+        format!(
+            "{{at: {n}m, taint: {{node: worker-{to}, taint: bad-}}}}, \
+             {{at: {n}m, taint: {{node: worker-{from}, taint: 'bad:NoExecute'}}}}"
+        )
+    };
+    let steps: Vec<_> = (1..=4).map(chase).collect();
+    let cluster = nodes(2) + &deployment("web", 1, &pod_spec(1, ON_FIRST));
+    let outcome = rehearse(&cluster, &format!("{{duration: 241s, steps: [{}]}}", steps.join(", ")));
+    assert_eq!(times(&outcome, json!({"event": "PodEvicted"})), [60.0, 120.0, 180.0, 240.0]);
+    assert_eq!((&outcome["loops"], &outcome["settled"]), (&json!([]), &json!(false)));
+}
+
+#[test]
+fn a_daemon_is_harmed_only_while_it_is_wanted_on_its_node() {
+    let cluster = nodes(2) + &owner("DaemonSet", "agent", "", &pod_spec(1, ""));
+    // Its controller stops wanting a pod on a node once that is tainted unreachable.
+    for (step, recovered_after) in [(FAIL, 50.0), ("{at: 10s, delete: {node: worker-1}}", 0.0)] {
+        let outcome = play(&cluster, step);
+        let agent = workload(&outcome, "default/DaemonSet/agent");
+        assert_eq!((&agent["desired"], &agent["recoveredAfter"]), (&json!(1), &json!(recovered_after)), "{step}");
+    }
 }

@@ -159,3 +159,17 @@ fn a_guess_is_listed_only_when_it_mattered() {
         [false, true, false]
     );
 }
+
+#[test]
+fn the_outcome_has_the_fields_that_its_schema_requires() {
+    let (outcome, schema) = (rehearse(&shop(), "steps: [{fail: {node: worker-1}}]"), remuda_sim::Outcome::schema());
+    let unharmed = &rehearse(&shop(), "")["workloads"][0];
+    for (object, schema) in [(&outcome, &schema), (unharmed, &schema["$defs"]["WorkloadOutcome"])] {
+        let mut required: Vec<_> = schema["required"].as_array().unwrap().iter().map(|name| name.as_str()).collect();
+        let mut fields: Vec<_> = object.as_object().unwrap().keys().map(|name| Some(name.as_str())).collect();
+        required.sort();
+        fields.sort();
+        assert_eq!(fields, required);
+    }
+    assert_eq!(schema["$defs"]["Seconds"]["type"], "number");
+}

@@ -1,8 +1,8 @@
 //! `remuda schema`.
 
 use clap::{Args, ValueEnum};
-use remuda_sim::Scenario;
 use remuda_sim::scenario::settings_schema;
+use remuda_sim::{Outcome, Scenario};
 
 use crate::failure::{Failure, Status};
 use crate::output;
@@ -18,6 +18,7 @@ pub(super) struct Schema {
 enum Subject {
     Scenario,
     Settings,
+    Outcome,
 }
 
 impl Schema {
@@ -25,6 +26,7 @@ impl Schema {
         let schema = match self.of {
             Subject::Scenario => Scenario::schema(),
             Subject::Settings => settings_schema(),
+            Subject::Outcome => Outcome::schema(),
         };
         output::print(|out| writeln!(out, "{schema:#}")).map(|()| Status::Fine)
     }
