@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use remuda_model::{Cluster, Key, Medium, Node, NodeId, Pod, Rules, Sym, Time, names};
+use remuda_model::{Budget, Cluster, Key, Medium, Node, NodeId, Pod, Rules, Sym, Time, names};
 use rustc_hash::FxHashMap;
 
 use super::{AutoscalerSettings, marks};
@@ -49,7 +49,7 @@ impl Utilization {
 pub(super) struct Allowances(FxHashMap<Key, u32>);
 
 impl Allowances {
-    fn left(&mut self, cluster: &Cluster, budget: &remuda_model::Budget) -> &mut u32 {
+    fn left(&mut self, cluster: &Cluster, budget: &Budget) -> &mut u32 {
         self.0.entry(budget.key).or_insert_with(|| budget::status(cluster, budget).allowed)
     }
 

@@ -60,7 +60,7 @@ pub fn explain_node(cluster: &Cluster, settings: &Settings, id: NodeId, now: Tim
     let (node, judge) = (cluster.node(id)?, Judge { cluster, settings: &settings.autoscaler, now });
     let utilization = judge.utilization(id, node);
     let mut picture = Picture::new(judge, Some(id));
-    let moves = picture.force_out(id);
+    let moves = picture.force_out(id, &[]);
     let explain = |(pod_id, pod)| {
         let moved = moves.iter().find(|(moved, _)| *moved == pod_id).map(|(_, to)| *to);
         let (is_taken, is_stranded) = (drain::takes(cluster, pod), moved == Some(None));

@@ -77,9 +77,15 @@ impl Autoscaler {
         self.keepers.values().filter_map(Keeper::next_wake).chain(self.next_scan).min()
     }
 
+    /// From now on, scale-down takes only unready nodes. It is for a sweep, which asks what one failure does: the
+    /// evictions of a scale-down that was coming anyway are no part of that.
+    pub fn keep_ready_nodes(&mut self) {
+        self.scale_down.keep_ready_nodes();
+    }
+
     fn start_over(&mut self, turn: &Turn) -> Roster {
         let (cluster, roster) = (turn.cluster(), Roster::of(turn.cluster(), &turn.settings.autoscaler));
-        self.scale_down = ScaleDown::default();
+        self.scale_down.reset();
         for pool in cluster.pools() {
             self.stir(pool.name);
             roster.crew(pool.name).notable.into_iter().for_each(|node| self.scale_down.note_change(Some(node)));

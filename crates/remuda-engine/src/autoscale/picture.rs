@@ -6,7 +6,8 @@ use remuda_model::{Cause, Cluster, NodeId, PodId, PodKey, RemovalReason, Stage};
 
 use super::blockers::Judge;
 use super::marks::Mark;
-use crate::schedule::Placer;
+use crate::Action;
+use crate::schedule::{Fit, Placer};
 
 #[derive(Clone)]
 pub(super) struct Picture<'a> {
@@ -77,10 +78,10 @@ impl<'a> Picture<'a> {
     }
 
     /// Takes a node out, and says where each of its pods went. If one fits nowhere, the picture stays as it was.
-    pub(super) fn remove(&mut self, node: NodeId) -> Result<Vec<NodeId>, PodKey> {
+    pub(super) fn remove(&mut self, node: NodeId, hints: &[NodeId]) -> Result<Vec<NodeId>, PodKey> {
         let has_pods = self.trial.tenants(node).any(|(_, pod)| self.judge.needs_a_home(pod));
         let before = has_pods.then(|| self.trial.clone());
-        let moves = self.force_out(node);
+        let moves = self.force_out(node, hints);
         let stranded = moves.iter().find(|(_, to)| to.is_none()).and_then(|(pod, _)| self.trial.pod(*pod));
         match stranded.map(|pod| pod.key()).zip(before) {
             Some((pod, before)) => {
@@ -91,12 +92,23 @@ impl<'a> Picture<'a> {
         }
     }
 
-    /// Takes a node out, whether or not its pods fit elsewhere.
-    pub(super) fn force_out(&mut self, node: NodeId) -> Vec<(PodId, Option<NodeId>)> {
+    /// Takes a node out, whether or not its pods fit elsewhere. `hints` are where they went last time, which is much
+    /// cheaper to check than every node is.
+    pub(super) fn force_out(&mut self, node: NodeId, hints: &[NodeId]) -> Vec<(PodId, Option<NodeId>)> {
         let homeless = vacate(self.judge, &mut self.trial, node);
         let mut placer = Placer::new(0);
-        let moves = homeless.into_iter().map(|pod| (pod, placer.place(&mut self.trial, pod, self.judge.now))).collect();
+        let place = |(index, pod): (usize, PodId)| {
+            let hinted = hints.get(index).and_then(|node| self.place_on(pod, *node));
+            (pod, hinted.or_else(|| placer.place(&mut self.trial, pod, self.judge.now)))
+        };
+        let moves = homeless.into_iter().enumerate().map(place).collect();
         self.trial.take_changes();
         moves
+    }
+
+    fn place_on(&mut self, pod: PodId, node: NodeId) -> Option<NodeId> {
+        Fit::new(&self.trial, self.trial.pod(pod)?).check(&self.trial, node).ok()?;
+        Action::Bind { pod, node }.apply(&mut self.trial, self.judge.now);
+        Some(node)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use imbl::{OrdMap, OrdSet};
-use remuda_model::{Deadlines, IdMap, Node, NodeId, Pool, RemovalReason, Stage, Sym, Time};
+use remuda_model::{Cluster, Deadlines, IdMap, Node, NodeId, Pool, RemovalReason, Stage, Sym, Time};
 
 use super::PoolReport;
 use super::blockers::{Allowances, Hold, Judge, is_protected};
@@ -27,11 +27,26 @@ pub(super) struct ScaleDown {
     anything_changed: bool,
     unneeded: OrdMap<NodeId, Unneeded>,
     /// Nearly idle, and not judged yet since there are enough unneeded nodes.
-    queued: OrdSet<NodeId>,
+    queued: OrdMap<NodeId, Load>,
     /// Held by something elsewhere in the cluster, and so judged again after any change.
     held: OrdSet<NodeId>,
     not_before: IdMap<Node, Time>,
     rechecks: Deadlines<NodeId>,
+    keeps_ready_nodes: bool,
+}
+
+/// The least is judged first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Load {
+    has_pods: bool,
+    /// Its utilization, in millionths.
+    share: u64,
+}
+
+impl Load {
+    fn of(judge: Judge, id: NodeId, node: &Node) -> Load {
+        Load { has_pods: !judge.is_empty(id), share: (judge.utilization(id, node).share * 1e6) as u64 }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -47,6 +62,17 @@ impl ScaleDown {
         if let Some(node) = node.filter(|node| !self.stale.contains(node)) {
             self.stale.insert(node);
         }
+    }
+
+    /// Forgets every verdict.
+    pub(super) fn reset(&mut self) {
+        *self = ScaleDown { keeps_ready_nodes: self.keeps_ready_nodes, ..ScaleDown::default() };
+    }
+
+    pub(super) fn keep_ready_nodes(&mut self) {
+        self.keeps_ready_nodes = true;
+        self.stale.extend(std::mem::take(&mut self.unneeded).keys().copied());
+        (self.queued, self.held, self.rechecks) = Default::default();
     }
 
     pub(super) fn is_watching(&self) -> bool {
@@ -88,11 +114,9 @@ impl ScaleDown {
         else {
             return false;
         };
-        let token = judge.cluster.instance(node.machine()).and_then(|instance| instance.token);
         !pool.status.removals.contains_key(&node.machine())
-            && token.is_none_or(|token| !pool.status.orders.contains_key(&token))
             && !is_protected(node)
-            && (node.is_ready() || judge.settings.scale_down_unready)
+            && if node.is_ready() { !self.keeps_ready_nodes } else { judge.settings.scale_down_unready }
             && judge.utilization(id, node).is_low()
     }
 
@@ -112,13 +136,19 @@ impl ScaleDown {
             if !self.is_prospect(judge, id) {
                 self.unneeded.remove(&id);
                 self.queued.remove(&id);
+            } else if is_starting(judge.cluster, id) {
+                // The close of its order is a change to its pool alone.
+                self.stale.insert(id);
             } else if let Some(later) = self.not_before.get(id).filter(|later| judge.now < **later) {
                 self.rechecks.set(id, *later);
-            } else if !self.unneeded.contains_key(&id) {
+            } else if let Some(node) = judge.cluster.node(id).filter(|_| !self.unneeded.contains_key(&id)) {
                 // What its own pods forbid needs no picture.
                 match judge.first_blocker(id, Some(&mut Allowances::default())) {
                     Some((_, hold)) => self.hold(judge, id, &hold),
-                    None => is_outdated |= self.queued.insert(id).is_none(),
+                    None => {
+                        let load = Load::of(judge, id, node);
+                        is_outdated |= self.queued.insert(id, load).is_none() || !load.has_pods;
+                    }
                 }
             }
         }
@@ -146,32 +176,28 @@ impl ScaleDown {
     /// Empty nodes first, then those that have been unneeded the longest, then the emptiest. Each removal that is
     /// accepted stays in the picture for the next.
     fn rejudge(&mut self, judge: Judge, is_restart: bool) {
-        let candidates =
-            self.unneeded.keys().chain(&self.queued).filter_map(|id| Some((*id, judge.cluster.node(*id)?)));
-        let mut candidates: Vec<(NodeId, &Node)> = candidates.collect();
-        candidates.sort_by_cached_key(|(id, node)| {
+        let node = |id: &NodeId| judge.cluster.node(*id);
+        let judged = self.unneeded.keys().filter_map(|id| Some((*id, node(id)?, Load::of(judge, *id, node(id)?))));
+        let queued = self.queued.iter().filter_map(|(id, load)| Some((*id, node(id)?, *load)));
+        let mut candidates: Vec<(NodeId, &Node, Load)> = judged.chain(queued).collect();
+        candidates.sort_by_cached_key(|(id, node, load)| {
             let since = self.unneeded.get(id).map(|verdict| verdict.since).or(Mark::Candidate.since(node));
-            (
-                !judge.is_empty(*id),
-                since.unwrap_or(Time(i64::MAX)),
-                (judge.utilization(*id, node).share * 1e6) as u64,
-                node.name,
-            )
+            (load.has_pods, since.unwrap_or(Time(i64::MAX)), load.share, node.name)
         });
         let mut room = CANDIDATES_PER_DRAIN.saturating_mul(judge.settings.max_drain_parallelism as usize);
         let mut plan = Plan::new(judge);
-        for (id, node) in candidates {
-            if room == 0 && !judge.is_empty(id) {
-                self.queued.extend(self.unneeded.remove(&id).map(|_| id));
+        for (id, node, load) in candidates {
+            if room == 0 && load.has_pods {
+                self.queued.extend(self.unneeded.remove(&id).map(|_| (id, load)));
             } else if !self.is_prospect(judge, id) {
                 self.queued.remove(&id);
                 self.unneeded.remove(&id);
             } else {
-                match plan.remove(id) {
+                match plan.remove(id, self.unneeded.get(&id).map_or(&[], |verdict| &verdict.destinations)) {
                     Ok(destinations) => {
                         let marked = Mark::Candidate.since(node).filter(|since| is_restart && *since <= judge.now);
                         let since = self.unneeded.get(&id).map(|verdict| verdict.since).or(marked).unwrap_or(judge.now);
-                        room -= usize::from(!judge.is_empty(id));
+                        room -= usize::from(load.has_pods);
                         self.queued.remove(&id);
                         self.unneeded.insert(id, Unneeded { since, destinations });
                     }
@@ -203,10 +229,14 @@ impl ScaleDown {
                 (staying.min(pool.status.target).saturating_sub(pool.min), Vec::new())
             });
             let needs_drain = u32::from(!judge.is_empty(id));
-            if removals == 0 || drains < needs_drain || nodes.len() >= *spare as usize {
+            if pool.status.removals.contains_key(&node.machine())
+                || removals == 0
+                || drains < needs_drain
+                || nodes.len() >= *spare as usize
+            {
                 continue;
             }
-            match plan.get_or_insert_with(|| Plan::new(judge)).remove(id) {
+            match plan.get_or_insert_with(|| Plan::new(judge)).remove(id, &[]) {
                 Ok(_) => {
                     (removals, drains) = (removals - 1, drains - needs_drain);
                     nodes.push(node);
@@ -259,14 +289,20 @@ impl<'a> Plan<'a> {
         Plan { judge, picture: Picture::new(judge, None), allowances: Allowances::default() }
     }
 
-    fn remove(&mut self, node: NodeId) -> Result<Vec<NodeId>, Hold> {
+    fn remove(&mut self, node: NodeId, hints: &[NodeId]) -> Result<Vec<NodeId>, Hold> {
         if let Some((_, hold)) = self.judge.first_blocker(node, Some(&mut self.allowances)) {
             return Err(hold);
         }
-        let destinations = self.picture.remove(node).map_err(|_| Hold::NoRoom)?;
+        let destinations = self.picture.remove(node, hints).map_err(|_| Hold::NoRoom)?;
         self.allowances.spend_on(self.judge, node);
         Ok(destinations)
     }
+}
+
+fn is_starting(cluster: &Cluster, node: NodeId) -> bool {
+    let instance = cluster.node(node).and_then(|node| cluster.instance(node.machine()));
+    let order = instance.and_then(|instance| cluster.pool(instance.pool?)?.status.orders.get(&instance.token?));
+    order.is_some()
 }
 
 fn cools_down_until(judge: Judge, pool: &Pool) -> Time {

@@ -143,11 +143,13 @@ fn of_drain(report: &DrainReport, workload: Option<Arc<str>>) -> Happening {
 }
 
 fn of_pool(report: &PoolReport) -> Happening {
+    let pods = || report.pods().iter().map(ToString::to_string).collect();
     let message = || report.to_string();
     match *report {
         PoolReport::ScaleUp { pool, from, to, .. } => {
-            Happening::ScaleUp { pool: pool.as_str(), from, to, message: message() }
+            Happening::ScaleUp { pool: pool.as_str(), from, to, pods: pods(), message: message() }
         }
+        PoolReport::NoScaleUp { .. } => Happening::NoScaleUp { pods: pods(), message: message() },
         PoolReport::ScaleDown { pool, from, to, .. } => {
             Happening::ScaleDown { pool: pool.as_str(), from, to, message: message() }
         }

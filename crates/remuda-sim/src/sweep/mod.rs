@@ -100,7 +100,8 @@ pub fn run(loaded: Loaded, settings: &Settings, plan: &Plan, progress: &dyn Prog
 }
 
 impl<'a> Stage<'a> {
-    fn new(world: World, seed: u64, plan: &'a Plan) -> Stage<'a> {
+    fn new(mut world: World, seed: u64, plan: &'a Plan) -> Stage<'a> {
+        world.control.engine.autoscaler.iter_mut().for_each(|autoscaler| autoscaler.keep_ready_nodes());
         Stage { plan, seed, chosen: world.names_admitted(&plan.filter), world }
     }
 

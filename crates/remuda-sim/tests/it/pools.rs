@@ -6,6 +6,7 @@ mod reading;
 mod rolls;
 mod scale_down;
 mod scale_up;
+mod unkind;
 
 use serde_json::{Value, json};
 

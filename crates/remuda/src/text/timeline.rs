@@ -156,6 +156,7 @@ fn clause<'a>(happening: &'a Happening, leaving: &BTreeSet<&str>) -> Option<Clau
         }
         Happening::Step { message, .. }
         | Happening::ScaleUp { message, .. }
+        | Happening::NoScaleUp { message, .. }
         | Happening::ScaleDown { message, .. }
         | Happening::PoolState { message, .. }
         | Happening::Notice { message, .. } => whole(message),

@@ -167,7 +167,7 @@ impl Round<'_> {
             return Ok(());
         }
         let mut picture = Picture::new(judge, Some(id));
-        picture.remove(id).map(drop).map_err(|pod| format!("{pod} fits on no other node"))
+        picture.remove(id, &[]).map(drop).map_err(|pod| format!("{pod} fits on no other node"))
     }
 
     /// Whether no pod is left to evict. One eviction may use up a budget, so pods under the same one take turns.

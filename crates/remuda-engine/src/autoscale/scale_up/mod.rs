@@ -7,7 +7,7 @@ mod trial;
 use std::collections::BTreeMap;
 
 use remuda_model::{
-    Cluster, IdMap, NodeId, Pod, PodId, PodKey, Pool, Resources, Rules, Span, Time, names, stable_hash,
+    Cluster, IdMap, NodeId, Pod, PodId, PodKey, Pool, Resources, Rules, Span, Sym, Time, names, stable_hash,
 };
 
 use self::offer::Offer;
@@ -145,7 +145,7 @@ impl ScaleUp {
 }
 
 /// For each pool in turn, why it would not grow for a pending pod by itself, or `None` if it would.
-pub(super) fn verdicts(judge: Judge, roster: &Roster, pod: PodId) -> Vec<(remuda_model::Sym, Option<WhyNot>)> {
+pub(super) fn verdicts(judge: Judge, roster: &Roster, pod: PodId) -> Vec<(Sym, Option<WhyNot>)> {
     let trial = Trial::new(without_leavers(judge, None).0, judge.settings, judge.now);
     let expendable = judge.cluster.pod(pod).is_some_and(|pod| judge.is_expendable(pod));
     let verdict = |prospect: &Prospect| match expendable {
@@ -181,11 +181,8 @@ fn pending<'a>(judge: Judge<'a>) -> (Vec<(PodId, &'a Pod)>, Option<Time>) {
     };
     let burst_ends = oldest(false).map(|first| first + BURST).max(oldest(true).map(|first| first + GPU_BURST));
     match burst_ends.filter(|end| judge.now < *end) {
-        // As upstream, for one scan at most, or a stream of new GPU pods would hold up the others for ever.
-        Some(end) if oldest(false).is_some_and(|first| judge.now < first + BURST + judge.settings.period()) => {
-            (Vec::new(), Some(end.min(judge.now + Span(1))))
-        }
-        _ => (ripe, young.iter().map(|(_, pod)| ripe_at(pod)).min()),
+        Some(end) => (Vec::new(), Some(end)),
+        None => (ripe, young.iter().map(|(_, pod)| ripe_at(pod)).min()),
     }
 }
 

@@ -1,6 +1,6 @@
 //! What one pool could do for the pending pods, or why it can do nothing.
 
-use remuda_model::{NodeTemplate, PodId, Pool, Resources, Shape, Slot};
+use remuda_model::{NodeTemplate, PodId, Pool, RemovalReason, Resources, Shape, Slot};
 
 use super::trial::{Run, Trial, by_size};
 use crate::autoscale::WhyNot;
@@ -69,7 +69,7 @@ impl<'a> Offer<'a> {
 /// How many nodes a pool may add now. `cluster_room` is what `maxNodesTotal` leaves.
 pub(super) fn headroom(judge: Judge, pool: &Pool, census: &Census, cluster_room: u32) -> Result<u32, WhyNot> {
     let (settings, status, (min, max)) = (judge.settings, &pool.status, pool.limits());
-    let surge = status.removals.values().filter(|removal| removal.reason == remuda_model::RemovalReason::Roll).count();
+    let surge = status.removals.values().filter(|removal| removal.reason == RemovalReason::Roll).count();
     let taken = status.target.max(census.size + (status.removals.len() - surge) as u32);
     let stuck = census.tainted.iter().find(|(_, node)| node.created + settings.max_provision_time <= judge.now);
     Err(match (&status.backoff, stuck) {

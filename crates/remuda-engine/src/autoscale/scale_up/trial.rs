@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use remuda_model::{
-    Cluster, Node, NodeId, NodeTemplate, Pod, PodId, Resources, Shape, Sym, Template, Time, WorkloadId, admit, names,
+    Cluster, Node, NodeId, NodeTemplate, Pod, PodId, Resources, Shape, Sym, Taint, Template, Time, WorkloadId, admit,
+    names,
 };
 
 use crate::autoscale::AutoscalerSettings;
@@ -153,11 +154,11 @@ impl<'a> Trial<'a> {
 /// What can be told from a template alone, without adding a node.
 pub(super) fn might_suit(shape: &Shape, node: &Node, settings: &AutoscalerSettings) -> bool {
     let (requests, offered) = (&shape.demand.requests, &node.allocatable);
-    let is_barrier = |taint: &&remuda_model::Taint| taint.is_hard() && !settings.is_startup_taint(taint.key);
-    let selector = shape.spec.node_selector.iter().filter(|(key, _)| *key != names::HOSTNAME);
+    let is_barrier = |taint: &&Taint| taint.is_hard() && !settings.is_startup_taint(taint.key);
+    let mut selector = shape.spec.node_selector.iter().filter(|(key, _)| *key != names::HOSTNAME);
     requests.cpu <= offered.cpu
         && requests.memory <= offered.memory
         && requests.other.iter().all(|(resource, amount)| *amount <= offered.get(resource))
         && node.taints().filter(is_barrier).all(|taint| shape.spec.tolerates(taint))
-        && selector.into_iter().all(|(key, value)| node.labels.get(key) == Some(value))
+        && selector.all(|(key, value)| node.labels.get(key) == Some(value))
 }

@@ -36,7 +36,7 @@ fn a_pod_that_causes_no_scale_up_says_why_once() {
     ];
     let outcome =
         play(&cluster, "1h", "", &[&scale("1m", "web", 3), &scale("20m", "other", 1), &scale("30m", "other", 2)]);
-    let [message] = messages(&outcome, json!({"reason": "NotTriggerScaleUp"}))[..] else { panic!("{outcome}") };
+    let [message] = messages(&outcome, json!({"event": "NoScaleUp"}))[..] else { panic!("{outcome}") };
     assert!(message.contains("general is at its maximum of 2; small would not fit"), "{message}");
     assert_eq!(message.matches("default/web-").count(), 1, "two of the three have a node: {message}");
 }

@@ -158,6 +158,15 @@ fn settings_hold_a_scale_up_back() {
 }
 
 #[test]
+fn gpu_pods_wait_half_a_minute_for_others_and_get_a_node_for_each_gpu() {
+    let train = deployment("train", 0, "1", "").replace("requests: {cpu: 1}", "limits: {nvidia.com/gpu: 1}");
+    let cluster = [general(0, 9), pool("gpu", "g4dn.xlarge", 0, 9, ""), train];
+    let outcome = play(&cluster, "9m", "", &[&scale("1m", "train", 2)]);
+    assert_eq!(times(&outcome, json!({"event": "ScaleUp", "pool": "gpu", "to": 2})), [90.0]);
+    assert_eq!(ready(&outcome, "train"), 2);
+}
+
+#[test]
 fn a_node_with_a_startup_taint_is_still_on_its_way() {
     let prefixed = "startup-taint.cluster-autoscaler.kubernetes.io/network";
     let cases = [
