@@ -8,7 +8,7 @@ mod target;
 
 use std::path::{Path, PathBuf};
 
-use remuda_document::{Diagnostic, Document, Value};
+use remuda_document::{Diagnostic, Document, Value, nearest};
 use remuda_engine::Settings;
 use remuda_engine::settings::{SettingValue, refusal};
 use remuda_load::Request;
@@ -16,7 +16,7 @@ use remuda_model::{MOST_POOL_NODES, Span, Sym};
 use serde_json::{Value as Json, json};
 
 pub use self::expectation::{Expectation, Promise};
-use self::form::{Fields, Form, optional, required, string, text};
+use self::form::{Fields, Form, did_you_mean, optional, required, string, text};
 pub use self::step::{Amounts, NodeStep, Step, User};
 pub use self::target::{Named, Nodes, PodName, PoolName, WorkloadName};
 use crate::limits::{LONGEST_RUN, MOST_STEPS};
@@ -153,8 +153,9 @@ fn finish(scenario: Option<Scenario>, mut faults: Vec<Diagnostic>) -> Result<Sce
 
 fn wrong_kind(root: Value) -> Option<Diagnostic> {
     let kind = root.get("kind");
-    (kind.exists() && kind.text() != Some(KIND))
-        .then(|| refusal(kind, "kind: Scenario").hint("manifests and exports are given with -f"))
+    let likely = kind.text().and_then(|text| nearest(text, [KIND]));
+    let hint = likely.map_or_else(|| "manifests and exports are given with -f".into(), did_you_mean);
+    (kind.exists() && kind.text() != Some(KIND)).then(|| refusal(kind, "kind: Scenario").hint(hint))
 }
 
 fn read_spec(spec: Value, folder: &Path, faults: &mut Vec<Diagnostic>) -> Option<Scenario> {

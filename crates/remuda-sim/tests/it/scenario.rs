@@ -120,6 +120,9 @@ fn files_are_found_beside_the_scenario() {
 
     let faults = Scenario::read_file(&folder.path().join("cluster.yaml")).unwrap_err();
     assert_eq!(faults[0].hint_text(), Some("manifests and exports are given with -f"));
+    write("lower.yaml", "kind: scenario");
+    let faults = Scenario::read_file(&folder.path().join("lower.yaml")).unwrap_err();
+    assert_eq!(faults[0].hint_text(), Some(r#"did you mean "Scenario"?"#));
 }
 
 #[test]
