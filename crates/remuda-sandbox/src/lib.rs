@@ -2,9 +2,20 @@
 //!
 //! Internal to Remuda: nothing here is a stable API.
 
+mod api;
 mod backend;
+mod catalog;
 mod clock;
 mod json;
+mod kinds;
+mod limits;
+mod patch;
 mod resource;
+mod schema;
+mod server;
+mod state;
 mod status;
 mod store;
+mod table;
+
+pub use server::Server;

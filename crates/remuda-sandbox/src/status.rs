@@ -28,6 +28,10 @@ impl Status {
         Status::new(500, "InternalError", format!("Internal error occurred: {why}"))
     }
 
+    pub(crate) fn too_large(why: impl Display) -> Status {
+        Status::new(413, "RequestEntityTooLarge", format!("Request entity too large: {why}"))
+    }
+
     pub(crate) fn no_such_path() -> Status {
         Status::new(404, "NotFound", "the server could not find the requested resource")
     }

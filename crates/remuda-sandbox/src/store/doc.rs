@@ -113,6 +113,10 @@ impl Content {
         serde_json::from_slice(&self.json[OPENING.len()..self.metadata_end]).unwrap_or_default()
     }
 
+    pub(crate) fn has_owners(&self) -> bool {
+        !self.owners.is_empty()
+    }
+
     pub(crate) fn size(&self) -> usize {
         self.json.len()
     }

@@ -46,7 +46,7 @@ impl History {
     }
 
     /// The changes after a version or, if some are forgotten, the oldest version that would do.
-    pub(crate) fn since(&self, version: u64) -> Result<impl Iterator<Item = &Change>, u64> {
+    pub(crate) fn since(&self, version: u64) -> Result<impl DoubleEndedIterator<Item = &Change>, u64> {
         if version < self.floor {
             return Err(self.floor);
         }

@@ -1,0 +1,81 @@
+//! What the API server knows about particular kinds: their defaults, first status and rules.
+
+mod defaults;
+mod names;
+mod pod_rules;
+mod prepare;
+mod rules;
+mod service;
+mod view;
+
+use serde_json::{Value, json};
+
+pub(crate) use self::defaults::add_defaults;
+pub(crate) use self::prepare::{finish, prepare};
+pub(crate) use self::rules::validate;
+pub(crate) use self::view::View;
+use crate::backend::Via;
+use crate::catalog::{self, Api};
+use crate::json::Json;
+use crate::resource::Resource;
+use crate::schema::conform;
+use crate::store::Store;
+
+/// Gives a built-in document what a client's create would: `kind`, `apiVersion`, defaults, canonical spelling, a first
+/// status and generation, a cluster IP. What it has is kept, and nothing is validated. It costs a few times a `put`.
+///
+/// A CustomResourceDefinition that is completed and put is established, and its kind is served from then on.
+pub(crate) fn complete(resource: Resource, document: &mut Value, store: &Store) {
+    let Some(api) = catalog::built_in(resource) else { return };
+    document.set("apiVersion", api.api_version.as_str());
+    document.set("kind", api.kind.as_str());
+    let mut completed = document.clone();
+    if conform(&api.schema, &mut completed).is_ok() {
+        add_defaults(&api.schema, &mut completed);
+        prepare(resource, None, &mut completed, store);
+        finish(api, None, &mut completed);
+        if conform(&api.schema, &mut completed).is_ok() {
+            *document = completed;
+        }
+    }
+}
+
+/// The parts that a subresource may write.
+fn writable(api: &Api, via: Via) -> &'static [&'static str] {
+    match via {
+        Via::Status if matches!(api.resource, Resource::PODS | Resource::NODES) => {
+            &["status", "metadata.annotations", "metadata.labels"]
+        }
+        Via::Status if api.custom.is_none() => &["status", "metadata.annotations"],
+        Via::Status => &["status"],
+        Via::EphemeralContainers => &["spec.ephemeralContainers"],
+        Via::Resize => &["spec.containers", "spec.initContainers"],
+        Via::Finalize => &["spec.finalizers"],
+        _ => &[],
+    }
+}
+
+/// Undoes what a write may not change: the status, or through a subresource all else. A new `old` has no uid.
+pub(crate) fn confine(api: &Api, via: Via, old: &Value, mut document: Value) -> Value {
+    const IDENTITY: [&str; 6] =
+        ["apiVersion", "kind", "metadata.name", "metadata.namespace", "metadata.uid", "metadata.resourceVersion"];
+    if let writable @ [_, ..] = writable(api, via) {
+        let mut confined = old.clone();
+        writable.iter().chain(&IDENTITY).for_each(|path| confined.copy(path, &document));
+        return confined;
+    }
+    let is_new = !old.has("metadata.uid");
+    if api.has_subresource("status") && !(is_new && api.resource == Resource::NODES) {
+        document.copy("status", old);
+    }
+    if api.resource == Resource::NAMESPACES && !is_new {
+        document.copy("spec.finalizers", old);
+    }
+    document
+}
+
+/// As [`confine`], for the partial document of a server-side apply.
+pub(crate) fn confine_intent(api: &Api, via: Via, is_new: bool, intent: Value) -> Value {
+    let old = if is_new || via != Via::Object { json!({}) } else { json!({"metadata": {"uid": "any"}}) };
+    confine(api, via, &old, intent)
+}
