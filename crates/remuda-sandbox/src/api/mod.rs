@@ -11,6 +11,8 @@ mod pods;
 mod render;
 mod request;
 mod scale;
+#[cfg(test)]
+mod tests;
 mod watch;
 mod write;
 

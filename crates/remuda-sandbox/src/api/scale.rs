@@ -8,7 +8,7 @@ use crate::json::Json;
 use crate::schema::{Schema, conform};
 use crate::state::State;
 use crate::status::{Cause, Status};
-use crate::table::selector_text;
+use crate::table::{Table, selector_text};
 
 const SCALE: &str = "api.autoscaling.v1.Scale";
 
@@ -19,6 +19,12 @@ pub(super) fn answer(call: &Call<'_>, state: &mut State) -> Result<Reply, Status
     let mut wanted = match call.verb() {
         "update" => decode::object(call.request, &schema)?,
         "patch" => write::patched(call, current, &schema)?,
+        _ if call.request.header("accept").contains("as=Table") => {
+            let table = Table::of_kind("Scale");
+            let rows = json!([{"cells": table.cells(&current, state.store.now), "object": current}]);
+            let table = json!({"kind": "Table", "apiVersion": "meta.k8s.io/v1", "columnDefinitions": table.definitions(), "rows": rows});
+            return Ok(Reply::json(200, &table));
+        }
         _ => return Ok(Reply::json(200, &current)),
     };
     conform(&schema, &mut wanted).map_err(Status::bad_request)?;

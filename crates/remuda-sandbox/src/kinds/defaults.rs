@@ -11,7 +11,9 @@ pub(crate) fn add_defaults(schema: &Schema, value: &mut Value) {
     if let (Type::Named(name), true) = (&schema.ty, value.is_object()) {
         let name = name.strip_prefix("api.").unwrap_or(name);
         for (path, default) in constants(name) {
-            value.fill(path, serde_json::from_str::<Value>(default).unwrap_or_else(|_| (*default).into()));
+            if !value.has(path) || value.at(path) == "" {
+                value.set(path, serde_json::from_str::<Value>(default).unwrap_or_else(|_| (*default).into()));
+            }
         }
         for field in schema.fields().iter().filter(|field| field.schema.default.is_some()) {
             value.fill(&field.name, field.schema.default.clone());

@@ -24,10 +24,10 @@ pub(super) fn check_spec(document: &Value, path: &str, policies: &[&str], causes
     }
     let mut names = FxHashSet::default();
     for list in ["containers", "initContainers"] {
-        names = unique_names(spec.list(list), &format!("{path}.{list}"), names, causes);
         for (index, container) in spec.list(list).iter().enumerate() {
             check_container(container, &format!("{path}.{list}[{index}]"), &volumes, causes);
         }
+        names = unique_names(spec.list(list), &format!("{path}.{list}"), names, causes);
     }
     match spec.text("restartPolicy") {
         policy if policies.contains(&policy) => {}

@@ -36,6 +36,7 @@ pub(crate) fn prepare(resource: Resource, old: Option<&Value>, document: &mut Va
             }
         }
         (Resource::DEFINITIONS, _) => establish(document, &now),
+        (Resource::DAEMON_SETS, _) => count_templates(old, document),
         (Resource::NAMESPACES, None) => {
             document.fill("status.phase", "Active");
             if !document.texts("spec.finalizers").contains(&"kubernetes") {
@@ -103,6 +104,16 @@ fn qos_class(spec: &Value) -> &'static str {
         "Guaranteed"
     } else {
         "Burstable"
+    }
+}
+
+fn count_templates(old: Option<&Value>, daemon_set: &mut Value) {
+    const COUNT: &str = "deprecated.daemonset.template.generation";
+    let old = old.unwrap_or(&Value::Null);
+    let count: u32 = old.at("metadata.annotations")[COUNT].text("").parse().unwrap_or(0);
+    let count = count.saturating_add((old.at("spec.template") != daemon_set.at("spec.template")).into());
+    if count > 0 {
+        daemon_set.slot("metadata.annotations").object().insert(COUNT.to_owned(), count.to_string().into());
     }
 }
 

@@ -79,7 +79,12 @@ pub(super) fn item_step(item: &Value, list: &Schema) -> String {
 
 /// What is new or different in `after`, and what it lacks.
 pub(super) fn compare(before: &Parts<'_>, after: &Parts<'_>) -> (FieldSet, FieldSet) {
-    let changed = after.iter().filter(|(path, part)| before.get(*path) != Some(part)).map(|(path, _)| path.clone());
+    let differs = |path: &Path, part: &Part<'_>| match (before.get(path), part) {
+        // A list that was null has only gained items.
+        (Some(Part::Leaf(Value::Null)), Part::Entry | Part::Holder) => false,
+        (held, _) => held != Some(part),
+    };
+    let changed = after.iter().filter(|(path, part)| differs(path, part)).map(|(path, _)| path.clone());
     (changed.collect(), before.keys().filter(|path| !after.contains_key(*path)).cloned().collect())
 }
 

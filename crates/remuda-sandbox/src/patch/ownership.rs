@@ -79,10 +79,12 @@ pub(crate) fn record_update(old: &Value, new: &mut Value, schema: &Schema, manag
         return;
     }
     let (changed, removed) = field_set::compare(&field_set::parts(old, schema), &field_set::parts(new, schema));
+    // As upstream, scaling takes the replicas from their owner, but does not claim those that nobody owns.
+    let claims = manager.subresource != "scale" || owners.iter().any(|owner| !owner.fields.is_disjoint(&changed));
     for owner in &mut owners {
         owner.fields.retain(|path| !changed.contains(path) && !removed.contains(path));
     }
-    if !changed.is_empty() {
+    if claims && !changed.is_empty() {
         let mut writer = manager.take("Update", &mut owners);
         writer.fields.extend(changed);
         owners.push(writer);

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Map, Value};
 
-use crate::json::Json;
+use crate::json::{self, Json};
 use crate::schema::Schema;
 
 type Positions = FxHashMap<String, usize>;
@@ -76,7 +76,9 @@ fn merge_list(
         match item.text("$patch") {
             "replace" => items.clear(),
             _ if !key.is_empty() && item.get(key).is_none() => {
-                return Err(format!("map: {item} does not contain declared merge key: {key}"));
+                let pairs: Vec<_> =
+                    item.entries("").map(|(key, value)| format!("{key}:{}", json::plain(value))).collect();
+                return Err(format!("map: map[{}] does not contain declared merge key: {key}", pairs.join(" ")));
             }
             "delete" => drop(deleted.insert(identity(item, key))),
             _ => wanted.push(item.clone()),

@@ -148,3 +148,94 @@ fn varint(rest: &mut &[u8]) -> Outcome<u64> {
     }
     Err("integer overflow")
 }
+
+#[cfg(test)]
+mod tests {
+    use remuda_model::Rng;
+
+    use super::*;
+    use crate::schema::conform;
+
+    static POD: Schema = Schema::named("api.core.v1.Pod");
+
+    fn varint(mut bits: u64) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        while bits >= 0x80 {
+            bytes.push(bits as u8 | 0x80);
+            bits >>= 7;
+        }
+        [bytes, vec![bits as u8]].concat()
+    }
+
+    fn number(field: u64, value: i64) -> Vec<u8> {
+        [varint(field << 3), varint(value as u64)].concat()
+    }
+
+    /// `content` inside each of these fields, the outermost first.
+    fn nested(fields: &[u64], content: &[u8]) -> Vec<u8> {
+        let wrap = |inner: Vec<u8>, field: &u64| [varint(field << 3 | 2), varint(inner.len() as u64), inner].concat();
+        fields.iter().rev().fold(content.to_vec(), wrap)
+    }
+
+    fn read(schema: &Schema, object: &[u8]) -> Outcome<Value> {
+        decode(&[b"k8s\0", &nested(&[2], object)[..]].concat(), schema)
+    }
+
+    /// The numbers are those of Kubernetes' `core/v1/generated.proto`.
+    fn cases() -> Vec<(Vec<u8>, &'static str, Value)> {
+        let cpu = [nested(&[1], b"cpu"), nested(&[2, 1], b"500m")].concat();
+        let named_port = [number(1, 1), nested(&[3], b"web")].concat();
+        vec![
+            (nested(&[1, 1], b"solo"), "/metadata/name", json!("solo")),
+            (nested(&[1, 8], &number(1, 86_400)), "/metadata/creationTimestamp", json!("1970-01-02T00:00:00Z")),
+            (nested(&[1, 8], &[]), "/metadata/creationTimestamp", Value::Null),
+            (nested(&[1, 11, 1], b"a.b/c"), "/metadata/labels", json!({"a.b/c": ""})),
+            (nested(&[2], &number(4, 0)), "/spec/terminationGracePeriodSeconds", json!(0)),
+            (nested(&[2], &number(11, 0)), "/spec/hostNetwork", Value::Null),
+            (nested(&[2], &number(25, -5)), "/spec/priority", json!(-5)),
+            (nested(&[2], &number(999, 1)), "/spec", json!({"containers": null})),
+            (nested(&[2, 1, 2, 2], &[]), "/spec/volumes/0/emptyDir", json!({})),
+            (nested(&[2, 2, 8, 2], &cpu), "/spec/containers/0/resources/requests/cpu", json!("500m")),
+            (
+                nested(&[2, 2, 10, 1, 3, 1], &named_port),
+                "/spec/containers/0/livenessProbe/tcpSocket/port",
+                json!("web"),
+            ),
+            (nested(&[2, 14, 4], &[7, 8]), "/spec/securityContext/supplementalGroups", json!([7, 8])),
+        ]
+    }
+
+    #[test]
+    fn fields_read_as_their_json() {
+        for (bytes, pointer, expected) in cases() {
+            let mut pod = read(&POD, &bytes).unwrap();
+            conform(&POD, &mut pod).unwrap();
+            assert_eq!(*pod.pointer(pointer).unwrap_or(&Value::Null), expected, "{pointer}");
+        }
+    }
+
+    #[test]
+    fn damaged_bodies_are_refused_or_read_as_a_pod() {
+        let whole: Vec<u8> = cases().into_iter().flat_map(|(bytes, ..)| bytes).collect();
+        let mut refused = 0;
+        for seed in 0..5000 {
+            let (rng, mut bytes) = (&mut Rng::new(seed, "protobuf"), whole.clone());
+            for _ in 0..=rng.below(3) {
+                bytes[rng.below(whole.len())] = rng.draw() as u8;
+            }
+            match read(&POD, &bytes) {
+                Ok(mut pod) => assert!(conform(&POD, &mut pod).unwrap_or_default().is_empty(), "seed {seed}"),
+                Err(_) => refused += 1,
+            }
+        }
+        assert!((500..4900).contains(&refused), "{refused}");
+    }
+
+    #[test]
+    fn a_type_that_contains_itself_cannot_nest_without_end() {
+        let schema = Schema::named("apiextensions-apiserver.pkg.apis.apiextensions.v1.JSONSchemaProps");
+        const NOT: u64 = 28;
+        assert!(read(&schema, &nested(&[NOT; 3], &[])).unwrap().has("not.not.not"));
+        assert!(read(&schema, &nested(&[NOT; 5000], &[])).is_err());
+    }
+}

@@ -41,7 +41,12 @@ impl Credentials {
             CertificateParams::new(["localhost".to_owned(), address.ip().to_string()]).map_err(io::Error::other)?;
         subject.distinguished_name.push(DnType::CommonName, "remuda-sandbox");
         let certificate = subject.self_signed(&key).map_err(io::Error::other)?;
-        let config = ServerConfig::builder_with_provider(Arc::new(crypto::ring::default_provider()))
+        #[allow(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, which a token good for one run can do without"
+        )]
+        let provider = crypto::ring::default_provider();
+        let config = ServerConfig::builder_with_provider(Arc::new(provider))
             .with_safe_default_protocol_versions()
             .map_err(io::Error::other)?
             .with_no_client_auth()

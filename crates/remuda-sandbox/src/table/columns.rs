@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::Cell::{Age, Count, Each, Made, Name, Number, Or, Selector, Text, Timed};
+use super::Cell::{Age, Count, Each, Made, Number, Or, Selector, Text, Timed};
 use super::{Column, cells, pod};
 use crate::json::{Json, plain};
 
 const NONE: &str = "<none>";
-pub(super) const NAME: Column = ("Name", Name);
+pub(super) const NAME: Column = ("Name", Text("metadata.name"));
 pub(super) const AGE: Column = ("Age", Age("metadata.creationTimestamp"));
 const TEMPLATE: &[Column] = &[
     ("+Containers", Each("spec.template.spec.containers", "name")),
@@ -106,7 +106,7 @@ const EVENT: &[Column] = &[
     ("Message", Made(|event| event.text("message").trim().to_owned())),
     ("+First Seen", Timed(|event, now| cells::seen(event, &["firstTimestamp", "eventTime"], now))),
     ("+Count", Made(|event| event.int("series.count").max(event.int("count")).max(1).to_string())),
-    ("+Name", Name),
+    ("+Name", Text("metadata.name")),
 ];
 const SERVICE: &[Column] = &[
     NAME,
@@ -231,6 +231,7 @@ pub(super) fn of(kind: &str) -> &'static [&'static [Column]] {
         "StatefulSet" => &[&[NAME, ("Ready", Made(cells::ready_replicas)), AGE], TEMPLATE],
         "Job" => &[JOB, TEMPLATE, SELECTOR],
         "CronJob" => &[CRON_JOB],
+        "Scale" => &[&[NAME, ("Desired", Number("spec.replicas")), ("Available", Number("status.replicas")), AGE]],
         "ControllerRevision" => &[REVISION],
         "PodDisruptionBudget" => &[BUDGET],
         "Event" => &[EVENT],

@@ -15,7 +15,6 @@ use crate::json::{self, Json};
 /// How a cell is made. The texts are paths.
 #[derive(Clone, Copy)]
 enum Cell {
-    Name,
     Text(&'static str),
     /// With what to show if there is nothing.
     Or(&'static str, &'static str),
@@ -42,9 +41,13 @@ pub(crate) struct Table {
 }
 
 impl Table {
+    pub(crate) fn of_kind(kind: &str) -> Table {
+        Table { built_in: columns::of(kind).concat(), custom: Vec::new() }
+    }
+
     pub(crate) fn of(api: &Api) -> Table {
         match &api.custom {
-            None => Table { built_in: columns::of(&api.kind).concat(), custom: Vec::new() },
+            None => Table::of_kind(&api.kind),
             Some(custom) if custom.columns.is_empty() => {
                 Table { built_in: vec![columns::NAME, columns::AGE], custom: Vec::new() }
             }
@@ -56,7 +59,7 @@ impl Table {
         let definition = |name: &str, kind: &str, format: &str, priority: i64| json!({"name": name, "type": kind, "format": format, "description": "", "priority": priority});
         let built_in = self.built_in.iter().map(|(heading, cell)| {
             let kind = if matches!(cell, Cell::Number(_) | Cell::Count(_)) { "integer" } else { "string" };
-            let format = if matches!(cell, Cell::Name) { "name" } else { "" };
+            let format = if heading.trim_start_matches('+') == "Name" { "name" } else { "" };
             definition(heading.trim_start_matches('+'), kind, format, heading.starts_with('+').into())
         });
         let custom = self
@@ -75,7 +78,6 @@ impl Table {
 impl Cell {
     fn of(self, document: &Value, now: Time) -> Value {
         match self {
-            Cell::Name => document.text("metadata.name").into(),
             Cell::Text(path) => json::plain(document.at(path)).into(),
             Cell::Or(path, otherwise) => cells::or(json::plain(document.at(path)), otherwise).into(),
             Cell::Number(path) => document.int(path).into(),
