@@ -1,6 +1,10 @@
 //! Internal to Remuda: the engine against a real API server, and snapshots of one.
 
 mod api;
+mod clock;
+mod driver;
+mod health;
+mod logs;
 mod metrics;
 pub mod provider;
 mod snapshot;
@@ -8,6 +12,8 @@ mod snapshot;
 use remuda_document::Diagnostic;
 
 pub use api::Connection;
+pub use driver::{Options, run_controllers};
+pub use logs::start_logs;
 pub use snapshot::Snapshot;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -19,12 +19,11 @@ pub(crate) struct Metrics {
     pub(crate) view_current: Gauge,
     pub(crate) nodes: Gauge,
     pub(crate) pods: Gauge,
-    pub(crate) unbound_pods: Gauge,
     pub(crate) pending_writes: Gauge,
     pub(crate) unreadable_objects: Counter,
     pub(crate) dropped_events: Counter,
     pub(crate) engine_seconds: Counter<f64, AtomicU64>,
-    pub(crate) pool_targets: Family<Labels<1>, Gauge>,
+    pool_targets: Family<Labels<1>, Gauge>,
     actions: Family<Labels<2>, Counter>,
     requests: Family<Labels<2>, Counter>,
 }
@@ -39,6 +38,13 @@ impl Metrics {
         self.requests.get_or_create(&[("method", method.as_str().into()), ("code", code.into())]).inc();
     }
 
+    pub(crate) fn set_pool_targets(&self, targets: impl Iterator<Item = (remuda_model::Sym, u32)>) {
+        self.pool_targets.clear();
+        for (pool, target) in targets {
+            self.pool_targets.get_or_create(&[("pool", pool.to_string())]).set(target.into());
+        }
+    }
+
     /// In the OpenMetrics text format.
     pub(crate) fn text(&self) -> String {
         let mut all = Registry::with_prefix("remuda");
@@ -46,7 +52,6 @@ impl Metrics {
         all.register("view_current", "Whether its view is current, so that it acts", self.view_current.clone());
         all.register("nodes", "The nodes in its view", self.nodes.clone());
         all.register("pods", "The pods in its view", self.pods.clone());
-        all.register("unbound_pods", "The pods that wait for any scheduler", self.unbound_pods.clone());
         all.register("pending_writes", "The objects that have writes under way", self.pending_writes.clone());
         all.register("unreadable_objects", "Objects that it could not read", self.unreadable_objects.clone());
         all.register("dropped_events", "Events that were never written", self.dropped_events.clone());

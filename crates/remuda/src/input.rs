@@ -19,6 +19,8 @@ pub(crate) struct Input {
     /// Manifests or an export: a file, a folder, or - for standard input. Repeat it for more
     #[arg(short = 'f', long = "filename", value_name = "PATH")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    live: crate::live_input::LiveInput,
     /// Make this many nodes, for manifests that come with none
     #[arg(long, value_name = "N")]
     nodes: Option<u32>,
@@ -95,8 +97,9 @@ impl Input {
     fn request(&self, scenario: &Scenario) -> Result<Request, Failure> {
         let mut request = scenario.request();
         request.paths.extend_from_slice(&self.paths);
+        self.live.add_to(&mut request)?;
         if request.paths.is_empty() {
-            let hint = "give manifests or an export with -f, as in: kubectl get all,nodes,pdb -A -o yaml | remuda simulate -f -";
+            let hint = "give manifests or an export with -f, or read the cluster that kubectl uses with --live";
             return Err(Diagnostic::error("there is no cluster to work on").hint(hint).into());
         }
         request.nodes = self.nodes.or(request.nodes);
@@ -111,7 +114,7 @@ impl Input {
     }
 }
 
-fn read_instance_types(path: &Path) -> Result<InstanceTypes, Diagnostic> {
+pub(crate) fn read_instance_types(path: &Path) -> Result<InstanceTypes, Diagnostic> {
     let about = |why: String| Diagnostic::error(format!("{}: {why}", path.display()));
     let text = std::fs::read_to_string(path).map_err(|error| about(error.to_string()))?;
     InstanceTypes::built_in().with_overrides(&text).map_err(about)

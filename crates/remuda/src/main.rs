@@ -3,6 +3,7 @@
 mod commands;
 mod failure;
 mod input;
+mod live_input;
 mod output;
 mod report;
 mod settings;

@@ -23,7 +23,7 @@ impl ApiError {
         ApiError::NoAnswer(root.to_string())
     }
 
-    pub(super) fn too_slow(limit: Duration) -> ApiError {
+    pub(crate) fn too_slow(limit: Duration) -> ApiError {
         ApiError::NoAnswer(format!("no answer within {:.0}s", limit.as_secs_f32()))
     }
 

@@ -1,9 +1,22 @@
 //! What the autoscaler needs of a cloud. A provider decides nothing, and keeps nothing that a restart would lose.
 
+mod simulated;
+
 use std::fmt;
+use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use remuda_model::{Instance, NodeTemplate, PoolSpec, Sym};
+
+pub(crate) use self::simulated::Simulated;
+use crate::Failure;
+use crate::api::ApiError;
+
+pub enum ProviderChoice {
+    Simulated,
+    /// It is awaited once, on the driver's runtime.
+    Other(BoxFuture<'static, Result<Arc<dyn Provider>, Failure>>),
+}
 
 pub type Answer<'a, T> = BoxFuture<'a, Result<T, ProviderError>>;
 
@@ -45,6 +58,15 @@ pub enum ProviderError {
     Refused(String),
     /// It may or may not have been done. The same call is made again.
     Unknown(String),
+}
+
+impl From<ApiError> for ProviderError {
+    fn from(error: ApiError) -> ProviderError {
+        match error.code() {
+            Some(_) if !error.is_passing() => ProviderError::Refused(error.to_string()),
+            _ => ProviderError::Unknown(error.to_string()),
+        }
+    }
 }
 
 impl fmt::Display for ProviderError {

@@ -1,8 +1,11 @@
 //! One module for each command, with its flags.
 
+mod controller;
+mod crds;
 mod explain;
 mod schema;
 mod simulate;
+mod snapshot;
 mod sweep;
 
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
@@ -34,6 +37,9 @@ enum Command {
     Sweep(sweep::Sweep),
     #[command(visible_alias = "why")]
     Explain(explain::Explain),
+    Snapshot(snapshot::TakeSnapshot),
+    Controller(controller::Controller),
+    Crds(crds::Crds),
     Schema(schema::Schema),
     /// Print the completion script for a shell
     #[command(after_help = "Example:\n  source <(remuda completions bash)")]
@@ -55,6 +61,9 @@ impl Cli {
             Command::Simulate(command) => command.run(),
             Command::Sweep(command) => command.run(),
             Command::Explain(command) => command.run(),
+            Command::Snapshot(command) => command.run(),
+            Command::Controller(command) => command.run(),
+            Command::Crds(command) => command.run(),
             Command::Schema(command) => command.run(),
             Command::Completions { shell } => {
                 // Its generator panics if a write fails, as on a closed pipe.

@@ -1,0 +1,35 @@
+//! Logs each action once, in place of doing it.
+//!
+//! Nothing is written, so the next news of an object undoes its action in the view, and the engine decides it again.
+
+use std::time::{Duration, Instant};
+
+use remuda_model::stable_hash;
+use rustc_hash::FxHashMap;
+
+use super::deed::Deed;
+use super::stamps::Stamps;
+
+/// An action that has not come up for this long is news again.
+const MEMORY: Duration = Duration::from_secs(3600);
+
+#[derive(Default)]
+pub(super) struct DryRun {
+    last_decided: FxHashMap<u64, Instant>,
+}
+
+impl DryRun {
+    pub(super) fn log(&mut self, deed: &Deed, stamps: &Stamps) {
+        let uid = deed.subject.as_ref().and_then(|subject| stamps.uid(subject));
+        // A pod is bound once, even if a second look prefers another node.
+        let what = if deed.action == "bind" { "" } else { &deed.what };
+        if self.last_decided.len() == self.last_decided.capacity() {
+            self.last_decided.retain(|_, last| last.elapsed() < MEMORY);
+            self.last_decided.reserve(self.last_decided.len());
+        }
+        let last = self.last_decided.insert(stable_hash(&(deed.action, uid, what)), Instant::now());
+        if last.is_none_or(|last| last.elapsed() >= MEMORY) {
+            deed.log_dry_run();
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! What is checked before the controllers start.
+
+use std::time::Duration;
+
+use remuda_document::{Diagnostic, Value};
+use remuda_model::read::timestamp;
+use remuda_model::{Span, Time, check_name};
+
+use super::{Links, Options};
+use crate::Failure;
+use crate::api::{Api, ApiError, Kind, NODE_LEASES, Request};
+use crate::clock::time_of_day;
+
+/// Cluster Autoscaler reports every 10 seconds. This leaves room for a restart, and for clocks that differ.
+const RECENT: Span = Span::minutes(5);
+const SHORTEST_LEASE: Duration = Duration::from_secs(3);
+const LONGEST_LEASE: Duration = Duration::from_secs(3600);
+const MOST_TRIES: u32 = 5;
+
+pub(super) fn check_options(options: &Options, has_provider: bool) -> Result<(), Failure> {
+    let usage = |fault: String, hint: &str| Err(Failure::Usage(Diagnostic::error(fault).hint(hint)));
+    let upstream =
+        [(options.enabled.node_lifecycle, "node-lifecycle"), (options.enabled.taint_eviction, "taint-eviction")];
+    let doubled: Vec<&str> = upstream.into_iter().filter_map(|(is_on, name)| is_on.then_some(name)).collect();
+    if !doubled.is_empty() && !options.take_over {
+        let off: Vec<String> = doubled.iter().map(|name| format!("-{name}-controller")).collect();
+        return usage(
+            format!("{} would compete with kube-controller-manager", doubled.join(" and ")),
+            &format!("start that with --controllers=*,{} and then give --take-over", off.join(",")),
+        );
+    }
+    if options.enabled.autoscaler && !has_provider {
+        return usage("the autoscaler needs a provider".into(), "name one with --provider; `simulated` needs no cloud");
+    }
+    if options.pools.is_some() && options.cluster_name.is_none() {
+        let fault = "a management cluster may hold the pools of many clusters".into();
+        return usage(fault, "say which are this cluster's with --cluster-name");
+    }
+    if !(SHORTEST_LEASE..=LONGEST_LEASE).contains(&options.lease_duration) {
+        return usage("--lease-duration must be from 3s to 1h".into(), "the default is 15s");
+    }
+    for (flag, name) in [("--scheduler-name", options.scheduler_name), ("--lease-namespace", options.lease_namespace)] {
+        check_name(&name).map_err(|fault| Failure::Usage(Diagnostic::error(format!("{flag}: {fault}"))))?;
+    }
+    Ok(())
+}
+
+/// A watch that can never start would leave the controllers holding still for ever.
+pub(super) async fn check_access(options: &Options, links: &Links) -> Result<(), Failure> {
+    for kind in options.kinds() {
+        let (api, namespace) = (links.api_for(kind), if kind == Kind::Lease { NODE_LEASES } else { "" });
+        match peek(api, format!("{}?limit=1", kind.path(namespace))).await {
+            Ok(()) => {}
+            Err(error) if kind == Kind::AWSNodePool && error.code() == Some(404) => {
+                let fault = Diagnostic::error(format!("{} does not know the kind AWSNodePool", api.server()));
+                return Err(Failure::Unable(fault.hint("install it with: remuda crds | kubectl apply -f -")));
+            }
+            Err(error) => return Err(api.failure(&format!("list {}", kind.plural()), &error)),
+        }
+    }
+    Ok(())
+}
+
+async fn peek(api: &Api, path: String) -> Result<(), ApiError> {
+    let mut tries = 1;
+    loop {
+        match api.send(Request::get(path.clone())).await {
+            Err(error) if error.is_passing() && error.code().is_some() && tries < MOST_TRIES => {
+                tokio::time::sleep(error.wait(tries)).await;
+            }
+            answer => return answer.map(drop),
+        }
+        tries += 1;
+    }
+}
+
+pub(super) async fn check_for_cluster_autoscaler(options: &Options, api: &Api) -> Result<(), Failure> {
+    if !options.enabled.autoscaler || options.take_over {
+        return Ok(());
+    }
+    let hint = "stop it first, or give --take-over";
+    for sign in [
+        Kind::Lease.named("kube-system", "cluster-autoscaler"),
+        Kind::ConfigMap.named("kube-system", "cluster-autoscaler-status"),
+    ] {
+        let found = api.get(&sign).await.map_err(|error| api.failure("look for Cluster Autoscaler", &error))?;
+        // One that gives no time is taken to be current.
+        if found.is_some_and(|found| last_update(found.root()).is_none_or(|time| time_of_day() - time < RECENT)) {
+            let fault = format!("Cluster Autoscaler is at work here, as {sign} shows");
+            if !options.dry_run {
+                return Err(Failure::Usage(Diagnostic::error(fault).hint(hint)));
+            }
+            tracing::warn!("{fault}; outside a dry run, {hint}");
+        }
+    }
+    Ok(())
+}
+
+/// The ConfigMap's time is in Go's default form: `2026-01-02 15:04:05.999 -0700 MST`.
+fn last_update(object: Value) -> Option<Time> {
+    let noted = object.get("metadata").get("annotations").get("cluster-autoscaler.kubernetes.io/last-updated");
+    timestamp(object.get("spec").get("renewTime")).or_else(|| {
+        let mut parts = noted.text()?.split(' ');
+        let instant: jiff::Timestamp = format!("{}T{}{}", parts.next()?, parts.next()?, parts.next()?).parse().ok()?;
+        Some(Time(instant.as_millisecond()))
+    })
+}

@@ -1,0 +1,144 @@
+//! A pool's status, as its AWSNodePool stores it.
+
+use remuda_document::Value;
+use remuda_model::read::timestamp;
+use remuda_model::{Backoff, Order, PoolState, PoolStatus, Removal, RemovalReason, Slot, Span, Stage, Sym};
+use serde_json::{Value as Json, json};
+
+use crate::clock::fine_stamp;
+
+const REASONS: [RemovalReason; 5] = {
+    use RemovalReason::*;
+    [Unneeded, Excess, Roll, Replace, Unregistered]
+};
+const STAGES: [Stage; 6] = {
+    use Stage::*;
+    [Waiting, Draining, Drained, Stopping, Stopped, Terminating]
+};
+
+/// As a merge patch: what is absent is `null`, and maps are lists, so that each replaces the old one whole.
+pub(super) fn write(status: &PoolStatus) -> Json {
+    let PoolStatus {
+        revision,
+        target,
+        state,
+        tokens_used,
+        orders,
+        removals,
+        backoff,
+        last_scale_up,
+        last_scale_down,
+        last_failed_scale_down,
+        rolled,
+    } = status;
+    let order = |(token, Order { slot, since, for_pods }): (&Sym, &Order)| {
+        json!({
+            "token": token.as_str(), "zone": slot.zone.as_deref(), "instanceType": slot.instance_type.as_deref(),
+            "since": fine_stamp(*since), "forPods": for_pods,
+        })
+    };
+    let removal = |(instance, Removal { node, reason, stage, since }): (&Sym, &Removal)| {
+        json!({
+            "instance": instance.as_str(), "node": node.as_deref(), "reason": format!("{reason:?}"),
+            "stage": format!("{stage:?}"), "since": fine_stamp(*since),
+        })
+    };
+    let backoff = backoff.as_ref().map(|Backoff { since, length, reason }| {
+        json!({"since": fine_stamp(*since), "milliseconds": length.0, "reason": &**reason})
+    });
+    json!({
+        "state": state.as_ref().map(PoolState::name),
+        "reason": if let Some(PoolState::Error(why)) = state { Some(&**why) } else { None },
+        "targetNodeCount": target,
+        "intent": {
+            "revision": revision,
+            "tokensUsed": tokens_used,
+            "orders": orders.iter().map(order).collect::<Json>(),
+            "removals": removals.iter().map(removal).collect::<Json>(),
+            "backoff": backoff,
+            "lastScaleUp": last_scale_up.map(fine_stamp),
+            "lastScaleDown": last_scale_down.map(fine_stamp),
+            "lastFailedScaleDown": last_failed_scale_down.map(fine_stamp),
+            "rolled": rolled.map(|(since, until)| json!({"since": fine_stamp(since), "until": fine_stamp(until)})),
+        },
+    })
+}
+
+/// An entry that cannot be read is left out. The autoscaler then finds its machine through the provider.
+pub(super) fn read(status: Value) -> PoolStatus {
+    let intent = status.get("intent");
+    let (backoff, rolled) = (intent.get("backoff"), intent.get("rolled"));
+    let text = |holder: Value| holder.get("reason").text().unwrap_or_default().into();
+    let states = [PoolState::Resizing, PoolState::Provisioned, PoolState::Error(text(status))];
+    let length = Span(backoff.get("milliseconds").as_i64().unwrap_or(0));
+    PoolStatus {
+        revision: count(intent.get("revision")),
+        target: count(status.get("targetNodeCount")),
+        state: states.into_iter().find(|state| status.get("state").text() == Some(state.name())),
+        tokens_used: count(intent.get("tokensUsed")),
+        orders: intent.get("orders").items().filter_map(order).collect(),
+        removals: intent.get("removals").items().filter_map(removal).collect(),
+        backoff: timestamp(backoff.get("since")).map(|since| Backoff { since, length, reason: text(backoff) }),
+        last_scale_up: timestamp(intent.get("lastScaleUp")),
+        last_scale_down: timestamp(intent.get("lastScaleDown")),
+        last_failed_scale_down: timestamp(intent.get("lastFailedScaleDown")),
+        rolled: timestamp(rolled.get("since")).zip(timestamp(rolled.get("until"))),
+    }
+}
+
+fn order(item: Value) -> Option<(Sym, Order)> {
+    let slot = Slot { zone: word(item.get("zone")), instance_type: word(item.get("instanceType")) };
+    let (since, for_pods) = (timestamp(item.get("since"))?, item.get("forPods").as_bool() == Some(true));
+    Some((word(item.get("token"))?, Order { slot, since, for_pods }))
+}
+
+fn removal(item: Value) -> Option<(Sym, Removal)> {
+    let removal = Removal {
+        node: word(item.get("node")),
+        reason: REASONS.into_iter().find(|reason| item.get("reason").text() == Some(&format!("{reason:?}")))?,
+        stage: STAGES.into_iter().find(|stage| item.get("stage").text() == Some(&format!("{stage:?}")))?,
+        since: timestamp(item.get("since"))?,
+    };
+    Some((word(item.get("instance"))?, removal))
+}
+
+fn word(value: Value) -> Option<Sym> {
+    value.text().map(Sym::from)
+}
+
+fn count<T: TryFrom<i64> + Default>(value: Value) -> T {
+    value.as_i64().and_then(|count| count.try_into().ok()).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use remuda_document::Document;
+    use remuda_model::Time;
+
+    use super::*;
+
+    #[test]
+    fn a_status_reads_back_as_it_was_written() {
+        let at = |offset: i64| Time(1_767_225_600_123 + offset);
+        let slot = Slot { zone: Some("us-east-1a".into()), instance_type: None };
+        let removals = STAGES.into_iter().zip(REASONS.into_iter().cycle()).map(|(stage, reason)| {
+            (Sym::from(format!("i-{stage:?}")), Removal { node: Some("n".into()), reason, stage, since: at(1) })
+        });
+        let full = PoolStatus {
+            revision: 7,
+            target: 3,
+            state: Some(PoolState::Error("no capacity".into())),
+            tokens_used: 9,
+            orders: [(Sym::from("t-9"), Order { slot, since: at(2), for_pods: true })].into_iter().collect(),
+            removals: removals.collect(),
+            backoff: Some(Backoff { since: at(3), length: Span::minutes(5), reason: "no capacity".into() }),
+            last_scale_up: Some(at(4)),
+            last_scale_down: Some(at(5)),
+            last_failed_scale_down: Some(at(6)),
+            rolled: Some((at(7), at(8))),
+        };
+        for status in [PoolStatus::default(), full] {
+            assert_eq!(read(Document::from_json(&write(&status)).root()), status);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! One version of one object, converted once, at the edge.
+
+use std::sync::Arc;
+
+use remuda_document::{Diagnostic, Value};
+use remuda_model::read::{Object, Sharing, pool::aws_node_pool, timestamp};
+use remuda_model::{Pool, Sym, Time, names};
+
+use super::pool_status;
+use crate::api::{Kind, Subject};
+use crate::metrics::METRICS;
+
+/// Keeps a pool's object until its machines are gone.
+pub(super) const FINALIZER: &str = "remuda.dev/machines";
+
+#[derive(Clone, Debug)]
+pub(super) struct Seen {
+    pub(super) subject: Subject,
+    pub(super) uid: Arc<str>,
+    pub(super) version: u64,
+    /// A lease's `renewTime`, or the last heartbeat in a node's Ready condition.
+    pub(super) beat: Option<Time>,
+    pub(super) row: Row,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Row {
+    Object(Object),
+    /// With its finalizers.
+    Pool(Box<Pool>, Vec<String>),
+    /// It exists, and has no place in the view: a lease, or another cluster's pool.
+    Ignored,
+    /// The view keeps what it had.
+    Unreadable,
+    Gone,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Reader {
+    /// With `None`, every pool is this cluster's.
+    pub(super) cluster_name: Option<Sym>,
+}
+
+impl Reader {
+    pub(super) fn read(self, kind: Kind, sharing: &Sharing, object: Value, is_deleted: bool) -> Seen {
+        let (subject, metadata) = (kind.of_object(object), object.get("metadata"));
+        let row = match kind {
+            _ if is_deleted => Ok(Row::Gone),
+            Kind::Lease => Ok(Row::Ignored),
+            Kind::AWSNodePool => self.pool(object),
+            _ => sharing.object(Some(kind.name()), Some(kind.api_version()), object).map(|(read, _)| row(read, object)),
+        };
+        let row = row.unwrap_or_else(|faults| {
+            METRICS.unreadable_objects.inc();
+            let error = faults.first().map_or("", Diagnostic::message);
+            tracing::error!(object = %subject, error, "an object cannot be read, and is passed over");
+            Row::Unreadable
+        });
+        Seen {
+            subject,
+            uid: metadata.get("uid").text().unwrap_or_default().into(),
+            version: metadata.get("resourceVersion").text().and_then(|text| text.parse().ok()).unwrap_or(0),
+            beat: beat(kind, object),
+            row,
+        }
+    }
+
+    fn pool(self, object: Value) -> Result<Row, Vec<Diagnostic>> {
+        let metadata = object.get("metadata");
+        let finalizers: Vec<String> =
+            metadata.get("finalizers").items().filter_map(Value::text).map(From::from).collect();
+        let deleting = metadata.get("deletionTimestamp").exists();
+        let is_foreign =
+            self.cluster_name.is_some_and(|ours| object.get("spec").get("clusterName").text() != Some(&ours));
+        if is_foreign || deleting && !finalizers.iter().any(|held| held == FINALIZER) {
+            return Ok(Row::Ignored);
+        }
+        let created = timestamp(metadata.get("creationTimestamp")).unwrap_or_default();
+        let pool = aws_node_pool(object)?.pop().unwrap_or_default();
+        let status = pool_status::read(object.get("status"));
+        Ok(Row::Pool(Box::new(Pool { created, deleting, status, ..pool }), finalizers))
+    }
+}
+
+fn row(mut read: Object, object: Value) -> Row {
+    // Here a pending claim may yet get a volume. One that names its own waits for nothing but that.
+    if let Object::Claim(claim) = &mut read {
+        claim.stays_pending &= object.get("spec").get("volumeName").exists();
+    }
+    Row::Object(read)
+}
+
+pub(super) fn beat(kind: Kind, object: Value) -> Option<Time> {
+    match kind {
+        Kind::Lease => timestamp(object.get("spec").get("renewTime")),
+        Kind::Node => {
+            let mut conditions = object.get("status").get("conditions").items();
+            timestamp(conditions.find(|held| held.get("type").text() == Some(names::READY))?.get("lastHeartbeatTime"))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,304 @@
+//! One term as leader. A single task owns the view and the engine, so nothing is locked.
+
+use std::time::{Duration, Instant};
+
+use remuda_engine::schedule::Serves;
+use remuda_engine::{Enabled, Engine, Turn};
+use remuda_model::read::Sharing;
+use remuda_model::{Change, NodeEvent, PodEvent, Sym, names};
+use tokio::sync::mpsc::{self, Receiver};
+use tokio::task::JoinSet;
+
+use super::deed::{Notice, Scene};
+use super::freshness::{self, Freshness};
+use super::job::Outcome;
+use super::machines::{Machines, Returned};
+use super::outbox::Outbox;
+use super::seen::{Row, Seen};
+use super::view::View;
+use super::{Links, Options};
+use crate::api::{Feed, Kind, NODE_LEASES, News};
+use crate::clock::{Clock, duration};
+use crate::metrics::METRICS;
+
+/// How often back-offs and staleness are looked at.
+const TICK: Duration = Duration::from_millis(100);
+const IDLE_TICK: Duration = Duration::from_millis(500);
+/// In batches, each at most a page.
+const INBOX: usize = 64;
+
+pub(super) struct Term<'a> {
+    options: &'a Options,
+    links: &'a Links,
+    clock: Clock,
+    view: View,
+    freshness: Freshness,
+    outbox: Outbox,
+    inbox: Receiver<(Kind, News<Seen>)>,
+    /// Every controller but the autoscaler.
+    core: Part,
+    /// It also needs the pools and the provider, and the others go on without them.
+    autoscaler: Part,
+    /// The watches and the provider's own work, which end when this is dropped.
+    _background: JoinSet<()>,
+}
+
+struct Part {
+    engine: Engine,
+    /// False while it holds still. It starts again with a resync.
+    is_running: bool,
+}
+
+impl<'a> Term<'a> {
+    pub(super) fn start(options: &'a Options, links: &'a Links) -> Term<'a> {
+        let (kinds, pace) = (options.kinds(), freshness::pace(options.settings.lifecycle.node_monitor_grace_period));
+        let ((sender, inbox), mut background) = (mpsc::channel(INBOX), JoinSet::new());
+        for &kind in &kinds {
+            let (api, reader) = (links.api_for(kind).clone(), links.reader);
+            let namespace = if kind == Kind::Lease { NODE_LEASES } else { "" };
+            let convert =
+                move |sharing: &Sharing, object: remuda_document::Value, gone| reader.read(kind, sharing, object, gone);
+            background.spawn(Feed { api, kind, namespace, pace, convert, outbox: sender.clone() }.run());
+        }
+        if let Some(provider) = links.provider.clone().filter(|_| !options.dry_run) {
+            background.spawn(async move { provider.tend().await });
+        }
+        let mut view = View::default();
+        view.cluster.set_instance_types(options.instance_types.clone());
+        (view.pulses, view.keeps_pool_status) =
+            (options.enabled.node_lifecycle.then(Default::default), options.dry_run);
+        let period =
+            duration(options.settings.autoscaler.scan_interval).clamp(Duration::from_secs(1), Duration::from_secs(30));
+        let mut outbox = Outbox::default();
+        outbox.machines = links.provider.clone().map(|provider| Machines::new(provider, period));
+        outbox.dry_run = options.dry_run.then(Default::default);
+        let part = |enabled| Part { engine: Engine::new(enabled, options.seed), is_running: false };
+        let mut core = part(Enabled { autoscaler: false, ..options.enabled });
+        if let Some(scheduler) = &mut core.engine.scheduler {
+            scheduler.serves = Serves::NamedAndModelled(options.scheduler_name);
+        }
+        let autoscaler = part(Enabled { autoscaler: options.enabled.autoscaler, ..Enabled::default() });
+        let (clock, freshness) = (Clock::start(), Freshness::new(&kinds, pace));
+        Term { options, links, clock, view, freshness, outbox, inbox, core, autoscaler, _background: background }
+    }
+
+    /// Never ends. It may be cancelled at any await.
+    pub(super) async fn run(&mut self) {
+        loop {
+            self.gather(self.patience()).await;
+            self.outbox.ledger.review(&self.view);
+            self.settle();
+            if self.check_freshness() {
+                self.step();
+                self.outbox.dispatch(&self.view, self.links);
+                self.outbox.machines.iter_mut().for_each(|machines| machines.dispatch(&self.view, &self.links.api));
+                self.settle();
+            }
+            self.outbox.machines.iter_mut().for_each(Machines::poll);
+            self.measure();
+        }
+    }
+
+    /// Waits for the answers to what has been sent, and sends no more.
+    pub(super) async fn finish(&mut self) {
+        while self.outbox.is_sending() {
+            self.gather(TICK).await;
+        }
+    }
+
+    /// How long there is nothing to do, unless news comes.
+    fn patience(&self) -> Duration {
+        if !self.view.cluster.changes().is_empty() {
+            return Duration::ZERO;
+        }
+        let wakes = [&self.core, &self.autoscaler].into_iter().filter(|part| part.is_running);
+        let wake = wakes.filter_map(|part| part.engine.next_wake()).min();
+        let tick = if self.outbox.ledger.len() > 0 { TICK } else { IDLE_TICK };
+        wake.map_or(tick, |wake| duration(wake - self.clock.now()).min(tick))
+    }
+
+    /// Takes in all that has come, after waiting up to `patience` for anything.
+    async fn gather(&mut self, patience: Duration) {
+        tokio::task::yield_now().await;
+        let Outbox { jobs, posts, machines, .. } = &mut self.outbox;
+        let calls = async { machines.as_mut()?.calls.join_next().await };
+        tokio::select! {
+            biased;
+            Some(news) = self.inbox.recv() => self.take_news(news),
+            Some(joined) = jobs.join_next() => self.take_outcome(finished(joined)),
+            Some(joined) = calls => self.take_returned(finished(joined)),
+            Some(joined) = posts.join_next() => finished(joined),
+            () = async { if !patience.is_zero() { tokio::time::sleep(patience).await } } => {}
+        }
+        while let Ok(news) = self.inbox.try_recv() {
+            self.take_news(news);
+        }
+        while let Some(joined) = self.outbox.jobs.try_join_next() {
+            self.take_outcome(finished(joined));
+        }
+        while let Some(joined) = self.outbox.machines.as_mut().and_then(|machines| machines.calls.try_join_next()) {
+            self.take_returned(finished(joined));
+        }
+        while self.outbox.posts.try_join_next().is_some() {}
+    }
+
+    fn take_news(&mut self, (kind, news): (Kind, News<Seen>)) {
+        match news {
+            News::Listing => self.view.stamps.begin_list(kind),
+            News::Objects(objects) => objects.into_iter().for_each(|seen| {
+                self.view.stamps.note_listed(&seen.subject);
+                self.observe(seen);
+            }),
+            News::Listed => self.view.stamps.end_list(kind).into_iter().for_each(|gone| self.observe(gone)),
+            News::CurrentAsOf(instant) => {
+                // A lapse that ends before it was noticed still calls for a resync.
+                self.check_freshness();
+                self.freshness.set(kind, Some(instant));
+            }
+            News::Broken => self.freshness.set(kind, None),
+        }
+    }
+
+    fn take_outcome(&mut self, outcome: Outcome) {
+        if let (Ok(Some(seen)), true) = (&outcome.result, self.outbox.ledger.is_waiting_for(&outcome)) {
+            self.observe(seen.clone());
+        }
+        self.outbox.conclude(&outcome, &self.view);
+        self.settle();
+    }
+
+    fn take_returned(&mut self, returned: Returned) {
+        if let Some(machines) = &mut self.outbox.machines {
+            machines.conclude(returned, &mut self.view.cluster, self.clock.now());
+        }
+    }
+
+    fn observe(&mut self, seen: Seen) {
+        let now = self.clock.now();
+        for seen in self.view.stamps.admit(seen).into_iter().flatten() {
+            self.view.listen(&seen, now);
+            if let Row::Pool(_, finalizers) = &seen.row {
+                self.view.note_finalizers(&seen.subject, finalizers);
+            }
+            self.outbox.ledger.hold_back(seen).into_iter().for_each(|seen| self.view.adopt(seen, now));
+            self.settle();
+        }
+    }
+
+    fn settle(&mut self) {
+        for (seen, has_dropped) in self.outbox.ledger.take_settled() {
+            if has_dropped {
+                self.view.forget_if_unbound(&seen.subject);
+            }
+            self.view.adopt(seen, self.clock.now());
+        }
+    }
+
+    /// Stops each part whose view has gone stale, and says whether the cluster's is current.
+    fn check_freshness(&mut self) -> bool {
+        let is_current = self.freshness.of_cluster();
+        if !is_current {
+            if std::mem::take(&mut self.core.is_running) {
+                tracing::warn!("the view of the cluster is stale; holding still");
+            }
+            self.autoscaler.is_running = false;
+            self.outbox.drop_unsent();
+            self.settle();
+            self.view.cluster.take_changes();
+        } else if !self.knows_pools() && std::mem::take(&mut self.autoscaler.is_running) {
+            tracing::warn!("the view of pools or machines is stale; the autoscaler holds still");
+            self.outbox.machines.iter_mut().for_each(Machines::drop_unsent);
+        }
+        is_current
+    }
+
+    fn knows_pools(&self) -> bool {
+        self.freshness.of(Kind::AWSNodePool) && self.outbox.machines.as_ref().is_some_and(Machines::is_current)
+    }
+
+    fn step(&mut self) {
+        let (began, now, knows_pools) = (Instant::now(), self.clock.now(), self.knows_pools());
+        if !self.core.is_running {
+            let (nodes, pods) = (self.view.cluster.node_count(), self.view.cluster.pod_count());
+            tracing::info!(nodes, pods, "the view of the cluster is current");
+        }
+        self.refresh_templates(knows_pools && !self.autoscaler.is_running);
+        let changes = self.view.cluster.take_changes();
+        self.review_pods(&changes);
+        for (part, by_autoscaler) in [(&mut self.core, false), (&mut self.autoscaler, true)] {
+            let is_due =
+                !part.is_running || !changes.is_empty() || part.engine.next_wake().is_some_and(|due| due <= now);
+            if !is_due || by_autoscaler && !knows_pools {
+                continue;
+            }
+            let (before, mut actions) = (self.view.cluster.clone(), Vec::new());
+            let mut turn = Turn::new(&mut self.view.cluster, &changes, now, &self.options.settings, &mut actions);
+            (turn.origin, turn.resync) = (self.clock.origin, !std::mem::replace(&mut part.is_running, true));
+            part.engine.step(&mut turn);
+            let scene = Scene { before: &before, view: &self.view, by_autoscaler };
+            actions.into_iter().for_each(|action| self.outbox.record(action, &scene));
+        }
+        METRICS.engine_seconds.inc_by(began.elapsed().as_secs_f64());
+    }
+
+    fn refresh_templates(&mut self, all: bool) {
+        let cluster = &self.view.cluster;
+        let has_new_node = |pool: &Sym| {
+            let is_new = |node: &remuda_model::NodeChange| node.what == NodeEvent::Added && node.pool == Some(*pool);
+            cluster.changes().iter().any(|change| matches!(change, Change::Node(node) if is_new(node)))
+        };
+        let pools: Vec<Sym> = cluster.pools().map(|pool| pool.name).filter(|pool| all || has_new_node(pool)).collect();
+        pools.into_iter().for_each(|pool| self.view.refresh_templates(pool));
+    }
+
+    /// Says why a pod that names this scheduler is left alone, and tidies up after pods that the engine removed.
+    fn review_pods(&mut self, changes: &[Change]) {
+        let mut new = Vec::new();
+        for change in changes {
+            match change {
+                Change::Pod(pod) if matches!(pod.what, PodEvent::Removed(_)) => {
+                    super::owners::release(&mut self.view.cluster, pod.owner);
+                }
+                Change::Pod(pod) if matches!(pod.what, PodEvent::Added) => new.push(pod.id),
+                _ => {}
+            }
+        }
+        if !self.core.is_running {
+            new = self.view.cluster.unbound_pods().map(|(id, _)| id).collect();
+        }
+        for pod in new.into_iter().filter_map(|id| self.view.cluster.pod(id)).filter(|pod| pod.is_unbound()) {
+            let spec = &pod.shape.spec;
+            let is_ours =
+                spec.scheduler.as_deref().unwrap_or(names::DEFAULT_SCHEDULER) == &*self.options.scheduler_name;
+            if self.options.enabled.scheduler && is_ours && !spec.unmodelled.is_empty() {
+                let subject = Kind::Pod.of_pod(pod.key());
+                let message =
+                    format!("Remuda does not model {}, so it will not bind this pod", spec.unmodelled.join(", "));
+                tracing::warn!(object = %subject, "{message}");
+                let notice = Notice { subject, reason: "FailedScheduling", is_warning: true, message };
+                self.outbox.events.add(Vec::from_iter((!self.options.dry_run).then_some(notice)), &self.view.stamps);
+            }
+        }
+    }
+
+    fn measure(&self) {
+        let cluster = &self.view.cluster;
+        let is_current = self.core.is_running && (self.autoscaler.is_running || !self.options.enabled.autoscaler);
+        METRICS.view_current.set(is_current.into());
+        METRICS.nodes.set(cluster.node_count() as i64);
+        METRICS.pods.set(cluster.pod_count() as i64);
+        METRICS.pending_writes.set(self.outbox.ledger.len() as i64);
+        METRICS.set_pool_targets(cluster.pools().map(|pool| (pool.name, pool.status.target)));
+    }
+}
+
+impl Drop for Term<'_> {
+    fn drop(&mut self) {
+        METRICS.view_current.set(0);
+    }
+}
+
+/// No task is cancelled while its set lives, so one that fails has panicked.
+fn finished<T>(joined: Result<T, tokio::task::JoinError>) -> T {
+    joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}

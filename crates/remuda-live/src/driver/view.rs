@@ -1,0 +1,217 @@
+//! The cluster as the engine sees it, and how what the API server says gets into it.
+
+use remuda_model::read::{NodeObject, Object, PodObject, UNDATED, date};
+use remuda_model::{Cluster, Heartbeat, Key, Labels, Pod, PodKey, Pool, Sym, Time, WorkloadKey};
+use rustc_hash::FxHashMap;
+
+use super::owners;
+use super::seen::{Row, Seen};
+use super::stamps::Stamps;
+use crate::api::{Kind, Subject};
+
+#[derive(Default)]
+pub(super) struct View {
+    pub(super) cluster: Cluster,
+    pub(super) stamps: Stamps,
+    /// By node. `None` unless leases are watched: without them every node would seem silent.
+    pub(super) pulses: Option<FxHashMap<Sym, Pulse>>,
+    /// A dry run stores no status, so the one in the view is all that there is.
+    pub(super) keeps_pool_status: bool,
+    /// By pool: its object, and that object's finalizers.
+    pool_homes: FxHashMap<Sym, (Subject, Vec<String>)>,
+    /// By VolumeAttachment: its node and volume.
+    attachments: FxHashMap<Subject, (Sym, Sym)>,
+}
+
+/// A node's own clock is not trusted. A heartbeat is any change in the times that it reports, and counts from when
+/// that was seen.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pulse {
+    pub(super) of_lease: Option<Time>,
+    of_status: Option<Time>,
+    heard: Time,
+}
+
+impl View {
+    pub(super) fn pool_home(&self, pool: Sym) -> Option<&(Subject, Vec<String>)> {
+        self.pool_homes.get(&pool)
+    }
+
+    /// They count at once, since the next write to the pool depends on them.
+    pub(super) fn note_finalizers(&mut self, subject: &Subject, finalizers: &[String]) {
+        if let Some((_, held)) = self.pool_homes.get_mut(&subject.interned().name).filter(|(home, _)| home == subject) {
+            *held = finalizers.to_vec();
+        }
+    }
+
+    /// Heartbeats count at once, even for a node whose other changes are held back.
+    pub(super) fn listen(&mut self, seen: &Seen, now: Time) {
+        let kind = seen.subject.kind;
+        let Some(pulses) = self.pulses.as_mut().filter(|_| matches!(kind, Kind::Node | Kind::Lease)) else { return };
+        let name = seen.subject.interned().name;
+        if kind == Kind::Node && matches!(seen.row, Row::Gone) {
+            pulses.remove(&name);
+        }
+        if matches!(seen.row, Row::Gone) {
+            return;
+        }
+        let pulse = pulses.entry(name).or_insert(Pulse { of_lease: None, of_status: None, heard: now });
+        let last = if kind == Kind::Lease { &mut pulse.of_lease } else { &mut pulse.of_status };
+        if std::mem::replace(last, seen.beat) != seen.beat {
+            pulse.heard = now;
+            if let Some(id) = self.cluster.node_id(name) {
+                self.cluster.update_node(id, |node| node.heartbeat = Heartbeat::Last(now));
+            }
+        }
+    }
+
+    /// Makes the view show just this of the object.
+    pub(super) fn adopt(&mut self, Seen { subject, row, .. }: Seen, now: Time) {
+        match row {
+            Row::Object(Object::Pod(given)) => self.adopt_pod(*given, now),
+            Row::Object(Object::Node(given)) => self.adopt_node(&given, now),
+            Row::Object(Object::Workload(given)) => owners::set_workload(&mut self.cluster, *given),
+            Row::Object(Object::Attachment(_, ends)) => self.set_attachment(subject, ends),
+            Row::Object(other) => self.cluster.store(&other),
+            Row::Pool(pool, finalizers) => self.adopt_pool(subject, *pool, finalizers),
+            Row::Unreadable => {}
+            Row::Ignored if subject.kind != Kind::AWSNodePool => {}
+            Row::Ignored | Row::Gone => self.remove(subject),
+        }
+    }
+
+    /// Lets a pod that still waits come as a new one, so that the scheduler starts over with it.
+    pub(super) fn forget_if_unbound(&mut self, subject: &Subject) {
+        let id = (subject.kind == Kind::Pod).then(|| self.cluster.pod_id(&subject.key)).flatten();
+        if id.and_then(|id| self.cluster.pod(id)).is_some_and(Pod::is_unbound) {
+            self.remove_pod(&subject.key);
+        }
+    }
+
+    /// An object as an earlier state of the view had it.
+    pub(super) fn recall(&self, before: &Cluster, subject: &Subject) -> Option<Seen> {
+        let row = match subject.kind {
+            Kind::Pod => Row::Object(Object::Pod(Box::new(owners::as_given(before, &subject.key)?))),
+            Kind::Node => {
+                let node = before.node_named(subject.interned().name)?.clone();
+                let given =
+                    NodeObject { node, attached: Vec::new(), last_heartbeat: None, exported: true, sets_taints: true };
+                Row::Object(Object::Node(Box::new(given)))
+            }
+            Kind::PersistentVolumeClaim => {
+                Row::Object(Object::Claim(Box::new(before.storage().claims.get(&subject.interned())?.clone())))
+            }
+            Kind::PersistentVolume => {
+                Row::Object(Object::Volume(Box::new(before.storage().volume(subject.interned().name)?.clone()), None))
+            }
+            Kind::AWSNodePool => {
+                let name = subject.interned().name;
+                Row::Pool(Box::new(before.pool(name)?.clone()), self.pool_home(name)?.1.clone())
+            }
+            _ => return None,
+        };
+        self.stamps.with_row(subject, row)
+    }
+
+    /// A pool's templates follow its nodes, which may have come after it.
+    pub(super) fn refresh_templates(&mut self, name: Sym) {
+        if let Some(templates) = self.cluster.pool(name).map(|pool| self.cluster.templates_for(pool)) {
+            self.cluster.update_pool(name, |pool| pool.templates = templates.into());
+        }
+    }
+
+    fn adopt_pod(&mut self, mut given: PodObject, now: Time) {
+        date(&mut given.pod.created, now);
+        if given.pod.ready_changed == UNDATED {
+            given.pod.ready_changed = given.pod.created;
+        }
+        let owner = owners::owner_of(&mut self.cluster, &given);
+        let mut pod = Pod { owner, ..given.pod };
+        let Some(id) = self.cluster.pod_id(&pod.key()) else {
+            self.cluster.add_pod(pod);
+            return owners::count_pods(&mut self.cluster, owner);
+        };
+        let mut old_owner = owner;
+        self.cluster.update_pod(id, |held| {
+            // Only the view knows why it was told to stop.
+            pod.leaving = pod.leaving.take().map(|told| held.leaving.clone().unwrap_or(told));
+            old_owner = held.owner;
+            *held = pod;
+        });
+        if old_owner != owner {
+            owners::count_pods(&mut self.cluster, owner);
+            owners::release(&mut self.cluster, old_owner);
+        }
+    }
+
+    fn remove_pod(&mut self, key: &PodKey) {
+        let found = self.cluster.pod_id(key).and_then(|id| Some((id, self.cluster.pod(id)?.owner)));
+        if let Some((id, owner)) = found {
+            self.cluster.remove_pod(id);
+            owners::release(&mut self.cluster, owner);
+        }
+    }
+
+    fn adopt_node(&mut self, given: &NodeObject, now: Time) {
+        let mut node = given.dated(now);
+        if let Some(pulses) = &self.pulses {
+            node.heartbeat = Heartbeat::Last(pulses.get(&node.name).map_or(now, |pulse| pulse.heard));
+        }
+        self.cluster.set_node(node);
+    }
+
+    fn adopt_pool(&mut self, subject: Subject, given: Pool, finalizers: Vec<String>) {
+        if let Some((first, _)) = self.pool_home(given.name).filter(|(home, _)| *home != subject) {
+            return tracing::error!(object = %subject, other = %first, "another pool has this name, so it is ignored");
+        }
+        self.pool_homes.insert(given.name, (subject, finalizers));
+        let Pool { name, deleting, created, .. } = given;
+        let held = self.cluster.pool(name).filter(|_| self.keeps_pool_status);
+        let status = held.unwrap_or(&given).status.clone();
+        self.cluster.apply_pool(given, created);
+        self.cluster.update_pool(name, |pool| (pool.status, pool.deleting) = (status, deleting));
+    }
+
+    fn set_attachment(&mut self, subject: Subject, ends: Option<(Sym, Sym)>) {
+        let old = self.attachments.remove(&subject);
+        self.attachments.extend(ends.map(|ends| (subject, ends)));
+        if old != ends {
+            self.cluster.update_storage(None, |storage| {
+                if let Some((attached, volume)) =
+                    old.and_then(|old| Some((storage.attachments.get_mut(&old.0)?, old.1)))
+                {
+                    attached.retain(|held| *held != volume);
+                }
+                ends.into_iter().for_each(|(node, volume)| storage.record_attachment(node, volume));
+            });
+        }
+    }
+
+    fn remove(&mut self, subject: Subject) {
+        if subject.kind == Kind::Pod {
+            return self.remove_pod(&subject.key);
+        }
+        let (cluster, key @ Key { namespace, name }) = (&mut self.cluster, subject.interned());
+        match subject.kind {
+            Kind::Node => cluster.node_id(name).into_iter().for_each(|id| cluster.remove_node(id)),
+            Kind::Namespace => cluster.set_namespace(name, &Labels::default()),
+            Kind::Service => cluster.set_service(key, Labels::default()),
+            Kind::PodDisruptionBudget => cluster.remove_budget(key),
+            Kind::PriorityClass => cluster.update_policies(|held| _ = held.priority_classes.remove(&name)),
+            Kind::RuntimeClass => cluster.update_policies(|held| _ = held.runtime_classes.remove(&name)),
+            Kind::LimitRange => cluster.update_policies(|held| _ = held.limit_ranges.remove(&key)),
+            Kind::PersistentVolumeClaim => cluster.update_storage(Some(key), |held| _ = held.claims.remove(&key)),
+            Kind::PersistentVolume => cluster.update_storage(None, |held| held.remove_volume(name)),
+            Kind::StorageClass => cluster.update_storage(None, |held| _ = held.classes.remove(&name)),
+            Kind::CSIDriver => cluster.update_storage(None, |held| _ = held.unattached_drivers.remove(&name)),
+            Kind::CSINode => cluster.update_storage(None, |held| _ = held.attach_limits.remove(&name)),
+            Kind::VolumeAttachment => self.set_attachment(subject, None),
+            Kind::AWSNodePool if self.pool_homes.get(&name).is_some_and(|(home, _)| *home == subject) => {
+                self.pool_homes.remove(&name);
+                cluster.remove_pool(name);
+            }
+            Kind::AWSNodePool | Kind::Lease => {}
+            kind => owners::remove_workload(cluster, WorkloadKey { namespace, kind: kind.name().into(), name }),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The flags that name a live cluster.
+
+use std::fs::File;
+use std::io::Seek;
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use clap::Args;
+use remuda_document::Diagnostic;
+use remuda_live::{Connection, Snapshot};
+use remuda_load::Request;
+
+use crate::failure::{Failure, complain};
+
+#[derive(Clone, Debug, Args)]
+pub(crate) struct KubeArgs {
+    /// The kubeconfig of a live cluster
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The context to use, in place of the kubeconfig's current one
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
+}
+
+impl KubeArgs {
+    pub(crate) fn connection(&self) -> Connection {
+        Connection { kubeconfig: self.kubeconfig.clone(), context: self.context.clone() }
+    }
+}
+
+#[derive(Clone, Debug, Args)]
+pub(crate) struct LiveInput {
+    /// Read the cluster that kubectl would use. Nothing is ever written to it
+    #[arg(long)]
+    live: bool,
+    #[command(flatten)]
+    kube: KubeArgs,
+    /// It has no name, so nothing is left behind however the process ends.
+    #[arg(skip)]
+    snapshot: Arc<OnceLock<File>>,
+}
+
+impl LiveInput {
+    /// Puts the live cluster, if one is wanted, before the files, so that those count where both have an object.
+    pub(crate) fn add_to(&self, request: &mut Request) -> Result<(), Failure> {
+        let is_named = self.live || self.kube.kubeconfig.is_some() || self.kube.context.is_some();
+        let is_implied = request.paths.is_empty() && !request.allow_empty && is_kubectl_at_hand();
+        if !is_named && !is_implied {
+            return Ok(());
+        }
+        let unable = |error| Failure::Unable(Diagnostic::error(format!("cannot use a temporary file: {error}")));
+        let mut file = match self.snapshot.get() {
+            Some(file) => file,
+            None => {
+                let mut file = tempfile::tempfile().map_err(unable)?;
+                complain(&Snapshot::write(&self.kube.connection(), &mut file)?.warnings);
+                self.snapshot.get_or_init(|| file)
+            }
+        };
+        file.rewind().map_err(unable)?;
+        request.paths.insert(0, format!("/dev/fd/{}", file.as_raw_fd()).into());
+        Ok(())
+    }
+}
+
+fn is_kubectl_at_hand() -> bool {
+    let is_plugin = |program| Path::new(&program).file_name().is_some_and(|name| name == "kubectl-remuda");
+    std::env::args_os().next().is_some_and(is_plugin)
+        || std::env::var_os("KUBECONFIG").is_some_and(|list| !list.is_empty())
+}
+
+impl From<remuda_live::Failure> for Failure {
+    fn from(failure: remuda_live::Failure) -> Failure {
+        match failure {
+            remuda_live::Failure::Usage(fault) => fault.into(),
+            remuda_live::Failure::Unable(fault) => Failure::Unable(fault),
+        }
+    }
+}
