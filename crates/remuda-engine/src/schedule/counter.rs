@@ -68,6 +68,14 @@ impl Counter {
         &self.sums
     }
 
+    /// By domain, whether it has a node.
+    pub(super) fn occupied(&self) -> Vec<bool> {
+        match self.per_node {
+            true => [false].into_iter().chain(self.column.as_slice().iter().map(|domain| *domain != 0)).collect(),
+            false => [false].into_iter().chain(self.column.sizes().map(|nodes| nodes > 0)).collect(),
+        }
+    }
+
     pub(super) fn is_per_node(&self) -> bool {
         self.per_node
     }

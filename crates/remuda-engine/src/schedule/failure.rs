@@ -40,19 +40,7 @@ pub(super) fn diagnose(cluster: &Cluster, pod: &Pod, fit: &Fit, search: &Search)
         let message = format!("0/{nodes} nodes are available: {}. not found", refusal.upstream_reason());
         return Failure { message, recourse: Recourse::None };
     }
-    let (mut tally, mut curable) = (Tally::default(), Vec::new());
-    let suspects: Vec<NodeId> = match &fit.named {
-        Some(named) => named.iter().filter_map(|name| cluster.node_id(*name)).collect(),
-        None => cluster.nodes().map(|(id, _)| id).collect(),
-    };
-    tally.add(Rejection::NotNamed.upstream_reason(), nodes - suspects.len());
-    for node in suspects {
-        let reasons = reported_reasons(cluster, fit, node, &Overlay::default());
-        tally.add_reasons(&reasons);
-        if reasons.iter().all(Rejection::is_curable) {
-            curable.push(node);
-        }
-    }
+    let (tally, curable) = survey(cluster, fit);
     let (recourse, outlook) = if pod.shape.spec.never_preempts {
         (Recourse::None, "not eligible due to preemptionPolicy=Never.".into())
     } else if awaits_victims(cluster, pod, &curable) {
@@ -69,6 +57,32 @@ pub(super) fn diagnose(cluster: &Cluster, pod: &Pod, fit: &Fit, search: &Search)
         message: format!("{} no new claims to deallocate, preemption: {outlook}", tally.sentence(nodes)),
         recourse,
     }
+}
+
+/// Every node's reasons, and the nodes that preemption might cure.
+fn survey(cluster: &Cluster, fit: &Fit) -> (Tally, Vec<NodeId>) {
+    // The reasons that were found, each with the number of nodes that give it.
+    let mut found: Vec<(Reasons, usize)> = Vec::new();
+    let mut ask = |node: usize| {
+        found.push((reported_reasons(cluster, fit, cluster.node_at(node)?.0, &Overlay::default()), 0));
+        Some(found.len() - 1)
+    };
+    let answers: Vec<(usize, Option<usize>)> = match &fit.named {
+        Some(named) => {
+            named.iter().filter_map(|name| cluster.node_id(*name)).map(|id| (id.index(), ask(id.index()))).collect()
+        }
+        None => fit.partition_by_reasons(cluster).answers(&mut ask).into_iter().enumerate().collect(),
+    };
+    let is_curable: Vec<bool> = found.iter().map(|(reasons, _)| reasons.iter().all(Rejection::is_curable)).collect();
+    let (mut tally, mut curable) = (Tally::default(), Vec::new());
+    for (node, answer) in answers.into_iter().filter_map(|(node, answer)| Some((node, answer?))) {
+        found[answer].1 += 1;
+        curable.extend(is_curable[answer].then(|| cluster.node_at(node)).flatten().map(|(id, _)| id));
+    }
+    let asked: usize = found.iter().map(|(_, nodes)| nodes).sum();
+    tally.add(Rejection::NotNamed.upstream_reason(), cluster.node_count() - asked);
+    found.iter().for_each(|(reasons, nodes)| tally.add_reasons(reasons, *nodes));
+    (tally, curable)
 }
 
 /// The reasons that kube-scheduler would give for one node: those of the first filter that it fails.
@@ -99,10 +113,10 @@ fn awaits_victims(cluster: &Cluster, pod: &Pod, curable: &[NodeId]) -> bool {
 fn tally_setbacks(setbacks: &[Setback], nodes: usize) -> Tally {
     let mut tally = Tally::default();
     tally.add("Preemption is not helpful for scheduling".into(), nodes - setbacks.len());
-    for setback in setbacks {
-        match setback {
-            Setback::NoVictims => tally.add("No preemption victims found for incoming pod".into(), 1),
-            Setback::Remains(reasons) => tally.add_reasons(reasons),
+    for alike in setbacks.chunk_by(|one, other| one == other) {
+        match &alike[0] {
+            Setback::NoVictims => tally.add("No preemption victims found for incoming pod".into(), alike.len()),
+            Setback::Remains(reasons) => tally.add_reasons(reasons, alike.len()),
         }
     }
     tally
@@ -119,8 +133,8 @@ impl Tally {
         }
     }
 
-    fn add_reasons(&mut self, reasons: &[Rejection]) {
-        reasons.iter().for_each(|reason| self.add(reason.upstream_reason(), 1));
+    fn add_reasons(&mut self, reasons: &[Rejection], nodes: usize) {
+        reasons.iter().for_each(|reason| self.add(reason.upstream_reason(), nodes));
     }
 
     fn sentence(&self, nodes: usize) -> String {

@@ -153,6 +153,27 @@ impl Fit {
         partition
     }
 
+    /// Into parts whose nodes kube-scheduler would turn down in the same words.
+    pub(super) fn partition_by_reasons(&self, cluster: &Cluster) -> Partition {
+        let mut partition = self.partition(cluster);
+        self.counters().for_each(|counter| counter.with_marks(|marks, bound| partition.split(marks, bound)));
+        let wanted = &self.shape.demand.requests;
+        let shortages = cluster.rooms().iter().map(|room| node_resources::shortages(wanted, room));
+        partition.split(&shortages.collect::<Vec<_>>(), node_resources::SHORTAGES);
+        let is_special = |node: &usize| {
+            wanted.ephemeral_storage > 0 && cluster.rooms()[*node].free_storage < wanted.ephemeral_storage
+                || self.has_rare_needs() && !self.has_room(cluster, *node)
+        };
+        let special = (0..cluster.rooms().len()).filter(is_special);
+        partition.set_apart(special.chain(self.nodes_with_nominees().map(NodeId::index)));
+        partition
+    }
+
+    /// Whether the going of pods of a lower priority could change what [`Fit::keeps_topology`] says.
+    pub(super) fn counts_lesser_pods(&self) -> bool {
+        self.spread.lowest_priority().min(self.affinity.lowest_priority) < self.shape.priority()
+    }
+
     /// Whether [`Fit::has_room`] needs more than the node's [`Room`].
     pub(super) fn has_rare_needs(&self) -> bool {
         let demand = &self.shape.demand;

@@ -45,6 +45,14 @@ impl Partition {
         self.bound = self.parts.len();
     }
 
+    /// Makes each of these nodes a part.
+    pub(super) fn set_apart(&mut self, nodes: impl Iterator<Item = usize>) {
+        for node in nodes {
+            self.parts[node] = self.bound as u32;
+            self.bound += 1;
+        }
+    }
+
     /// `values` are by node index and less than `bound`. Nodes past its end have 0.
     pub(super) fn split(&mut self, values: &[u32], bound: usize) {
         if self.bound * bound <= DENSE_PARTS {

@@ -28,13 +28,17 @@ impl Placer {
 
     /// Binds an unbound pod to its best node, in a cluster that is only a trial.
     pub fn place(&mut self, cluster: &mut Cluster, pod: PodId, now: Time) -> Option<NodeId> {
-        self.choose(cluster, pod)?.for_each(|action| action.apply(cluster, now));
+        self.choose(cluster, pod).ok()?.for_each(|action| action.apply(cluster, now));
         cluster.host(pod)
     }
 
-    /// The actions that bind the pod to its best node, if any is feasible.
-    pub(super) fn choose(&mut self, cluster: &Cluster, id: PodId) -> Option<impl Iterator<Item = Action> + use<>> {
-        let (pod, cohort) = (cluster.pod(id).filter(|pod| pod.is_unbound())?, cluster.cohort_of(id)?);
+    /// The actions that bind the pod to its best node. If none is feasible, its filters are handed on to say why.
+    pub(super) fn choose(
+        &mut self,
+        cluster: &Cluster,
+        id: PodId,
+    ) -> Result<impl Iterator<Item = Action> + use<>, Option<Box<Fit>>> {
+        let (pod, cohort) = cluster.pod(id).filter(|pod| pod.is_unbound()).zip(cluster.cohort_of(id)).ok_or(None)?;
         let is_ordinary = pod.nominated.is_none() && pod.pinned_to.is_none();
         let mut run = match self.run.take().filter(|run| is_ordinary && run.cohort == cohort && run.is_current(cluster))
         {
@@ -47,16 +51,17 @@ impl Placer {
                 // Like upstream, look no further than the node that was cleared for it.
                 let favourite = favourite(cluster, pod).filter(|node| fit.check(cluster, *node).is_ok());
                 if favourite.is_some() || pod.pinned_to.is_some() {
-                    return favourite.map(|node| fit.volumes.actions(cluster, id, node.index()));
+                    let actions = favourite.map(|node| fit.volumes.actions(cluster, id, node.index()));
+                    return actions.ok_or_else(|| Some(Box::new(fit)));
                 }
                 Box::new(Run { cohort, ranking: Ranking::new(cluster, pod, fit, self.ties.draw()), last: (id, 0, 0) })
             }
         };
-        let node = run.ranking.best(cluster)?;
+        let Some(node) = run.ranking.best(cluster) else { return Err(Some(Box::new(run.ranking.fit))) };
         let actions = run.ranking.fit.volumes.actions(cluster, id, node);
         run.last = (id, node, cluster.changes().len());
         self.run = (is_ordinary && run.ranking.fit.outlasts_a_bind()).then_some(run);
-        Some(actions)
+        Ok(actions)
     }
 
     /// Lets go of the ranking, which is as large as the cluster.

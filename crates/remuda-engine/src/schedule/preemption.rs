@@ -1,15 +1,20 @@
 //! DefaultPreemption: which pods to delete, on which node, to make room.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
-use remuda_model::{Cluster, Key, NodeId, Pod, PodId, Time};
+use remuda_model::{Budget, Cluster, Key, NodeId, Pod, PodId, Shape, Time};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use super::Fit;
 use super::failure::{Reasons, reported_reasons};
 use super::fit::Overlay;
 use super::plugins::stop;
+use super::{Fit, Rejection};
 use crate::budget;
+
+/// Upstream takes this many too, or a tenth of the nodes where that is more.
+const ENOUGH_CANDIDATES: usize = 100;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Preemption {
@@ -18,6 +23,7 @@ pub struct Preemption {
 }
 
 /// Why preemption is no use on one node.
+#[derive(PartialEq)]
 pub(super) enum Setback {
     NoVictims,
     /// With every pod of lower priority gone.
@@ -26,7 +32,7 @@ pub(super) enum Setback {
 
 /// How widely to look.
 pub(super) struct Search<'a> {
-    /// As upstream, begin at this random node, and stop at a tenth of the nodes or 100 candidates, whichever is more.
+    /// As upstream, begin at this random node and stop at [`ENOUGH_CANDIDATES`].
     pub(super) sample_from: Option<usize>,
     pub(super) is_spared: &'a dyn Fn(PodId) -> bool,
 }
@@ -42,7 +48,7 @@ impl Search<'_> {
         if cluster.lowest_priority().is_none_or(|lowest| lowest >= fit.shape.priority()) {
             return Err(curable.iter().map(|_| Setback::NoVictims).collect());
         }
-        let enough = self.sample_from.map_or(usize::MAX, |_| (curable.len() / 10).max(100));
+        let enough = self.sample_from.map_or(usize::MAX, |_| ENOUGH_CANDIDATES);
         let (before, after) = curable.split_at(self.sample_from.unwrap_or(0) % curable.len().max(1));
         let (mut best, mut candidates, mut setbacks) = (None::<(Price, Preemption)>, 0, Vec::new());
         let mut allowances = Allowances::default();
@@ -70,19 +76,27 @@ impl Search<'_> {
         allowances: &mut Allowances,
     ) -> Result<(Price, Preemption), Setback> {
         let is_lesser = |pod: &Pod| pod.shape.priority() < fit.shape.priority() && !pod.is_finished();
-        let mut lesser: Vec<_> =
-            cluster.tenants(node).filter(|(id, pod)| is_lesser(pod) && !(self.is_spared)(*id)).collect();
+        // Where no victim can mend the topology, the rest need not be tried once it is the reason that remains.
+        let is_futile = !fit.counts_lesser_pods() && !fit.keeps_topology(node.index());
+        let (mut overlay, mut lesser) = (Overlay::default(), Vec::new());
+        for (id, pod) in cluster.tenants(node).filter(|(id, pod)| is_lesser(pod) && !(self.is_spared)(*id)) {
+            fit.shift(&mut overlay, cluster, node, &pod.shape, -1);
+            let remaining = is_futile.then(|| reported_reasons(cluster, fit, node, &overlay));
+            if let Some(remaining) = remaining.filter(|reasons| reasons.first().is_some_and(Rejection::is_of_topology))
+            {
+                return Err(Setback::Remains(remaining));
+            }
+            lesser.push((id, pod));
+        }
         if lesser.is_empty() {
             return Err(Setback::NoVictims);
         }
-        let mut overlay = Overlay::default();
-        lesser.iter().for_each(|(_, pod)| fit.shift(&mut overlay, cluster, node, &pod.shape, -1));
         let remaining = reported_reasons(cluster, fit, node, &overlay);
         if !remaining.is_empty() {
             return Err(Setback::Remains(remaining));
         }
         lesser.sort_by_key(|(_, pod)| importance(pod));
-        let mut spent = FxHashMap::default();
+        let mut spent = Vec::new();
         let mut ranked: Vec<_> =
             lesser.into_iter().map(|(id, pod)| (allowances.is_broken_by(cluster, pod, &mut spent), id, pod)).collect();
         ranked.sort_by_key(|(breaks_budget, ..)| !breaks_budget);
@@ -108,24 +122,25 @@ fn importance(pod: &Pod) -> (Reverse<i32>, Time) {
     (Reverse(pod.shape.priority()), pod.started.unwrap_or(Time(i64::MAX)))
 }
 
-/// The disruptions that each budget allows, worked out once for all nodes.
+/// The budgets over each shape and the disruptions that they allow, worked out once for all nodes.
 #[derive(Default)]
-struct Allowances(FxHashMap<Key, u32>);
+struct Allowances(FxHashMap<*const Shape, SmallVec<[(Key, u32); 1]>>);
 
 impl Allowances {
-    /// `spent` counts the pods of this node that came before.
-    fn is_broken_by(&mut self, cluster: &Cluster, pod: &Pod, spent: &mut FxHashMap<Key, u32>) -> bool {
-        let mut is_broken = false;
-        for budget in cluster.budgets_over(&pod.shape) {
-            // Here, unlike in the Eviction API, neither an empty selector nor a pod without labels matches.
-            if pod.shape.labels.is_empty() || budget.selector.as_ref().is_none_or(|selector| selector.is_empty()) {
-                continue;
-            }
-            let counted = || budget.recorded_allowance.unwrap_or_else(|| budget::status(cluster, budget).allowed);
-            let spent = spent.entry(budget.key).or_default();
-            *spent += 1;
-            is_broken |= *spent > *self.0.entry(budget.key).or_insert_with(counted);
-        }
-        is_broken
+    /// `spent` lists a budget once for each of this node's pods that came before.
+    fn is_broken_by(&mut self, cluster: &Cluster, pod: &Pod, spent: &mut Vec<Key>) -> bool {
+        let budgets = self.0.entry(Arc::as_ptr(&pod.shape)).or_insert_with(|| allowances_over(cluster, &pod.shape));
+        spent.extend(budgets.iter().map(|(key, _)| key));
+        budgets.iter().any(|(key, allowed)| spent.iter().filter(|held| *held == key).count() > *allowed as usize)
     }
+}
+
+fn allowances_over(cluster: &Cluster, shape: &Shape) -> SmallVec<[(Key, u32); 1]> {
+    // Here, unlike in the Eviction API, neither an empty selector nor a pod without labels matches.
+    let matches = |budget: &&Budget| {
+        !shape.labels.is_empty() && budget.selector.as_ref().is_some_and(|selector| !selector.is_empty())
+    };
+    let allowed =
+        |budget: &Budget| budget.recorded_allowance.unwrap_or_else(|| budget::status(cluster, budget).allowed);
+    cluster.budgets_over(shape).into_iter().filter(matches).map(|budget| (budget.key, allowed(budget))).collect()
 }

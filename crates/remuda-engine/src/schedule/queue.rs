@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use imbl::{OrdMap, OrdSet};
 use remuda_model::{Change, Cluster, CohortId, NodeEvent, NodeId, PodChange, PodEvent, PodId, Shape};
+use rustc_hash::FxHashSet;
 
 use super::fit::{has_room, is_welcome};
 use super::plugins::{inter_pod_affinity, topology_spread, volume_limits};
@@ -21,8 +22,11 @@ impl Parked {
 
     /// The pods that one of the changes could let in. They stay parked until they are found bound or gone.
     pub(super) fn stirred_by(&mut self, cluster: &Cluster, changes: &[Change]) -> Vec<PodId> {
-        let mut stirred = Vec::new();
-        let Some(news) = (!self.0.is_empty()).then(|| News::of(cluster, changes)).flatten() else { return stirred };
+        if self.0.is_empty() {
+            return Vec::new();
+        }
+        let mut stirred = let_down(cluster, changes);
+        let Some(news) = News::of(cluster, changes) else { return stirred };
         let mut stale = Vec::new();
         for (id, pods) in &self.0 {
             if cluster.cohort(*id).is_none_or(|cohort| news.could_help(cluster, &cohort.shape)) {
@@ -44,6 +48,25 @@ impl Parked {
         }
         stirred
     }
+}
+
+/// The pods for which a write may have failed, which comes back as a change of status: of the pod itself if it was to
+/// be marked unschedulable, or of a pod that it was to preempt.
+fn let_down(cluster: &Cluster, changes: &[Change]) -> Vec<PodId> {
+    let (mut pods, mut nodes) = (Vec::new(), FxHashSet::default());
+    for change in changes {
+        match change {
+            Change::Pod(PodChange { id, node: None, what: PodEvent::Status, .. }) => {
+                pods.extend(cluster.pod(*id).filter(|pod| !pod.unschedulable).map(|_| *id));
+            }
+            Change::Pod(PodChange { node, what: PodEvent::Status, .. }) => drop(nodes.insert(*node)),
+            _ => {}
+        }
+    }
+    if !nodes.is_empty() {
+        pods.extend(cluster.nominated_pods().filter(|(_, pod)| nodes.contains(&pod.nominated)).map(|(id, _)| id));
+    }
+    pods
 }
 
 /// The changes of one step, folded.

@@ -79,6 +79,12 @@ impl Rejection {
         }
     }
 
+    /// Whether it comes from the pods of a whole domain. These are the last that a node is checked for.
+    pub(super) fn is_of_topology(&self) -> bool {
+        use Rejection::*;
+        matches!(self, MissingTopologyLabel(_) | Skew { .. } | NoCompanion(_) | Avoids(_) | Repelled(_))
+    }
+
     /// kube-scheduler reports a node's first reason alone, except that these two plugins give all of theirs.
     pub(super) fn is_reported_with(&self, first: &Rejection) -> bool {
         use Rejection::*;

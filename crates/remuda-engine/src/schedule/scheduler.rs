@@ -36,11 +36,9 @@ pub struct Scheduler {
     released: bool,
 }
 
-/// A failure that the next pods of a cohort would only repeat.
-struct DeadEnd {
-    cohort: CohortId,
-    message: Option<Arc<str>>,
-}
+/// The cohorts that failed in this step, with the message if one was made. Whatever could help them before the step is
+/// over comes as a change in the next.
+type DeadEnds = FxHashMap<CohortId, Option<Arc<str>>>;
 
 impl Scheduler {
     pub fn new(seed: u64) -> Scheduler {
@@ -72,9 +70,9 @@ impl Scheduler {
     }
 
     pub fn step(&mut self, turn: &mut Turn) {
-        let mut dead_end = None;
+        let mut dead_ends = DeadEnds::default();
         for pod in self.backlog(turn) {
-            self.schedule(turn, pod, &mut dead_end);
+            self.schedule(turn, pod, &mut dead_ends);
         }
         self.placer.rest();
     }
@@ -123,24 +121,30 @@ impl Scheduler {
         is_ours && pod.is_unbound() && !pod.gated
     }
 
-    fn schedule(&mut self, turn: &mut Turn, id: PodId, dead_end: &mut Option<DeadEnd>) {
+    fn schedule(&mut self, turn: &mut Turn, id: PodId, dead_ends: &mut DeadEnds) {
         let cluster = turn.cluster();
         let (Some(pod), Some(cohort)) = (cluster.pod(id), cluster.cohort_of(id)) else { return };
         let is_ordinary = pod.nominated.is_none() && pod.pinned_to.is_none();
-        dead_end.take_if(|known| !is_ordinary || known.cohort != cohort);
-        if let Some(actions) = dead_end.is_none().then(|| self.placer.choose(cluster, id)).flatten() {
-            return actions.for_each(|action| turn.act(action));
+        let dead_end = dead_ends.get(&cohort).filter(|_| is_ordinary);
+        if pod.unschedulable && dead_end.is_some() {
+            return self.parked.park(cohort, id);
         }
+        let spent_fit = match dead_end.is_none().then(|| self.placer.choose(cluster, id)) {
+            Some(Ok(actions)) => return actions.for_each(|action| turn.act(action)),
+            Some(Err(fit)) => fit.map(|fit| *fit),
+            None => None,
+        };
         self.parked.park(cohort, id);
         let may_preempt =
             dead_end.is_none() && cluster.lowest_priority().is_some_and(|lowest| lowest < pod.shape.priority());
-        let mut message = dead_end.as_ref().and_then(|known| known.message.clone());
+        let mut message = dead_end.cloned().flatten();
         let mut recourse = Recourse::None;
         // A pod is marked once, so a retry that cannot preempt needs no diagnosis.
         if may_preempt || message.is_none() && !pod.unschedulable {
             let is_spared = |pod| self.spared.binary_search(&pod).is_ok();
             let search = Search { sample_from: Some(self.samples.below(cluster.node_count())), is_spared: &is_spared };
-            let failure = diagnose(cluster, pod, &Fit::new(cluster, pod), &search);
+            let fit = spent_fit.unwrap_or_else(|| Fit::new(cluster, pod));
+            let failure = diagnose(cluster, pod, &fit, &search);
             (message, recourse) = (Some(failure.message.into()), failure.recourse);
         }
         let was_nominated = pod.nominated.is_some();
@@ -150,7 +154,7 @@ impl Scheduler {
         match recourse {
             Recourse::Preempt(preemption) => preempt(turn, id, &preemption),
             Recourse::None if was_nominated => turn.act(Action::Nominate { pod: id, node: None }),
-            Recourse::None if is_ordinary => *dead_end = Some(DeadEnd { cohort, message }),
+            Recourse::None if is_ordinary => _ = dead_ends.insert(cohort, message),
             Recourse::None | Recourse::Wait => {}
         }
     }

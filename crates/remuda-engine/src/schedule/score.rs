@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use remuda_model::{Cluster, Node, Pod, PodId, Room, Shape};
+use remuda_model::{Cluster, Demand, Node, Pod, PodId, Room, Shape};
 
 use super::counter::Counter;
 use super::plugins::inter_pod_affinity::{self, PreferredAffinity};
@@ -62,6 +62,7 @@ pub(super) struct Contender {
 #[derive(Clone, Debug)]
 pub(super) struct Scorer {
     shape: Arc<Shape>,
+    demand: Demand,
     images: Vec<i64>,
     spread: SoftSpread,
     affinity: PreferredAffinity,
@@ -71,6 +72,7 @@ impl Scorer {
     pub(super) fn new(cluster: &Cluster, pod: &Pod) -> Scorer {
         Scorer {
             shape: pod.shape.clone(),
+            demand: node_resources::scored_demand(&pod.shape),
             images: image_locality::scores(cluster, &pod.shape.spec),
             spread: SoftSpread::new(cluster, pod),
             affinity: PreferredAffinity::new(cluster, &pod.shape),
@@ -97,8 +99,8 @@ impl Scorer {
     #[inline(always)]
     pub(super) fn own_score(&self, node: usize, room: &Room) -> Score {
         Score {
-            least_allocated: node_resources::least_allocated(&self.shape.demand, room),
-            balance: node_resources::balanced_allocation(&self.shape.demand, room),
+            least_allocated: node_resources::least_allocated(&self.demand, room),
+            balance: node_resources::balanced_allocation(&self.demand, room),
             images: self.images.get(node).copied().unwrap_or(0),
             ..Score::default()
         }

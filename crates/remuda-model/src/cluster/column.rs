@@ -44,6 +44,11 @@ impl<V: Clone + Eq + Hash> Column<V> {
         self.domains.len() + 1
     }
 
+    /// How many nodes each domain has, from domain 1 on.
+    pub fn sizes(&self) -> impl Iterator<Item = u32> {
+        self.domains.iter().map(|(_, size)| *size)
+    }
+
     /// Whether no two nodes share a value, as with host names.
     pub fn is_unique(&self) -> bool {
         self.by_value.len() == self.nodes

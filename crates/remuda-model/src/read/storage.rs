@@ -151,5 +151,5 @@ pub(super) fn csi_node(check: &mut Check, object: Value, name: Sym) -> Object {
 pub(super) fn attachment(check: &mut Check, object: Value, name: Sym) -> Object {
     let spec = object.get("spec");
     let ends = check.sym(spec.get("nodeName")).zip(check.sym(spec.get("source").get("persistentVolumeName")));
-    Object::Attachment(name, ends.filter(|_| object.get("status").get("attached").as_bool() != Some(false)))
+    Object::Attachment(name, ends)
 }

@@ -93,6 +93,8 @@ pub(crate) struct RequiredAffinity {
     /// The sum of the companions' counters.
     companions: i32,
     is_own_companion: bool,
+    /// Of the pods that were counted.
+    pub(crate) lowest_priority: i32,
 }
 
 impl RequiredAffinity {
@@ -102,6 +104,7 @@ impl RequiredAffinity {
             counters: Default::default(),
             companions: 0,
             is_own_companion: false,
+            lowest_priority: i32::MAX,
         };
         // Its like will be counted as they are placed, and no counter may appear then.
         let own_ties = rules.ties(cluster, shape);
@@ -124,6 +127,9 @@ impl RequiredAffinity {
     fn ties(&self, cluster: &Cluster, other: &Shape) -> SmallVec<[(Tie, Sym); 2]> {
         let (spec, wanted) = (&self.shape.spec, |term: &PodTerm| wants(cluster, term, &self.shape, other));
         let mut ties = SmallVec::new();
+        if required_terms(spec).next().is_none() && other.spec.anti_affinity.required.is_empty() {
+            return ties;
+        }
         if spec.affinity.required.iter().all(wanted) {
             ties.extend(spec.affinity.required.iter().map(|term| (Tie::Companion, term.topology_key)));
         }
@@ -135,6 +141,7 @@ impl RequiredAffinity {
 
     pub(crate) fn count(&mut self, cluster: &Cluster, other: &Shape, nodes: impl Iterator<Item = usize> + Clone) {
         for (tie, key) in self.ties(cluster, other) {
+            self.lowest_priority = self.lowest_priority.min(other.priority());
             let counter = Counter::among(&mut self.counters[tie as usize], cluster, key);
             for node in nodes.clone() {
                 counter.add(node, 1);

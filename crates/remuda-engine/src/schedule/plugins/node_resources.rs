@@ -1,6 +1,6 @@
 //! NodeResourcesFit and NodeResourcesBalancedAllocation.
 
-use remuda_model::{Cluster, Demand, Node, NodeId, Resources, Room, names};
+use remuda_model::{Cluster, Demand, Node, NodeId, PodSpec, ResourceList, Resources, Room, Shape, names};
 
 use super::{FULL_SCORE, Flow, PASS, Reject};
 use crate::schedule::Rejection;
@@ -23,6 +23,24 @@ pub(crate) fn filter(
     check(names::EPHEMERAL_STORAGE, wanted.ephemeral_storage, room.free_storage)
 }
 
+pub(crate) const SHORTAGES: usize = 1 << 4;
+
+/// Which of pods, CPU and memory a node is short of, and whether it would be even if empty, as bits.
+#[inline(always)]
+pub(crate) fn shortages(wanted: &Resources, room: &Room) -> u32 {
+    let mut bits = u32::from(wanted.cpu > room.cpu || wanted.memory > room.memory);
+    let _ = filter(wanted, room, |_| 0, &mut |rejection| {
+        bits |= match rejection {
+            Rejection::TooLittle { resource: names::PODS, .. } => 2,
+            Rejection::TooLittle { resource: names::CPU, .. } => 4,
+            Rejection::TooLittle { resource: names::MEMORY, .. } => 8,
+            _ => 0,
+        };
+        PASS
+    });
+    bits
+}
+
 /// Extended resources and huge pages. `shifted` is what a trial adds to the node's requests.
 pub(crate) fn filter_other(
     wanted: &Resources,
@@ -40,6 +58,15 @@ pub(crate) fn filter_other(
         }
     }
     PASS
+}
+
+/// A quirk of 1.34: NodeResourcesFit scores the incoming pod by its containers, even if it has pod-level requests.
+pub(crate) fn scored_demand(shape: &Shape) -> Demand {
+    if shape.spec.requests.is_empty() {
+        return shape.demand.clone();
+    }
+    let containers = Demand::of(&PodSpec { requests: ResourceList::default(), ..PodSpec::clone(&shape.spec) });
+    Demand { scored_cpu: containers.scored_cpu, scored_memory: containers.scored_memory, ..shape.demand.clone() }
 }
 
 /// The mean of the free percentages of CPU and memory, with the pod added.

@@ -18,6 +18,8 @@ struct Spread {
     counters: Vec<Counter>,
     /// Only the default constraints still count a node that lacks one of their keys.
     needs_all_keys: bool,
+    /// Of the pods that the selectors match.
+    lowest_priority: i32,
 }
 
 impl Spread {
@@ -27,13 +29,16 @@ impl Spread {
             false => Counter::new(cluster, constraint.topology_key),
         };
         let counters = constraints.iter().map(counter).collect();
-        let mut spread = Spread { shape: shape.clone(), constraints, counters, needs_all_keys };
+        let mut spread =
+            Spread { shape: shape.clone(), constraints, counters, needs_all_keys, lowest_priority: i32::MAX };
         for at in 0..spread.constraints.len() {
             let Some(selector) = counted_selector(&spread.constraints[at]) else { continue };
+            let includes_all = spread.includes_all_it_covers(at);
             for cohort in cluster.cohorts_matching(Some(shape.namespace), selector) {
-                for node in cohort.members.iter().filter(|member| !member.terminating).filter_map(|member| member.host)
-                {
-                    if spread.includes(cluster, at, node as usize) {
+                spread.lowest_priority = spread.lowest_priority.min(cohort.shape.priority());
+                let staying = cohort.members.iter().filter(|member| !member.terminating);
+                for node in staying.filter_map(|member| member.host) {
+                    if includes_all || spread.includes(cluster, at, node as usize) {
                         spread.counters[at].add(node as usize, 1);
                     }
                 }
@@ -46,10 +51,21 @@ impl Spread {
         self.needs_all_keys && !self.counters.iter().all(|counter| counter.covers(node))
     }
 
+    /// Whether the pod's node affinity narrows the nodes of a constraint.
+    fn honors_affinity(&self, at: usize) -> bool {
+        let spec = &self.shape.spec;
+        !self.constraints[at].ignores_affinity && (!spec.node_selector.is_empty() || spec.required_nodes.is_some())
+    }
+
+    /// Whether [`Spread::includes`] holds for every node that has the constraint's key, as it mostly does.
+    fn includes_all_it_covers(&self, at: usize) -> bool {
+        let has_other_keys = self.needs_all_keys && self.constraints.len() > 1;
+        !(has_other_keys || self.honors_affinity(at) || self.constraints[at].honors_taints)
+    }
+
     /// Whether a node's pods count towards a constraint.
     fn includes(&self, cluster: &Cluster, at: usize, node: usize) -> bool {
-        let (constraint, spec) = (&self.constraints[at], &*self.shape.spec);
-        let selects = !constraint.ignores_affinity && (!spec.node_selector.is_empty() || spec.required_nodes.is_some());
+        let (constraint, spec, selects) = (&self.constraints[at], &*self.shape.spec, self.honors_affinity(at));
         let passes = || {
             cluster.node_at(node).is_some_and(|(_, node)| {
                 (!selects || spec.selects(node.name, &node.labels))
@@ -122,8 +138,15 @@ impl HardSpread {
         &self.spread.counters
     }
 
+    /// Of the pods whose going [`HardSpread::shift`] would count.
+    pub(crate) fn lowest_priority(&self) -> i32 {
+        let selects_all = |constraint: &SpreadConstraint| constraint.selector.as_ref().is_some_and(Selector::is_empty);
+        if self.spread.constraints.iter().any(selects_all) { i32::MIN } else { self.spread.lowest_priority }
+    }
+
     pub(crate) fn count_bound(&mut self, cluster: &Cluster, other: &Shape, node: usize) {
         for at in self.spread.counting(cluster, other, node) {
+            self.spread.lowest_priority = self.spread.lowest_priority.min(other.priority());
             let (count, histogram) = (self.spread.counters[at].at(node) as usize, &mut self.histograms[at]);
             histogram.resize(histogram.len().max(count + 2), 0);
             histogram[count] -= 1;
@@ -172,6 +195,18 @@ impl HardSpread {
 }
 
 fn histogram(cluster: &Cluster, spread: &Spread, at: usize) -> Vec<u32> {
+    let counter = &spread.counters[at];
+    let exists =
+        if spread.includes_all_it_covers(at) { counter.occupied() } else { included_domains(cluster, spread, at) };
+    let mut histogram = Vec::new();
+    for (count, _) in counter.sums().iter().zip(exists).filter(|(_, exists)| *exists) {
+        histogram.resize(histogram.len().max(*count as usize + 1), 0);
+        histogram[*count as usize] += 1;
+    }
+    histogram
+}
+
+fn included_domains(cluster: &Cluster, spread: &Spread, at: usize) -> Vec<bool> {
     let mut partition = Partition::by_taints(cluster);
     node_affinity::split(&mut partition, cluster, &spread.shape.spec);
     for counter in &spread.counters {
@@ -182,12 +217,7 @@ fn histogram(cluster: &Cluster, spread: &Spread, at: usize) -> Vec<u32> {
     for (node, included) in partition.answers(|node| spread.includes(cluster, at, node)).into_iter().enumerate() {
         exists[counter.domain(node)] |= included;
     }
-    let mut histogram = Vec::new();
-    for (count, _) in counter.sums().iter().zip(exists).filter(|(_, exists)| *exists) {
-        histogram.resize(histogram.len().max(*count as usize + 1), 0);
-        histogram[*count as usize] += 1;
-    }
-    histogram
+    exists
 }
 
 /// The score.

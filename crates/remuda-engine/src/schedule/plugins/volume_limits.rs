@@ -52,7 +52,9 @@ impl VolumeLimits {
         reject: &mut impl Reject,
     ) -> Flow {
         for (key, holders) in &self.exclusive {
-            if holders + net(shift, *key) > 0 {
+            // A quirk of 1.34: a trial goes by the claim's name alone, whatever the namespace of the pod that it moves.
+            let namesakes = shift.iter().filter(|(held, _)| held.name == key.name);
+            if holders + namesakes.map(|(_, count)| count).sum::<i32>() > 0 {
                 reject(Rejection::ClaimInUse(key.name))?;
             }
         }
