@@ -6,21 +6,19 @@ mod measure;
 mod remedy;
 mod report;
 mod spare;
+mod stage;
 mod trial;
-
-use std::collections::HashSet;
-use std::sync::Arc;
 
 use rayon::prelude::*;
 use remuda_document::Diagnostic;
 use remuda_engine::Settings;
 use remuda_load::Loaded;
-use remuda_model::{Span, count_of};
+use remuda_model::{Span, Time, count_of};
 
 use self::findings::Ledger;
 pub use self::report::*;
+use self::stage::Stage;
 use self::trial::Target;
-use crate::outcome::Ending;
 use crate::{Filter, World};
 
 /// Trying a remedy plays its case again several times, so how many are tried depends on how many nodes a case loses.
@@ -49,13 +47,14 @@ pub trait Progress: Sync {
 
 impl Progress for () {}
 
-/// One placement of the pods, and what is to be done to it.
-struct Stage<'a> {
-    plan: &'a Plan,
-    seed: u64,
-    world: World,
-    /// The workloads that the filter admits, unless it admits all.
-    chosen: Option<HashSet<Arc<str>>>,
+impl Plan {
+    /// Runs a case that began at `start` to its end.
+    fn run_out(&self, world: &mut World, start: Time) {
+        match self.duration {
+            Some(duration) => world.advance_to(start + duration),
+            None => _ = world.run(),
+        }
+    }
 }
 
 pub fn run(loaded: Loaded, settings: &Settings, plan: &Plan, progress: &dyn Progress) -> Result<Sweep, Diagnostic> {
@@ -97,29 +96,4 @@ pub fn run(loaded: Loaded, settings: &Settings, plan: &Plan, progress: &dyn Prog
         assumptions: [sample.assumptions, assumptions].concat(),
         unmodelled: sample.unmodelled,
     })
-}
-
-impl<'a> Stage<'a> {
-    fn new(mut world: World, seed: u64, plan: &'a Plan) -> Stage<'a> {
-        world.control.engine.autoscaler.iter_mut().for_each(|autoscaler| autoscaler.keep_ready_nodes());
-        Stage { plan, seed, chosen: world.names_admitted(&plan.filter), world }
-    }
-
-    fn reports(&self, workload: &str) -> bool {
-        self.chosen.as_ref().is_none_or(|chosen| chosen.contains(workload))
-    }
-
-    fn trouble_before(&self) -> Vec<crate::outcome::TroubleBefore> {
-        let trouble =
-            self.world.trouble_before().map(|(_, trouble)| trouble).filter(|trouble| self.reports(&trouble.workload));
-        let mut trouble: Vec<_> = trouble.cloned().collect();
-        trouble.sort_by(|one, other| one.workload.cmp(&other.workload));
-        trouble
-    }
-
-    /// The whole outcome for one node of a target, which tells what assumptions come into play.
-    fn sample(&self, target: Option<&Target>) -> crate::Outcome {
-        let ended = target.map(|target| self.play(&self.world, &target.first_node(self.world.cluster())).1);
-        ended.as_ref().unwrap_or(&self.world).outcome(Ending::Settled, &[], &self.plan.filter)
-    }
 }

@@ -8,7 +8,7 @@ use remuda_model::{BudgetLimit, CountOrPercent, Key, Rules, Span, Tally, Workloa
 use super::measure::Measure;
 use super::spare::Spares;
 use super::trial::{Sign, Target};
-use super::{Each, Fault, Figures, Problem, Remedy, Severity, Stage};
+use super::{Each, Fault, Figures, Patch, Problem, Remedy, Severity, Stage};
 use crate::World;
 use crate::outcome::Delay;
 use crate::scenario::NodeStep;
@@ -41,26 +41,16 @@ impl Stage<'_> {
         let id = self.world.workload_named(&sign.workload)?;
         let patient =
             Patient { id, workload: self.world.cluster().workload(id)?, sign, targets, worst_target: &targets[worst] };
-        let mut best: Option<Remedy> = None;
-        for measures in self
-            .candidates(&patient, spares)
-            .iter()
-            .filter(|measures| measures.iter().all(|measure| patient.can_take(measure)))
-        {
-            let Some(remedy) = self.try_out(&patient, measures) else { continue };
+        let candidates = self.candidates(&patient, spares);
+        let possible = candidates.iter().filter(|measures| measures.iter().all(|measure| patient.can_take(measure)));
+        let mut lesser = Vec::new();
+        for remedy in possible.filter_map(|measures| self.try_out(&patient, measures)) {
             if remedy.cures && remedy.verdict_after <= sign.problem.severity() {
                 return Some(remedy);
             }
-            let helps = remedy.cures || remedy.after.badness() < sign.figures.badness();
-            if helps
-                && best
-                    .as_ref()
-                    .is_none_or(|held| (!remedy.cures, remedy.after.badness()) < (!held.cures, held.after.badness()))
-            {
-                best = Some(remedy);
-            }
+            lesser.extend((remedy.cures || remedy.after.badness() < sign.figures.badness()).then_some(remedy));
         }
-        best
+        lesser.into_iter().min_by_key(|remedy| (!remedy.cures, remedy.after.badness()))
     }
 
     /// The least change first.
@@ -85,6 +75,7 @@ impl Stage<'_> {
             Problem::Outage => vec![
                 vec![if workload.replicas > quorum { spread.clone() } else { Some(more(quorum.saturating_add(1))) }],
                 vec![Some(more(quorum.saturating_add(most_lost))), spread],
+                vec![Some(more(quorum.saturating_add(1))), spares.clone()],
                 vec![quicker],
             ],
             Problem::DrainHangs => vec![
@@ -101,10 +92,10 @@ impl Stage<'_> {
                 let skip = is_held_back.then_some(Measure::SkipDeadDomains);
                 vec![vec![skip.clone()], vec![spares.clone()], vec![skip, spares]]
             }
-            Problem::NeverRecovers => vec![
-                vec![(self.plan.fault == Fault::Fail).then_some(Measure::OutOfService)],
-                vec![Some(Measure::ShortToleration)],
-            ],
+            Problem::NeverRecovers => {
+                let response = (self.plan.fault == Fault::Fail).then_some(Measure::OutOfService);
+                vec![vec![response.clone()], vec![spares, response], vec![Some(Measure::ShortToleration)]]
+            }
             Problem::BudgetBroken => vec![
                 vec![counted.map(|pods| more(pods.saturating_add(most_lost)))],
                 vec![spread.filter(|_| most_lost > 1 && workload.replicas <= MOST_PODS_TO_RESPREAD)],
@@ -115,62 +106,48 @@ impl Stage<'_> {
         lists.into_iter().filter_map(|measures| measures.into_iter().collect()).collect()
     }
 
-    /// `None` if the change cannot even be made: its new pods never all come up.
     fn try_out(&self, patient: &Patient, measures: &[Measure]) -> Option<Remedy> {
-        let mut start = self.world.clone();
+        let start = self.treated(patient, measures)?;
+        let signs = self.retry(&start, patient, measures);
         let patches: Vec<_> = measures.iter().filter_map(|measure| measure.patch(patient.workload)).collect();
-        start.edit(|cluster, _| measures.iter().for_each(|measure| measure.apply(cluster, patient.id)));
-        let added = start.cluster().workload(patient.id)?.replicas.saturating_sub(patient.workload.replicas);
-        let wanted = tally(&self.world, patient.id).healthy + added;
-        await_rollout(&mut start, patient.id);
-        if tally(&start, patient.id).healthy < wanted
-            || tally(&start, patient.id).active > tally(&self.world, patient.id).active + added
-        {
-            return None;
-        }
-        start.forget_harm();
-        let is_response = measures.iter().any(|measure| matches!(measure, Measure::OutOfService));
-        let mut targets = vec![patient.worst_target];
-        // Spare nodes are chosen for one loss, and an answer to a loss moves nothing beforehand.
-        if !is_response && !measures.iter().any(|measure| matches!(measure, Measure::Spares(_))) {
-            let others = self.busiest(&start, patient).into_iter().map(|(target, _)| target);
-            targets.extend(others.filter(|target| target.name != patient.worst_target.name).take(TARGETS_RETRIED));
-        }
-        let play = |target: &Target| {
-            self.play_then(&start, target, |world| {
-                if is_response {
-                    declare_out_of_service(world, target)
-                }
-            })
-            .0
-        };
-        let signs: Vec<Sign> = targets
-            .into_iter()
-            .flat_map(|target| play(target).signs)
-            .filter(|sign| sign.workload == patient.sign.workload)
-            .collect();
-        let taint =
-            |node: &remuda_model::Sym| ["kubectl", "taint", "node", node, OUT_OF_SERVICE].map(String::from).into();
-        let responses = patient.worst_target.nodes.iter().filter(|_| is_response).take(TARGETS_RETRIED).map(taint);
+        let response = is_response(measures).then(|| out_of_service_command(&start, patient.worst_target));
+        let summaries: Vec<_> = measures.iter().map(|measure| measure.summary(patient.workload)).collect();
+        let worst = signs.iter().map(|sign| sign.figures).max_by_key(Figures::badness);
         Some(Remedy {
-            summary: measures
-                .iter()
-                .map(|measure| measure.summary(patient.workload))
-                .collect::<Vec<_>>()
-                .join(", and ")
-                .into(),
-            cures: signs
-                .iter()
-                .all(|sign| (sign.problem, &sign.budget) != (patient.sign.problem, &patient.sign.budget)),
-            commands: patches.iter().map(super::Patch::command).chain(responses).collect(),
+            summary: summaries.join(", and ").into(),
+            cures: !signs.iter().any(|sign| patient.still_suffers(sign)),
+            commands: patches.iter().map(Patch::command).chain(response).collect(),
             patches,
-            after: signs
-                .iter()
-                .map(|sign| sign.figures)
-                .max_by_key(Figures::badness)
-                .unwrap_or(Figures::unharmed(wanted)),
+            after: worst.unwrap_or_else(|| Figures::unharmed(tally(&start, patient.id).healthy)),
             verdict_after: signs.iter().map(|sign| sign.problem.severity()).max().unwrap_or(Severity::Safe),
         })
+    }
+
+    /// The world once the change has rolled out. `None` if it never does.
+    fn treated(&self, patient: &Patient, measures: &[Measure]) -> Option<World> {
+        let mut world = self.world.clone();
+        world.edit(|cluster, _| measures.iter().for_each(|measure| measure.apply(cluster, patient.id)));
+        await_rollout(&mut world, patient.id);
+        world.forget_harm();
+        let added = world.cluster().workload(patient.id)?.replicas.saturating_sub(patient.workload.replicas);
+        let (before, after) = (tally(&self.world, patient.id), tally(&world, patient.id));
+        (after.healthy >= before.healthy + added && after.active <= before.active + added).then_some(world)
+    }
+
+    /// What the workload suffers with the change.
+    fn retry(&self, start: &World, patient: &Patient, measures: &[Measure]) -> Vec<Sign> {
+        let mut targets = vec![patient.worst_target];
+        // Spare nodes are chosen for one loss, and an answer to a loss moves nothing beforehand.
+        if !is_response(measures) && !measures.iter().any(|measure| matches!(measure, Measure::Spares(_))) {
+            let others = self.busiest(start, patient).into_iter().map(|(target, _)| target);
+            targets.extend(others.filter(|target| target.name != patient.worst_target.name).take(TARGETS_RETRIED));
+        }
+        let play = |target: &Target| match is_response(measures) {
+            true => self.play_then(start, target, |world| declare_out_of_service(world, target)).0,
+            false => self.play(start, target).0,
+        };
+        let signs = targets.into_iter().flat_map(|target| play(target).signs);
+        signs.filter(|sign| sign.workload == patient.sign.workload).collect()
     }
 
     /// The targets that hold the workload's pods, with how many, the most first.
@@ -194,6 +171,12 @@ impl Stage<'_> {
 }
 
 impl Patient<'_> {
+    /// One way of being stuck is no cure for another.
+    fn still_suffers(&self, after: &Sign) -> bool {
+        (after.problem, &after.budget) == (self.sign.problem, &self.sign.budget)
+            || [after, self.sign].iter().all(|sign| sign.problem.severity() == Severity::Stuck)
+    }
+
     fn can_take(&self, measure: &Measure) -> bool {
         let rolls = matches!(self.workload.rules, Rules::Deployment { .. } | Rules::StatefulSet(_));
         match measure {
@@ -226,6 +209,19 @@ fn await_rollout(world: &mut World, id: WorkloadId) {
     if world.now() > world.origin() {
         world.advance_to((world.now() + Span(1)).next_tick(world.origin(), Span::minutes(1)));
     }
+}
+
+fn is_response(measures: &[Measure]) -> bool {
+    measures.iter().any(|measure| matches!(measure, Measure::OutOfService))
+}
+
+/// A zone or pool is named by the label that its nodes have it from.
+fn out_of_service_command(world: &World, target: &Target) -> Vec<String> {
+    let node =
+        target.nodes.first().and_then(|name| world.cluster().node_named(*name)).filter(|_| target.each != Each::Node);
+    let label = node.and_then(|node| node.labels.iter().filter(|(_, value)| *value == target.name).last());
+    let nodes = label.map_or_else(|| target.name.to_string(), |(key, value)| format!("--selector={key}={value}"));
+    ["kubectl", "taint", "node", &nodes, OUT_OF_SERVICE].map(String::from).into()
 }
 
 fn declare_out_of_service(world: &mut World, target: &Target) {

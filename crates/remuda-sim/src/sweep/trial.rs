@@ -99,7 +99,9 @@ impl Figures {
     /// The greater, the worse.
     pub(super) fn badness(&self) -> impl Ord + use<> {
         let never = Seconds(Span(i64::MAX));
-        (self.recovered_after.unwrap_or(never), self.down_seconds, self.desired.saturating_sub(self.min_serving))
+        // The downtime of what never recovers tells only when its run ended.
+        let (recovered, down) = self.recovered_after.map_or((never, never), |after| (after, self.down_seconds));
+        (recovered, down, self.desired.saturating_sub(self.min_serving))
     }
 
     pub(super) fn unharmed(desired: u32) -> Figures {
@@ -129,16 +131,14 @@ impl Stage<'_> {
         // It is refused only if the target has no node left, and then there is nothing to lose.
         let _ = world.play(&target.step(step));
         respond(&mut world);
-        match self.plan.duration {
-            Some(duration) => world.advance_to(start.now() + duration),
-            None => _ = world.run(),
-        }
+        self.plan.run_out(&mut world, start.now());
         (self.examine(start, &world), world)
     }
 
     fn examine(&self, start: &World, world: &World) -> Trial {
         let harmed = world.harmed();
-        let mut signs: Vec<Sign> = harmed.iter().flat_map(|workload| signs_of_harm(workload, start)).collect();
+        let by_the_fault = harmed.iter().filter(|workload| !self.was_doomed(workload));
+        let mut signs: Vec<Sign> = by_the_fault.flat_map(|workload| signs_of_harm(workload, start)).collect();
         let figures_of = |name: &str| {
             let found = harmed.binary_search_by(|workload| (*workload.workload).cmp(name)).ok();
             found.map_or_else(|| Figures::unharmed(world.desired_of(name)), |at| figures(&harmed[at], start))
@@ -154,7 +154,7 @@ impl Stage<'_> {
                 recovery: Vec::new(),
             }
         };
-        for broken in world.broken_budgets() {
+        for broken in world.broken_budgets().filter(|broken| !self.broken_anyway.contains(&broken.budget)) {
             let cause = format!("{} healthy, of the {} that it asks for", broken.min_healthy, broken.desired_healthy);
             signs.push(sign(Problem::BudgetBroken, &broken.pod, &broken.workload, Some(broken.budget.clone()), &cause));
         }
@@ -195,8 +195,8 @@ fn signs_of_harm(workload: &WorkloadOutcome, start: &World) -> Vec<Sign> {
         Obstacle::Unfinished => None,
         _ => Some(Problem::NeverRecovers),
     });
-    // A lone pod is no workload, so its loss is only a pod that never comes back.
-    let outage = (harm.outage && workload.kind() != "Pod").then_some(Problem::Outage);
+    // Neither a lone pod nor a Job is a service to be out. What matters of them is whether they come back.
+    let outage = (harm.outage && !matches!(workload.kind(), "Pod" | "Job" | "CronJob")).then_some(Problem::Outage);
     let passing = (outage.is_none() && lasting.is_none()).then_some(Problem::Degraded);
     let (figures, cause): (_, Arc<str>) = (figures(workload, start), harm.cause().into());
     let sign = |problem| Sign {

@@ -12,7 +12,8 @@ use serde::Serialize;
 
 use super::Format;
 use crate::failure::{Failure, Status, complain, warn};
-use crate::input::{Input, Scope, read_scenario};
+use crate::faults::Faults;
+use crate::input::{Input, Scope};
 use crate::report::explain::{NodeJson, PodJson, PodsJson, WithNotes};
 use crate::text::explain::PodAnswer;
 use crate::text::{Page, Tone};
@@ -26,6 +27,7 @@ const KINDS_SHOWN: usize = 20;
 #[command(group = ArgGroup::new("subject").required(true), after_help = "\
 Examples:
   remuda explain --pending -f export.yaml
+  remuda explain --pending -f export.yaml --fail worker-1
   remuda explain pod/db-0 -n shop -f examples/shop
   remuda explain node/worker-1 -f examples/shop
   remuda explain pod/webapp --after examples/broken-disk/pending.yaml")]
@@ -39,6 +41,8 @@ pub(super) struct Explain {
     /// Play this scenario first, and explain the cluster as it ends
     #[arg(long, value_name = "SCENARIO")]
     after: Option<PathBuf>,
+    #[command(flatten)]
+    faults: Faults,
     #[arg(short, long, value_name = "FORMAT", default_value = "text", help = "The form of the result")]
     output: Format,
     #[command(flatten)]
@@ -73,8 +77,8 @@ impl Explain {
     }
 
     fn scene(&self) -> Result<Scene, Failure> {
-        let scenario = read_scenario(self.after.as_deref())?;
-        if self.after.is_some() {
+        let scenario = self.faults.scenario(self.after.as_deref())?;
+        if self.after.is_some() || !scenario.steps.is_empty() || scenario.duration.is_some() {
             let mut world = self.input.world(&scenario, &self.scope)?;
             let outcome = world.rehearse(&scenario, &self.scope.filter())?;
             warn(&outcome.warnings);

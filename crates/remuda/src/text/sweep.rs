@@ -1,5 +1,7 @@
 //! A sweep, grouped by finding so that 5,000 nodes read as a page.
 
+use std::collections::{HashMap, HashSet};
+
 use remuda_model::{count_of, name_a_few};
 use remuda_sim::sweep::{Case, Figures, Finding, Problem, Remedy, Severity, Sweep};
 
@@ -13,25 +15,43 @@ const FINDINGS_SHOWN: usize = 5;
 pub(crate) fn render(page: &mut Page, sweep: &Sweep) {
     let worst = sweep.cases.first().map_or(Severity::Safe, |case| case.verdict);
     page.line(tone(worst), &headline(sweep));
-    for findings in sweep.findings.chunk_by(|a, b| a.problem == b.problem) {
+    let stories = stories(&sweep.findings);
+    for stories in stories.chunk_by(|one, other| one[0].problem == other[0].problem) {
         page.gap();
-        let problem = findings[0].problem;
-        page.line(Tone::Strong, &format!("{} ({})", problem.title(), findings.len()));
+        let problem = stories[0][0].problem;
+        page.line(Tone::Strong, &format!("{} ({})", problem.title(), stories.len()));
         if problem == Problem::Degraded && !page.verbose {
-            page.line(Tone::Plain, &format!("  {}", degraded_summary(findings)));
+            page.line(Tone::Plain, &format!("  {}", degraded_summary(stories.iter().map(|story| story[0]))));
             continue;
         }
-        let (shown, more) = page.shorten(findings.iter().collect(), FINDINGS_SHOWN);
-        shown.into_iter().for_each(|finding| render_finding(page, sweep, finding));
+        let (shown, more) = page.shorten(stories.iter().collect(), FINDINGS_SHOWN);
+        shown.into_iter().for_each(|story| render_story(page, sweep, story));
         more.into_iter().for_each(|more| page.line(Tone::Quiet, &format!("  {more}")));
     }
     page.gap();
-    page.labelled(Tone::Good, "room", 8, sweep.cases.iter().filter_map(|case| spare_nodes(sweep, case)));
+    page.labelled(Tone::Good, "room", 4, sweep.cases.iter().filter_map(|case| spare_nodes(sweep, case)));
     render_trouble_before(page, &sweep.trouble_before);
     render_notes(page, &sweep.assumptions, &sweep.unmodelled);
 }
 
-fn tone(severity: Severity) -> Tone {
+/// Each finding, followed by the milder ones that the same targets bring on the same workload.
+fn stories(findings: &[Finding]) -> Vec<Vec<&Finding>> {
+    let (mut stories, mut worst) = (Vec::<Vec<&Finding>>::new(), HashMap::new());
+    for finding in findings {
+        let at = *worst.entry(&finding.workload).or_insert(stories.len());
+        let is_within = |story: &&mut Vec<&Finding>| {
+            let targets: HashSet<_> = story[0].targets.iter().collect();
+            story[0].problem != finding.problem && finding.targets.iter().all(|target| targets.contains(target))
+        };
+        match stories.get_mut(at).filter(is_within) {
+            Some(story) => story.push(finding),
+            None => stories.push(vec![finding]),
+        }
+    }
+    stories
+}
+
+pub(crate) fn tone(severity: Severity) -> Tone {
     match severity {
         Severity::Safe => Tone::Good,
         Severity::Degraded => Tone::Wary,
@@ -55,11 +75,18 @@ pub(crate) fn headline(sweep: &Sweep) -> String {
     let placements =
         if sweep.seeds > 1 { format!(", at its worst of {} placements", sweep.seeds) } else { String::new() };
     let counts = counts.into_iter().flatten().collect::<Vec<_>>().join(", ");
-    format!("{}{} each of {targets} in turn{placements}: {counts}.", gerund[..1].to_uppercase(), &gerund[1..])
+    let before = match sweep.trouble_before.len() {
+        0 => String::new(),
+        short => {
+            format!(" {} in trouble with no failure at all.", count_of(short, "workload") + agree(short, " is", " are"))
+        }
+    };
+    format!("{}{} each of {targets} in turn{placements}: {counts}.{before}", gerund[..1].to_uppercase(), &gerund[1..])
 }
 
-fn render_finding(page: &mut Page, sweep: &Sweep, finding: &Finding) {
-    let known = if finding.known { "  (in the baseline)" } else { "" };
+fn render_story(page: &mut Page, sweep: &Sweep, story: &[&Finding]) {
+    let finding = story[0];
+    let known = if story.iter().all(|finding| finding.known) { "  (in the baseline)" } else { "" };
     let name = format!("  {}", subject(finding));
     page.spans(&[
         (tone(finding.verdict), &name),
@@ -67,7 +94,14 @@ fn render_finding(page: &mut Page, sweep: &Sweep, finding: &Finding) {
         (Tone::Quiet, known),
     ]);
     page.line(Tone::Plain, &format!("    {}: {}", harm(finding), finding.cause));
-    if let Some(remedy) = &finding.remedy {
+    for broken in story[1..].iter().filter(|finding| finding.problem == Problem::BudgetBroken) {
+        page.line(Tone::Plain, &format!("    breaks the budget {}", broken.budget.as_deref().unwrap_or_default()));
+    }
+    let mut offered = HashSet::new();
+    // Loosening a budget is no answer to the worse harm that broke it.
+    let telling =
+        story.iter().filter(|other| other.problem != Problem::BudgetBroken || other.problem == finding.problem);
+    for remedy in telling.flat_map(|finding| &finding.remedy).filter(|remedy| offered.insert(&remedy.summary)) {
         page.spans(&[
             (Tone::Good, if remedy.cures { "    fix   " } else { "    ease  " }),
             (Tone::Plain, &promise(remedy)),
@@ -98,11 +132,13 @@ pub(crate) fn harm(finding: &Finding) -> String {
     if finding.problem == Problem::DrainHangs { "the drain never ends".into() } else { figures(&finding.figures) }
 }
 
-fn figures(figures: &Figures) -> String {
+pub(crate) fn figures(figures: &Figures) -> String {
     let serving = format!("{} of {} serving", figures.min_serving, figures.desired);
     match figures.recovered_after {
+        None if figures.min_serving > 0 => format!("{serving}, and the rest never back"),
         None => format!("{serving}, never back"),
         Some(after) if figures.min_serving >= figures.desired && after.0.0 == 0 => "unharmed".into(),
+        Some(after) if after.0.0 == 0 => format!("{serving}, back at once"),
         Some(after) if after == figures.down_seconds => format!("{serving}, down for {after}"),
         Some(after) if figures.down_seconds.0.0 > 0 => {
             format!("{serving}, down for {}, back after {after}", figures.down_seconds)
@@ -116,19 +152,24 @@ pub(crate) fn promise(remedy: &Remedy) -> String {
     format!("{}. Tried: {}", remedy.summary, figures(&remedy.after))
 }
 
-pub(crate) fn degraded_summary(findings: &[Finding]) -> String {
+pub(crate) fn degraded_summary<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+    let findings: Vec<&Finding> = findings.into_iter().collect();
     let slowest = findings.iter().max_by_key(|finding| finding.figures.recovered_after);
     let slowest =
         slowest.and_then(|finding| Some((short_workload(&finding.workload), finding.figures.recovered_after?)));
     let names = name_a_few(findings.iter().map(|finding| short_workload(&finding.workload)));
     let slowest = slowest.map(|(name, after)| format!(" The slowest is {name}, back after {after}."));
-    format!("{names} {} serving.{}", agree(findings.len(), "keeps", "keep"), slowest.unwrap_or_default())
+    format!(
+        "{names} {}.{}",
+        agree(findings.len(), "recovers by itself", "recover by themselves"),
+        slowest.unwrap_or_default()
+    )
 }
 
 pub(crate) fn spare_nodes(sweep: &Sweep, case: &Case) -> Option<String> {
     let spares = case.spare_nodes.as_ref()?;
     let helped = match spares.still_homeless {
-        0 => "them".to_owned(),
+        0 => agree(case.homeless_pods, "it", "them").to_owned(),
         rest => format!("all but {rest}"),
     };
     let (gerund, pods) = (sweep.event.gerund(), count_of(case.homeless_pods, "pod"));
