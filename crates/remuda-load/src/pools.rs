@@ -56,7 +56,7 @@ pub(crate) fn complete(
             .update_pool(name, |pool| (pool.status.target, pool.status.state) = (size, Some(PoolState::Provisioned)));
     }
     if !filled.is_empty() {
-        notes.push(Note::assumption(format!("Pools that came with no nodes start Ready: {}", name_a_few(filled))));
+        notes.push(Note::assumption(format!("pools that came with no nodes start Ready: {}", name_a_few(filled))));
     }
     notes.extend(assumptions(cluster));
     Ok(())
@@ -120,7 +120,7 @@ fn assumptions(cluster: &Cluster) -> Vec<Note> {
     let notes = [
         note(
             &|pool| pool.limits_assumed,
-            "Pools found by node label keep their size, unless given limits with --pool NAME=MIN:MAX",
+            "pools found by node label keep their size, unless given limits with --pool NAME=MIN:MAX",
         ),
         note(
             &|pool| pool.is_autoscaled() && pool.templates.iter().any(|template| template.usd_per_hour.is_none()),

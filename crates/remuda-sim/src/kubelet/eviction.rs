@@ -18,7 +18,7 @@ const CLEAN_UP: Span = Span::seconds(1);
 #[derive(Clone, Debug)]
 pub(super) struct Watch {
     monitor: Monitor,
-    gauges: Gauges,
+    pub(super) gauges: Gauges,
     last_pass: Option<Time>,
     /// No pass is made until these have stopped.
     evicting: Vec<PodId>,
@@ -153,7 +153,10 @@ impl Kubelets {
             pod: ids[index],
             grace: settings.pod_grace(&threshold, tenants[index].pod.shape.spec.termination_grace),
             message: eviction_message(&tenants[index], &threshold, reading),
-            why: ranking.why_first(),
+            why: match threshold.is_hard() {
+                true => format!("{}. The threshold is hard", ranking.why_first()),
+                false => format!("{}. The threshold is soft, and was met for {}", ranking.why_first(), threshold.grace),
+            },
         });
         first.into_iter().collect()
     }

@@ -6,7 +6,7 @@ use remuda_document::Diagnostic;
 use remuda_engine::drain::DrainReport;
 use remuda_engine::settings::Timings;
 use remuda_engine::{Report, budget, remedy};
-use remuda_model::{Note, NoteKind, Rules, WorkloadKey, name_a_few};
+use remuda_model::{Node, Note, NoteKind, Rules, WorkloadKey, name_a_few};
 
 use super::build::Chosen;
 use super::{Delay, Ending, Happening, Outcome};
@@ -15,12 +15,15 @@ use crate::cost::requestless_note;
 use crate::limits::{LONGEST_WAIT, MOST_EVENTS, MOST_ROUNDS};
 use crate::record::{Entry, PodFact};
 
+const CONTROL_PLANE_LABELS: [&str; 2] = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
+
 impl World {
     /// Fills in the outcome's three lists, and returns the notes that bear on the chosen workloads.
     pub(super) fn admit_to(&self, outcome: &mut Outcome, chosen: &Chosen) -> Vec<Note> {
         let mut notes = self.notes.to_vec();
         notes.extend(budget::assumption(&self.cluster).into_iter().chain(requestless_note(&self.cluster)));
         notes.extend(self.unmodelled_since_loading());
+        notes.extend(self.lost_control_plane());
         notes.extend(self.guesses_that_mattered(outcome).into_iter().flatten().map(Note::assumption));
         notes.retain(|note| note.about.as_ref().is_none_or(|about| about.iter().any(|key| chosen.includes(*key))));
         let texts = |kind| notes.iter().filter(|note| note.kind == kind).map(|note| note.text.clone()).collect();
@@ -45,6 +48,20 @@ impl World {
         users.into_iter().filter(|(_, keys)| !keys.is_empty()).map(|(field, keys)| {
             let text = format!("{field} is not modelled, and is set in {}", name_a_few(&keys));
             Note::unmodelled(text, Some(keys.into_iter().collect()))
+        })
+    }
+
+    /// The controllers are played whatever befalls the nodes that they would run on.
+    fn lost_control_plane(&self) -> Option<Note> {
+        let is_control_plane = |node: &&Node| CONTROL_PLANE_LABELS.iter().any(|key| node.labels.get(*key).is_some());
+        let all: Vec<&Node> = self.cluster.nodes().map(|(_, node)| node).filter(is_control_plane).collect();
+        let down = all.iter().filter(|node| !node.is_ready()).count();
+        (down > 0 && down * 2 >= all.len()).then(|| {
+            let share = match all.len() {
+                1 => "its only node down".into(),
+                nodes => format!("{down} of its {nodes} nodes down"),
+            };
+            Note::assumption(format!("the control plane works on with {share}; a real one would stop, and move no pod"))
         })
     }
 

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use remuda_model::{count_of, name_a_few};
+use remuda_model::{Span, count_of, name_a_few};
 use remuda_sim::Outcome;
-use remuda_sim::outcome::{DrainEnd, Happening, WorkloadOutcome};
+use remuda_sim::outcome::{Delay, DrainEnd, Happening, PodOutcome, PoolOutcome, WorkloadOutcome};
 
 use super::Tone;
 use super::words::{agree, short_workload};
+
+const MOST_POOLS_NAMED: usize = 2;
 
 /// Those that the reader should hear of, lone pods included.
 pub(super) fn harmed(outcome: &Outcome) -> impl Iterator<Item = &WorkloadOutcome> {
@@ -18,80 +20,216 @@ pub(super) fn harmed(outcome: &Outcome) -> impl Iterator<Item = &WorkloadOutcome
         .filter(|workload| workload.harm.is_some() && !workload.is_tied_to_node())
 }
 
+/// A sentence of the headline.
+type Remark = (Tone, String);
+
 pub(crate) fn headline(outcome: &Outcome) -> (Tone, String) {
-    let all = count_of(
-        outcome.workloads.len() + outcome.lone_pods.iter().filter(|pod| !pod.is_tied_to_node()).count(),
-        "workload",
-    );
     let harmed: Vec<&WorkloadOutcome> = harmed(outcome).collect();
-    let down = harmed.iter().filter(|workload| workload.harm.as_ref().is_some_and(|harm| harm.outage)).count();
-    let Some(subject) = subject(outcome).or_else(|| (!harmed.is_empty()).then(|| "Left alone, the cluster".into()))
-    else {
+    let mut doings = [drains(outcome), rolls(outcome), rules(outcome), pressure(outcome), resizes(outcome)].concat();
+    let is_played = happenings(outcome).any(|happening| matches!(happening, Happening::Step { .. }));
+    if !is_played && harmed.is_empty() && doings.is_empty() && outcome.loops.is_empty() {
         return at_rest(outcome);
+    }
+    // A fault leads, since its harm is the question. Otherwise the question is what came of the steps.
+    let fallback = if is_played { "This scenario" } else { "Left alone, the cluster" };
+    let subject = fault(outcome).or_else(|| doings.is_empty().then(|| fallback.into()));
+    let mut remarks = if subject.is_none() { std::mem::take(&mut doings) } else { Vec::new() };
+    remarks.push(harm(outcome, subject, &harmed));
+    remarks.extend(recovery(outcome, &harmed));
+    remarks.extend(doings);
+    remarks.extend(loose_ends(outcome, harmed.is_empty()));
+    let worst = [Tone::Bad, Tone::Wary].into_iter().find(|worst| remarks.iter().any(|(tone, _)| tone == worst));
+    (worst.unwrap_or(Tone::Good), remarks.into_iter().map(|(_, text)| text).collect::<Vec<_>>().join(" "))
+}
+
+fn happenings(outcome: &Outcome) -> impl Iterator<Item = &Happening> + Clone {
+    outcome.timeline.iter().map(|event| &event.what)
+}
+
+fn is_down(workload: &WorkloadOutcome) -> bool {
+    workload.harm.as_ref().is_some_and(|harm| harm.outage)
+}
+
+fn harm(outcome: &Outcome, subject: Option<String>, harmed: &[&WorkloadOutcome]) -> Remark {
+    let all = outcome.workloads.len() + outcome.lone_pods.iter().filter(|pod| !pod.is_tied_to_node()).count();
+    let down = harmed.iter().filter(|workload| is_down(workload)).count();
+    let short = harmed.len() - down;
+    let some = |count: usize| match harmed {
+        [only] => short_workload(&only.workload),
+        _ => format!("{count} of {}", count_of(all, "workload")),
     };
-    let (mut tone, mut text) = match (down, harmed.len() - down) {
-        (0, 0) => (Tone::Good, format!("{subject} harms no workload.")),
-        (0, short) => (Tone::Wary, format!("{subject} takes nothing down, but leaves {short} of {all} short of pods.")),
-        (down, 0) => (Tone::Bad, format!("{subject} takes down {down} of {all}.")),
-        (down, short) => {
-            (Tone::Bad, format!("{subject} takes down {down} of {all}, and leaves {short} short of pods."))
-        }
+    let (go, are) = (agree(down, "goes", "go"), agree(short, "is", "are"));
+    let text = match (subject, down, short) {
+        (Some(subject), 0, 0) => format!("{subject} harms no workload."),
+        (Some(subject), 0, _) => format!("{subject} takes nothing down, but leaves {} short of pods.", some(short)),
+        (Some(subject), _, 0) => format!("{subject} takes down {}.", some(down)),
+        (Some(subject), ..) => format!("{subject} takes down {}, and leaves {short} short of pods.", some(down)),
+        (None, 0, 0) => "No workload is harmed.".into(),
+        (None, 0, _) => format!("Nothing goes down, but {} {are} short of pods.", some(short)),
+        (None, _, 0) => format!("{} {go} down.", some(down)),
+        (None, ..) => format!("{} {go} down, and {short} {are} short of pods.", some(down)),
     };
-    let stuck_drains =
-        outcome.drains.iter().filter(|drain| !matches!(drain.state, DrainEnd::Completed | DrainEnd::Running));
-    let stuck_drains: Vec<&str> = stuck_drains.map(|drain| drain.node).collect();
-    if !stuck_drains.is_empty() {
-        let drains = agree(stuck_drains.len(), "drain", "drains");
-        let stuck = format!(
-            "The {drains} of {} never {}.",
-            name_a_few(&stuck_drains),
-            agree(stuck_drains.len(), "completes", "complete")
-        );
-        (tone, text) = (Tone::Bad, if harmed.is_empty() { stuck } else { format!("{stuck} {text}") });
-    }
-    let lost = harmed.iter().filter(|workload| workload.recovered_after.is_none()).count();
-    let slowest = harmed.iter().filter_map(|workload| workload.recovered_after).max();
-    match (lost, slowest) {
-        (0, None) => {}
-        (0, Some(after)) => text += &format!(" {} back after {after}.", agree(harmed.len(), "It is", "All are")),
-        (lost, _) if outcome.settled => {
-            (tone, text) = (Tone::Bad, format!("{text} {lost} never {}.", agree(lost, "recovers", "recover")))
-        }
-        (lost, _) => {
-            text += &format!(" {lost} {} not recovered after {}.", agree(lost, "has", "have"), outcome.ended_at)
-        }
-    }
-    if !outcome.loops.is_empty() {
-        let looping = name_a_few(outcome.loops.iter().map(|found| short_workload(&found.workload)));
-        (tone, text) =
-            (Tone::Bad, format!("{text} {looping} {} caught in a loop.", agree(outcome.loops.len(), "is", "are")));
-    }
-    let pending = outcome.pods.iter().filter(|pod| pod.message.is_some()).count();
-    if harmed.is_empty() && pending > 0 {
-        tone = if tone == Tone::Good { Tone::Wary } else { tone };
-        text += &format!(" {} {} nowhere.", count_of(pending, "pod"), agree(pending, "fits", "fit"));
-    }
+    let tone = match (down, short) {
+        (0, 0) => Tone::Good,
+        (0, _) => Tone::Wary,
+        _ => Tone::Bad,
+    };
     (tone, text)
 }
 
-/// What was done, as the subject of a sentence.
-fn subject(outcome: &Outcome) -> Option<String> {
-    let steps = outcome.timeline.iter().filter_map(|event| match &event.what {
+fn recovery(outcome: &Outcome, harmed: &[&WorkloadOutcome]) -> Option<Remark> {
+    let lost = harmed.iter().filter(|workload| workload.recovered_after.is_none()).count();
+    if lost > 0 {
+        let who = if harmed.len() == 1 { "It".into() } else { lost.to_string() };
+        return Some(match outcome.settled {
+            true => (Tone::Bad, format!("{who} never {}.", agree(lost, "recovers", "recover"))),
+            false => (Tone::Wary, format!("{who} {} not back after {}.", agree(lost, "is", "are"), outcome.ended_at)),
+        });
+    }
+    let slowest = harmed.iter().filter_map(|workload| workload.recovered_after).max()?.0;
+    let longest = harmed.iter().map(|workload| time_short(workload)).max()?;
+    let text = match (harmed.len(), longest == slowest) {
+        (count, true) => format!("{} back after {slowest}.", agree(count, "It is", "All are")),
+        (1, false) => format!("That lasts {longest} in all."),
+        (_, false) => format!("For each, that lasts at most {longest} in all."),
+    };
+    Some((Tone::Good, text))
+}
+
+/// Its time to recover, less the spells in which it had all its pods.
+fn time_short(workload: &WorkloadOutcome) -> Span {
+    let shares = workload.harm.iter().flat_map(|harm| &harm.recovery);
+    Span(shares.filter(|share| share.cause != Delay::StillServing).map(|share| share.seconds.0.0).sum())
+}
+
+fn loose_ends(outcome: &Outcome, is_unharmed: bool) -> Vec<Remark> {
+    let mut remarks = Vec::new();
+    if !outcome.loops.is_empty() {
+        let looping = name_a_few(outcome.loops.iter().map(|found| short_workload(&found.workload)));
+        remarks.push((Tone::Bad, format!("{looping} {} caught in a loop.", agree(outcome.loops.len(), "is", "are"))));
+    }
+    let waiting = outcome.pods.iter().filter(|pod| pod.message.is_some());
+    let troubled: BTreeSet<&str> = outcome.trouble_before.iter().map(|before| &*before.workload).collect();
+    let was_troubled = |pod: &PodOutcome| match &pod.workload {
+        Some(workload) => troubled.contains(&**workload),
+        None => troubled.contains(&*pod.pod.replacen('/', "/Pod/", 1)),
+    };
+    let pending = waiting.filter(|pod| !was_troubled(pod)).count();
+    if is_unharmed && pending > 0 {
+        remarks.push((Tone::Wary, format!("{} {} nowhere.", count_of(pending, "pod"), agree(pending, "fits", "fit"))));
+    }
+    remarks
+}
+
+fn drains(outcome: &Outcome) -> Vec<Remark> {
+    let stuck = outcome.drains.iter().filter(|drain| !matches!(drain.state, DrainEnd::Completed | DrainEnd::Running));
+    let of = |nodes: &[&str]| format!("The {} of {}", agree(nodes.len(), "drain", "drains"), name_a_few(nodes));
+    let stuck: Vec<&str> = stuck.map(|drain| drain.node).collect();
+    if !stuck.is_empty() {
+        return vec![(Tone::Bad, format!("{} never {}.", of(&stuck), agree(stuck.len(), "completes", "complete")))];
+    }
+    let nodes: Vec<&str> = outcome.drains.iter().map(|drain| drain.node).collect();
+    let times: Option<Vec<Span>> =
+        outcome.drains.iter().map(|drain| Some(drain.ended_at?.0 - drain.started_at.0)).collect();
+    match times.map(|times| times.into_iter().max()) {
+        Some(None) => Vec::new(),
+        Some(Some(Span::ZERO)) => {
+            vec![(Tone::Good, format!("{} {} done at once.", of(&nodes), agree(nodes.len(), "is", "are")))]
+        }
+        Some(Some(took)) => {
+            vec![(Tone::Good, format!("{} {} {took}.", of(&nodes), agree(nodes.len(), "takes", "take up to")))]
+        }
+        None => vec![(Tone::Wary, format!("{} {} not finished.", of(&nodes), agree(nodes.len(), "has", "have")))],
+    }
+}
+
+fn rolls(outcome: &Outcome) -> Vec<Remark> {
+    let remark = |pool: &PoolOutcome| {
+        let roll = pool.roll.as_ref()?;
+        let left = count_of(roll.nodes_left as usize, "old node");
+        let (tone, end) = match (roll.took, roll.stuck.first()) {
+            (Some(seconds), _) => (Tone::Good, format!("takes {}", Span((seconds * 1000.0) as i64))),
+            (None, Some(snag)) => (Tone::Bad, format!("sticks at {}, with {left} left", snag.node)),
+            (None, None) => (Tone::Wary, format!("has not finished, with {left} left")),
+        };
+        Some((tone, format!("The roll of pool {} {end}.", pool.pool)))
+    };
+    outcome.pools.iter().filter_map(remark).collect()
+}
+
+fn rules(outcome: &Outcome) -> Vec<Remark> {
+    let notices = |wanted: &'static str| {
+        happenings(outcome).filter_map(move |happening| match happening {
+            Happening::Notice { reason, node, .. } if *reason == wanted => Some(*node),
+            _ => None,
+        })
+    };
+    let acted: BTreeSet<&str> = notices("RemedyApplied").flatten().collect();
+    let undone: BTreeSet<&str> = notices("RemedyUndone").flatten().collect();
+    let is_stopped = notices("RemedyStopped").count() > notices("RemedyResumed").count();
+    let (tone, end) = match (acted.is_empty(), is_stopped) {
+        (true, false) => return Vec::new(),
+        (true, true) => return vec![(Tone::Wary, "Condition rules do nothing, since too many nodes are sick.".into())],
+        (false, true) => (Tone::Wary, ", and then stop, since too many nodes are sick"),
+        (false, false) => (Tone::Good, if undone == acted { ", and undo that on recovery" } else { "" }),
+    };
+    vec![(tone, format!("Condition rules act on {}{end}.", name_a_few(&acted)))]
+}
+
+fn pressure(outcome: &Outcome) -> Vec<Remark> {
+    let evictions = happenings(outcome).filter(|event| matches!(event, Happening::PodEvicted { by: "pressure", .. }));
+    match evictions.count() {
+        0 => Vec::new(),
+        count => vec![(Tone::Wary, format!("Node pressure evicts {}.", count_of(count, "pod")))],
+    }
+}
+
+/// A roll's surge and a replaced node are no news.
+fn resizes(outcome: &Outcome) -> Vec<Remark> {
+    let scaled = happenings(outcome).filter_map(|happening| match happening {
+        Happening::ScaleUp { pool, .. } | Happening::ScaleDown { pool, .. } => Some(*pool),
+        _ => None,
+    });
+    let scaled: BTreeSet<&str> = scaled.collect();
+    if scaled.len() > MOST_POOLS_NAMED {
+        return vec![(Tone::Good, format!("{} pools change in size.", scaled.len()))];
+    }
+    let remark = |pool: &PoolOutcome| {
+        let nodes = |count: u32| count_of(count as usize, "node");
+        let course = match course(pool)[..] {
+            [from, to] => format!("{} from {from} to {}", if to > from { "grows" } else { "shrinks" }, nodes(to)),
+            [from, peak, to] => format!("grows from {from} to {}, and shrinks to {to}", nodes(peak)),
+            _ => return None,
+        };
+        Some((Tone::Good, format!("Pool {} {course}.", pool.pool)))
+    };
+    outcome.pools.iter().filter(|pool| scaled.contains(pool.pool)).filter_map(remark).collect()
+}
+
+/// Its size at the start, at its largest and at the end, without repeats.
+pub(super) fn course(pool: &PoolOutcome) -> Vec<u32> {
+    let sizes = pool.sizes.iter().map(|size| size.nodes);
+    let mut course = vec![sizes.clone().next().unwrap_or(0), sizes.max().unwrap_or(0), pool.nodes];
+    course.dedup();
+    course
+}
+
+/// What was done to nodes, as the subject of a sentence, if that was all of one kind.
+fn fault(outcome: &Outcome) -> Option<String> {
+    let steps = happenings(outcome).filter_map(|happening| match happening {
+        Happening::Step { step: "recover" | "stockOut", .. } => None,
         Happening::Step { step, nodes, .. } => Some((*step, nodes)),
         _ => None,
     });
     let verbs: BTreeSet<_> = steps.clone().map(|(step, _)| verb(step)).collect();
     let nodes: BTreeSet<&str> = steps.flat_map(|(_, nodes)| nodes.iter().copied()).collect();
-    match verbs.first()? {
-        Some(verb) if verbs.len() == 1 && !nodes.is_empty() => Some(format!("{verb} {}", place(outcome, &nodes))),
-        _ => Some("This scenario".into()),
-    }
+    let verb = (*verbs.first()?).filter(|_| verbs.len() == 1 && !nodes.is_empty())?;
+    Some(format!("{verb} {}", place(outcome, &nodes)))
 }
 
 fn verb(step: &str) -> Option<&'static str> {
     match step {
         "fail" | "terminate" => Some("Losing"),
-        "drain" => Some("Draining"),
         "taint" => Some("Tainting"),
         _ => None,
     }

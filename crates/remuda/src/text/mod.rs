@@ -1,11 +1,12 @@
 //! Results as text for a person. The answer comes first, like things are folded together, and each harm has its cause.
 
+mod echoes;
 pub(crate) mod explain;
-mod headline;
+pub(crate) mod headline;
 pub(crate) mod outcome;
 mod page;
 pub(crate) mod sweep;
-mod timeline;
+pub(crate) mod timeline;
 pub(crate) mod words;
 
 pub(crate) use self::page::{Page, Tone};

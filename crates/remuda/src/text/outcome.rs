@@ -1,15 +1,16 @@
 //! One rehearsal.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use remuda_model::{Span, count_of, name_a_few};
+use remuda_model::{Span, name_a_few};
 use remuda_sim::Outcome;
 use remuda_sim::outcome::{
-    DrainEnd, DrainOutcome, Ending, Happening, PoolOutcome, TroubleBefore, Verdict, WorkloadOutcome, without_preemption,
+    DrainEnd, DrainOutcome, Ending, Happening, PoolOutcome, Seconds, TroubleBefore, Verdict, WorkloadOutcome,
+    without_preemption,
 };
 
-use super::headline::{harmed, headline};
+use super::headline::{course, harmed, headline};
 use super::words::{agree, bare_name, short_workload};
 use super::{Page, Tone, timeline};
 
@@ -43,13 +44,17 @@ pub(crate) fn render(page: &mut Page, outcome: &Outcome) {
     render_notes(page, &outcome.assumptions, &outcome.unmodelled);
 }
 
-fn render_harm(page: &mut Page, outcome: &Outcome) {
+pub(crate) fn worst_first(outcome: &Outcome) -> Vec<&WorkloadOutcome> {
     let mut harmed: Vec<&WorkloadOutcome> = harmed(outcome).collect();
     harmed.sort_by_key(|workload| {
         let outage = workload.harm.as_ref().is_some_and(|harm| harm.outage);
         (!outage, workload.recovered_after.is_some(), Reverse(workload.recovered_after))
     });
-    let rows = harmed.into_iter().filter_map(|workload| harm_row(workload, outcome.settled)).collect();
+    harmed
+}
+
+fn render_harm(page: &mut Page, outcome: &Outcome) {
+    let rows = worst_first(outcome).into_iter().filter_map(|workload| harm_row(workload, outcome.settled)).collect();
     page.table(["WORKLOAD", "SERVING", "DOWN", "BACK AFTER", "WHY"], 20, rows);
     let tied = outcome
         .workloads
@@ -63,7 +68,7 @@ fn render_harm(page: &mut Page, outcome: &Outcome) {
     }
 }
 
-fn harm_row(workload: &WorkloadOutcome, settled: bool) -> Option<(Tone, [String; 5])> {
+pub(crate) fn harm_row(workload: &WorkloadOutcome, settled: bool) -> Option<(Tone, [String; 5])> {
     let harm = workload.harm.as_ref()?;
     let down = match (harm.outage, harm.down_at_end) {
         (false, _) => String::new(),
@@ -75,30 +80,42 @@ fn harm_row(workload: &WorkloadOutcome, settled: bool) -> Option<(Tone, [String;
         .recovered_after
         .map_or_else(|| if settled { "never" } else { "not yet" }.into(), |after| after.to_string());
     let why = harm.cause();
-    let serving = format!("{} of {}", workload.min_serving, workload.wanted());
+    let (fewest, wanted) = low_point(workload, harm.at);
+    let serving = format!("{fewest} of {wanted}");
     Some((
         if harm.outage { Tone::Bad } else { Tone::Wary },
         [short_workload(&workload.workload), serving, down, back, why],
     ))
 }
 
-fn pool_row(pool: &PoolOutcome) -> (Tone, [String; 6]) {
-    let sizes = pool.sizes.iter().map(|size| size.nodes);
-    let (first, peak) = (sizes.clone().next().unwrap_or(0), sizes.max().unwrap_or(0));
-    let mut course = vec![first, peak, pool.nodes];
-    course.dedup();
-    let course = course.iter().map(u32::to_string).collect::<Vec<_>>().join(" to ");
+/// The fewest pods that served, and of how many. For one that was scaled, those are the figures of its first harm.
+fn low_point(workload: &WorkloadOutcome, harmed_at: Seconds) -> (u32, u32) {
+    let (before, since) = workload
+        .serving_over_time
+        .split_at(workload.serving_over_time.iter().position(|(at, _)| *at >= harmed_at).unwrap_or(0));
+    match (before.last(), since.first()) {
+        (Some((_, had)), Some((_, left))) if left < had && workload.min_serving >= workload.wanted() => (*left, *had),
+        _ => (workload.min_serving, workload.wanted()),
+    }
+}
+
+pub(crate) fn pool_row(pool: &PoolOutcome) -> (Tone, [String; 6]) {
+    let course = course(pool).iter().map(u32::to_string).collect::<Vec<_>>().join(" to ");
     let cost = match (pool.usd, pool.usd_per_hour) {
+        (Some(..0.005), Some(rate)) => format!("${rate:.2} an hour"),
         (Some(usd), Some(rate)) => format!("${usd:.2}, now ${rate:.2} an hour"),
         _ => "no price".into(),
     };
-    let idle = format!("{:.0}%", pool.unrequested_share * 100.0);
+    let is_unused = pool.nodes == 0 && pool.node_hours == 0.0;
+    let idle = if is_unused { String::new() } else { format!("{:.0}%", pool.unrequested_share * 100.0) };
     let tone = if pool.reason.is_some() { Tone::Bad } else { Tone::Plain };
     (tone, [pool.pool.into(), course, pool.state.into(), format!("{:.1}", pool.node_hours), cost, idle])
 }
 
 fn render_consequences(page: &mut Page, outcome: &Outcome) {
-    page.labelled(Tone::Wary, "drain", 10, outcome.drains.iter().flat_map(drain_lines));
+    // The headline says all there is to say of one drain that completes.
+    let drains = outcome.drains.iter().filter(|drain| outcome.drains.len() > 1 || drain.state != DrainEnd::Completed);
+    page.labelled(Tone::Wary, "drain", 10, drains.flat_map(drain_lines));
     page.labelled(Tone::Wary, "roll", 10, outcome.pools.iter().flat_map(roll_lines));
     page.labelled(
         Tone::Bad,
@@ -144,18 +161,15 @@ fn drain_lines(drain: &DrainOutcome) -> Vec<String> {
         DrainEnd::TimedOut => format!("times out after {took}, and stays cordoned"),
         DrainEnd::Failed => "fails, and stays cordoned".into(),
     };
-    let blockers = drain.blockers.iter().map(|blocker| format!("  {}", blocker.reason));
-    [format!("{} {state}", drain.node)].into_iter().chain(blockers).collect()
+    match drain.blockers.is_empty() {
+        true => vec![format!("{} {state}", drain.node)],
+        false => drain.blockers.iter().map(|blocker| format!("{} {state}: {}", drain.node, blocker.reason)).collect(),
+    }
 }
 
-fn roll_lines(pool: &PoolOutcome) -> Vec<String> {
-    let Some(roll) = &pool.roll else { return Vec::new() };
-    let state = match roll.took {
-        Some(seconds) => format!("takes {}", Span((seconds * 1000.0) as i64)),
-        None => format!("is unfinished, with {} left", count_of(roll.nodes_left as usize, "old node")),
-    };
-    let snags = roll.stuck.iter().map(|snag| format!("  on {}: {}", snag.node, snag.reason));
-    [format!("replacing the nodes of pool {} {state}", pool.pool)].into_iter().chain(snags).collect()
+fn roll_lines(pool: &PoolOutcome) -> impl Iterator<Item = String> {
+    let snags = pool.roll.iter().flat_map(|roll| &roll.stuck);
+    snags.map(|snag| format!("pool {} waits for {}: {}", pool.pool, snag.node, snag.reason))
 }
 
 /// Each thing to try, once, with all that it is for.
@@ -174,25 +188,39 @@ fn hints(outcome: &Outcome) -> Vec<String> {
     }
     let mut hints: Vec<String> =
         subjects.into_iter().map(|(hint, names)| format!("{}: {hint}", name_a_few(names))).collect();
-    let mends_itself =
-        |workload: &&WorkloadOutcome| workload.harm.as_ref().is_some_and(|harm| harm.outage && harm.stuck.is_none());
-    let single: Vec<&str> =
-        harmed(outcome).filter(mends_itself).map(|workload| bare_name(&workload.workload)).collect();
-    if !single.is_empty() {
-        hints.push(format!(
-            "{}: run a replica somewhere else too. `remuda sweep` tries such changes for you",
-            name_a_few(single)
-        ));
-    }
-    if !outcome.timeline.iter().any(|event| matches!(event.what, Happening::Step { .. })) {
-        hints.extend(
-            outcome
-                .nodes
-                .first()
-                .map(|node| format!("--fail {0}, --drain {0}, or `remuda sweep` for every node in turn", node.node)),
+    let snags = outcome.pools.iter().flat_map(|pool| &pool.roll).flat_map(|roll| &roll.stuck);
+    let budgets: BTreeSet<&String> = snags.flat_map(|snag| &snag.budget).collect();
+    hints.extend(budgets.into_iter().map(|budget| format!("budget {budget}: loosen it, or run more of its pods")));
+    hints.extend(replica_hint(outcome));
+    if outcome.pods.iter().any(|pod| pod.message.is_some()) {
+        hints.push(
+            "`remuda explain --pending`, with the same flags or --after SCENARIO, says what would let pods in".into(),
         );
     }
+    hints.extend(first_step_hint(outcome));
     hints
+}
+
+fn replica_hint(outcome: &Outcome) -> Option<String> {
+    let would_help = |workload: &&WorkloadOutcome| {
+        let mends_itself = workload.harm.as_ref().is_some_and(|harm| harm.outage && harm.stuck.is_none());
+        mends_itself && !matches!(workload.kind(), "Job" | "CronJob" | "Pod")
+    };
+    let names: Vec<&str> = harmed(outcome).filter(would_help).map(|workload| bare_name(&workload.workload)).collect();
+    let advice = "run a replica somewhere else too. `remuda sweep` tries such changes for you";
+    (!names.is_empty()).then(|| format!("{}: {advice}", name_a_few(names)))
+}
+
+/// For a run with no steps: something to do to the node with the most pods.
+fn first_step_hint(outcome: &Outcome) -> Option<String> {
+    if outcome.timeline.iter().any(|event| matches!(event.what, Happening::Step { .. })) {
+        return None;
+    }
+    let mut pods: BTreeMap<&str, usize> = BTreeMap::new();
+    let hosts = outcome.pods.iter().filter(|pod| pod.workload.is_some()).filter_map(|pod| pod.node);
+    hosts.for_each(|node| *pods.entry(node).or_default() += 1);
+    let (node, _) = pods.into_iter().min_by_key(|(_, pods)| Reverse(*pods))?;
+    Some(format!("--fail {node}, --drain {node}, or `remuda sweep` for every node in turn"))
 }
 
 pub(super) fn render_trouble_before(page: &mut Page, trouble: &[TroubleBefore]) {

@@ -5,12 +5,16 @@ use std::collections::{BTreeSet, HashMap};
 use remuda_model::{count_of, name_a_few, names};
 use remuda_sim::outcome::{Event, Happening, PodRef, without_preemption};
 
+use super::echoes::Echoes;
 use super::words::{agree, bare_name, clock};
 use super::{Page, Tone};
 
 /// A long timeline keeps this many lines of its beginning and of its end.
-const HEAD: usize = 28;
+const HEAD: usize = 30;
 const TAIL: usize = 10;
+
+/// The autoscaler's taint on a node that it finds unneeded.
+const CANDIDATE: &str = "DeletionCandidateOfClusterAutoscaler";
 
 /// The same thing, said of some nodes or pods.
 struct Clause<'a> {
@@ -24,14 +28,16 @@ struct Clause<'a> {
 }
 
 pub(super) fn render(page: &mut Page, timeline: &[Event]) {
-    let mut lines = Vec::new();
-    for instant in timeline.chunk_by(|a, b| a.at == b.at) {
-        let mut time = clock(instant[0].at);
-        lines.extend(sentences(instant).into_iter().map(|sentence| (std::mem::take(&mut time), sentence)));
-    }
-    if !page.verbose && lines.len() > HEAD + TAIL + 1 {
-        let hidden = format!("... {} more lines, which --verbose shows", lines.len() - HEAD - TAIL);
-        lines.splice(HEAD..lines.len() - TAIL, [(String::new(), hidden)]);
+    let mut lines = lines_of(timeline, |_| true);
+    let whole = lines.len();
+    if !page.verbose && whole > HEAD + TAIL + 1 {
+        lines = lines_of(timeline, |happening| !is_routine(happening));
+        if lines.len() > HEAD + TAIL {
+            let hidden = format!("... {} more lines, which --verbose shows", whole - HEAD - TAIL);
+            lines.splice(HEAD..lines.len() - TAIL, [(String::new(), hidden)]);
+        } else {
+            lines.push((String::new(), "(--verbose also shows each pod as it comes and goes)".into()));
+        }
     }
     let width = lines.iter().map(|(time, _)| time.len()).fold(5, usize::max);
     for (time, sentence) in lines {
@@ -39,11 +45,56 @@ pub(super) fn render(page: &mut Page, timeline: &[Event]) {
     }
 }
 
-fn sentences(instant: &[Event]) -> Vec<String> {
+/// The first line of each instant has its time.
+fn lines_of(timeline: &[Event], is_shown: fn(&Happening) -> bool) -> Vec<(String, String)> {
+    let mut lines = Vec::new();
+    for instant in timeline.chunk_by(|a, b| a.at == b.at) {
+        let mut time = clock(instant[0].at);
+        let said = fold(instant, is_shown);
+        lines.extend(said.iter().flat_map(|sentence| split(sentence)).map(|line| (std::mem::take(&mut time), line)));
+    }
+    lines
+}
+
+/// Why each other pool lost, and why a kubelet chose this pod, go on lines of their own.
+fn split(sentence: &str) -> Vec<String> {
+    if let Some((eviction, why)) = sentence.split_once(". It ").filter(|(start, _)| start.contains(" evicted: ")) {
+        return vec![format!("{eviction}."), format!("  It {why}")];
+    }
+    let parts = match sentence.starts_with("no pool grows") {
+        true => sentence.split_once(": "),
+        false => sentence.split_once("; ").filter(|_| sentence.starts_with("pool ")),
+    };
+    let Some((first, pools)) = parts else { return vec![sentence.to_owned()] };
+    [first.to_owned()].into_iter().chain(pools.split("; ").map(|pool| format!("  pool {pool}"))).collect()
+}
+
+/// What a long timeline can best do without.
+fn is_routine(happening: &Happening) -> bool {
+    matches!(
+        happening,
+        Happening::PodScheduled(_)
+            | Happening::PodReady(_)
+            | Happening::PodTerminating(_)
+            | Happening::PodDeleted(_)
+            | Happening::PoolState { state: "Resizing" | "Provisioned", .. }
+    )
+}
+
+pub(crate) fn sentences(instant: &[Event]) -> Vec<String> {
+    fold(instant, |_| true)
+}
+
+fn fold(instant: &[Event], is_shown: fn(&Happening) -> bool) -> Vec<String> {
+    let mut happenings: Vec<&Happening> = instant.iter().map(|event| &event.what).collect();
+    let echoes = Echoes::of(&happenings);
+    happenings.retain(|happening| is_shown(happening) && !echoes.repeats(happening));
+    // A refusal makes sense after the eviction that used up the budget.
+    happenings.sort_by_key(|happening| {
+        matches!(happening, Happening::EvictionBlocked { .. } | Happening::Notice { reason: "DrainStuck", .. })
+    });
     let (mut clauses, mut places) = (Vec::<Clause>::new(), HashMap::new());
-    // That a pod which is told to stop is then no longer Ready, and gone, goes without saying.
-    let leaving: BTreeSet<&str> = instant.iter().filter_map(|event| departure(&event.what)).collect();
-    for clause in instant.iter().filter_map(|event| clause(&event.what, &leaving)) {
+    for clause in happenings.into_iter().filter_map(|happening| clause(happening, &echoes)) {
         let at = *places.entry((clause.verb, clause.rest.clone())).or_insert(clauses.len());
         match clauses.get_mut(at) {
             Some(like) => {
@@ -93,17 +144,7 @@ impl Clause<'_> {
     }
 }
 
-fn departure(happening: &Happening) -> Option<&str> {
-    match happening {
-        Happening::PodEvicted { pod, .. } | Happening::PodTerminating(pod) | Happening::PodRejected { pod, .. } => {
-            Some(&pod.pod)
-        }
-        Happening::PodDeleted(pod) | Happening::PodFailed(pod) | Happening::PodSucceeded(pod) => Some(&pod.pod),
-        _ => None,
-    }
-}
-
-fn clause<'a>(happening: &'a Happening, leaving: &BTreeSet<&str>) -> Option<Clause<'a>> {
+fn clause<'a>(happening: &'a Happening, echoes: &Echoes) -> Option<Clause<'a>> {
     let said =
         |verb, rest: String, subjects, are_pods| Clause { verb, rest, subjects, are_pods, places: BTreeSet::new() };
     let of_node = |node: &'a str, verb, rest: String| Some(said(verb, rest, vec![node], false));
@@ -126,6 +167,12 @@ fn clause<'a>(happening: &'a Happening, leaving: &BTreeSet<&str>) -> Option<Clau
         Happening::NodeCondition { node, kind, status } => {
             of_node(node, ("reports", "report"), format!(" {kind}={status}"))
         }
+        Happening::TaintAdded { node, taint } if taint.starts_with(CANDIDATE) => {
+            of_node(node, ("becomes a candidate", "become candidates"), " for scale-down".into())
+        }
+        Happening::TaintRemoved { node, taint } if taint.starts_with(CANDIDATE) => {
+            of_node(node, ("is no longer a candidate", "are no longer candidates"), " for scale-down".into())
+        }
         Happening::TaintAdded { node, taint } => of_node(node, ("is tainted", "are tainted"), short(taint)),
         Happening::TaintRemoved { node, taint } => of_node(node, ("loses the taint", "lose the taint"), short(taint)),
         Happening::NodeAdded { node, pool } => {
@@ -134,11 +181,12 @@ fn clause<'a>(happening: &'a Happening, leaving: &BTreeSet<&str>) -> Option<Clau
         Happening::NodeRemoved { node, .. } => of_node(node, ("is removed", "are removed"), String::new()),
         Happening::PodCreated(_) => None,
         Happening::PodScheduled(pod) => {
-            let placed = of_pod(pod, ("is placed", "are placed"), " on ".into())?;
+            let again = echoes.is_leaving(&pod.pod);
+            let verb = if again { ("is made again", "are made again") } else { ("is placed", "are placed") };
+            let placed = of_pod(pod, verb, " on ".into())?;
             Some(Clause { places: pod.node.into_iter().collect(), ..placed })
         }
         Happening::PodReady(pod) => of_pod(pod, ("is Ready", "are Ready"), String::new()),
-        Happening::PodNotReady(pod) if leaving.contains(&*pod.pod) => None,
         Happening::PodNotReady(pod) => of_pod(pod, ("is no longer Ready", "are no longer Ready"), String::new()),
         Happening::PodTerminating(pod) => of_pod(pod, ("is told to stop", "are told to stop"), String::new()),
         Happening::PodDeleted(pod) => of_pod(pod, ("is gone", "are gone"), String::new()),
@@ -151,8 +199,8 @@ fn clause<'a>(happening: &'a Happening, leaving: &BTreeSet<&str>) -> Option<Clau
             of_pod(pod, ("is evicted", "are evicted"), format!(": {message}"))
         }
         Happening::PodRejected { pod, message } => of_pod(pod, ("is refused", "are refused"), format!(": {message}")),
-        Happening::EvictionBlocked { pod, message, .. } => {
-            of_pod(pod, ("may not go", "may not go"), format!(": {message}"))
+        Happening::EvictionBlocked { pod, budget, .. } => {
+            of_pod(pod, ("is held back", "are held back"), format!(" by budget {budget}"))
         }
         Happening::Step { message, .. }
         | Happening::ScaleUp { message, .. }
