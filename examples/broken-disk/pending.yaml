@@ -11,3 +11,5 @@ spec:
     - {at: 1m, taint: {node: worker-1, taint: "question-node=broken-disk:NoSchedule"}}
     - {at: 2m, delete: {pod: default/webapp}}
     - {at: 3m, apply: {file: webapp.yaml}}
+  expect:
+    - {noPending: false}

@@ -1,0 +1,9 @@
+//! Runs the built `remuda` as its users do.
+
+mod examples;
+mod explain;
+mod manifests;
+mod remedies;
+mod run;
+mod simulate;
+mod sweep;
