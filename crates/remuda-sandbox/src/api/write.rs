@@ -89,13 +89,17 @@ fn apply(call: &Call<'_>, state: &mut State) -> Result<Reply, Status> {
         let object = format!("{}/{}; {}/{}, Kind={}", call.namespace, call.name, api.group(), api.version(), api.kind);
         Status::new(500, "", format!("failed to create typed patch object ({object}): {why}"))
     };
-    if let Some(unknown) = normalize(api, &mut intent.clone()).map_err(refusal)?.first() {
+    let mut whole = intent.clone();
+    if let Some(unknown) = normalize(api, &mut whole).map_err(refusal)?.first() {
         return Err(refusal(format!(".{unknown}: field not declared in schema")));
     }
-    intent = kinds::confine_intent(api, call.via(), old.is_none(), intent);
+    intent = kinds::confine(api, call.via(), &json!({}), intent);
     let live = old.as_ref().map_or_else(|| json!({}), |old| call.normal(old));
     let apply = Apply { schema: &api.schema, manager: call.manager(&state.store), force: request.flag("force") };
-    let document = apply.run(&live, &intent, |merged| normalize(api, merged).map(drop).map_err(refusal))?;
+    let mut document = apply.run(&live, &intent, |merged| normalize(api, merged).map(drop).map_err(refusal))?;
+    if let Some(status) = kinds::first_status(api, old.is_none(), &whole) {
+        document.set("status", status);
+    }
     let stored = save(call, state, old.as_ref().map(|doc| (doc, live)), document)?;
     Ok(Reply::json(if old.is_some() { 200 } else { 201 }, &stored))
 }
@@ -108,8 +112,12 @@ pub(super) fn edit(call: &Call<'_>, state: &mut State, old: Option<&Doc>, docume
         schema::conform(&call.api.schema, &mut empty).map_err(Status::internal)?;
     }
     let before = old.as_ref().map_or(&empty, |(_, value)| value);
+    let first_status = kinds::first_status(&call.api, old.is_none(), &document);
     let mut document = kinds::confine(&call.api, call.via(), before, document);
     ownership::record_update(before, &mut document, &call.api.schema, &call.manager(&state.store));
+    if let Some(status) = first_status {
+        document.set("status", status);
+    }
     save(call, state, old, document)
 }
 

@@ -8,10 +8,10 @@ mod rules;
 mod service;
 mod view;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 pub(crate) use self::defaults::add_defaults;
-pub(crate) use self::prepare::{finish, prepare};
+pub(crate) use self::prepare::{finish, prepare, qos_class};
 pub(crate) use self::rules::validate;
 pub(crate) use self::view::View;
 use crate::backend::Via;
@@ -64,18 +64,16 @@ pub(crate) fn confine(api: &Api, via: Via, old: &Value, mut document: Value) -> 
         writable.iter().chain(&IDENTITY).for_each(|path| confined.copy(path, &document));
         return confined;
     }
-    let is_new = !old.has("metadata.uid");
-    if api.has_subresource("status") && !(is_new && api.resource == Resource::NODES) {
+    if api.has_subresource("status") {
         document.copy("status", old);
     }
-    if api.resource == Resource::NAMESPACES && !is_new {
+    if api.resource == Resource::NAMESPACES && old.has("metadata.uid") {
         document.copy("spec.finalizers", old);
     }
     document
 }
 
-/// As [`confine`], for the partial document of a server-side apply.
-pub(crate) fn confine_intent(api: &Api, via: Via, is_new: bool, intent: Value) -> Value {
-    let old = if is_new || via != Via::Object { json!({}) } else { json!({"metadata": {"uid": "any"}}) };
-    confine(api, via, &old, intent)
+/// Only a new Node keeps the status that it is sent with. Nobody owns that status, so no later apply withdraws it.
+pub(crate) fn first_status(api: &Api, is_new: bool, document: &Value) -> Option<Value> {
+    document.get("status").filter(|_| is_new && api.resource == Resource::NODES).cloned()
 }

@@ -55,7 +55,11 @@ pub(crate) fn prepare(resource: Resource, old: Option<&Value>, document: &mut Va
                 document.fill("status.conditions", json!([gated]));
             }
         }
-        (Resource::CLAIMS | Resource::VOLUMES, None) => document.fill("status.phase", "Pending"),
+        (Resource::CLAIMS, None) => document.fill("status.phase", "Pending"),
+        (Resource::VOLUMES, None) => {
+            document.fill("status.phase", "Pending");
+            document.fill("status.lastPhaseTransitionTime", now);
+        }
         (Resource::JOBS, None) if !document.flag("spec.manualSelector") && document.has("metadata.uid") => {
             select_own_pods(document)
         }
@@ -88,7 +92,7 @@ pub(crate) fn finish(api: &Api, old: Option<&Value>, document: &mut Value) {
     }
 }
 
-fn qos_class(spec: &Value) -> &'static str {
+pub(crate) fn qos_class(spec: &Value) -> &'static str {
     let containers = || spec.list("containers").iter().chain(spec.list("initContainers"));
     let holders: Vec<&Value> = if spec.has("resources") { vec![spec] } else { containers().collect() };
     let amounts = holders.iter().flat_map(|holder| {

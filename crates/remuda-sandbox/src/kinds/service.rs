@@ -14,6 +14,7 @@ const FIRST_NODE_PORT: i64 = 30_000;
 const LAST_NODE_PORT: i64 = 32_767;
 /// The addresses below are left for those who ask for one by number.
 const FIRST_GIVEN_ADDRESS: i64 = 257;
+const HEALTH_PORT: &str = "healthCheckNodePort";
 const IP_FIELDS: [&str; 4] = ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"];
 
 pub(super) fn allocate(old: Option<&Value>, service: &mut Value, store: &Store) -> Vec<Cause> {
@@ -30,7 +31,9 @@ pub(super) fn allocate(old: Option<&Value>, service: &mut Value, store: &Store) 
         causes.extend(give_node_ports(old, spec, &others));
     } else if matches!(old.text("type"), "NodePort" | "LoadBalancer") {
         spec.list_mut("ports").iter_mut().for_each(|port| drop(port.unset("nodePort")));
-        ["externalTrafficPolicy", "allocateLoadBalancerNodePorts"].iter().for_each(|field| drop(spec.unset(field)));
+        ["externalTrafficPolicy", "allocateLoadBalancerNodePorts", HEALTH_PORT]
+            .iter()
+            .for_each(|field| drop(spec.unset(field)));
     }
     causes
 }
@@ -71,10 +74,19 @@ fn give_address(old: &Value, spec: &mut Value, others: &[&Doc]) -> Option<Cause>
 }
 
 fn give_node_ports(old: &Value, spec: &mut Value, others: &[&Doc]) -> Vec<Cause> {
-    let node_ports = |spec: &Value| spec.list("ports").iter().map(|port| port.int("nodePort")).collect::<Vec<_>>();
+    let node_ports = |spec: &Value| {
+        spec.list("ports").iter().map(|port| port.int("nodePort")).chain([spec.int(HEALTH_PORT)]).collect::<Vec<_>>()
+    };
     let exposed = others.iter().filter(|other| other.field("spec.type") != Some("ClusterIP"));
     let taken: FxHashSet<i64> = exposed.flat_map(|other| node_ports(other.value().at("spec"))).collect();
     let mut own: FxHashSet<i64> = node_ports(spec).into_iter().chain(node_ports(old)).collect();
+    if (spec.text("type"), spec.text("externalTrafficPolicy")) == ("LoadBalancer", "Local") {
+        spec.fill(HEALTH_PORT, old.at(HEALTH_PORT).clone());
+        spec.fill(HEALTH_PORT, pick(FIRST_NODE_PORT, LAST_NODE_PORT, |it| !taken.contains(&it) && !own.contains(&it)));
+        own.insert(spec.int(HEALTH_PORT));
+    } else {
+        spec.unset(HEALTH_PORT);
+    }
     let (wants_ports, mut causes) = (spec.at("allocateLoadBalancerNodePorts") != false, Vec::new());
     for (index, port) in spec.list_mut("ports").iter_mut().enumerate() {
         let before = old.list("ports").iter().find(|before| before.at("name") == port.at("name"));

@@ -33,7 +33,7 @@ fn rules_of(schema: &Value) -> Schema {
     };
     let keys = || schema.texts("x-kubernetes-list-map-keys").into_iter().map(String::from).collect();
     Schema {
-        atomic: schema.text("x-kubernetes-map-type") == "atomic",
+        atomic: Some(schema.text("x-kubernetes-map-type") == "atomic"),
         item_keys: matches!(schema.text("x-kubernetes-list-type"), "map" | "set").then(keys),
         default: schema.get("default").cloned(),
         ..Schema::of(ty)

@@ -48,9 +48,13 @@ pub(super) fn lines(name: &str) -> impl Iterator<Item = Line> {
 pub(super) fn schema(name: &str) -> Option<&'static Schema> {
     let (_, parsed) = TYPES.get(name)?;
     Some(parsed.get_or_init(|| Schema {
-        atomic: lines(name).next().and_then(|line| line.value("map")) == Some("atomic"),
+        atomic: lines(name).next().and_then(is_atomic),
         ..Schema::of(Type::Struct(lines(name).skip(1).map(field).collect()))
     }))
+}
+
+fn is_atomic(line: Line) -> Option<bool> {
+    line.value("map").map(|kind| kind == "atomic")
 }
 
 fn field(line: Line) -> Field {
@@ -63,7 +67,7 @@ fn field(line: Line) -> Field {
     };
     let schema = Schema {
         ty: parse_type(line.word(2)),
-        atomic: line.value("map") == Some("atomic"),
+        atomic: is_atomic(line),
         item_keys,
         merge_key,
         default: line.value("default").and_then(|json| serde_json::from_str(json).ok()),

@@ -18,8 +18,8 @@ static ANY: Schema = Schema::of(Type::Any);
 #[derive(Debug)]
 pub(crate) struct Schema {
     pub(crate) ty: Type,
-    /// For server-side apply: an object that is owned and replaced whole.
-    pub(crate) atomic: bool,
+    /// For server-side apply: whether an object is owned and replaced whole. `None` leaves it to the type.
+    pub(crate) atomic: Option<bool>,
     /// For server-side apply: what tells the items of a list apart. None for a set of values, and `None` if atomic.
     pub(crate) item_keys: Option<Vec<String>>,
     /// For strategic merge: what tells items apart. Empty for values, and `None` if the list is replaced.
@@ -61,7 +61,7 @@ pub(crate) struct Field {
 
 impl Schema {
     pub(crate) const fn of(ty: Type) -> Schema {
-        Schema { ty, atomic: false, item_keys: None, merge_key: None, default: None }
+        Schema { ty, atomic: None, item_keys: None, merge_key: None, default: None }
     }
 
     pub(crate) const fn named(name: &'static str) -> Schema {
@@ -104,7 +104,7 @@ impl Schema {
     }
 
     pub(crate) fn is_atomic(&self) -> bool {
-        self.atomic || self.resolved().atomic
+        self.atomic.or(self.resolved().atomic).unwrap_or(false)
     }
 }
 

@@ -54,3 +54,25 @@ fn stopping_frees_the_port() {
     let address = shell.server.take().unwrap().address();
     TcpListener::bind(address).unwrap();
 }
+
+#[test]
+fn stalled_and_vanished_watchers_hold_nobody_up() {
+    // The writes come to far more than the buffers of a socket and a pipe that nobody reads.
+    let script = r#"
+        watch='/api/v1/namespaces/default/configmaps?watch=true'
+        cd ~; mkfifo stalled; exec 3<>stalled
+        kubectl get --raw "$watch" >stalled 2>&1 & stalled=$!
+        kubectl get --raw "$watch" >vanished 2>&1 & vanished=$!
+        kubectl get configmaps --watch --output-watch-events >attentive 2>&1 & attentive=$!
+        trap 'kill $stalled $attentive' EXIT
+        await() { for _ in $(seq 600); do grep -q "$1" "$2" && return; sleep 0.1; done; return 1; }
+        timeout 60 head -c 1 <&3 >/dev/null && await ADDED vanished && await ADDED attentive || exit
+        kill $vanished
+        head -c 900000 /dev/zero | tr '\0' x >large
+        kubectl create configmap large --from-file=large >/dev/null
+        for round in $(seq 12); do kubectl label configmap large --overwrite round=$round >/dev/null; done
+        kubectl delete configmap large >/dev/null
+        await DELETED attentive && awk '$2 == "large" { print $1 }' attentive | uniq -c | xargs
+    "#;
+    assert_eq!(Shell::storing().run(script), "1 ADDED 12 MODIFIED 1 DELETED");
+}
