@@ -67,9 +67,24 @@ fn convert(sharing: &Sharing, found: remuda_document::Object) -> Converted {
 
 impl Gathered {
     pub(crate) fn from_paths(paths: &[PathBuf]) -> Result<Gathered, Vec<Diagnostic>> {
+        Gathered::keeping(paths, |_, _| (), drop)
+    }
+
+    /// Also hands `sink` what `keep` makes of each sound object, in order.
+    pub(crate) fn keeping<T: Send>(
+        paths: &[PathBuf],
+        keep: impl Fn(remuda_document::Object, &Object) -> T + Sync,
+        mut sink: impl FnMut(T) + Send,
+    ) -> Result<Gathered, Vec<Diagnostic>> {
         let (sharing, mut gathering) = (Sharing::default(), Gathering::default());
-        let report =
-            remuda_document::read_objects(paths, |found| convert(&sharing, found), |read| gathering.take(read));
+        let read = |found: remuda_document::Object| {
+            let converted = convert(&sharing, found);
+            (converted.as_ref().ok().map(|(object, ..)| keep(found, object)), converted)
+        };
+        let report = remuda_document::read_objects(paths, read, |(kept, converted)| {
+            kept.into_iter().for_each(&mut sink);
+            gathering.take(converted);
+        });
         report.errors.into_iter().for_each(|fault| gathering.errors.push(fault));
         gathering.gathered.unreadable = report.unreadable;
         gathering.gathered.files_without_objects = report.files_without_objects;

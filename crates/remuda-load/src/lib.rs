@@ -54,6 +54,16 @@ pub fn load(request: &Request) -> Result<Loaded, Vec<Diagnostic>> {
     assemble::assemble(Gathered::from_paths(&request.paths)?, request)
 }
 
+/// As [`load`], with what `keep` makes of each object's document, since standard input cannot be read twice.
+pub fn load_keeping<T: Send>(
+    request: &Request,
+    keep: impl Fn(remuda_document::Object, &Object) -> T + Sync,
+) -> Result<(Loaded, Vec<T>), Vec<Diagnostic>> {
+    let mut kept = Vec::new();
+    let gathered = Gathered::keeping(&request.paths, keep, |one| kept.push(one))?;
+    Ok((assemble::assemble(gathered, request)?, kept))
+}
+
 /// As [`load`], with `text` in place of the request's paths.
 pub fn load_text(name: &str, text: &str, request: &Request) -> Result<Loaded, Vec<Diagnostic>> {
     assemble::assemble(Gathered::from_text(name, text)?, request)

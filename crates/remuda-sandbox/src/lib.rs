@@ -17,5 +17,7 @@ mod state;
 mod status;
 mod store;
 mod table;
+mod world;
 
 pub use server::Server;
+pub use world::{Remote, RemoteError, Sandbox, Script};

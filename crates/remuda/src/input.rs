@@ -1,5 +1,6 @@
 //! The flags that say which cluster to work on.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use clap::Args;
 use remuda_document::Diagnostic;
 use remuda_engine::Settings;
 use remuda_load::{Loaded, Request};
-use remuda_model::{InstanceTypes, Selector, Sym};
+use remuda_model::{InstanceTypes, Note, Selector, Sym, count_of, name_a_few};
 use remuda_sim::{Filter, Scenario, World};
 
 use crate::failure::{Failure, complain};
@@ -80,10 +81,21 @@ pub(crate) fn read_scenario(path: Option<&Path>) -> Result<Scenario, Failure> {
 impl Input {
     /// Flags add to what the scenario says, and win where both say something. Warnings are left in what is loaded.
     pub(crate) fn load(&self, scenario: &Scenario) -> Result<(Loaded, Settings), Failure> {
-        let mut settings = Settings::default();
+        let settings = self.settings(scenario, Settings::default())?;
+        let mut loaded = remuda_load::load(&self.request(scenario, false)?)?;
+        loaded.notes.extend(skipped_note(&loaded));
+        Ok((loaded, settings))
+    }
+
+    /// A sandbox has defaults of its own, and may start empty.
+    pub(crate) fn for_sandbox(&self, scenario: &Scenario, defaults: Settings) -> Result<(Request, Settings), Failure> {
+        let settings = self.settings(scenario, defaults)?;
+        Ok((self.request(scenario, true)?, settings))
+    }
+
+    fn settings(&self, scenario: &Scenario, mut settings: Settings) -> Result<Settings, Failure> {
         complain(&scenario.apply_settings(&mut settings));
-        let settings = self.settings.over(settings)?;
-        Ok((remuda_load::load(&self.request(scenario)?)?, settings))
+        self.settings.over(settings)
     }
 
     /// The world at time 0.
@@ -94,11 +106,11 @@ impl Input {
         Ok(world)
     }
 
-    fn request(&self, scenario: &Scenario) -> Result<Request, Failure> {
-        let mut request = scenario.request();
+    fn request(&self, scenario: &Scenario, allow_empty: bool) -> Result<Request, Failure> {
+        let mut request = Request { allow_empty, ..scenario.request() };
         request.paths.extend_from_slice(&self.paths);
         self.live.add_to(&mut request)?;
-        if request.paths.is_empty() {
+        if request.paths.is_empty() && !allow_empty {
             let hint = "give manifests or an export with -f, or read the cluster that kubectl uses with --live";
             return Err(Diagnostic::error("there is no cluster to work on").hint(hint).into());
         }
@@ -112,6 +124,20 @@ impl Input {
         }
         Ok(request)
     }
+}
+
+fn skipped_note(loaded: &Loaded) -> Option<Note> {
+    let mut kinds: Vec<_> = loaded.skipped.iter().collect();
+    kinds.sort_by_key(|(_, count)| Reverse(**count));
+    let (objects, files) = (loaded.skipped.values().sum(), loaded.files_without_objects);
+    let kinds = name_a_few(kinds.iter().map(|(kind, count)| format!("{count} {kind}")));
+    let parts = [
+        (objects > 0)
+            .then(|| format!("{} of kinds that Remuda does not act on ({kinds})", count_of(objects, "object"))),
+        (files > 0).then(|| format!("{} with no Kubernetes objects", count_of(files, "file"))),
+    ];
+    let parts: Vec<String> = parts.into_iter().flatten().collect();
+    (!parts.is_empty()).then(|| Note::assumption(format!("skipped {}", parts.join(", and "))))
 }
 
 pub(crate) fn read_instance_types(path: &Path) -> Result<InstanceTypes, Diagnostic> {

@@ -19,7 +19,7 @@ const MOST_PIDS: i64 = 1 << 22;
 pub(super) struct Gauges {
     pins: Vec<(Signal, Level)>,
     /// Outside any pod. Its files are on nodefs.
-    system: Consumption,
+    pub(super) system: Consumption,
     unused_images: i64,
     dead_containers: i64,
 }

@@ -3,6 +3,7 @@
 mod eviction;
 mod gauges;
 mod machines;
+mod metrics;
 mod oom;
 mod pods;
 mod report;

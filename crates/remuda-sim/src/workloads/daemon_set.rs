@@ -19,7 +19,7 @@ const LONGEST_BACK_OFF: Span = Span::minutes(15);
 /// Nodes are filed by what they need, so that one node's change costs one look.
 #[derive(Clone, Debug)]
 pub(super) struct DaemonSet {
-    revisions: Revisions,
+    pub(super) revisions: Revisions,
     /// With the tolerations that every daemon pod gets.
     template: Arc<Template>,
     /// Only the nodes that should have a pod, or do. `None` until the first survey.

@@ -113,6 +113,12 @@ impl Workloads {
         below.into_iter().chain([id]).find_map(|id| self.common.troubles.get(&id)).cloned()
     }
 
+    pub(crate) fn latest_revision(&self, id: WorkloadId) -> Option<Sym> {
+        let of_daemons = || self.daemon_sets.get(id).map(|set| &set.revisions);
+        let revisions = self.stateful_sets.get(id).map(|set| &set.revisions).or_else(of_daemons)?;
+        revisions.latest.labels.get(revision::REVISION_LABEL)
+    }
+
     /// The workload is in a loop, so at least a second must pass between its replacements.
     pub(crate) fn slow_down(&mut self, id: WorkloadId) {
         self.common.paces.get_or_insert_with(id, Pace::default).slow_down();

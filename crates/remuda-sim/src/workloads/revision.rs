@@ -7,7 +7,7 @@ use remuda_model::{Pod, Sym, Template};
 use super::batch::ALPHABET;
 use super::visit::Visit;
 
-const REVISION_LABEL: &str = "controller-revision-hash";
+pub(super) const REVISION_LABEL: &str = "controller-revision-hash";
 
 /// Looks like the hashes of Kubernetes, which spell a 32-bit number digit by digit. The number is not the same.
 pub(super) fn hash_label(fingerprint: u64) -> String {

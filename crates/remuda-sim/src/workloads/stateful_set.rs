@@ -17,7 +17,7 @@ const POD_INDEX_LABEL: &str = "apps.kubernetes.io/pod-index";
 /// Ordinals are filed by what they need, so that one pod's change costs one look.
 #[derive(Clone, Debug)]
 pub(super) struct StatefulSet {
-    revisions: Revisions,
+    pub(super) revisions: Revisions,
     /// The template that every pod last had. Pods below the partition are made from it.
     settled: Arc<Template>,
     wanted: Range<u32>,

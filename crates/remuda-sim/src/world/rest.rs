@@ -1,5 +1,6 @@
 //! Brings manifests to rest before time 0. No time passes, and nothing is recorded.
 
+use remuda_engine::schedule::Serves;
 use remuda_engine::{Enabled, Settings};
 use remuda_model::{Cluster, PodId, Time, WorkloadId};
 use rustc_hash::FxHashSet;
@@ -18,6 +19,7 @@ pub(super) struct Rest<'a> {
     pub settings: &'a Settings,
     pub start: Time,
     pub seed: u64,
+    pub serves: Serves,
 }
 
 impl Rest<'_> {
@@ -36,7 +38,8 @@ impl Rest<'_> {
     }
 
     fn scheduler_for(&self, manifests: &[WorkloadId]) -> Control {
-        let mut control = Control::new(Enabled { scheduler: true, ..Enabled::default() }, self.seed);
+        let mut control =
+            Control::new(Enabled { scheduler: true, ..Enabled::default() }, self.seed).serving(self.serves);
         if let Some(scheduler) = &mut control.engine.scheduler {
             let manifests: FxHashSet<_> = manifests.iter().copied().collect();
             let given = self.cluster.pods().filter(|(_, pod)| !manifests.contains(&pod.owner));

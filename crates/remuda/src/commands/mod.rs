@@ -3,6 +3,7 @@
 mod controller;
 mod crds;
 mod explain;
+mod sandbox;
 mod schema;
 mod simulate;
 mod snapshot;
@@ -38,6 +39,7 @@ enum Command {
     #[command(visible_alias = "why")]
     Explain(explain::Explain),
     Snapshot(snapshot::TakeSnapshot),
+    Sandbox(sandbox::Sandbox),
     Controller(controller::Controller),
     Crds(crds::Crds),
     Schema(schema::Schema),
@@ -62,6 +64,7 @@ impl Cli {
             Command::Sweep(command) => command.run(),
             Command::Explain(command) => command.run(),
             Command::Snapshot(command) => command.run(),
+            Command::Sandbox(command) => command.run(),
             Command::Controller(command) => command.run(),
             Command::Crds(command) => command.run(),
             Command::Schema(command) => command.run(),

@@ -1,0 +1,76 @@
+//! Admission: the model judges what a client writes, and what it adds to a pod is written into the document.
+
+use remuda_model::read::{Object, PodObject};
+use remuda_model::{Cluster, Time};
+use serde_json::Value;
+
+use super::read::{self, POOLS};
+use super::render::{self, CLAIM_PROTECTION};
+use crate::backend::{Via, Write};
+use crate::json::Json;
+use crate::kinds;
+use crate::resource::Resource;
+use crate::status::Status;
+use crate::store::Store;
+
+pub(super) fn judge(cluster: &Cluster, write: &Write<'_>, document: &mut Value, store: &Store) -> Result<(), Status> {
+    let Write { resource, via, old } = *write;
+    let name = document.text("metadata.name").to_owned();
+    let is_same = |path: &str| old.is_some_and(|old| old.at(path) == document.at(path));
+    let is_node_status = resource == Resource::NODES && via == Via::Status;
+    if !read::is_acted_on(resource, &name) || is_same("spec") && is_same("data") && !is_node_status {
+        return Ok(());
+    }
+    // The server's own rules have the words of Kubernetes, so they go first.
+    if !kinds::validate(resource, via, old.filter(|_| resource != Resource::PODS), document).is_empty() {
+        return Ok(());
+    }
+    let mut object = read::as_written(document).map_err(|faults| {
+        Status::invalid(document, &faults.iter().map(|fault| read::cause(fault, document)).collect::<Vec<_>>())
+    })?;
+    let forbidden = |why: String| Status::forbidden(resource, &name, why);
+    match &object {
+        Object::Pod(given) if old.is_some() => {
+            render::write_tolerations(document.slot("spec"), &given.admitted(cluster.policies()).0.spec);
+            return Ok(());
+        }
+        Object::Pod(given) => admit_pod(cluster, given, document).map_err(forbidden)?,
+        Object::Claim(claim) if old.is_none() => {
+            if !document.texts("metadata.finalizers").contains(&CLAIM_PROTECTION) {
+                document.push("metadata.finalizers", CLAIM_PROTECTION);
+            }
+            let class = cluster.storage().class_of(claim).map(|class| class.name.as_str());
+            if !document.has("spec.storageClassName") {
+                document.set("spec.storageClassName", class);
+            }
+        }
+        Object::Pools(_) if old.is_none() => {
+            let namespace = document.text("metadata.namespace");
+            if let Some(other) =
+                store.list(POOLS, None).find(|it| *it.key.name == name && it.key.namespace != namespace)
+            {
+                return Err(forbidden(format!("the namespace {} has a pool of this name", other.key.namespace)));
+            }
+        }
+        _ => {}
+    }
+    read::keep_fixed_parts(cluster, &mut object);
+    let mut trial = cluster.clone();
+    if let Object::Pod(given) = &object {
+        // The store refuses a second pod of one name, in its own words.
+        trial.pod_id(&given.pod.key()).into_iter().for_each(|id| trial.remove_pod(id));
+    }
+    trial.apply(&object, Time::default()).map_err(forbidden)
+}
+
+fn admit_pod(cluster: &Cluster, given: &PodObject, document: &mut Value) -> Result<(), String> {
+    let (policies, spec) = (cluster.policies(), &given.pod.shape.spec);
+    if let Some(class) = spec.priority_class.filter(|class| policies.priority_class(*class).is_none()) {
+        return Err(format!("no PriorityClass with name {class} was found"));
+    }
+    if let Some(class) = spec.runtime_class.filter(|class| !policies.runtime_classes.contains_key(class)) {
+        return Err(format!("pod rejected: RuntimeClass {:?} not found", class.as_str()));
+    }
+    let (shape, verdict) = given.admitted(policies);
+    verdict.map(|()| render::write_admitted(document.slot("spec"), &shape.spec))
+}

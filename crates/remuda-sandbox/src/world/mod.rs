@@ -1,0 +1,222 @@
+//! The simulated world behind the API.
+//!
+//! What clients write goes into a [`World`] (`admit`, `written`), and what the world does comes back as documents
+//! (`publish`, `render`). No rule of Kubernetes is decided here.
+
+mod admit;
+mod commands;
+mod events;
+mod given;
+mod pace;
+mod publish;
+mod read;
+mod remote;
+mod render;
+mod script;
+mod written;
+
+use std::collections::{BTreeSet, VecDeque};
+use std::io;
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use remuda_document::Diagnostic;
+use remuda_engine::Settings;
+use remuda_engine::budget::{self, Refusal};
+use remuda_load::Request;
+use remuda_model::{Deadlines, IdMap, Node, NodeId, Pod, PodId, PodKey, Span, Sym, Time, WorkloadId, WorkloadKey};
+use remuda_sim::World;
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use self::given::Given;
+use self::pace::Pace;
+use self::publish::Dirty;
+pub use self::remote::{Remote, RemoteError};
+use self::script::Cue;
+pub use self::script::Script;
+use crate::backend::{Backend, Usage, Write, Written};
+use crate::clock;
+use crate::server::Server;
+use crate::status::Status;
+use crate::store::{Doc, Store};
+
+/// How long the world may keep clients waiting while it catches up with the clock.
+const LONGEST_TURN: Duration = Duration::from_millis(500);
+/// The pause that lets them in when it cannot.
+const BREATH: Duration = Duration::from_millis(20);
+
+/// A cluster that is loaded, and not yet served.
+pub struct Sandbox {
+    bridge: Bridge,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Sandbox {
+    /// The settings before the user's own: pods and volumes take no time.
+    pub fn settings() -> Settings {
+        let mut settings = Settings::default();
+        let timings = &mut settings.timings;
+        (timings.pod_startup, timings.pod_shutdown) = (Some(Span::ZERO), Some(Span::ZERO));
+        (timings.volume_attach, timings.volume_detach, timings.job_run_time) =
+            (Span::ZERO, Span::ZERO, Some(Span::ZERO));
+        settings
+    }
+
+    /// `speed` is how many virtual seconds pass in a real one.
+    pub fn load(request: &Request, settings: Settings, seed: u64, speed: f64) -> Result<Sandbox, Vec<Diagnostic>> {
+        let (mut loaded, given) = remuda_load::load_keeping(request, Given::keep)?;
+        let given: Vec<Given> = given.into_iter().flatten().collect();
+        let mut warnings = std::mem::take(&mut loaded.warnings);
+        warnings.extend(given::unserved(&given));
+        Ok(Sandbox { bridge: Bridge::new(World::served(loaded, settings, seed), given, speed), warnings })
+    }
+
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// The clock starts, and clients can connect, when this returns.
+    pub fn serve(self, listen: SocketAddr) -> io::Result<Server> {
+        Server::start(listen, Box::new(self.bridge))
+    }
+}
+
+struct Bridge {
+    world: World,
+    pace: Pace,
+    /// From the world's times to those in documents, in whole seconds.
+    offset: Span,
+    /// The input's documents, until they are stored.
+    given: Vec<Given>,
+    /// The pods that have a document. That of a namesake, which a finalizer holds, is not theirs.
+    shown: IdMap<Pod, ()>,
+    /// The workloads that have a document, so that it can be found once they are gone.
+    workloads: FxHashMap<WorkloadId, WorkloadKey>,
+    /// For each owner that has no document, a pod of its that has gone. The replacements are made like it.
+    patterns: FxHashMap<WorkloadId, Doc>,
+    addresses: FxHashMap<Sym, String>,
+    /// The conditions that clients have written into each node's status, which `recover` clears.
+    patched: IdMap<Node, BTreeSet<Sym>>,
+    dirty: Dirty,
+    /// When `minReadySeconds` next changes a workload's status.
+    maturing: Deadlines<WorkloadId>,
+    /// The steps still to be played, by time.
+    cues: VecDeque<(Time, Cue)>,
+    leases_due: Instant,
+}
+
+impl Bridge {
+    fn new(world: World, given: Vec<Given>, speed: f64) -> Bridge {
+        Bridge {
+            pace: Pace::new(world.now(), speed),
+            world,
+            offset: Span::ZERO,
+            given,
+            shown: IdMap::default(),
+            workloads: FxHashMap::default(),
+            patterns: FxHashMap::default(),
+            addresses: FxHashMap::default(),
+            patched: IdMap::default(),
+            dirty: Dirty::default(),
+            maturing: Deadlines::default(),
+            cues: VecDeque::new(),
+            leases_due: Instant::now(),
+        }
+    }
+
+    fn stamp(&self, time: Time) -> String {
+        clock::stamp(time + self.offset)
+    }
+
+    fn pod_of(&self, doc: &Doc) -> Option<PodId> {
+        let key = PodKey { namespace: doc.key.namespace, name: doc.key.name.clone() };
+        self.world.cluster().pod_id(&key).filter(|id| self.shown.get(*id).is_some())
+    }
+
+    fn node_of(&self, doc: &Doc) -> Option<NodeId> {
+        self.world.cluster().node_id(Sym::from(&*doc.key.name))
+    }
+
+    fn next_wake(&self) -> Option<Time> {
+        let wakes = [self.world.next_wake(), self.maturing.earliest(), self.cues.front().map(|(at, _)| *at)];
+        wakes.into_iter().flatten().min()
+    }
+
+    /// Plays one instant after another, so that watchers see each. Says whether it got there within `patience`.
+    fn run_to(&mut self, target: Time, patience: Duration, store: &mut Store) -> bool {
+        let began = Instant::now();
+        self.publish(store);
+        while let Some(wake) = self.next_wake().filter(|wake| *wake <= target) {
+            if began.elapsed() > patience {
+                return false;
+            }
+            self.world.advance_to(wake);
+            self.publish(store);
+            self.play_due_cues(store);
+        }
+        self.world.advance_to(target);
+        store.now = self.now();
+        true
+    }
+}
+
+impl Backend for Bridge {
+    fn now(&self) -> Time {
+        self.world.now() + self.offset
+    }
+
+    fn start(&mut self, store: &mut Store) {
+        self.store_given(store);
+        self.align_clock(store, Span::ZERO);
+        self.pace.set(self.world.now());
+    }
+
+    fn advance(&mut self, store: &mut Store) -> Option<Duration> {
+        if !self.run_to(self.pace.due(), LONGEST_TURN, store) {
+            self.pace.set(self.world.now());
+            return Some(BREATH);
+        }
+        self.keep_out_of_the_future(store);
+        let leases = self.renew_leases(store);
+        let wake = self.next_wake().and_then(|wake| self.pace.wait_for(wake));
+        Some(wake.map_or(leases, |wake| wake.min(leases)))
+    }
+
+    fn admit(&self, write: &Write<'_>, document: &mut Value, store: &Store) -> Result<(), Status> {
+        admit::judge(self.world.cluster(), write, document, store)
+    }
+
+    fn written(&mut self, change: &Written<'_>, store: &mut Store) {
+        self.take_in(change, store);
+    }
+
+    fn judge_eviction(&self, pod: &Doc) -> Result<(), Status> {
+        match self.pod_of(pod).and_then(|id| budget::judge_eviction(self.world.cluster(), id).err()) {
+            None => Ok(()),
+            Some(Refusal::Budget { budget, status }) => Err(Status::budget_violated(format!(
+                "The disruption budget {} needs {} healthy pods and has {} currently",
+                budget.name, status.desired_healthy, status.healthy
+            ))),
+            Some(Refusal::ManyBudgets(_)) => Err(Status::new(
+                500,
+                "",
+                "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.",
+            )),
+        }
+    }
+
+    fn node_usage(&self, node: &Doc) -> Option<Usage> {
+        let id = self.node_of(node).filter(|id| !self.world.is_silent(*id))?;
+        Some(Usage { cpu_millis: 0, memory_bytes: self.world.node_memory(id) })
+    }
+
+    fn pod_usage(&self, pod: &Doc) -> Vec<(String, Usage)> {
+        let containers = self.pod_of(pod).map(|id| self.world.pod_memory(id)).unwrap_or_default().into_iter();
+        containers.map(|(name, memory_bytes)| (name.to_string(), Usage { cpu_millis: 0, memory_bytes })).collect()
+    }
+
+    fn command(&mut self, method: &str, route: &str, body: &[u8], store: &mut Store) -> Result<Value, Status> {
+        self.obey(method, route, body, store)
+    }
+}

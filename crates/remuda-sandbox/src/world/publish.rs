@@ -1,0 +1,126 @@
+//! Finds the documents that the world's changes touch, and has those rendered again.
+
+use std::collections::BTreeSet;
+use std::mem::take;
+
+use remuda_model::{self as model, Change, PodChange, PodEvent, PodId, Rules, Sym, WorkloadId};
+
+use super::Bridge;
+use super::read::POOLS;
+use crate::backend::Backend;
+use crate::resource::Resource;
+use crate::store::{Doc, Store};
+
+#[derive(Default)]
+pub(super) struct Dirty {
+    pub(super) nodes: BTreeSet<Sym>,
+    pub(super) workloads: BTreeSet<WorkloadId>,
+    pub(super) pods: BTreeSet<PodId>,
+    pub(super) claims: BTreeSet<model::Key>,
+    pub(super) volumes: BTreeSet<Sym>,
+    pub(super) budgets: BTreeSet<model::Key>,
+    pub(super) pools: BTreeSet<Sym>,
+    /// The pods that are gone, each as it was last.
+    departed: Vec<(PodId, Box<model::Pod>)>,
+}
+
+impl Dirty {
+    /// A write may change nothing in the world, and still need a status.
+    pub(super) fn note_document(&mut self, doc: &Doc) {
+        let key = model::Key { namespace: doc.key.namespace, name: Sym::from(&*doc.key.name) };
+        match doc.resource {
+            Resource::BUDGETS => self.budgets.insert(key),
+            Resource::CLAIMS => self.claims.insert(key),
+            Resource::VOLUMES => self.volumes.insert(key.name),
+            POOLS => self.pools.insert(key.name),
+            _ => false,
+        };
+    }
+
+    fn is_empty(&self) -> bool {
+        let Dirty { nodes, workloads, pods, claims, volumes, budgets, pools, departed } = self;
+        let sizes = [nodes.len(), workloads.len(), pods.len(), claims.len(), volumes.len(), budgets.len(), pools.len()];
+        sizes == [0; 7] && departed.is_empty()
+    }
+}
+
+impl Bridge {
+    /// Lets the instant settle, and brings the documents up to date. Rendering may write to the world in turn.
+    pub(super) fn publish(&mut self, store: &mut Store) {
+        loop {
+            let (changes, happenings) = self.world.take_news();
+            store.now = self.now();
+            while let Some(id) = self.maturing.pop_due(self.world.now()) {
+                self.dirty.workloads.insert(id);
+            }
+            changes.iter().for_each(|change| self.note(change, store));
+            if self.dirty.is_empty() && happenings.is_empty() {
+                return;
+            }
+            self.render_dirty(store);
+            happenings.iter().for_each(|event| self.report(&event.what, store));
+        }
+    }
+
+    /// Owners come before the pods that are made from their templates, and their statuses after.
+    pub(super) fn render_dirty(&mut self, store: &mut Store) {
+        let dirty = take(&mut self.dirty);
+        dirty.nodes.iter().for_each(|name| self.render_node(*name, store));
+        dirty.workloads.iter().for_each(|id| self.render_workload(*id, store));
+        dirty.departed.iter().for_each(|(id, pod)| self.release_pod(*id, pod, store));
+        dirty.pods.iter().for_each(|id| self.render_pod(*id, store));
+        dirty.claims.iter().for_each(|key| self.render_claim(*key, store));
+        dirty.volumes.iter().for_each(|name| self.render_volume(*name, store));
+        dirty.workloads.iter().for_each(|id| self.render_workload_status(*id, store));
+        dirty.budgets.iter().for_each(|key| self.render_budget(*key, store));
+        dirty.pools.iter().for_each(|name| self.render_pool(*name, store));
+    }
+
+    fn note(&mut self, change: &Change, store: &mut Store) {
+        let cluster = self.world.cluster();
+        match change {
+            Change::Pod(change) => self.note_pod(change, store),
+            Change::Node(change) => self.dirty.nodes.extend([change.name]),
+            Change::Workload(id) => {
+                self.dirty.workloads.extend([*id].into_iter().chain(cluster.workload(*id).and_then(|it| it.owner)));
+                let cohorts = cluster.family(*id).into_iter().flat_map(|member| cluster.cohorts_of(member));
+                self.dirty
+                    .budgets
+                    .extend(cohorts.flat_map(|cohort| cluster.budgets_over(&cohort.shape)).map(|it| it.key));
+            }
+            Change::Budget(key) => self.dirty.budgets.extend([*key]),
+            Change::Pool(name) => self.dirty.pools.extend([*name]),
+            Change::Storage(Some(key)) => self.dirty.claims.extend([*key]),
+            Change::Storage(None) => {
+                let is_open = |doc: &&Doc| doc.value()["status"]["phase"] != "Bound";
+                store.list(Resource::CLAIMS, None).filter(is_open).for_each(|doc| self.dirty.note_document(doc));
+            }
+            Change::Policies => {}
+        }
+    }
+
+    fn note_pod(&mut self, change: &PodChange, store: &mut Store) {
+        let (cluster, dirty, namespace) = (self.world.cluster(), &mut self.dirty, change.shape.namespace);
+        dirty.pods.insert(change.id);
+        dirty.workloads.extend([change.owner, cluster.top_owner(change.owner)]);
+        dirty.budgets.extend(cluster.budgets_over(&change.shape).iter().map(|budget| budget.key));
+        match &change.what {
+            PodEvent::Edited(owner) => {
+                dirty.workloads.extend([*owner, cluster.top_owner(*owner)]);
+                dirty
+                    .budgets
+                    .extend(cluster.budgets().map(|budget| budget.key).filter(|key| key.namespace == namespace));
+            }
+            PodEvent::Leaving(leaving) => self.report_leaving(change, &leaving.cause, store),
+            PodEvent::Removed(pod) => {
+                dirty.claims.extend(change.shape.claims.iter().map(|&name| model::Key { namespace, name }));
+                dirty.departed.push((change.id, pod.clone()));
+                // A bare pod's own row would otherwise stay for ever.
+                if *cluster.rules_of(pod) == Rules::Bare && cluster.tally(pod.owner).pods == 0 {
+                    self.world.write(|cluster, _| cluster.remove_workload(pod.owner));
+                }
+            }
+            _ => {}
+        }
+    }
+}

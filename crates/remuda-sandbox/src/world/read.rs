@@ -1,0 +1,131 @@
+//! From documents to the model's objects, and from the model's refusals to those of the API server.
+
+use remuda_document::{Diagnostic, Document};
+use remuda_model::read::{self, Object};
+use remuda_model::{Cluster, Effect, PoolPriorities, Rules, WorkloadKey};
+use serde_json::Value;
+
+use crate::json::Json;
+use crate::resource::Resource;
+use crate::status::Cause;
+use crate::store::Key;
+
+pub(super) const POOLS: Resource = Resource("awsnodepools.multicloud.cluster.gke.io");
+pub(super) const RUNTIME_CLASSES: Resource = Resource("runtimeclasses.node.k8s.io");
+pub(super) const CSI_DRIVERS: Resource = Resource("csidrivers.storage.k8s.io");
+pub(super) const CSI_NODES: Resource = Resource("csinodes.storage.k8s.io");
+pub(super) const REVISIONS: Resource = Resource("controllerrevisions.apps");
+
+const WORKLOADS: [(&str, Resource); 6] = [
+    ("Deployment", Resource::DEPLOYMENTS),
+    ("ReplicaSet", Resource::REPLICA_SETS),
+    ("StatefulSet", Resource::STATEFUL_SETS),
+    ("DaemonSet", Resource::DAEMON_SETS),
+    ("Job", Resource::JOBS),
+    ("ReplicationController", Resource::REPLICATION_CONTROLLERS),
+];
+const OTHERS: [Resource; 14] = [
+    Resource::PODS,
+    Resource::NODES,
+    Resource::NAMESPACES,
+    Resource::SERVICES,
+    Resource::BUDGETS,
+    Resource::PRIORITY_CLASSES,
+    Resource::LIMIT_RANGES,
+    Resource::CLAIMS,
+    Resource::VOLUMES,
+    Resource::STORAGE_CLASSES,
+    RUNTIME_CLASSES,
+    CSI_DRIVERS,
+    CSI_NODES,
+    POOLS,
+];
+
+pub(super) fn is_workload(resource: Resource) -> bool {
+    WORKLOADS.iter().any(|(_, held)| *held == resource)
+}
+
+pub(super) fn is_acted_on(resource: Resource, name: &str) -> bool {
+    is_workload(resource)
+        || OTHERS.contains(&resource)
+        || resource == Resource::CONFIG_MAPS && name == PoolPriorities::CONFIG_MAP
+}
+
+/// Where a workload's document is, if it is of a kind that has one.
+pub(super) fn home_of(key: WorkloadKey) -> Option<(Resource, Key)> {
+    let (_, resource) = WORKLOADS.iter().find(|(kind, _)| key.kind == *kind)?;
+    Some((*resource, Key::new(&key.namespace, &key.name)))
+}
+
+/// Reads a document as one that an API server holds, which is refused for little.
+pub(super) fn as_stored(document: &Value) -> Result<Object, Vec<Diagnostic>> {
+    read::object(Some(document.text("kind")), Some(document.text("apiVersion")), Document::from_json(document).root())
+}
+
+/// Reads a document as one that a user wrote. Only a Node brings its own status.
+pub(super) fn as_written(document: &Value) -> Result<Object, Vec<Diagnostic>> {
+    let mut bare = document.clone();
+    let is_node = document.text("kind") == "Node";
+    for path in [
+        "metadata.resourceVersion",
+        "metadata.managedFields",
+        if is_node { "status.nodeInfo.osImage" } else { "status" },
+    ] {
+        bare.unset(path);
+    }
+    let mut object = as_stored(&bare)?;
+    if let Object::Node(given) = &mut object {
+        given.node.heartbeat = Default::default();
+    }
+    Ok(object)
+}
+
+/// What the API server lets no one change stays as the world has it, however the document spells it.
+pub(super) fn keep_fixed_parts(cluster: &Cluster, object: &mut Object) {
+    if let Object::Workload(given) = object
+        && let Some(held) = cluster.workload_id(&given.workload.key).and_then(|id| cluster.workload(id))
+        && !held.implied
+        && held.key.kind != "ReplicationController"
+    {
+        given.workload.selector = held.selector.clone();
+        if matches!(held.rules, Rules::Job(_)) {
+            given.workload.template = held.template.clone();
+        }
+    }
+}
+
+/// The model says `PATH: why`. The API server blames other fields for some faults of taints and tolerations.
+pub(super) fn cause(fault: &Diagnostic, document: &Value) -> Cause {
+    let named = fault.message().split_once(": ").filter(|(path, _)| !path.contains(' '));
+    let (path, why) = named.unwrap_or(("spec", fault.message()));
+    let why = fault.hint_text().map_or_else(|| why.to_owned(), |hint| format!("{why}; {hint}"));
+    let at = |path: &str| {
+        let pointer = format!("/{}", path.replace(['.', '['], "/").replace(']', ""));
+        document.pointer(&pointer).filter(|value| !value.is_object()).cloned().unwrap_or_else(|| "".into())
+    };
+    let (item, field) = path.rsplit_once("].").map_or((path, ""), |(item, field)| (&path[..=item.len()], field));
+    let (is_toleration, is_taint) = (item.contains(".tolerations["), item.starts_with("spec.taints["));
+    let blamed = if is_taint { path.replacen("spec", "metadata", 1) } else { path.to_owned() };
+    let invalid =
+        |field: &str, shown: &str, why| Cause::invalid(format!("{item}.{field}"), &at(&format!("{item}.{shown}")), why);
+    match field {
+        "effect" if is_taint || is_toleration => Cause::unsupported(blamed, &at(path), &Effect::ALL.map(Effect::name)),
+        "operator" if is_toleration => Cause::unsupported(blamed, &at(path), &["Equal", "Exists"]),
+        "key" if is_taint && why.contains("only one") => {
+            Cause::duplicate(item.replacen("spec", "metadata", 1), &at(path))
+        }
+        "value" if is_toleration && why.contains("Exists") => {
+            invalid("operator", "value", "value must be empty when `operator` is 'Exists'")
+        }
+        "tolerationSeconds" if is_toleration && why.contains("NoExecute") => {
+            invalid("effect", "effect", "effect must be 'NoExecute' when `tolerationSeconds` is set")
+        }
+        "" if is_toleration && why.contains("without a key") => invalid(
+            "operator",
+            "operator",
+            "operator must be Exists when `key` is empty, which means \"match all values and all keys\"",
+        ),
+        _ if named.is_none() => Cause::forbidden(blamed, &why),
+        _ => Cause::invalid(blamed, &at(path), &why),
+    }
+}

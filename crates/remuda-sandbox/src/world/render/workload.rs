@@ -1,0 +1,183 @@
+//! The owners of pods, and their statuses.
+
+use remuda_model::{JobEnd, JobRules, Pod, Rules, Span, Time, Workload, WorkloadId};
+use serde_json::Value;
+
+use super::{condition_of, drop_condition, set_condition, set_count};
+use crate::json::Json;
+use crate::store::Store;
+use crate::world::events::say;
+use crate::world::{Bridge, read};
+
+/// The pods that a workload owns directly, and that are neither finished nor terminating.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Counts {
+    pub(super) active: u32,
+    pub(super) ready: u32,
+    pub(super) available: u32,
+    /// When the next will have been Ready for `minReadySeconds`.
+    pub(super) next_available: Option<Time>,
+}
+
+impl Bridge {
+    /// Makes, scales or removes the document.
+    pub(in crate::world) fn render_workload(&mut self, id: WorkloadId, store: &mut Store) {
+        let Some(workload) = self.world.cluster().workload(id).cloned() else {
+            self.patterns.remove(&id);
+            self.maturing.cancel(id);
+            let home = self.workloads.remove(&id).and_then(read::home_of);
+            return home.into_iter().for_each(|(resource, key)| store.release(resource, &key));
+        };
+        if !self.workloads.contains_key(&id) && !self.make_replica_set(id, &workload, store) {
+            return;
+        }
+        let Some(doc) = self.doc_of(&workload, store).cloned() else { return };
+        let path = match workload.rules {
+            Rules::DaemonSet { .. } => return self.record_revision(id, &doc, store),
+            Rules::Job(_) => "spec.parallelism",
+            _ => "spec.replicas",
+        };
+        let mut document = doc.value();
+        let before = document.int(path);
+        if before != i64::from(workload.replicas) {
+            document.set(path, workload.replicas);
+            document.set("metadata.generation", document.int("metadata.generation").saturating_add(1));
+            store.put(doc.resource, document);
+            self.report_scaling(&workload, before, store);
+        }
+        if matches!(workload.rules, Rules::StatefulSet(_)) {
+            self.record_revision(id, &doc, store);
+        }
+    }
+
+    pub(in crate::world) fn render_workload_status(&mut self, id: WorkloadId, store: &mut Store) {
+        let Some(workload) = self.world.cluster().workload(id).filter(|_| self.workloads.contains_key(&id)).cloned()
+        else {
+            return;
+        };
+        let Some(doc) = self.doc_of(&workload, store).cloned() else { return };
+        let mut document = doc.value();
+        let mut counts = self.count(id, workload.min_ready);
+        let trouble = self.world.trouble(id);
+        let refusal =
+            trouble.as_ref().filter(|(reason, _)| *reason == "FailedCreate").map(|(_, message)| message.as_str());
+        let now = self.stamp(self.world.now());
+        match &workload.rules {
+            Rules::Deployment { .. } => counts = self.write_deployment(id, &workload, &mut document, store),
+            Rules::StatefulSet(_) => self.write_stateful_set(id, &workload, counts, &mut document),
+            Rules::DaemonSet { .. } => self.write_daemon_set(id, &workload, counts, &mut document),
+            Rules::Job(rules) => write_job(rules, counts, trouble.as_ref(), &now, &mut document),
+            _ => {
+                write_replicas(counts, &mut document);
+                set_count(&mut document, "status.fullyLabeledReplicas", counts.active);
+            }
+        }
+        if matches!(workload.rules, Rules::Deployment { .. } | Rules::ReplicaSet) {
+            match refusal {
+                Some(message) => {
+                    set_condition(&mut document, ("ReplicaFailure", "True"), ("FailedCreate", message), &now);
+                }
+                None => drop_condition(&mut document, "ReplicaFailure"),
+            }
+        }
+        if !matches!(workload.rules, Rules::Job(_)) {
+            document.set("status.observedGeneration", document.int("metadata.generation"));
+        }
+        counts.next_available.into_iter().for_each(|time| self.maturing.set(id, time));
+        let is_news = store.put(doc.resource, document).version != doc.version;
+        if let Some(message) = refusal.filter(|_| is_news && !matches!(workload.rules, Rules::Deployment { .. })) {
+            let source = format!("{}-controller", workload.key.kind.to_lowercase());
+            say(store, Some(doc.reference()), &source, "FailedCreate", &format!("Error creating: {message}"));
+        }
+    }
+
+    pub(super) fn count(&self, id: WorkloadId, min_ready: Span) -> Counts {
+        let tally = self.world.cluster().tally(id);
+        let mut counts =
+            Counts { active: tally.active, ready: tally.healthy, available: tally.healthy, next_available: None };
+        if min_ready > Span::ZERO {
+            let is_new = |pod: &&Pod| pod.is_healthy() && pod.ready_changed > self.world.origin();
+            let times = self
+                .world
+                .cluster()
+                .pods_of(id)
+                .map(|(_, pod)| pod)
+                .filter(is_new)
+                .map(|pod| pod.ready_changed + min_ready);
+            let waits: Vec<Time> = times.filter(|time| *time > self.world.now()).collect();
+            (counts.available, counts.next_available) = (tally.healthy - waits.len() as u32, waits.into_iter().min());
+        }
+        counts
+    }
+
+    fn count_active(&self, id: WorkloadId, wanted: impl Fn(&Pod) -> bool) -> u32 {
+        self.world.cluster().pods_of(id).filter(|(_, pod)| pod.is_active() && wanted(pod)).count() as u32
+    }
+
+    fn write_stateful_set(&self, id: WorkloadId, set: &Workload, counts: Counts, document: &mut Value) {
+        let (all, updated) = (
+            self.world.cluster().tally(id).pods,
+            self.count_active(id, |pod| pod.revision == set.template.fingerprint),
+        );
+        let latest = self.world.latest_revision(id).unwrap_or_default().as_str();
+        write_replicas(Counts { active: all, ..counts }, document);
+        document.set("status.availableReplicas", counts.available);
+        document.set("status.updateRevision", latest);
+        document.fill("status.collisionCount", 0);
+        document.fill("status.currentRevision", latest);
+        if updated == all && counts.ready == all {
+            document.set("status.currentRevision", latest);
+        }
+        let is_settled = document.text("status.currentRevision") == latest;
+        set_count(document, "status.updatedReplicas", updated);
+        set_count(document, "status.currentReplicas", if is_settled { updated } else { counts.active - updated });
+    }
+
+    fn write_daemon_set(&self, id: WorkloadId, set: &Workload, counts: Counts, document: &mut Value) {
+        let desired = self.world.desired(id);
+        let updated = self.count_active(id, |pod| pod.revision == set.template.fingerprint);
+        document.set("status.desiredNumberScheduled", desired);
+        document.set("status.currentNumberScheduled", counts.active.min(desired));
+        document.set("status.numberReady", counts.ready.min(desired));
+        document.fill("status.numberMisscheduled", 0);
+        set_count(document, "status.updatedNumberScheduled", updated.min(desired));
+        set_count(document, "status.numberAvailable", counts.available.min(desired));
+        set_count(document, "status.numberUnavailable", desired.saturating_sub(counts.available));
+    }
+}
+
+pub(super) fn write_replicas(counts: Counts, document: &mut Value) {
+    document.set("status.replicas", counts.active);
+    set_count(document, "status.readyReplicas", counts.ready);
+    set_count(document, "status.availableReplicas", counts.available);
+}
+
+fn write_job(rules: &JobRules, counts: Counts, trouble: Option<&(&str, String)>, now: &str, document: &mut Value) {
+    set_count(document, "status.active", counts.active);
+    set_count(document, "status.succeeded", rules.succeeded);
+    set_count(document, "status.failed", rules.failed);
+    document.set("status.ready", counts.ready);
+    if rules.suspended {
+        set_condition(document, ("Suspended", "True"), ("JobSuspended", "Job suspended"), now);
+    } else {
+        document.fill("status.startTime", now);
+        if condition_of(document, "Suspended").is_some() {
+            set_condition(document, ("Suspended", "False"), ("JobResumed", "Job resumed"), now);
+        }
+    }
+    let (kinds, words) = match rules.end {
+        None => return,
+        Some(JobEnd::Complete) => {
+            document.fill("status.completionTime", now);
+            (["SuccessCriteriaMet", "Complete"], ("CompletionsReached", "Reached expected number of succeeded pods"))
+        }
+        Some(JobEnd::Failed) => {
+            (["FailureTarget", "Failed"], trouble.map_or(("", ""), |(reason, message)| (*reason, message)))
+        }
+    };
+    if condition_of(document, kinds[1]).is_none() {
+        kinds
+            .into_iter()
+            .for_each(|kind| set_condition(document, (kind, "True"), words, now).set("lastProbeTime", now));
+    }
+}

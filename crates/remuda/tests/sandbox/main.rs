@@ -1,0 +1,39 @@
+//! `remuda sandbox` under the real kubectl, helm, k9s and kube-scheduler.
+
+mod clients;
+mod process;
+mod shell;
+mod transcript;
+
+use self::shell::{ROOT, Sandbox};
+
+#[test]
+fn the_tutorial_is_true() {
+    transcript::check(&Sandbox::start(""), &std::fs::read_to_string(ROOT.join("docs/sandbox.md")).unwrap());
+}
+
+#[test]
+fn workloads_and_volumes_behave_as_on_a_real_cluster() {
+    transcript::check(&Sandbox::paused("--nodes 3"), include_str!("transcripts/workloads.md"));
+}
+
+#[test]
+fn nodes_take_faults_steps_and_patches() {
+    transcript::check(&Sandbox::paused("--nodes 3"), include_str!("transcripts/faults.md"));
+}
+
+#[test]
+fn a_scenario_brings_its_cluster_settings_and_steps() {
+    transcript::check(
+        &Sandbox::paused("--speed 0.001 examples/silent-node/tuned.yaml"),
+        include_str!("transcripts/scenario.md"),
+    );
+}
+
+#[test]
+fn an_export_is_served_and_carries_on() {
+    transcript::check(
+        &Sandbox::paused("-f crates/remuda/tests/sandbox/files/export.yaml"),
+        include_str!("transcripts/export.md"),
+    );
+}
