@@ -118,11 +118,12 @@ fn smallest_suitable(cluster: &Cluster, claim: &Claim, class: Option<&StorageCla
 fn one_node_per_zone(cluster: &Cluster, class: &StorageClass) -> Vec<Sym> {
     let allows =
         |node: &&Node| class.allowed_topologies.as_ref().is_none_or(|all| all.matches(node.name, &node.labels));
-    let mut nodes: Vec<_> =
-        cluster.nodes().map(|(_, node)| node).filter(allows).map(|node| (node.zone(), node.name)).collect();
+    // A volume on a node's own disk is of no use on a tainted node, such as the control plane's.
+    let rank = |node: &Node| (node.zone(), node.taints().any(|taint| taint.is_hard()), node.name);
+    let mut nodes: Vec<_> = cluster.nodes().map(|(_, node)| node).filter(allows).map(rank).collect();
     nodes.sort();
-    nodes.dedup_by_key(|(zone, _)| *zone);
-    nodes.into_iter().map(|(_, name)| name).collect()
+    nodes.dedup_by_key(|(zone, ..)| *zone);
+    nodes.into_iter().map(|(.., name)| name).collect()
 }
 
 /// Its node is gone, so the scheduler must choose again.

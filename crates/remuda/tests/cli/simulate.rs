@@ -7,7 +7,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde_json::json;
 
-use crate::manifests::{deployment, hostile_cluster, nodes, scenario};
+use crate::manifests::{deployment, hostile_cluster, node, nodes, scenario};
 use crate::run::{Folder, Run, column, remuda, times};
 
 const FAIL_A1: &str = "steps: [{fail: {node: a1}}]";
@@ -168,6 +168,22 @@ fn a_pod_that_waited_already_is_not_blamed_on_the_drain() {
     let folder = Folder::with(&[("cluster.yaml", &(nodes(&["a1", "b1"]) + &stuck))]);
     let run = folder.remuda("simulate -f cluster.yaml --drain a1").exits(0).says(&["had 0 of 1 serving already"]);
     assert_eq!(run.out.lines().next(), Some("The drain of a1 is done at once. No workload is harmed."));
+}
+
+#[test]
+fn a_local_volume_that_is_made_at_once_is_not_put_on_a_tainted_node() {
+    let storage = "---
+{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: local}, provisioner: k8s.io/minikube-hostpath}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: data}
+spec: {storageClassName: local, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+";
+    let db = deployment("db", 1, "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]");
+    let nodes = node("a1", "taints: [{key: node-role.kubernetes.io/master, effect: NoSchedule}]") + &node("a2", "");
+    let folder = Folder::with(&[("cluster.yaml", &(nodes + storage + &db))]);
+    assert_eq!(column(&folder.remuda("simulate -f cluster.yaml -o json").json()["pods"], "node"), ["a2"]);
 }
 
 #[test]
