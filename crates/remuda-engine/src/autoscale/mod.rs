@@ -18,7 +18,7 @@ mod scale_up;
 mod settings;
 
 use imbl::OrdMap;
-use remuda_model::{Change, NodeChange, NodeEvent, PodEvent, Span, Sym, Time};
+use remuda_model::{Change, Cluster, NodeChange, NodeEvent, PodEvent, Span, Sym, Time};
 
 pub use self::action::{PoolAction, delete_pool, start_roll};
 pub use self::blockers::{Hold, Utilization};
@@ -81,6 +81,14 @@ impl Autoscaler {
     /// evictions of a scale-down that was coming anyway are no part of that.
     pub fn keep_ready_nodes(&mut self) {
         self.scale_down.keep_ready_nodes();
+    }
+
+    /// Whether it has something under way, as against merely looking again after each change.
+    pub fn has_plans(&self, cluster: &Cluster, now: Time) -> bool {
+        let mut backoffs = cluster.pools().filter_map(|pool| pool.status.backoff.as_ref());
+        self.keepers.values().any(|keeper| keeper.next_wake().is_some())
+            || self.scale_down.has_unneeded()
+            || backoffs.any(|backoff| now < backoff.until())
     }
 
     fn start_over(&mut self, turn: &Turn) -> Roster {

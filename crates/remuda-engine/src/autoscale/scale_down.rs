@@ -75,6 +75,10 @@ impl ScaleDown {
         (self.queued, self.held, self.rechecks) = Default::default();
     }
 
+    pub(super) fn has_unneeded(&self) -> bool {
+        !self.unneeded.is_empty()
+    }
+
     pub(super) fn is_watching(&self) -> bool {
         !self.shrinkable.is_empty()
     }

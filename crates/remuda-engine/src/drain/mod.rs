@@ -141,6 +141,10 @@ impl Drain {
         [self.next_try, self.gives_up].into_iter().flatten().min().filter(|_| self.state == DrainState::Running)
     }
 
+    pub fn has_timeout_to_come(&self) -> bool {
+        self.state == DrainState::Running && self.gives_up.is_some()
+    }
+
     pub fn state(&self) -> DrainState {
         self.state
     }

@@ -51,6 +51,11 @@ settings! {
 }
 
 impl PressureSettings {
+    /// The longest that a kubelet waits on a signal before it acts.
+    pub fn longest_wait(&self) -> Span {
+        self.soft_grace.0.values().copied().fold(self.transition_period, Span::max)
+    }
+
     pub fn check(&self) -> Vec<Diagnostic> {
         let graceless =
             self.soft.0.iter().filter(|(signal, level)| is_on(**level) && self.soft_grace.get(**signal).is_none());

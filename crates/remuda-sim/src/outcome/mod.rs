@@ -216,7 +216,7 @@ pub struct BrokenBudget {
 #[serde(rename_all = "camelCase")]
 pub struct Loop {
     pub workload: Arc<str>,
-    /// `taint`, `pressure`, `preemption`, `refusal` or `oom`.
+    /// `taint`, `pressure`, `preemption`, `refusal`, `gc` or `oom`.
     pub by: &'static str,
     /// Where it last came round.
     pub node: Option<&'static str>,

@@ -48,7 +48,7 @@ impl Loops {
                         self.forebears.insert(change.id, circuit.laps);
                     }
                 }
-                PodEvent::Leaving(leaving) if can_repeat(&leaving.cause) => {
+                PodEvent::Leaving(leaving) if can_repeat(cluster, change.owner, &leaving.cause) => {
                     self.lap(cluster, (change.id, change.owner, change.node), Some(&leaving.cause), now);
                 }
                 PodEvent::Removed(_) if self.oom_killed.contains_key(&change.id) => {
@@ -127,8 +127,12 @@ impl Loops {
     }
 }
 
-fn can_repeat(cause: &Cause) -> bool {
-    matches!(cause, Cause::Taint { .. } | Cause::Pressure { .. } | Cause::Preemption { .. } | Cause::Rejected { .. })
+fn can_repeat(cluster: &Cluster, owner: WorkloadId, cause: &Cause) -> bool {
+    match cause {
+        Cause::Taint { .. } | Cause::Pressure { .. } | Cause::Preemption { .. } | Cause::Rejected { .. } => true,
+        Cause::NodeGone => cluster.workload(owner).is_some_and(|owner| owner.template.node_name.is_some()),
+        _ => false,
+    }
 }
 
 impl Circuit {
@@ -163,6 +167,11 @@ impl Circuit {
                 "refusal",
                 format!("the kubelet of {node} refuses each replacement: {}", message.trim()),
                 "keep its pods off that node: remove nodeName, or the toleration that lets them in".to_owned(),
+            ),
+            Some(Cause::NodeGone) => (
+                "gc",
+                format!("its template names {node}, which is gone, so the pod collector deletes each replacement"),
+                "remove nodeName from its template".to_owned(),
             ),
             _ => (
                 "oom",

@@ -105,6 +105,7 @@ impl Recorder {
     /// A step of the scenario is about to be taken.
     pub(crate) fn note_step(&mut self, entry: Entry, is_fault: bool, now: Time) {
         self.timeline.push(now, entry);
+        self.timeline.regrowths = 0;
         self.loops.note_step();
         self.last_news = now;
         if is_fault {

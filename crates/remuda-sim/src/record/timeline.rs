@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use imbl::{OrdMap, Vector};
+use imbl::{OrdMap, OrdSet, Vector};
+use remuda_engine::autoscale::PoolReport;
 use remuda_engine::drain::DrainReport;
 use remuda_engine::{Action, Report};
 use remuda_model::{
@@ -54,6 +55,9 @@ pub(crate) struct Timeline {
     /// The drains that have begun and not finished, whoever began them, by node.
     pub open_drains: OrdMap<Sym, Time>,
     pub drains_finished: usize,
+    /// How often a pool has grown for pods after shrinking, since the last step.
+    pub regrowths: u32,
+    shrunk: OrdSet<Sym>,
     /// How many of the cluster's untaken changes are on it.
     seen: usize,
 }
@@ -120,6 +124,10 @@ impl Timeline {
             Report::Drain(DrainReport::Finished { node, .. }) => {
                 self.open_drains.remove(node);
                 self.drains_finished += 1;
+            }
+            Report::Pool(PoolReport::ScaleDown { pool, .. }) => drop(self.shrunk.insert(*pool)),
+            Report::Pool(PoolReport::ScaleUp { pool, .. }) => {
+                self.regrowths += u32::from(self.shrunk.remove(pool).is_some());
             }
             Report::Drain(DrainReport::EvictionBlocked { owner: blocked, .. }) => owner = Some(*blocked),
             Report::Drain(DrainReport::Stuck { blocker, .. }) => owner = Some(blocker.owner),

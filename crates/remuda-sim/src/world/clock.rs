@@ -1,6 +1,6 @@
 //! Moves the virtual clock, and decides when a run is over.
 
-use remuda_engine::drain::DrainState;
+use remuda_engine::drain::{Drain, DrainState};
 use remuda_model::{Span, Time, WorkloadId};
 
 use super::World;
@@ -12,6 +12,8 @@ use crate::record::Recorder;
 const LULL: Span = Span::minutes(1);
 /// The same while a timer runs that the loop itself may keep setting.
 const LONG_LULL: Span = Span::hours(2);
+/// By then the nodes that come and go are part of the loop, and no lull will come.
+const REGROWTHS_TO_GIVE_UP: u32 = 3;
 
 impl World {
     /// When something is next due. `None` once nothing more can happen unless something is done.
@@ -98,19 +100,27 @@ impl World {
 
     fn only_loops(&self) -> bool {
         let lull = self.now - self.recorder.last_news;
-        if lull < LULL || !self.recorder.loops.is_endless(self.now) {
+        let churns = self.recorder.timeline.regrowths >= REGROWTHS_TO_GIVE_UP;
+        if lull < LULL && !churns || !self.recorder.loops.is_endless(self.now) {
             return false;
         }
-        let engine = &self.control.engine;
+        let (engine, drains, settings) = (&self.control.engine, &self.control.drains, &self.settings);
+        // Each lap sets some timers again. Once a whole wait has passed in the lull, those bring nothing new.
+        let autoscaler = engine.autoscaler.as_ref().filter(|autoscaler| {
+            let wait = settings.autoscaler.recheck_timeout.max(settings.autoscaler.new_pod_delay);
+            lull < wait + settings.autoscaler.scan_interval + LULL || autoscaler.has_plans(&self.cluster, self.now)
+        });
         let other_wakes = [
             engine.node_lifecycle.as_ref().and_then(|controller| controller.next_wake()),
             engine.remedy.as_ref().and_then(|controller| controller.next_wake()),
-            engine.autoscaler.as_ref().and_then(|controller| controller.next_wake()),
-            self.control.drains.next_wake(),
-            self.kubelets.next_pressure_change(),
+            autoscaler.and_then(|controller| controller.next_wake()),
+            drains.next_wake().filter(|_| lull < LULL.times(2) || drains.iter().any(Drain::has_timeout_to_come)),
+            self.kubelets.next_pressure_change().filter(|_| lull < settings.pressure.longest_wait() + LULL),
             self.collector.next_wake(),
             self.cloud.next_wake(),
         ];
-        lull >= LONG_LULL || other_wakes.iter().all(Option::is_none) && !self.recorder.waits_for_timer(&self.scene())
+        churns
+            || lull >= LONG_LULL
+            || other_wakes.iter().all(Option::is_none) && !self.recorder.waits_for_timer(&self.scene())
     }
 }

@@ -1,37 +1,84 @@
-//! Where the engine meets the cluster. It sees the cluster as it is, and each action takes effect at once.
+//! Where the engine meets the cluster. It sees the cluster as it is, and each action takes effect at once, unless a
+//! test has made the world unkind.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::sync::Arc;
 
 use remuda_engine::drain::{DrainOptions, Drains};
 use remuda_engine::{Action, Enabled, Engine, Turn};
-use remuda_model::{NodeId, Time};
+use remuda_model::{Cluster, NodeId, Time};
 
+use super::World;
+use super::unkind::{Mishap, Unkind};
 use crate::Tick;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Control {
     pub engine: Engine,
-    /// Those that the user began.
+    /// Those that the user began. They are kubectl's work, so they always see the truth.
     pub drains: Drains,
+    unkind: Option<Box<Unkind>>,
+    mishaps: BTreeSet<Mishap>,
+    witness: Option<Arc<dyn Witness>>,
+}
+
+/// Is shown every turn, for tests.
+pub trait Witness: fmt::Debug + Send + Sync {
+    /// `before` is the true cluster, on which `actions` then took effect in order.
+    fn see(&self, before: &Cluster, actions: &[Action], now: Time);
+}
+
+impl World {
+    /// For tests: from now until `until`, the engine meets each kind of [`Mishap`], as the seed chooses.
+    pub fn be_unkind(&mut self, seed: u64, until: Time) {
+        self.control.unkind = Some(Box::new(Unkind::new(seed, &self.cluster, self.now, until)));
+    }
+
+    /// The kinds that have happened.
+    pub fn mishaps(&self) -> &BTreeSet<Mishap> {
+        &self.control.mishaps
+    }
+
+    pub fn set_witness(&mut self, witness: Arc<dyn Witness>) {
+        self.control.witness = Some(witness);
+    }
 }
 
 impl Control {
     pub(super) fn new(enabled: Enabled, seed: u64) -> Control {
-        Control { engine: Engine::new(enabled, seed), drains: Drains::default() }
+        let engine = Engine::new(enabled, seed);
+        Control { engine, drains: Drains::default(), unkind: None, mishaps: BTreeSet::new(), witness: None }
     }
 
     /// Returns the actions that were taken. Those that concern machines are still to be handed to the cloud.
     pub(super) fn step(&mut self, tick: &mut Tick) -> Vec<Action> {
-        take_turn(tick, |turn| {
-            self.drains.step(turn);
-            self.engine.step(turn);
+        self.unkind.take_if(|unkind| unkind.is_over(tick.now));
+        self.witnessed(tick, |Control { engine, drains, unkind, mishaps, .. }, tick| match unkind {
+            None => take_turn(tick, |turn| {
+                drains.step(turn);
+                engine.step(turn);
+            }),
+            Some(unkind) => [take_turn(tick, |turn| drains.step(turn)), unkind.step(engine, tick, mishaps)].concat(),
         })
     }
 
     pub(super) fn start_drain(&mut self, tick: &mut Tick, node: NodeId, options: DrainOptions) -> Vec<Action> {
-        take_turn(tick, |turn| self.drains.start(turn, node, options))
+        self.witnessed(tick, |control, tick| take_turn(tick, |turn| control.drains.start(turn, node, options)))
     }
 
     pub(super) fn next_wake(&self) -> Option<Time> {
-        self.engine.next_wake().into_iter().chain(self.drains.next_wake()).min()
+        let arrival = self.unkind.as_ref().and_then(|unkind| unkind.next_wake());
+        [self.engine.next_wake(), self.drains.next_wake(), arrival].into_iter().flatten().min()
+    }
+
+    fn witnessed(&mut self, tick: &mut Tick, work: impl FnOnce(&mut Control, &mut Tick) -> Vec<Action>) -> Vec<Action> {
+        let before = self.witness.is_some().then(|| tick.cluster.clone());
+        let actions = work(self, tick);
+        if let (Some(witness), Some(before)) = (&self.witness, &before) {
+            witness.see(before, &actions, tick.now);
+        }
+        actions
     }
 }
 

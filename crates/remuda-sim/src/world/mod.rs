@@ -3,19 +3,24 @@
 mod clock;
 mod control;
 mod rest;
+mod served;
 mod step_words;
 mod steps;
+mod unkind;
 
 use std::sync::Arc;
 
 use remuda_document::Diagnostic;
+use remuda_engine::schedule::Serves;
 use remuda_engine::{Action, Enabled, Engine, Settings};
 use remuda_load::Loaded;
 use remuda_model::{Change, Cluster, Note, PodId, Sym, Time};
 
 use self::control::Control;
+pub use self::control::Witness;
 use self::rest::Rest;
 pub(crate) use self::steps::Misstep;
+pub use self::unkind::Mishap;
 use crate::Tick;
 use crate::cloud::Cloud;
 use crate::collector::Collector;
@@ -47,6 +52,7 @@ pub struct World {
     /// Pods that began or ceased to run since the last round, with no change in the cluster.
     physical: Vec<PodId>,
     rounds: u64,
+    tap: Option<served::Tap>,
     /// The limit that it met. Its clock stands still from then on.
     pub(crate) halted: Option<Ending>,
 }
@@ -63,6 +69,10 @@ struct Parts<'a> {
 impl World {
     /// The world at time 0, once that instant has settled.
     pub fn new(loaded: Loaded, settings: Settings, seed: u64) -> World {
+        World::scheduling(loaded, settings, seed, Serves::All)
+    }
+
+    fn scheduling(loaded: Loaded, settings: Settings, seed: u64, serves: Serves) -> World {
         let (mut workloads, mut kubelets) = (Workloads::new(seed), Kubelets::new(&loaded));
         let Loaded { mut cluster, start, notes, warnings, manifests, .. } = loaded;
         rest::forget_verdicts(&mut cluster);
@@ -73,6 +83,7 @@ impl World {
             settings: &settings,
             start,
             seed,
+            serves,
         };
         let is_at_rest = manifests.is_empty() || rest.bring_about(&manifests);
         rest::forget_verdicts(&mut cluster);
@@ -83,7 +94,7 @@ impl World {
             settings: Arc::new(settings),
             origin: start,
             now: start,
-            control: Control::new(Enabled::ALL, seed),
+            control: Control::new(Enabled::ALL, seed).serving(serves),
             workloads,
             collector: Collector::default(),
             kubelets,
@@ -94,6 +105,7 @@ impl World {
             namespace: "default".into(),
             physical: Vec::new(),
             rounds: 0,
+            tap: None,
             halted: (!is_at_rest).then_some(Ending::EventLimit),
         };
         world.record(|recorder, scene| *recorder = Recorder::new(scene));
@@ -111,8 +123,8 @@ impl World {
         let manifests: Vec<_> = loaded.manifests.iter().copied().filter(makes_pods).collect();
         if !manifests.is_empty() {
             let (workloads, kubelets) = (&mut Workloads::new(seed), &mut Kubelets::new(loaded));
-            Rest { cluster: &mut cluster, workloads, kubelets, settings, start: loaded.start, seed }
-                .bring_about(&manifests);
+            let (start, serves) = (loaded.start, Serves::All);
+            Rest { cluster: &mut cluster, workloads, kubelets, settings, start, seed, serves }.bring_about(&manifests);
         }
         cluster
     }
@@ -160,10 +172,11 @@ impl World {
         self.rounds += 1;
         let Recorder { timeline, health, .. } = &mut self.recorder;
         let changes = timeline.take_changes(&mut self.cluster, health, self.now);
+        self.tap.iter_mut().for_each(|tap| tap.changes.extend_from_slice(&changes));
         let mut physical = std::mem::take(&mut self.physical);
         physical.extend(self.kubelets.take_physical_changes());
         self.record(|recorder, scene| recorder.observe(scene, &changes, &physical));
-        self.recorder.loops.take_new().into_iter().for_each(|id| self.workloads.slow_down(id));
+        self.recorder.take_new_loops().into_iter().for_each(|id| self.workloads.slow_down(id));
         self.cost.observe(&self.cluster, &changes, self.now);
 
         self.act(&changes, resync, |parts, tick| parts.kubelets.step(tick));
