@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use crate::failure::{Failure, Status, complain};
 use crate::input::{Input, Scope};
-use crate::report::{junit, markdown};
+use crate::report::{html, junit, markdown};
 use crate::text::Page;
 use crate::{output, text};
 
@@ -52,6 +52,9 @@ pub(super) struct Sweep {
     /// Also write the cases as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Also write a report with a map of the cases, as one HTML file that needs no network
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     input: Input,
     #[command(flatten)]
@@ -104,6 +107,9 @@ impl Sweep {
         found.findings.iter_mut().for_each(|finding| finding.known = known.contains(&finding.id));
         if let Some(path) = &self.junit {
             output::save(path, |out| junit::write(out, "remuda sweep", &self.as_tests(&found)))?;
+        }
+        if let Some(path) = &self.html {
+            output::save(path, |out| html::write_sweep(out, &found))?;
         }
         self.print(&found)?;
         let failing =

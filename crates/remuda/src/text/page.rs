@@ -35,6 +35,8 @@ pub(crate) struct Page {
     /// Long lists are shown whole.
     pub(crate) verbose: bool,
     wants_gap: bool,
+    /// Every labelled line, shown or not, for the HTML report to lay out in its own way.
+    pub(crate) remarks: Vec<(Tone, String, Vec<String>)>,
 }
 
 impl Page {
@@ -68,7 +70,9 @@ impl Page {
 
     /// Lines under a short label, such as `try` or `note`. At most `most` of them, unless the page is verbose.
     pub(crate) fn labelled(&mut self, tone: Tone, label: &str, most: usize, lines: impl IntoIterator<Item = String>) {
-        let (lines, more) = self.shorten(lines.into_iter().collect(), most);
+        let lines: Vec<String> = lines.into_iter().collect();
+        self.remarks.push((tone, label.to_owned(), lines.clone()));
+        let (lines, more) = self.shorten(lines, most);
         for line in lines.iter().chain(&more) {
             self.spans(&[
                 (tone, label),
