@@ -113,8 +113,8 @@ pub(crate) fn pool_row(pool: &PoolOutcome) -> (Tone, [String; 6]) {
 }
 
 fn render_consequences(page: &mut Page, outcome: &Outcome) {
-    // The headline says all there is to say of one drain that completes.
-    let drains = outcome.drains.iter().filter(|drain| outcome.drains.len() > 1 || drain.state != DrainEnd::Completed);
+    // The headline and the timeline say all there is to say of a drain that completes.
+    let drains = outcome.drains.iter().filter(|drain| drain.state != DrainEnd::Completed);
     page.labelled(Tone::Wary, "drain", 10, drains.flat_map(drain_lines));
     page.labelled(Tone::Wary, "roll", 10, outcome.pools.iter().flat_map(roll_lines));
     page.labelled(
@@ -123,7 +123,12 @@ fn render_consequences(page: &mut Page, outcome: &Outcome) {
         5,
         outcome.pools.iter().filter_map(|pool| Some(format!("{}: {}", pool.pool, pool.reason.as_ref()?))),
     );
-    page.labelled(Tone::Wary, "budget", 5, outcome.broken_budgets.iter().map(|broken| broken.message.clone()));
+    // Each ends with the same lesson, which is given once.
+    let broken = outcome.broken_budgets.iter().enumerate().map(|(at, broken)| match broken.message.rsplit_once(": ") {
+        Some((what, _)) if at > 0 => what.to_owned(),
+        _ => broken.message.clone(),
+    });
+    page.labelled(Tone::Wary, "budget", 5, broken);
     page.labelled(Tone::Bad, "loop", 5, outcome.loops.iter().map(|found| found.message.clone()));
     let is_new =
         |workload: &&WorkloadOutcome| outcome.trouble_before.iter().all(|before| before.workload != workload.workload);

@@ -202,6 +202,10 @@ fn clause<'a>(happening: &'a Happening, echoes: &Echoes) -> Option<Clause<'a>> {
         Happening::EvictionBlocked { pod, budget, .. } => {
             of_pod(pod, ("is held back", "are held back"), format!(" by budget {budget}"))
         }
+        Happening::Notice { reason: "DrainFinished", node: Some(node), message, .. } => {
+            let took = message.rfind(" after ").map_or("", |at| &message[at..]);
+            of_node(node, ("is drained", "are drained"), took.into())
+        }
         Happening::Step { message, .. }
         | Happening::ScaleUp { message, .. }
         | Happening::NoScaleUp { message, .. }

@@ -76,6 +76,16 @@ fn the_timeline_says_each_thing_once() {
 }
 
 #[test]
+fn like_drains_and_broken_budgets_are_folded() {
+    let drains =
+        remuda("simulate -f examples/faulty-detector/cluster.yaml --nodes 3 --drain worker-1 --drain worker-2");
+    assert!(!drains.exits(0).says(&["are drained after"]).out.contains("completes in"));
+    let zones = remuda("simulate -f examples/shop --fail-zone us-east-1a --fail-zone us-east-1b").exits(0).out;
+    assert!(zones.matches("broke the budget").count() > 1, "{zones}");
+    assert_eq!(zones.matches("budgets hold back only").count(), 1, "{zones}");
+}
+
+#[test]
 fn the_shop_never_gets_its_database_back_from_a_silent_node() {
     let at_rest = remuda("simulate -f examples/shop -o json").json();
     let host = one(&at_rest["pods"], json!({"pod": "shop/db-0"}))["node"].clone();
