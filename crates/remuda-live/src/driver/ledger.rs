@@ -223,7 +223,11 @@ impl Ledger {
         };
         match &outcome.result {
             Ok(answer) if !entry.is_unsure => {
-                let done = entry.writes.drain(..outcome.covers).map(Write::finish).collect();
+                let mut done: Vec<Deed> = entry.writes.drain(..outcome.covers).map(Write::finish).collect();
+                // Of a pool's statuses, only the last was written.
+                if subject.kind == Kind::AWSNodePool {
+                    done.drain(..done.len().saturating_sub(1));
+                }
                 entry.base = answer.as_ref().map_or(entry.base, |seen| seen.version);
                 (entry.awaited, entry.is_repeating) = (outcome.sign.or(entry.awaited), false);
                 if outcome.covers > 0 {

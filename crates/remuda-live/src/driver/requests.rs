@@ -74,7 +74,7 @@ impl Basis<'_> {
                 Plan { check: None, requests: Vec::new(), sign: Some(Sign::Bound), covers: 1 }
             }
             Action::BindVolume { claim, .. } => self.promise_volume(*claim)?,
-            Action::Pool(action) => self.for_pool(action)?,
+            Action::Pool(_) => self.for_pool(writes)?,
             _ => return None,
         })
     }
@@ -188,7 +188,11 @@ impl Basis<'_> {
         Plan { check: Some(check), ..single(Request::merge_by_key(self.below("status"), &patch)) }
     }
 
-    fn for_pool(&self, action: &PoolAction) -> Option<Plan> {
+    /// Each status is whole, so of several in a row only the last is written.
+    fn for_pool(&self, writes: &[Write]) -> Option<Plan> {
+        let is_record = |write: &&Write| matches!(write.action, Action::Pool(PoolAction::Record { .. }));
+        let covers = writes.iter().take_while(is_record).count().max(1);
+        let Action::Pool(action) = &writes.get(covers - 1)?.action else { return None };
         let (_, finalizers) = self.view.pool_home(self.subject.interned().name)?;
         let others = finalizers.iter().map(String::as_str).filter(|held| *held != FINALIZER);
         Some(match action {
@@ -198,7 +202,7 @@ impl Basis<'_> {
             }
             PoolAction::Record { status, .. } => {
                 let patch = json!({"metadata": self.this_version(), "status": pool_status::write(status)});
-                single(Request::merge(self.below("status"), &patch))
+                Plan { covers, ..single(Request::merge(self.below("status"), &patch)) }
             }
             // Once the last finalizer goes, the answer is the object as it was before.
             PoolAction::Release { .. } => Plan {

@@ -26,6 +26,8 @@ const TICK: Duration = Duration::from_millis(100);
 const IDLE_TICK: Duration = Duration::from_millis(500);
 /// In batches, each at most a page.
 const INBOX: usize = 64;
+/// Of the engine, before anything else gets its turn.
+const MOST_ROUNDS: usize = 4;
 
 pub(super) struct Term<'a> {
     options: &'a Options,
@@ -89,7 +91,7 @@ impl<'a> Term<'a> {
             self.outbox.ledger.review(&self.view);
             self.settle();
             if self.check_freshness() {
-                self.step();
+                self.decide();
                 self.outbox.dispatch(&self.view, self.links);
                 self.outbox.machines.iter_mut().for_each(|machines| machines.dispatch(&self.view, &self.links.api));
                 self.settle();
@@ -214,6 +216,16 @@ impl<'a> Term<'a> {
 
     fn knows_pools(&self) -> bool {
         self.freshness.of(Kind::AWSNodePool) && self.outbox.machines.as_ref().is_some_and(Machines::is_current)
+    }
+
+    /// Lets the controllers answer each other first, so that a passing state is never written.
+    fn decide(&mut self) {
+        for _ in 0..MOST_ROUNDS {
+            self.step();
+            if self.view.cluster.changes().is_empty() {
+                break;
+            }
+        }
     }
 
     fn step(&mut self) {

@@ -1,0 +1,59 @@
+//! The autoscaler, beside the real kube-scheduler and controller manager.
+
+use crate::objects::{pod_spec, pool, workload};
+use crate::plane::Plane;
+use crate::process::refusal;
+use crate::wait_until;
+
+pub(crate) const BRISK_AUTOSCALER: &str = "--provider simulated --set scanInterval=1s --set scaleDownUnneededTime=2s \
+    --set scaleDownDelayAfterAdd=2s --set nodeDeleteDelayAfterTaint=1s --set unremovableNodeRecheckTimeout=2s";
+
+#[test]
+fn a_pool_grows_for_pending_pods_and_shrinks_again() {
+    let plane = Plane::up(&["scheduler", "controller-manager"], "");
+    let management = Plane::up(&[], "");
+    let flags = format!(
+        "--controllers autoscaler {BRISK_AUTOSCALER} --set nodeStartup=3s --pool-kubeconfig {} --cluster-name ours",
+        management.kubeconfig()
+    );
+    let refused = || refusal(&format!("controller --kubeconfig {} {flags}", plane.kubeconfig()));
+    assert!(matches!(refused(), (3, said) if said.contains("remuda crds | kubectl apply -f -")));
+    management.install_crds();
+    let backwards = management.try_with_input("create -f -", &format!("---\n{}", pool("backwards", "ours", 3, 1)));
+    assert!(String::from_utf8_lossy(&backwards.stderr).contains("minNodeCount must not be above maxNodeCount"));
+    management.create([pool("general", "ours", 1, 5), pool("foreign", "theirs", 2, 2)]);
+
+    plane.kubectl("create configmap cluster-autoscaler-status -n kube-system");
+    assert!(
+        matches!(refused(), (2, said) if said.contains("Cluster Autoscaler is at work") && said.contains("--take-over"))
+    );
+    let mut dry_run = plane.controller(&format!("{flags} --dry-run"));
+    dry_run.wait_to_say("would launch");
+    assert_eq!((dry_run.stop(), plane.writes().len(), management.writes().len()), (Some(0), 0, 0));
+
+    let autoscaler = plane.controller(&format!("{flags} --take-over"));
+    let is_at = |nodes: usize| {
+        let status = management.pool_status("general");
+        status["state"] == "Provisioned" && status["targetNodeCount"] == nodes && plane.list("nodes").len() == nodes
+    };
+    wait_until("the pool has its minimum", || is_at(1));
+
+    // Each pod needs more than half of a node.
+    plane.create([workload("Deployment", "web", 3, &pod_spec(1200, "tolerations: [],"))]);
+    wait_until("the pool has grown", || is_at(3) && plane.ready_pods("web") == 3);
+    let states = autoscaler.said("record pool general");
+    let first = |words: &str| states.iter().position(|entry| entry["message"].as_str().unwrap().contains(words));
+    assert!(first("Resizing at 3 nodes").unwrap() < first("Provisioned at 3 nodes").unwrap_or(usize::MAX));
+    let table = management.kubectl("get awsnodepool general");
+    let cells: Vec<&str> = table.split_whitespace().collect();
+    assert_eq!(cells[..8], ["NAME", "CLUSTER", "STATE", "AGE", "VERSION", "general", "ours", "Provisioned"]);
+
+    plane.kubectl("scale deployment web --replicas 1");
+    wait_until("the pool has shrunk", || is_at(1) && plane.ready_pods("web") == 1);
+    assert_eq!((plane.machines().len(), plane.unended_machines()), (3, 1));
+
+    management.kubectl("delete awsnodepool general --wait=false");
+    wait_until("the pool is gone", || !management.kubectl("get awsnodepools -o name").contains("general"));
+    assert_eq!((plane.list("nodes").len(), plane.unended_machines()), (0, 0));
+    assert!(management.pool_status("foreign").is_null());
+}

@@ -1,0 +1,82 @@
+//! Snapshots, and rehearsals on a live cluster.
+
+use serde_json::Value as Json;
+
+use crate::objects::{host, node, pod_spec, workload};
+use crate::plane::{Plane, WITHOUT_NODE_CONTROLLERS, succeeded};
+use crate::process::{BINARY, remuda};
+use crate::wait_until;
+
+/// More than a page holds.
+const MANY: usize = 520;
+
+#[test]
+fn a_snapshot_keeps_no_secret_and_rehearses_as_the_cluster_does() {
+    let plane = Plane::up(&["scheduler", "controller-manager"], WITHOUT_NODE_CONTROLLERS);
+    let spec =
+        pod_spec(100, "").replace("image: pause", "image: pause, args: [hunter2], env: [{name: KEY, value: hunter2}]");
+    let web = workload("Deployment", "web", 4, &spec);
+    plane.create([
+        &node("worker-1", 4),
+        &node("worker-2", 4),
+        &web,
+        "{apiVersion: v1, kind: Secret, metadata: {name: key}, stringData: {key: hunter2}}",
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: key}, data: {key: hunter2}}",
+        "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web, annotations: {note: hunter2}},
+          spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}}",
+    ]);
+    plane.create((0..MANY).map(|n| {
+        format!("{{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {{name: class-{n}}}, value: {n}}}")
+    }));
+    let bound = || plane.pods_of("web").iter().filter_map(host).count();
+    wait_until("the pods are bound", || bound() == 4);
+    // With no kubelets this rollout stalls, between two templates that differ only in what a snapshot leaves out.
+    plane.kubectl("set env deployment/web KEY=hunter3");
+    wait_until("the rollout has stalled", || {
+        let status = &plane.get("/apis/apps/v1/namespaces/default/deployments/web")["status"];
+        status["updatedReplicas"] == 2 && status["replicas"] == 5 && bound() == 6
+    });
+
+    let (live, file) = (format!("--kubeconfig {}", plane.kubeconfig()), plane.write("saved.json", "old"));
+    plane.remuda(&format!("snapshot {file} {live}"));
+    let saved = plane.read("saved.json");
+    assert!(!saved.contains("hunter") && !saved.contains("\"Secret\"") && !saved.contains("\"ConfigMap\""));
+    assert_eq!(saved.matches("\"class-").count(), MANY);
+    assert_eq!(serde_json::from_str::<Json>(&saved).unwrap()["kind"], "List");
+
+    let kinds = "nodes,namespaces,priorityclasses,services,pdb,deployments,replicasets,pods";
+    let export = plane.write("export.json", &plane.kubectl(&format!("get {kinds} -A -o json")));
+    for command in ["simulate --drain worker-1", "sweep", "explain node/worker-1"] {
+        let [of_export, of_snapshot, of_cluster] = [format!("-f {export}"), format!("-f {file}"), live.clone()]
+            .map(|input| plane.remuda(&format!("{command} -o json {input}")));
+        assert_eq!(of_snapshot, of_export, "{command}");
+        assert_eq!(of_cluster, of_export, "{command}");
+    }
+
+    std::os::unix::fs::symlink(BINARY, plane.file("kubectl-remuda")).unwrap();
+    let as_plugin = succeeded(plane.command("remuda sweep -o json").env("PATH", plane.file("")).output());
+    assert_eq!(as_plugin, plane.remuda(&format!("sweep -o json {live}")));
+
+    hidden_kinds_are_admitted(&plane);
+    assert_eq!(plane.writes(), Vec::<Json>::new());
+}
+
+fn hidden_kinds_are_admitted(plane: &Plane) {
+    plane.kubectl("create clusterrole viewer --verb=list --resource=nodes,pods,deployments,replicasets");
+    plane.kubectl("create clusterrolebinding viewer --clusterrole=viewer --user=viewer");
+    wait_until("RBAC knows", || plane.command("auth can-i list nodes --as viewer").output().unwrap().status.success());
+    let config =
+        plane.write("as-viewer", &plane.read("kubeconfig").replace("token: admin", "token: admin, as: viewer"));
+    let loss = "RBAC hides the cluster's poddisruptionbudgets, so a drain or scale-down that a budget would block";
+
+    let file = plane.file("partial.json");
+    let output =
+        remuda(&format!("snapshot {file}")).env("KUBECONFIG", format!("/nonexistent:{config}")).output().unwrap();
+    let warnings = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success() && warnings.contains(loss) && !warnings.contains("nodepools"), "{warnings}");
+    for input in [format!("-f {file}"), format!("--kubeconfig {config}")] {
+        let outcome: Json =
+            serde_json::from_str(&plane.remuda(&format!("simulate --drain worker-1 -o json {input}"))).unwrap();
+        assert!(outcome["unmodelled"].to_string().contains(loss), "{input}: {}", outcome["unmodelled"]);
+    }
+}
