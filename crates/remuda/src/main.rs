@@ -2,6 +2,7 @@
 
 mod commands;
 mod failure;
+mod faults;
 mod input;
 mod live_input;
 mod output;

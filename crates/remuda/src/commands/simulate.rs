@@ -3,16 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use remuda_engine::drain::DrainOptions;
-use remuda_model::Span;
+use remuda_sim::Outcome;
 use remuda_sim::outcome::{ExpectationOutcome, Verdict};
-use remuda_sim::scenario::{NodeStep, Nodes};
-use remuda_sim::{Outcome, Step};
 
 use super::Format;
 use crate::failure::{Failure, Status, warn};
-use crate::input::{Input, Scope, read_scenario};
-use crate::report::junit;
+use crate::faults::Faults;
+use crate::input::{Input, Scope};
+use crate::report::{html, junit};
 use crate::text::Page;
 use crate::{output, text};
 
@@ -27,18 +25,8 @@ Examples:
 pub(super) struct Simulate {
     /// A Scenario file, with steps and expectations
     scenario: Option<PathBuf>,
-    /// This node falls silent at time 0. Repeat it for more
-    #[arg(long, value_name = "NODE")]
-    fail: Vec<String>,
-    /// Every node of this zone falls silent at time 0
-    #[arg(long, value_name = "ZONE")]
-    fail_zone: Vec<String>,
-    /// This node is drained at time 0, as by kubectl drain
-    #[arg(long, value_name = "NODE")]
-    drain: Vec<String>,
-    /// How long to run, such as 15m. Default: until nothing more can happen
-    #[arg(long, value_name = "D")]
-    duration: Option<Span>,
+    #[command(flatten)]
+    faults: Faults,
     /// Pass an expectation that is inconclusive because it rests on unmodelled input
     #[arg(long)]
     allow_unmodelled: bool,
@@ -47,6 +35,9 @@ pub(super) struct Simulate {
     /// Also write the expectations as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Also write a report with charts, as one HTML file that needs no network
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     input: Input,
     #[command(flatten)]
@@ -55,30 +46,23 @@ pub(super) struct Simulate {
 
 impl Simulate {
     pub(super) fn run(self) -> Result<Status, Failure> {
-        let mut scenario = read_scenario(self.scenario.as_deref())?;
-        scenario.steps.extend(self.steps().map(|step| (Span::ZERO, step)));
-        scenario.duration = self.duration.or(scenario.duration);
+        let scenario = self.faults.scenario(self.scenario.as_deref())?;
         let mut world = self.input.world(&scenario, &self.scope)?;
+        let report = self.html.as_ref().map(|path| (path, html::Lanes::starting_from(world.cluster())));
         let outcome = world.rehearse(&scenario, &self.scope.filter())?;
         warn(&outcome.warnings);
         if let Some(path) = &self.junit {
             let tests: Vec<_> = outcome.expectations.iter().map(|expectation| self.as_test(expectation)).collect();
             output::save(path, |out| junit::write(out, scenario.name.as_deref().unwrap_or("remuda simulate"), &tests))?;
         }
+        if let Some((path, lanes)) = report {
+            output::save(path, |out| html::write_outcome(out, scenario.name.as_deref(), lanes, &outcome))?;
+        }
         self.print(&outcome)?;
         let is_met = outcome.expectations.iter().all(|expectation| self.accepts(expectation));
         // The process is about to end, and freeing 150,000 pods one by one would only delay that.
         std::mem::forget((world, outcome));
         Ok(if is_met { Status::Fine } else { Status::Unmet })
-    }
-
-    fn steps(&self) -> impl Iterator<Item = Step> {
-        let node = |name: &String| Nodes::Node(name.trim_start_matches("node/").into());
-        let failing =
-            self.fail.iter().map(node).chain(self.fail_zone.iter().map(|zone| Nodes::Zone(zone.as_str().into())));
-        let failures = failing.map(|nodes| Step::on(nodes, NodeStep::Fail { pods_keep_running: false }));
-        failures
-            .chain(self.drain.iter().map(node).map(|nodes| Step::on(nodes, NodeStep::Drain(DrainOptions::default()))))
     }
 
     fn accepts(&self, expectation: &ExpectationOutcome) -> bool {
