@@ -25,7 +25,11 @@ pub(super) fn judge(cluster: &Cluster, write: &Write<'_>, document: &mut Value, 
     if !kinds::validate(resource, via, old.filter(|_| resource != Resource::PODS), document).is_empty() {
         return Ok(());
     }
-    let mut object = read::as_written(document).map_err(|faults| {
+    // What was loaded with faults, such as redacted words, can still be edited.
+    let was_faulty = || old.is_some_and(|old| read::as_written(old).is_err());
+    let read =
+        read::as_written(document).or_else(|faults| if was_faulty() { read::as_stored(document) } else { Err(faults) });
+    let mut object = read.map_err(|faults| {
         Status::invalid(document, &faults.iter().map(|fault| read::cause(fault, document)).collect::<Vec<_>>())
     })?;
     let forbidden = |why: String| Status::forbidden(resource, &name, why);
@@ -54,7 +58,7 @@ pub(super) fn judge(cluster: &Cluster, write: &Write<'_>, document: &mut Value, 
         }
         _ => {}
     }
-    read::keep_fixed_parts(cluster, &mut object);
+    read::keep_fixed_parts(cluster, &mut object, old, document).map_err(forbidden)?;
     let mut trial = cluster.clone();
     if let Object::Pod(given) = &object {
         // The store refuses a second pod of one name, in its own words.

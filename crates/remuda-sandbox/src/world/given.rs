@@ -134,6 +134,7 @@ impl Bridge {
             let batch: Vec<Given> = pods.drain(..pods.len().min(PODS_AT_A_TIME)).collect();
             self.store_pods(&catalog, &batch, store);
         }
+        self.make_implied_owners(store);
         self.render_the_rest(store);
     }
 

@@ -93,7 +93,7 @@ struct Bridge {
     shown: IdMap<Pod, ()>,
     /// The workloads that have a document, so that it can be found once they are gone.
     workloads: FxHashMap<WorkloadId, WorkloadKey>,
-    /// For each owner that has no document, a pod of its that has gone. The replacements are made like it.
+    /// For each owner that came with no template, a pod of its that has gone. The replacements are made like it.
     patterns: FxHashMap<WorkloadId, Doc>,
     addresses: FxHashMap<Sym, String>,
     /// The conditions that clients have written into each node's status, which `recover` clears.

@@ -2,7 +2,7 @@
 
 use remuda_document::{Diagnostic, Document};
 use remuda_model::read::{self, Object};
-use remuda_model::{Cluster, Effect, PoolPriorities, Rules, WorkloadKey};
+use remuda_model::{Cluster, Effect, PoolPriorities, Rules, Workload, WorkloadKey};
 use serde_json::Value;
 
 use crate::json::Json;
@@ -80,18 +80,30 @@ pub(super) fn as_written(document: &Value) -> Result<Object, Vec<Diagnostic>> {
     Ok(object)
 }
 
-/// What the API server lets no one change stays as the world has it, however the document spells it.
-pub(super) fn keep_fixed_parts(cluster: &Cluster, object: &mut Object) {
-    if let Object::Workload(given) = object
-        && let Some(held) = cluster.workload_id(&given.workload.key).and_then(|id| cluster.workload(id))
-        && !held.implied
-        && held.key.kind != "ReplicationController"
-    {
-        given.workload.selector = held.selector.clone();
-        if matches!(held.rules, Rules::Job(_)) {
-            given.workload.template = held.template.clone();
-        }
+/// What a write to a workload leaves alone, or may not change, stays as the world has it, however it is spelt.
+pub(super) fn keep_fixed_parts(
+    cluster: &Cluster,
+    object: &mut Object,
+    old: Option<&Value>,
+    new: &Value,
+) -> Result<(), String> {
+    let (Object::Workload(given), Some(old)) = (object, old) else { return Ok(()) };
+    let Some(held) = cluster.workload_id(&given.workload.key).and_then(|id| cluster.workload(id)) else {
+        return Ok(());
+    };
+    let [before, after] = [old, new].map(|it| read::fingerprint(Document::from_json(it.at("spec.template")).root()));
+    if held.implied {
+        given.workload = Workload { replicas: given.workload.replicas, ..held.clone() };
+        let why = "it was not in the input and is known only from its pods, so its template cannot be changed";
+        return if before == after { Ok(()) } else { Err(why.into()) };
     }
+    if held.key.kind != "ReplicationController" {
+        given.workload.selector = held.selector.clone();
+    }
+    if before == after || matches!(held.rules, Rules::Job(_)) {
+        given.workload.template = held.template.clone();
+    }
+    Ok(())
 }
 
 /// The model says `PATH: why`. The API server blames other fields for some faults of taints and tolerations.

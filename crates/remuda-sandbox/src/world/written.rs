@@ -38,7 +38,7 @@ impl Bridge {
             }),
             (Resource::CLAIMS, None) => self.forget_claim(doc, store),
             (_, Some(new)) => {
-                self.apply(&new.value());
+                self.apply(&new.value(), None);
                 self.dirty.note_document(new);
                 render::give_ingress(new, store);
             }
@@ -47,9 +47,9 @@ impl Bridge {
     }
 
     /// Admission has refused whatever the world would.
-    fn apply(&mut self, document: &Value) {
+    fn apply(&mut self, document: &Value, old: Option<&Value>) {
         if let Ok(mut object) = read::as_written(document).or_else(|_| read::as_stored(document)) {
-            read::keep_fixed_parts(self.world.cluster(), &mut object);
+            let _ = read::keep_fixed_parts(self.world.cluster(), &mut object, old, document);
             let _ = self.world.write(|cluster, now| cluster.apply(&object, now));
         }
     }
@@ -58,7 +58,7 @@ impl Bridge {
     fn workload_written(&mut self, change: &Written<'_>, doc: &Doc, is_going: bool) {
         let key = WorkloadKey::new(&doc.key.namespace, &doc.kind, &doc.key.name);
         if !is_going && change.via != Via::Status {
-            self.apply(&doc.value());
+            self.apply(&doc.value(), change.old.map(Doc::value).as_ref());
         }
         let Some(id) = self.world.cluster().workload_id(&key) else { return };
         if is_going {
@@ -77,11 +77,12 @@ impl Bridge {
         let cause = if change.via == Via::Eviction { Cause::Drain } else { Cause::Deleted };
         match (change.old, change.new, self.pod_of(doc)) {
             (None, ..) => {
-                self.apply(&doc.value());
+                self.apply(&doc.value(), None);
                 self.world.cluster().pod_id(&key).into_iter().for_each(|id| self.shown.insert(id, ()));
             }
             (_, None, Some(id)) => {
-                self.keep_as_pattern(id, doc);
+                let owner = self.world.cluster().pod(id).map(|pod| pod.owner);
+                owner.into_iter().for_each(|owner| self.keep_as_pattern(owner, doc));
                 self.shown.remove(id);
                 self.world.write(|cluster, now| {
                     cluster.delete_pod(id, cause, Some(Span::ZERO), now);

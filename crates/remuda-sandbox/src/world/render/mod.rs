@@ -2,6 +2,7 @@
 
 mod admitted;
 mod deployment;
+mod implied;
 mod node;
 mod others;
 mod pod;

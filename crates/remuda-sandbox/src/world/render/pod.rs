@@ -1,6 +1,6 @@
 //! Pods: made from their owner's template, kept up to date, and let go.
 
-use remuda_model::{Phase, Pod, PodId, RestartPolicy, Rules, Time, Workload, names};
+use remuda_model::{Phase, Pod, PodId, RestartPolicy, Rules, Time, Workload, WorkloadId, names};
 use serde_json::{Value, json};
 
 use super::{add_labels, controlled_by, set_entry, write_admitted};
@@ -62,22 +62,16 @@ impl Bridge {
     pub(in crate::world) fn release_pod(&mut self, id: PodId, last: &Pod, store: &mut Store) {
         let key = key_of(last);
         let Some(doc) = self.shown.remove(id).and_then(|()| store.get(Resource::PODS, &key)).cloned() else { return };
-        if !self.workloads.contains_key(&last.owner) && *self.world.cluster().rules_of(last) != Rules::Bare {
-            self.patterns.insert(last.owner, doc.clone());
-        }
+        self.keep_as_pattern(last.owner, &doc);
         let mut document = doc.value();
         self.dress_pod(id, last, &mut document, store);
         store.put(Resource::PODS, document);
         store.release(Resource::PODS, &key);
     }
 
-    pub(in crate::world) fn keep_as_pattern(&mut self, id: PodId, doc: &Doc) {
-        let cluster = self.world.cluster();
-        if let Some(pod) = cluster
-            .pod(id)
-            .filter(|pod| *cluster.rules_of(pod) != Rules::Bare && !self.workloads.contains_key(&pod.owner))
-        {
-            self.patterns.insert(pod.owner, doc.clone());
+    pub(in crate::world) fn keep_as_pattern(&mut self, owner: WorkloadId, doc: &Doc) {
+        if self.world.cluster().workload(owner).is_some_and(|owner| owner.implied || owner.rules == Rules::Static) {
+            self.patterns.insert(owner, doc.clone());
         }
     }
 
@@ -121,7 +115,7 @@ impl Bridge {
     }
 
     fn new_pod(&self, pod: &Pod, store: &Store) -> Value {
-        let owner = self.world.cluster().workload(pod.owner);
+        let owner = self.world.cluster().workload(pod.owner).filter(|owner| !owner.implied);
         let mut document = match owner.and_then(|owner| self.doc_of(owner, store)) {
             Some(doc) => from_owner(pod, doc, store),
             None => self.like_a_sibling(pod, store),

@@ -67,6 +67,7 @@ impl Bridge {
             Rules::StatefulSet(_) => self.write_stateful_set(id, &workload, counts, &mut document),
             Rules::DaemonSet { .. } => self.write_daemon_set(id, &workload, counts, &mut document),
             Rules::Job(rules) => write_job(rules, counts, trouble.as_ref(), &now, &mut document),
+            Rules::LikeForLike { .. } => write_replicas(counts, &mut document),
             _ => {
                 write_replicas(counts, &mut document);
                 set_count(&mut document, "status.fullyLabeledReplicas", counts.active);

@@ -36,6 +36,18 @@ items:
       conditions: [{type: Ready, status: "False"}]
       containerStatuses: [{name: main, ready: false, restartCount: 9, state: {waiting: {reason: CrashLoopBackOff}}}]
   - apiVersion: v1
+    kind: Pod
+    metadata:
+      name: agent-abcde
+      namespace: tools
+      resourceVersion: "5"
+      labels: {app: agent}
+      ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: agent, uid: a, controller: true}]
+    spec:
+      nodeName: old-1
+      containers: [{name: agent, image: "agent:1"}]
+    status: {phase: Running}
+  - apiVersion: v1
     kind: ConfigMap
     metadata: {name: settings, namespace: shop}
     data: {size: "3"}
