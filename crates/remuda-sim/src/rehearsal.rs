@@ -34,6 +34,7 @@ impl World {
             }
             None => self.run(),
         };
+        self.check_filter(filter).map_err(|fault| vec![fault])?;
         Ok(self.outcome(ending, &scenario.expect, filter))
     }
 
@@ -90,7 +91,8 @@ impl World {
 fn had_target(step: &Step, cluster: &Cluster, at_start: &Cluster, namespace: Sym) -> bool {
     match step {
         Step::OnNodes(nodes, _) | Step::Usage(User::Nodes(nodes), _) => {
-            matches!(nodes.name, Nodes::Pool(pool) if cluster.pool(pool).is_some()) || nodes.find(at_start).is_ok()
+            matches!(nodes.name, Nodes::Pool(pool) if cluster.pool(pool).or(at_start.pool(pool)).is_some())
+                || nodes.find(at_start).is_ok()
         }
         Step::Roll { pool, .. } | Step::StockOut { pool, .. } | Step::DeletePool(pool) => pool.find(at_start).is_ok(),
         Step::Scale { workload, .. } | Step::DeleteWorkload(workload) | Step::Usage(User::Workload(workload), _) => {

@@ -67,6 +67,11 @@ pub(super) fn is_protected(node: &Node) -> bool {
     node.annotations.get(marks::SCALE_DOWN_DISABLED).is_some_and(|value| value == "true")
 }
 
+/// The node that its replacement would be put on, whatever the scheduler thinks.
+pub(super) fn node_in_template(cluster: &Cluster, pod: &Pod) -> Option<Sym> {
+    cluster.workload(pod.owner).filter(|owner| !owner.key.is_lone_pod())?.template.node_name
+}
+
 /// DaemonSet pods, mirror pods and finished ones end with their node.
 pub(super) fn must_leave(cluster: &Cluster, pod: &Pod) -> bool {
     !pod.is_finished() && !matches!(cluster.rules_of(pod), Rules::Static | Rules::DaemonSet { .. })

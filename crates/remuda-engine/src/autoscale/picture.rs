@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use remuda_model::{Cause, Cluster, NodeId, PodId, PodKey, RemovalReason, Stage};
 
-use super::blockers::Judge;
+use super::blockers::{Judge, node_in_template};
 use super::marks::Mark;
 use crate::Action;
 use crate::schedule::{Fit, Placer};
@@ -32,7 +32,8 @@ fn vacate(judge: Judge, trial: &mut Cluster, node: NodeId) -> Vec<PodId> {
     let mut homeless = Vec::new();
     for id in trial.pods_on(node).to_vec() {
         if trial.pod(id).is_some_and(|pod| judge.needs_a_home(pod)) {
-            trial.update_pod(id, |pod| (pod.node, pod.pinned_to, pod.ready) = (None, None, false));
+            let tied_to = trial.pod(id).and_then(|pod| node_in_template(trial, pod));
+            trial.update_pod(id, |pod| (pod.node, pod.pinned_to, pod.ready) = (None, tied_to, false));
             homeless.push(id);
         } else {
             trial.remove_pod(id);

@@ -62,7 +62,7 @@ impl Fit {
             named,
             volumes: volumes.unwrap_or_default(),
             limits: VolumeLimits::new(cluster, shape),
-            spread: HardSpread::new(cluster, shape),
+            spread: HardSpread::new(cluster, pod),
             affinity: RequiredAffinity::new(cluster, shape),
             nominees,
         }

@@ -3,7 +3,7 @@
 use crate::manifests::{budget, deployment, nodes, owner, pod_spec};
 use crate::rehearse;
 
-const POOL: &str = "---\n{apiVersion: multicloud.cluster.gke.io/v1, kind: AWSNodePool, metadata: {name: spare}, \
+pub(crate) const POOL: &str = "---\n{apiVersion: multicloud.cluster.gke.io/v1, kind: AWSNodePool, metadata: {name: spare}, \
     spec: {region: us-east-1, instanceType: m5.large, minNodeCount: 0, maxNodeCount: 2}}\n";
 
 #[test]

@@ -12,6 +12,7 @@ mod remedy;
 mod scenario;
 mod unkind;
 mod volumes;
+mod waiting;
 mod workloads;
 mod world;
 

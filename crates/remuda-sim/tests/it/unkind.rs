@@ -6,7 +6,7 @@ use remuda_sim::{Mishap, Step, World};
 
 use crate::manifests::{deployment, nodes, pod_spec};
 
-const URGENT: &str =
+pub(crate) const URGENT: &str =
     "---\n{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: 9}\n";
 
 #[test]

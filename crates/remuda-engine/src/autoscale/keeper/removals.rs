@@ -1,7 +1,8 @@
 //! Takes each machine that is on its way out through its stages. Every stage is safe to repeat.
 
 use remuda_model::{
-    Cause, Effect, Node, NodeId, Pod, Pool, Removal, RemovalReason, Span, Stage, Status, Sym, Taint, Time, names,
+    Cause, Cluster, Effect, Node, NodeId, Pod, Pool, Removal, RemovalReason, Span, Stage, Status, Sym, Taint, Time,
+    names,
 };
 
 use super::Round;
@@ -106,7 +107,8 @@ impl Round<'_> {
         let cordon = Taint::new(names::UNSCHEDULABLE, Effect::NoSchedule);
         let drain = self.keeper.drains.get(&node.name).map(|drain| (drain.state(), drain.started()));
         let mut pods = self.cluster.tenants(id).filter(|(_, pod)| drain::takes(self.cluster, pod) && pod.is_active());
-        let is_held = pods.any(|(_, pod)| !drain.is_some_and(|(_, started)| came_back(pod, &cordon, started)));
+        let is_held =
+            pods.any(|(_, pod)| !drain.is_some_and(|(_, started)| came_back(self.cluster, pod, &cordon, started)));
         match drain {
             None | Some((DrainState::Done, _)) if is_held => self.to_drain.push(id),
             _ if !node.cordoned => self.draft.then.push(Action::Cordon { node: id, cordoned: true }),
@@ -175,7 +177,9 @@ impl Round<'_> {
         let taint = Mark::ToBeDeleted.taint(removal.since);
         let began = Mark::ToBeDeleted.since(node).unwrap_or(removal.since);
         let pods = self.cluster.tenants(id).filter(|(_, pod)| {
-            blockers::must_leave(self.cluster, pod) && pod.leaving.is_none() && !came_back(pod, &taint, began)
+            blockers::must_leave(self.cluster, pod)
+                && pod.leaving.is_none()
+                && !came_back(self.cluster, pod, &taint, began)
         });
         let pods: Vec<_> = pods.collect();
         if pods.is_empty() {
@@ -221,7 +225,8 @@ impl Round<'_> {
     }
 }
 
-/// Whether it tolerates the taint that was to keep it away, and has landed since. Evicting it again would never end.
-fn came_back(pod: &Pod, taint: &Taint, since: Time) -> bool {
-    pod.shape.spec.tolerates(taint) && pod.bound.is_some_and(|bound| bound >= since) && pod.created >= since
+/// Whether it ignores the taint that was to keep it away, and has landed since. Evicting it again would never end.
+fn came_back(cluster: &Cluster, pod: &Pod, taint: &Taint, since: Time) -> bool {
+    let ignores_it = pod.shape.spec.tolerates(taint) || blockers::node_in_template(cluster, pod).is_some();
+    ignores_it && pod.bound.is_some_and(|bound| bound >= since) && pod.created >= since
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use remuda_model::{Cluster, Pod, PodSpec, Rules, Selector, Shape, SpreadConstraint, names};
+use remuda_model::{Cluster, Pod, PodSpec, Rules, Selector, Shape, SpreadConstraint, Sym, names};
 use smallvec::SmallVec;
 
 use super::{FULL_SCORE, Flow, PASS, Reject, node_affinity, taint_toleration};
@@ -14,6 +14,8 @@ use crate::schedule::partition::Partition;
 #[derive(Clone, Debug)]
 struct Spread {
     shape: Arc<Shape>,
+    /// A DaemonSet pod's node. That is node affinity too, so it is the only one that counts.
+    pinned_to: Option<Sym>,
     constraints: Vec<SpreadConstraint>,
     counters: Vec<Counter>,
     /// Only the default constraints still count a node that lacks one of their keys.
@@ -23,14 +25,21 @@ struct Spread {
 }
 
 impl Spread {
-    fn new(cluster: &Cluster, shape: &Arc<Shape>, constraints: Vec<SpreadConstraint>, needs_all_keys: bool) -> Spread {
+    fn new(cluster: &Cluster, pod: &Pod, constraints: Vec<SpreadConstraint>, needs_all_keys: bool) -> Spread {
+        let (shape, pinned_to) = (&pod.shape, pod.pinned_to);
         let counter = |constraint: &SpreadConstraint| match is_soft_on_hosts(constraint) {
             true => Counter::per_node(cluster, constraint.topology_key),
             false => Counter::new(cluster, constraint.topology_key),
         };
         let counters = constraints.iter().map(counter).collect();
-        let mut spread =
-            Spread { shape: shape.clone(), constraints, counters, needs_all_keys, lowest_priority: i32::MAX };
+        let mut spread = Spread {
+            shape: shape.clone(),
+            pinned_to,
+            constraints,
+            counters,
+            needs_all_keys,
+            lowest_priority: i32::MAX,
+        };
         for at in 0..spread.constraints.len() {
             let Some(selector) = counted_selector(&spread.constraints[at]) else { continue };
             let includes_all = spread.includes_all_it_covers(at);
@@ -54,7 +63,8 @@ impl Spread {
     /// Whether the pod's node affinity narrows the nodes of a constraint.
     fn honors_affinity(&self, at: usize) -> bool {
         let spec = &self.shape.spec;
-        !self.constraints[at].ignores_affinity && (!spec.node_selector.is_empty() || spec.required_nodes.is_some())
+        let has_affinity = !spec.node_selector.is_empty() || spec.required_nodes.is_some() || self.pinned_to.is_some();
+        has_affinity && !self.constraints[at].ignores_affinity
     }
 
     /// Whether [`Spread::includes`] holds for every node that has the constraint's key, as it mostly does.
@@ -68,7 +78,8 @@ impl Spread {
         let (constraint, spec, selects) = (&self.constraints[at], &*self.shape.spec, self.honors_affinity(at));
         let passes = || {
             cluster.node_at(node).is_some_and(|(_, node)| {
-                (!selects || spec.selects(node.name, &node.labels))
+                let is_named = self.pinned_to.is_none_or(|name| name == node.name);
+                (!selects || is_named && spec.selects(node.name, &node.labels))
                     && !(constraint.honors_taints && taint_toleration::untolerated(spec, node).next().is_some())
             })
         };
@@ -124,9 +135,9 @@ pub(crate) struct HardSpread {
 pub(crate) type Shift = SmallVec<[i32; 2]>;
 
 impl HardSpread {
-    pub(crate) fn new(cluster: &Cluster, shape: &Arc<Shape>) -> HardSpread {
-        let constraints = shape.spec.spread.iter().filter(|constraint| constraint.hard).cloned().collect();
-        let spread = Spread::new(cluster, shape, constraints, true);
+    pub(crate) fn new(cluster: &Cluster, pod: &Pod) -> HardSpread {
+        let constraints = pod.shape.spec.spread.iter().filter(|constraint| constraint.hard).cloned().collect();
+        let spread = Spread::new(cluster, pod, constraints, true);
         let histograms: Vec<_> = (0..spread.constraints.len()).map(|at| histogram(cluster, &spread, at)).collect();
         let too_few_domains = (spread.constraints.iter().zip(&histograms))
             .map(|(constraint, domains)| (domains.iter().sum::<u32>() as i32) < constraint.min_domains.unwrap_or(1))
@@ -209,6 +220,9 @@ fn histogram(cluster: &Cluster, spread: &Spread, at: usize) -> Vec<u32> {
 fn included_domains(cluster: &Cluster, spread: &Spread, at: usize) -> Vec<bool> {
     let mut partition = Partition::by_taints(cluster);
     node_affinity::split(&mut partition, cluster, &spread.shape.spec);
+    if spread.pinned_to.is_some() {
+        partition.isolate();
+    }
     for counter in &spread.counters {
         counter.with_marks(|marks, bound| partition.split(marks, bound));
     }
@@ -229,7 +243,7 @@ impl SoftSpread {
         let own = &pod.shape.spec.spread;
         let soft = own.iter().filter(|constraint| !constraint.hard).cloned();
         let constraints = if own.is_empty() { default_constraints(cluster, pod) } else { soft.collect() };
-        SoftSpread(Spread::new(cluster, &pod.shape, constraints, !own.is_empty()))
+        SoftSpread(Spread::new(cluster, pod, constraints, !own.is_empty()))
     }
 
     pub(crate) fn counters(&self) -> &[Counter] {
