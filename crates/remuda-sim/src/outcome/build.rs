@@ -2,40 +2,12 @@
 
 use std::sync::Arc;
 
-use remuda_model::{Labels, Node, Pod, PodId, Selector, Sym, Time, Workload, WorkloadId, WorkloadKey};
+use remuda_model::{Node, Pod, PodId, Sym, Time, WorkloadId, WorkloadKey};
 use rustc_hash::FxHashMap;
 
-use super::{Ending, Event, NodeOutcome, Outcome, PodOutcome, Seconds, TroubleBefore, WorkloadOutcome};
+use super::{Ending, Event, Filter, NodeOutcome, Outcome, PodOutcome, Seconds, TroubleBefore, WorkloadOutcome};
 use crate::World;
 use crate::scenario::Expectation;
-
-/// Which workloads are reported and judged. The whole cluster is simulated all the same.
-#[derive(Clone, Debug, Default)]
-pub struct Filter {
-    pub namespace: Option<Sym>,
-    /// It may match the workload's own labels, or those of its pods.
-    pub selector: Option<Selector>,
-}
-
-impl Filter {
-    pub(crate) fn admits(&self, key: WorkloadKey, workload: Option<&Workload>, pod_labels: Option<&Labels>) -> bool {
-        let own = workload.filter(|_| !key.is_lone_pod());
-        let template = own.filter(|own| !own.template.labels.is_empty()).map(|own| &own.template.labels);
-        let pods = template.or(pod_labels);
-        let matches = |selector: &Selector| {
-            // Its own labels alone would match every `key!=value`, since a workload often has none.
-            pods.is_some_and(|labels| selector.matches(labels))
-                || own.is_some_and(|own| {
-                    selector.matches(&pods.into_iter().flat_map(Labels::iter).chain(own.labels.iter()).collect())
-                })
-        };
-        self.namespace.is_none_or(|namespace| namespace == key.namespace) && self.selector.as_ref().is_none_or(matches)
-    }
-
-    pub(crate) fn is_open(&self) -> bool {
-        self.namespace.is_none() && self.selector.is_none()
-    }
-}
 
 /// The workloads that a filter admits, gone ones too, each with its `workload` in the JSON.
 pub(super) struct Chosen {
@@ -45,9 +17,7 @@ pub(super) struct Chosen {
 
 impl Chosen {
     fn of(world: &World, filter: &Filter) -> Chosen {
-        let admitted = (world.recorder.health.workloads())
-            .filter(|(id, key, labels)| filter.admits(*key, world.cluster.workload(*id), *labels));
-        let names = admitted.map(|(_, key, _)| (key, super::workload_name(key))).collect();
+        let names = world.admitted(filter).map(|key| (key, super::workload_name(key))).collect();
         Chosen { names, is_all: filter.is_open() }
     }
 

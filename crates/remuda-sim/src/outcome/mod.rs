@@ -4,6 +4,7 @@ mod assumptions;
 mod build;
 mod drains;
 mod event;
+mod filter;
 mod harm;
 mod judge;
 mod summary;
@@ -16,8 +17,8 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::{Serialize, Serializer};
 
-pub use self::build::Filter;
 pub use self::event::{Event, Happening, PodRef};
+pub use self::filter::Filter;
 pub use self::harm::{Delay, Harm, Obstacle, Share, Stuck};
 pub use self::summary::without_preemption;
 pub use crate::cost::{PoolOutcome, PoolSize, RollOutcome, RollSnag};

@@ -22,9 +22,7 @@ impl World {
 
     /// `None` if the filter admits all.
     pub(super) fn names_admitted(&self, filter: &Filter) -> Option<HashSet<Arc<str>>> {
-        let admitted = (self.recorder.health.workloads())
-            .filter(|(id, key, labels)| filter.admits(*key, self.cluster.workload(*id), *labels));
-        (!filter.is_open()).then(|| admitted.map(|(_, key, _)| key.to_string().into()).collect())
+        (!filter.is_open()).then(|| self.admitted(filter).map(|key| key.to_string().into()).collect())
     }
 
     /// Starts the accounts afresh, so that what a remedy's own rollout did is not laid to the fault that follows.

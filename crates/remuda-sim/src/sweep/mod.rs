@@ -60,6 +60,7 @@ impl Plan {
 pub fn run(loaded: Loaded, settings: &Settings, plan: &Plan, progress: &dyn Progress) -> Result<Sweep, Diagnostic> {
     let stage = |seed: u64| Stage::new(World::new(loaded.clone(), settings.clone(), seed), seed, plan);
     let first = stage(plan.first_seed);
+    first.world.check_filter(&plan.filter)?;
     let targets = Target::all(first.world.cluster(), plan.each)?;
     let mut ledger = Ledger::default();
     progress.begin("cases", targets.len() * plan.seeds as usize);
