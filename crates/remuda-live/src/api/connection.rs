@@ -1,5 +1,6 @@
 //! Finds a cluster as kubectl does.
 
+use std::net::IpAddr;
 use std::path::PathBuf;
 
 use kube::Config;
@@ -33,10 +34,16 @@ impl Connection {
                 Failure::Usage(Diagnostic::error(format!("cannot use {}: {fault}", file.display())))
             })?;
         }
-        self.check_context(&merged)?;
+        let context = self.chosen_context(&merged)?;
+        let names_proxy = names_proxy(&merged, context);
         let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
-        let config = Config::from_custom_kubeconfig(merged, &options).await;
-        config.map_err(|fault| Failure::Usage(Diagnostic::error(format!("cannot use the kubeconfig: {fault}"))))
+        let unusable = |fault| Failure::Usage(Diagnostic::error(format!("cannot use the kubeconfig: {fault}")));
+        let mut config = Config::from_custom_kubeconfig(merged, &options).await.map_err(unusable)?;
+        // Like kubectl, never send a cluster on this machine through `HTTPS_PROXY`.
+        if !names_proxy && config.cluster_url.host().is_some_and(is_loopback) {
+            config.proxy_url = None;
+        }
+        Ok(config)
     }
 
     /// Only a file that is named by the flag has to exist.
@@ -51,11 +58,11 @@ impl Connection {
         usual.into_iter().filter(|file| file.exists()).collect()
     }
 
-    fn check_context(&self, config: &Kubeconfig) -> Result<(), Failure> {
+    fn chosen_context<'a>(&'a self, config: &'a Kubeconfig) -> Result<&'a str, Failure> {
         let known = || config.contexts.iter().map(|context| context.name.as_str());
         let wanted = self.context.as_deref().or(config.current_context.as_deref()).filter(|name| !name.is_empty());
         let fault = match wanted {
-            Some(name) if known().any(|held| held == name) => return Ok(()),
+            Some(name) if known().any(|held| held == name) => return Ok(name),
             Some(name) => Diagnostic::error(format!("the kubeconfig has no context {name:?}")),
             None => Diagnostic::error("the kubeconfig has no current context"),
         };
@@ -64,4 +71,16 @@ impl Connection {
             None => fault.hint("`kubectl config get-contexts` lists them; choose one with --context"),
         }))
     }
+}
+
+fn names_proxy(config: &Kubeconfig, context: &str) -> bool {
+    let url = || {
+        let context = config.contexts.iter().find(|held| held.name == context)?.context.as_ref()?;
+        config.clusters.iter().find(|held| held.name == context.cluster)?.cluster.as_ref()?.proxy_url.as_ref()
+    };
+    url().is_some_and(|url| !url.is_empty())
+}
+
+fn is_loopback(host: &str) -> bool {
+    host == "localhost" || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }

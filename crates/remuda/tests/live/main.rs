@@ -9,6 +9,7 @@ mod process;
 mod proxy;
 mod reading;
 mod rehearsal;
+mod remedy;
 mod scheduler;
 mod scripted;
 

@@ -31,7 +31,29 @@ impl Plane {
         let mut up = plane.script("up");
         up.args(parts).env("CONTROLLER_MANAGER_FLAGS", manager_flags);
         succeeded(up.env("APISERVER_FLAGS", format!("--audit-policy-file={policy} --audit-log-path={log}")).output());
+        plane.grant_documented_roles();
         plane
+    }
+
+    /// The controllers run with no more than the docs say that they need.
+    fn grant_documented_roles(&self) {
+        let binding = |role: &str| {
+            format!(
+                "{{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {{name: {role}}},
+                  roleRef: {{kind: ClusterRole, name: {role}}}, subjects: [{{kind: User, name: remuda}}]}}"
+            )
+        };
+        self.create([
+            include_str!("../../../../docs/rbac.yaml").into(),
+            binding("remuda-controller"),
+            binding("remuda-simulated-provider"),
+        ]);
+        self.wait_until_allowed("create nodes --as remuda");
+        self.write("as-remuda", &self.read("kubeconfig").replace("token: admin", "token: admin, as: remuda"));
+    }
+
+    pub(crate) fn wait_until_allowed(&self, what: &str) {
+        wait_until("RBAC knows", || self.command(&format!("auth can-i {what}")).output().unwrap().status.success());
     }
 
     fn script(&self, verb: &str) -> Command {
@@ -63,7 +85,7 @@ impl Plane {
     }
 
     pub(crate) fn controller(&self, flags: &str) -> Controller {
-        Controller::start(&self.kubeconfig(), flags)
+        Controller::start(&self.file("as-remuda"), flags)
     }
 
     /// Runs a command that must succeed, and returns its standard output.

@@ -16,7 +16,7 @@ impl Proxy {
         let (listener, port, flow) =
             (TcpListener::bind("127.0.0.1:0").unwrap(), plane.port(), Arc::<RwLock<()>>::default());
         let text =
-            plane.read("kubeconfig").replace(&format!("127.0.0.1:{port}"), &listener.local_addr().unwrap().to_string());
+            plane.read("as-remuda").replace(&format!("127.0.0.1:{port}"), &listener.local_addr().unwrap().to_string());
         let proxy = Proxy { kubeconfig: plane.write("kubeconfig-by-proxy", &text), flow: flow.clone() };
         std::thread::spawn(move || {
             for client in listener.incoming().flatten() {

@@ -1,5 +1,8 @@
 //! Snapshots, and rehearsals on a live cluster.
 
+use std::io::{BufRead, BufReader};
+use std::net::TcpListener;
+
 use serde_json::Value as Json;
 
 use crate::objects::{host, node, pod_spec, workload};
@@ -58,13 +61,15 @@ fn a_snapshot_keeps_no_secret_and_rehearses_as_the_cluster_does() {
     assert_eq!(as_plugin, plane.remuda(&format!("sweep -o json {live}")));
 
     hidden_kinds_are_admitted(&plane);
+    credentials_may_come_from_a_program(&plane);
+    a_proxy_is_used_as_kubectl_uses_it(&plane);
     assert_eq!(plane.writes(), Vec::<Json>::new());
 }
 
 fn hidden_kinds_are_admitted(plane: &Plane) {
     plane.kubectl("create clusterrole viewer --verb=list --resource=nodes,pods,deployments,replicasets");
     plane.kubectl("create clusterrolebinding viewer --clusterrole=viewer --user=viewer");
-    wait_until("RBAC knows", || plane.command("auth can-i list nodes --as viewer").output().unwrap().status.success());
+    plane.wait_until_allowed("list nodes --as viewer");
     let config =
         plane.write("as-viewer", &plane.read("kubeconfig").replace("token: admin", "token: admin, as: viewer"));
     let loss = "RBAC hides the cluster's poddisruptionbudgets, so a drain or scale-down that a budget would block";
@@ -79,4 +84,26 @@ fn hidden_kinds_are_admitted(plane: &Plane) {
             serde_json::from_str(&plane.remuda(&format!("simulate --drain worker-1 -o json {input}"))).unwrap();
         assert!(outcome["unmodelled"].to_string().contains(loss), "{input}: {}", outcome["unmodelled"]);
     }
+}
+
+fn credentials_may_come_from_a_program(plane: &Plane) {
+    let version = "client.authentication.k8s.io/v1";
+    let credential =
+        format!(r#"{{"apiVersion": "{version}", "kind": "ExecCredential", "status": {{"token": "admin"}}}}"#);
+    let file = plane.write("credential.json", &credential);
+    let exec = format!("exec: {{apiVersion: {version}, command: /bin/cat, args: ['{file}'], interactiveMode: Never}}");
+    let config = plane.write("by-exec", &plane.read("kubeconfig").replace("token: admin", &exec));
+    assert!(plane.remuda(&format!("snapshot --kubeconfig {config}")).contains("worker-1"));
+}
+
+/// Both addresses are this control plane's, but only the first counts as loopback.
+fn a_proxy_is_used_as_kubectl_uses_it(plane: &Plane) {
+    let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", proxy.local_addr().unwrap());
+    let snapshot = |config: &str| remuda(&format!("snapshot --kubeconfig {config}")).env("HTTPS_PROXY", &url).output();
+    let asked = std::thread::spawn(move || BufReader::new(proxy.accept().unwrap().0).lines().next().unwrap().unwrap());
+    succeeded(snapshot(&plane.kubeconfig()));
+    let elsewhere = plane.write("by-proxy", &plane.read("kubeconfig").replace("127.0.0.1", "0.0.0.0"));
+    assert_eq!(snapshot(&elsewhere).unwrap().status.code(), Some(3));
+    assert_eq!(asked.join().unwrap(), format!("CONNECT 0.0.0.0:{} HTTP/1.1", plane.port()));
 }
