@@ -93,7 +93,9 @@ impl Bridge {
             Cue::Step(step) => self.world.play(step).map_err(script::words),
             Cue::Apply(documents) => self.apply_all(documents, store),
         };
-        if let Cue::Step(Step::OnNodes(nodes, NodeStep::Recover)) = cue {
+        if let Cue::Step(step) = cue
+            && let Step::OnNodes(nodes, NodeStep::Recover) = &**step
+        {
             nodes.find(self.world.cluster()).into_iter().flatten().for_each(|id| self.clear_patched_conditions(id));
         }
         self.publish(store);

@@ -15,7 +15,7 @@ pub struct Script(pub(super) Vec<Value>);
 
 /// One step, as the server holds it.
 pub(super) enum Cue {
-    Step(Step),
+    Step(Box<Step>),
     /// An `apply` step, with whole documents.
     Apply(Vec<Value>),
 }
@@ -80,7 +80,7 @@ pub(super) fn unpack(packed: &Value) -> Result<(Span, Cue), String> {
         Value::Null => Ok((after, Cue::Apply(packed.list("apply").to_vec()))),
         step if step.has("apply") => Err("an apply step must come with its objects".into()),
         step => Step::read(Document::from_json(step).root(), Path::new(""))
-            .map(|(_, step)| (after, Cue::Step(step)))
+            .map(|(_, step)| (after, Cue::Step(Box::new(step))))
             .map_err(words),
     }
 }

@@ -1,6 +1,6 @@
 //! Claims and volumes.
 
-use remuda_model::{self as model, AccessModes, Claim, Operator, Pod, Requirement, Sym, Volume};
+use remuda_model::{self as model, AccessModes, Claim, Pod, Requirement, Sym, Volume};
 use serde_json::{Value, json};
 
 use super::{bytes, controlled_by, set_entry};
@@ -9,6 +9,7 @@ use crate::kinds;
 use crate::resource::Resource;
 use crate::store::{Doc, Key, Store};
 use crate::world::Bridge;
+use crate::world::events::say;
 
 pub(in crate::world) const CLAIM_PROTECTION: &str = "kubernetes.io/pvc-protection";
 const PROVISIONED_BY: &str = "pv.kubernetes.io/provisioned-by";
@@ -48,7 +49,7 @@ impl Bridge {
         };
         add_claim(store, key.clone(), plain_claim(claim));
         let (class, volume) = (cluster.storage().class_of(claim), cluster.storage().bound_volume(name));
-        store.edit(Resource::CLAIMS, &key, |document| {
+        let doc = store.edit(Resource::CLAIMS, &key, |document| {
             if !document.has("spec.storageClassName") && volume.is_none_or(|volume| volume.class.is_some()) {
                 document.set("spec.storageClassName", class.map(|class| class.name.as_str()));
             }
@@ -63,6 +64,10 @@ impl Bridge {
                 document.fill("status.capacity.storage", bytes(volume.bytes));
             }
         });
+        if volume.is_none() && claim.selected_node.is_none() && class.is_some_and(|class| class.waits_for_consumer) {
+            let message = "waiting for first consumer to be created before binding";
+            say(store, doc.map(|doc| doc.reference()), "persistentvolume-controller", "WaitForFirstConsumer", message);
+        }
         volume.map(|volume| volume.name).into_iter().for_each(|volume| self.render_volume(volume, store));
     }
 
@@ -179,9 +184,9 @@ fn provisioned(volume: &Volume, store: &Store) -> Value {
     document
 }
 
-/// The variants of [`Operator`] have the names that the API has.
+/// The variants of [`model::Operator`] have the names that the API has.
 fn expression(requirement: &Requirement) -> Value {
-    let operator: Operator = requirement.operator;
+    let operator = requirement.operator;
     let values: Value = requirement.values.iter().map(Sym::as_str).collect();
     json!({"key": *requirement.key, "operator": format!("{operator:?}"), "values": values})
 }
