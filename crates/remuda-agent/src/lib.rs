@@ -1,0 +1,1 @@
+//! Internal to Remuda: watches one machine for problems and pressure.

@@ -1,0 +1,1 @@
+//! Internal to Remuda: the EC2 provider.
