@@ -19,6 +19,15 @@ pub(crate) enum Failure {
     Unable(Diagnostic),
 }
 
+impl Failure {
+    pub(crate) fn faults(&self) -> &[Diagnostic] {
+        match self {
+            Failure::BadInput(faults) => faults,
+            Failure::Unable(fault) => std::slice::from_ref(fault),
+        }
+    }
+}
+
 impl From<Vec<Diagnostic>> for Failure {
     fn from(faults: Vec<Diagnostic>) -> Failure {
         Failure::BadInput(faults)
@@ -33,17 +42,11 @@ impl From<Diagnostic> for Failure {
 
 /// Reports a failure, and gives the exit status.
 pub(crate) fn conclude(ending: Result<Status, Failure>) -> ExitCode {
-    ExitCode::from(match ending {
+    ExitCode::from(match ending.inspect_err(|failure| complain(failure.faults())) {
         Ok(Status::Fine) => 0,
         Ok(Status::Unmet) => 1,
-        Err(Failure::BadInput(faults)) => {
-            complain(&faults);
-            2
-        }
-        Err(Failure::Unable(fault)) => {
-            complain(&[fault]);
-            3
-        }
+        Err(Failure::BadInput(_)) => 2,
+        Err(Failure::Unable(_)) => 3,
     })
 }
 

@@ -9,28 +9,29 @@ use remuda_document::Diagnostic;
 use remuda_engine::Settings;
 use remuda_load::{Loaded, Request};
 use remuda_model::{InstanceTypes, Note, Selector, Sym, count_of, name_a_few};
-use remuda_sim::{Filter, Scenario, World};
+use remuda_sim::{Filter, Scenario};
 
 use crate::failure::{Failure, complain};
 use crate::settings::SettingsArgs;
+use crate::setup::Setup;
 
-#[derive(Clone, Debug, Args)]
+#[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "The cluster")]
 pub(crate) struct Input {
     /// Manifests or an export: a file, a folder, or - for standard input. Repeat it for more
     #[arg(short = 'f', long = "filename", value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    pub(crate) paths: Vec<PathBuf>,
     #[command(flatten)]
     live: crate::live_input::LiveInput,
     /// Make this many nodes, for manifests that come with none
     #[arg(long, value_name = "N")]
-    nodes: Option<u32>,
+    pub(crate) nodes: Option<u32>,
     /// Spread the made nodes over this many zones
     #[arg(long, value_name = "Z")]
-    zones: Option<u32>,
+    pub(crate) zones: Option<u32>,
     /// The instance type of the made nodes, such as m5.xlarge
     #[arg(long, value_name = "TYPE")]
-    instance_type: Option<String>,
+    pub(crate) instance_type: Option<String>,
     /// A CSV file of instance sizes and prices, to take over the built-in ones
     #[arg(long, value_name = "FILE")]
     instance_types: Option<PathBuf>,
@@ -41,10 +42,10 @@ pub(crate) struct Input {
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(crate) seed: u64,
     #[command(flatten)]
-    settings: SettingsArgs,
+    pub(crate) settings: SettingsArgs,
 }
 
-#[derive(Clone, Debug, Args)]
+#[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "What to report")]
 pub(crate) struct Scope {
     /// Report and judge only this namespace. The whole cluster is still simulated
@@ -75,35 +76,34 @@ pub(crate) fn read_scenario(path: Option<&Path>) -> Result<Scenario, Failure> {
         let fault = Diagnostic::error(format!("{} is a folder, and not a scenario", folder.display()));
         return Err(fault.hint("manifests and exports are given with -f").into());
     }
+    if let Some(word) = path.filter(|path| path.extension().is_none() && !path.exists()) {
+        let fault = Diagnostic::error(format!("cannot read the scenario {}: there is no such file", word.display()));
+        return Err(fault.hint("a node to lose is given with --fail, and manifests with -f").into());
+    }
     Ok(path.map(Scenario::read_file).transpose()?.unwrap_or_default())
 }
 
 impl Input {
     /// Flags add to what the scenario says, and win where both say something. Warnings are left in what is loaded.
-    pub(crate) fn load(&self, scenario: &Scenario) -> Result<(Loaded, Settings), Failure> {
-        let settings = self.settings(scenario, Settings::default())?;
+    pub(crate) fn load(&self, scenario: &Scenario, scope: &Scope) -> Result<Setup, Failure> {
+        let (settings, warnings) = self.settings(scenario, Settings::default())?;
         let mut loaded = remuda_load::load(&self.request(scenario, false)?)?;
         loaded.notes.extend(skipped_note(&loaded));
-        Ok((loaded, settings))
+        loaded.warnings.extend(warnings);
+        Ok(Setup { loaded, settings, seed: self.seed, scope: scope.clone() })
     }
 
     /// A sandbox has defaults of its own, and may start empty.
     pub(crate) fn for_sandbox(&self, scenario: &Scenario, defaults: Settings) -> Result<(Request, Settings), Failure> {
-        let settings = self.settings(scenario, defaults)?;
+        let (settings, warnings) = self.settings(scenario, defaults)?;
+        complain(&warnings);
         Ok((self.request(scenario, true)?, settings))
     }
 
-    fn settings(&self, scenario: &Scenario, mut settings: Settings) -> Result<Settings, Failure> {
-        complain(&scenario.apply_settings(&mut settings));
-        self.settings.over(settings)
-    }
-
-    /// The world at time 0.
-    pub(crate) fn world(&self, scenario: &Scenario, scope: &Scope) -> Result<World, Failure> {
-        let (loaded, settings) = self.load(scenario)?;
-        let mut world = World::new(loaded, settings, self.seed);
-        world.set_namespace(scope.default_namespace());
-        Ok(world)
+    fn settings(&self, scenario: &Scenario, mut settings: Settings) -> Result<(Settings, Vec<Diagnostic>), Failure> {
+        let from_scenario = scenario.apply_settings(&mut settings);
+        let (settings, warnings) = self.settings.with_warnings(settings)?;
+        Ok((settings, [from_scenario, warnings].concat()))
     }
 
     fn request(&self, scenario: &Scenario, allow_empty: bool) -> Result<Request, Failure> {

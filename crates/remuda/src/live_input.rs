@@ -13,7 +13,7 @@ use remuda_load::Request;
 
 use crate::failure::{Failure, complain};
 
-#[derive(Clone, Debug, Args)]
+#[derive(Clone, Debug, Default, Args)]
 pub(crate) struct KubeArgs {
     /// The kubeconfig of a live cluster
     #[arg(long, value_name = "FILE")]
@@ -29,13 +29,16 @@ impl KubeArgs {
     }
 }
 
-#[derive(Clone, Debug, Args)]
+#[derive(Clone, Debug, Default, Args)]
 pub(crate) struct LiveInput {
     /// Read the cluster that kubectl would use. Nothing is ever written to it
     #[arg(long)]
     live: bool,
     #[command(flatten)]
     kube: KubeArgs,
+    /// Only a command line can imply a live cluster. The library never does.
+    #[arg(skip = is_kubectl_at_hand())]
+    is_at_hand: bool,
     /// It has no name, so nothing is left behind however the process ends.
     #[arg(skip)]
     snapshot: Arc<OnceLock<File>>,
@@ -45,7 +48,7 @@ impl LiveInput {
     /// Puts the live cluster, if one is wanted, before the files, so that those count where both have an object.
     pub(crate) fn add_to(&self, request: &mut Request) -> Result<(), Failure> {
         let is_named = self.live || self.kube.kubeconfig.is_some() || self.kube.context.is_some();
-        let is_implied = request.paths.is_empty() && !request.allow_empty && is_kubectl_at_hand();
+        let is_implied = request.paths.is_empty() && !request.allow_empty && self.is_at_hand;
         if !is_named && !is_implied {
             return Ok(());
         }

@@ -14,15 +14,21 @@ use crate::failure::{Failure, complain};
 pub(crate) struct SettingsArgs {
     /// A map of settings, or a KubeletConfiguration. Repeat it for more
     #[arg(long = "settings", value_name = "FILE")]
-    files: Vec<PathBuf>,
+    pub(crate) files: Vec<PathBuf>,
     /// One setting, such as nodeMonitorGracePeriod=40s. `remuda schema settings` lists them
     #[arg(long = "set", value_name = "NAME=VALUE")]
-    assignments: Vec<String>,
+    pub(crate) assignments: Vec<String>,
 }
 
 impl SettingsArgs {
-    /// Takes the files over `settings`, and then each `--set`.
-    pub(crate) fn over(&self, mut settings: Settings) -> Result<Settings, Failure> {
+    /// Takes the files over `settings`, and then each `--set`. Warnings are printed.
+    pub(crate) fn over(&self, settings: Settings) -> Result<Settings, Failure> {
+        let (settings, warnings) = self.with_warnings(settings)?;
+        complain(&warnings);
+        Ok(settings)
+    }
+
+    pub(crate) fn with_warnings(&self, mut settings: Settings) -> Result<(Settings, Vec<Diagnostic>), Failure> {
         let mut faults = Vec::new();
         for path in &self.files {
             match remuda_document::read_file(path) {
@@ -37,8 +43,7 @@ impl SettingsArgs {
         if faults.iter().any(Diagnostic::is_error) {
             return Err(faults.into());
         }
-        complain(&faults);
-        Ok(settings)
+        Ok((settings, faults))
     }
 }
 

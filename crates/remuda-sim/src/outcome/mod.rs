@@ -246,3 +246,9 @@ pub enum Verdict {
     /// It rests on unmodelled input.
     Inconclusive,
 }
+
+impl Verdict {
+    pub fn is_accepted(self, allow_unmodelled: bool) -> bool {
+        self == Verdict::Pass || self == Verdict::Inconclusive && allow_unmodelled
+    }
+}

@@ -47,6 +47,13 @@ pub trait Progress: Sync {
 
 impl Progress for () {}
 
+impl Default for Plan {
+    fn default() -> Plan {
+        let (each, fault, filter) = Default::default();
+        Plan { each, fault, remedies: true, first_seed: 0, seeds: 1, duration: None, filter }
+    }
+}
+
 impl Plan {
     /// Runs a case that began at `start` to its end.
     fn run_out(&self, world: &mut World, start: Time) {

@@ -27,7 +27,7 @@ Examples:
 
 Exit status: 0 fine, 1 an expectation or threshold was not met, 2 bad input or usage, 3 could not do the job."
 )]
-pub(crate) struct Cli {
+struct Cli {
     #[command(subcommand)]
     command: Command,
 }
@@ -57,8 +57,13 @@ enum Format {
     Json,
 }
 
+/// Does what the process's arguments say.
+pub(crate) fn run() -> Result<Status, Failure> {
+    Cli::parse().run()
+}
+
 impl Cli {
-    pub(crate) fn run(self) -> Result<Status, Failure> {
+    fn run(self) -> Result<Status, Failure> {
         match self.command {
             Command::Simulate(command) => command.run(),
             Command::Sweep(command) => command.run(),

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use remuda_sim::Outcome;
-use remuda_sim::outcome::{ExpectationOutcome, Verdict};
+use remuda_sim::outcome::ExpectationOutcome;
 
 use super::Format;
 use crate::failure::{Failure, Status, warn};
-use crate::faults::Faults;
-use crate::input::{Input, Scope};
+use crate::faults::FaultArgs;
+use crate::input::{Input, Scope, read_scenario};
 use crate::report::{html, junit};
 use crate::text::Page;
 use crate::{output, text};
@@ -26,7 +26,7 @@ pub(super) struct Simulate {
     /// A Scenario file, with steps and expectations
     scenario: Option<PathBuf>,
     #[command(flatten)]
-    faults: Faults,
+    faults: FaultArgs,
     /// Pass an expectation that is inconclusive because it rests on unmodelled input
     #[arg(long)]
     allow_unmodelled: bool,
@@ -46,8 +46,8 @@ pub(super) struct Simulate {
 
 impl Simulate {
     pub(super) fn run(self) -> Result<Status, Failure> {
-        let scenario = self.faults.scenario(self.scenario.as_deref())?;
-        let mut world = self.input.world(&scenario, &self.scope)?;
+        let scenario = self.faults.add_to(read_scenario(self.scenario.as_deref())?);
+        let mut world = self.input.load(&scenario, &self.scope)?.into_world();
         let report = self.html.as_ref().map(|path| (path, html::Lanes::starting_from(world.cluster())));
         let outcome = world.rehearse(&scenario, &self.scope.filter())?;
         warn(&outcome.warnings);
@@ -66,7 +66,7 @@ impl Simulate {
     }
 
     fn accepts(&self, expectation: &ExpectationOutcome) -> bool {
-        expectation.result == Verdict::Pass || expectation.result == Verdict::Inconclusive && self.allow_unmodelled
+        expectation.result.is_accepted(self.allow_unmodelled)
     }
 
     fn as_test(&self, expectation: &ExpectationOutcome) -> junit::Test {

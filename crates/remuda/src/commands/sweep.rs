@@ -14,6 +14,7 @@ use serde::Deserialize;
 use crate::failure::{Failure, Status, complain};
 use crate::input::{Input, Scope};
 use crate::report::{html, junit, markdown};
+use crate::setup::SEEDS;
 use crate::text::Page;
 use crate::{output, text};
 
@@ -36,7 +37,7 @@ pub(super) struct Sweep {
     #[arg(long)]
     no_remedies: bool,
     /// Try this many placements of the pods, counting up from --seed
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(SEEDS))]
     seeds: u32,
     /// How long to run each case. Default: until nothing more can happen
     #[arg(long, value_name = "D")]
@@ -98,10 +99,10 @@ enum Format {
 impl Sweep {
     pub(super) fn run(self) -> Result<Status, Failure> {
         let known = self.baseline.as_deref().map(read_baseline).transpose()?.unwrap_or_default();
-        let (loaded, settings) = self.input.load(&Scenario::default())?;
-        complain(&loaded.warnings);
+        let setup = self.input.load(&Scenario::default(), &self.scope)?;
+        complain(&setup.loaded.warnings);
         let bar = Bar::new();
-        let found = sweep::run(loaded, &settings, &self.plan(), &bar);
+        let found = setup.sweep(self.plan(), &bar);
         bar.0.finish_and_clear();
         let mut found = found?;
         found.findings.iter_mut().for_each(|finding| finding.known = known.contains(&finding.id));
@@ -134,10 +135,9 @@ impl Sweep {
                 EventArg::Drain => Fault::Drain,
             },
             remedies: !self.no_remedies,
-            first_seed: self.input.seed,
             seeds: self.seeds,
             duration: self.duration,
-            filter: self.scope.filter(),
+            ..Plan::default()
         }
     }
 

@@ -4,35 +4,47 @@ use std::collections::BTreeMap;
 
 use remuda_engine::autoscale::{NodeExplanation, PodExplanation};
 use remuda_engine::schedule::{self, Suggestion};
-use serde::Serialize;
+use remuda_model::PodId;
+use serde::{Serialize, Serializer};
 
-use crate::text::explain::PodAnswer;
+use crate::scene::{Answer, PodAnswer, Scene};
 
 #[derive(Serialize)]
-pub(crate) struct WithNotes<'a, T> {
+pub(crate) struct AnswerJson<'a> {
     #[serde(flatten)]
-    pub(crate) answer: T,
-    pub(crate) assumptions: &'a [String],
-    pub(crate) unmodelled: &'a [String],
+    body: Body<'a>,
+    assumptions: &'a [String],
+    unmodelled: &'a [String],
 }
 
 #[derive(Serialize)]
-#[serde(bound = "I: Iterator<Item = PodJson> + Clone")]
-pub(crate) struct PodsJson<I> {
-    /// Each pod is explained as it is written, since all pods by all nodes may not fit in memory.
-    #[serde(serialize_with = "lazily")]
-    pub(crate) pods: I,
+#[serde(untagged)]
+enum Body<'a> {
+    Pods { pods: PodsJson<'a> },
+    Node(NodeJson),
 }
 
-fn lazily<S: serde::Serializer>(
-    pods: &(impl Iterator<Item = PodJson> + Clone),
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(pods.clone())
+impl<'a> AnswerJson<'a> {
+    pub(crate) fn of(scene: &'a Scene, answer: &'a Answer) -> AnswerJson<'a> {
+        let body = match answer {
+            Answer::Node(node) => Body::Node(NodeJson::of(node)),
+            Answer::Pending(_) | Answer::Pod(_) => Body::Pods { pods: PodsJson(scene, answer.pods()) },
+        };
+        AnswerJson { body, assumptions: &scene.assumptions, unmodelled: &scene.unmodelled }
+    }
+}
+
+/// Each pod is explained as it is written.
+struct PodsJson<'a>(&'a Scene, &'a [PodId]);
+
+impl Serialize for PodsJson<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.1.iter().filter_map(|id| self.0.explain(*id)).map(PodJson::of))
+    }
 }
 
 #[derive(Serialize)]
-pub(crate) struct PodJson {
+struct PodJson {
     pod: String,
     node: Option<&'static str>,
     gated: bool,
@@ -71,7 +83,7 @@ struct SuggestionJson {
 }
 
 impl PodJson {
-    pub(crate) fn of(PodAnswer { pod, suggestions, pools }: PodAnswer) -> PodJson {
+    fn of(PodAnswer { pod, suggestions, pools }: PodAnswer) -> PodJson {
         let score = |score: schedule::Score| ScoreJson { score: score.total(), plugins: score.plugins().collect() };
         let rejection =
             |reason: &schedule::Rejection| RejectionJson { plugin: reason.plugin(), message: reason.to_string() };
@@ -103,7 +115,7 @@ impl PodJson {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct NodeJson {
+struct NodeJson {
     node: &'static str,
     pool: Option<&'static str>,
     can_drain: bool,
@@ -127,7 +139,7 @@ struct TenantJson {
 }
 
 impl NodeJson {
-    pub(crate) fn of(node: &NodeExplanation) -> NodeJson {
+    fn of(node: &NodeExplanation) -> NodeJson {
         let tenant = |pod: &PodExplanation| TenantJson {
             pod: pod.pod.to_string(),
             workload: pod.workload.as_ref().map(ToString::to_string),

@@ -1,23 +1,57 @@
 //! Why a pod fits or not, with the nodes folded by cause.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use remuda_engine::autoscale::{NodeExplanation, PodExplanation, WhyNot};
+use remuda_engine::autoscale::{NodeExplanation, PodExplanation};
 use remuda_engine::schedule::{Explanation, Rejection, Suggestion};
-use remuda_model::{Sym, count_of, name_a_few};
+use remuda_model::{Cluster, PodId, Sym, count_of, name_a_few};
 
+use super::outcome::render_notes;
 use super::words::{agree, shell_line};
 use super::{Page, Tone};
+use crate::scene::{Answer, PodAnswer, Scene};
 
-pub(crate) struct PodAnswer {
-    pub(crate) pod: Explanation,
-    pub(crate) suggestions: Vec<Suggestion>,
-    /// Why each pool would not grow for it, or `None` if it would.
-    pub(crate) pools: Vec<(Sym, Option<WhyNot>)>,
+/// How many kinds of pending pod are explained, unless the page is verbose.
+const KINDS_SHOWN: usize = 20;
+
+pub(crate) fn render(page: &mut Page, scene: &Scene, answer: &Answer) {
+    match answer {
+        Answer::Node(node) => render_node(page, node),
+        Answer::Pod(_) => render_pods(page, scene, answer.pods()),
+        Answer::Pending(pods) => {
+            let count = format!("{} {} pending.", count_of(pods.len(), "pod"), agree(pods.len(), "is", "are"));
+            page.line(if pods.is_empty() { Tone::Good } else { Tone::Strong }, &count);
+            render_pods(page, scene, pods);
+        }
+    }
+    page.gap();
+    render_notes(page, &scene.assumptions, &scene.unmodelled);
 }
 
-pub(crate) fn render_node(page: &mut Page, node: &NodeExplanation) {
+fn render_pods(page: &mut Page, scene: &Scene, pods: &[PodId]) {
+    let (kinds, more) = page.shorten(kinds_of(&scene.cluster, pods), KINDS_SHOWN);
+    for (pod, alike) in kinds {
+        scene.explain(pod).iter().for_each(|answer| render_pod(page, answer, alike));
+    }
+    page.gap();
+    more.into_iter().for_each(|more| page.line(Tone::Quiet, &more));
+}
+
+/// The first of each set of pods that must get the same answer, and how many more there are.
+fn kinds_of(cluster: &Cluster, pods: &[PodId]) -> Vec<(PodId, usize)> {
+    let (mut kinds, mut places) = (Vec::<(PodId, usize)>::new(), HashMap::new());
+    for (id, pod) in pods.iter().filter_map(|id| Some((*id, cluster.pod(*id)?))) {
+        let at = *places.entry((cluster.cohort_of(id), pod.pinned_to, pod.nominated, pod.gated)).or_insert(kinds.len());
+        match kinds.get_mut(at) {
+            Some((_, alike)) => *alike += 1,
+            None => kinds.push((id, 0)),
+        }
+    }
+    kinds
+}
+
+fn render_node(page: &mut Page, node: &NodeExplanation) {
     page.line(if node.can_drain() { Tone::Good } else { Tone::Bad }, &node.to_string());
     page.gap();
     let mut pods: Vec<&PodExplanation> = node.pods.iter().collect();
@@ -36,7 +70,7 @@ pub(crate) fn render_node(page: &mut Page, node: &NodeExplanation) {
 }
 
 /// `alike` is how many more pods have the same answer.
-pub(crate) fn render_pod(page: &mut Page, PodAnswer { pod, suggestions, pools }: &PodAnswer, alike: usize) {
+fn render_pod(page: &mut Page, PodAnswer { pod, suggestions, pools }: &PodAnswer, alike: usize) {
     page.gap();
     let (tone, verdict) = verdict(pod);
     let more =

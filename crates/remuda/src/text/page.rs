@@ -1,6 +1,6 @@
 //! Lines and tables. All text passes through here, so that no name can send a terminal a control character.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use remuda_document::printable;
@@ -37,6 +37,13 @@ pub(crate) struct Page {
     wants_gap: bool,
     /// Every labelled line, shown or not, for the HTML report to lay out in its own way.
     pub(crate) remarks: Vec<(Tone, String, Vec<String>)>,
+}
+
+/// Without colour.
+impl fmt::Display for Page {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        anstream::adapter::strip_str(&self.text).fmt(f)
+    }
 }
 
 impl Page {

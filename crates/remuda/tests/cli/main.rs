@@ -2,6 +2,7 @@
 
 mod examples;
 mod explain;
+mod library;
 mod manifests;
 mod remedies;
 mod run;

@@ -1,0 +1,166 @@
+//! Every failure in turn: which to try, and what came of them.
+
+use std::fmt;
+use std::time::Duration;
+
+use remuda_document::Diagnostic;
+use remuda_sim::sweep::{self, Fault, Plan, Severity};
+
+use super::{Error, json, span};
+use crate::setup::{SEEDS, Setup};
+use crate::text::{self, Page};
+
+/// What each case loses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Each {
+    /// One node.
+    #[default]
+    Node,
+    /// All the nodes of one zone.
+    Zone,
+    /// All the nodes of one pool.
+    Pool,
+}
+
+/// How it is lost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// It falls silent, and its Node stays.
+    #[default]
+    Fail,
+    /// The machine is ended, and the cloud deletes its Node.
+    Terminate,
+    /// As by `kubectl drain`.
+    Drain,
+}
+
+/// How bad a loss is. A worse verdict is the greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// No workload is harmed.
+    Safe,
+    /// A workload is short of pods, and recovers by itself.
+    Degraded,
+    /// A drain never ends, or pods never come back.
+    Stuck,
+    /// A workload stops serving, or falls below its quorum.
+    Outage,
+}
+
+/// Which failures to try. At first, as `remuda sweep` with no flags: each node fails, and remedies are tried.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct SweepOptions(Plan);
+
+impl SweepOptions {
+    /// The defaults.
+    pub fn new() -> SweepOptions {
+        SweepOptions::default()
+    }
+
+    /// What to lose in each case. As `--each`.
+    pub fn each(mut self, each: Each) -> SweepOptions {
+        self.0.each = match each {
+            Each::Node => sweep::Each::Node,
+            Each::Zone => sweep::Each::Zone,
+            Each::Pool => sweep::Each::Pool,
+        };
+        self
+    }
+
+    /// How it is lost. As `--event`.
+    pub fn event(mut self, event: Event) -> SweepOptions {
+        self.0.fault = match event {
+            Event::Fail => Fault::Fail,
+            Event::Terminate => Fault::Terminate,
+            Event::Drain => Fault::Drain,
+        };
+        self
+    }
+
+    /// Whether to try changes that might cure each finding. `false` is `--no-remedies`.
+    pub fn remedies(mut self, are_tried: bool) -> SweepOptions {
+        self.0.remedies = are_tried;
+        self
+    }
+
+    /// Tries this many placements of the pods, from 1 to 1,000. As `--seeds`.
+    pub fn seeds(mut self, count: u32) -> SweepOptions {
+        self.0.seeds = count;
+        self
+    }
+
+    /// How long to run each case, in virtual time. Default: until nothing more can happen. As `--duration`.
+    pub fn duration(mut self, duration: Duration) -> SweepOptions {
+        self.0.duration = Some(span(duration));
+        self
+    }
+}
+
+/// What a sweep found. It displays as the text of `remuda sweep`.
+pub struct Sweep(sweep::Sweep);
+
+/// The loss of one node, zone or pool.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Case {
+    /// Its name.
+    pub target: String,
+    /// The worst that its loss does.
+    pub verdict: Verdict,
+    /// The workloads that it harms, or that hold up its drain, the worst first.
+    pub workloads: Vec<String>,
+}
+
+impl Sweep {
+    pub(super) fn of(setup: Setup, SweepOptions(plan): &SweepOptions) -> Result<Sweep, Error> {
+        if !SEEDS.contains(&plan.seeds.into()) {
+            let (fewest, most) = (SEEDS.start(), SEEDS.end());
+            let fault = format!("a sweep tries from {fewest} to {most} seeds, and not {}", plan.seeds);
+            return Err(Error::new(Diagnostic::error(fault)));
+        }
+        setup.sweep(plan.clone(), &()).map(Sweep).map_err(Error::new)
+    }
+
+    /// The answer in one line, for a person.
+    pub fn headline(&self) -> String {
+        text::sweep::headline(&self.0)
+    }
+
+    /// One for each target, the worst first.
+    pub fn cases(&self) -> Vec<Case> {
+        let case = |found: &sweep::Case| Case {
+            target: found.target.into(),
+            verdict: match found.verdict {
+                Severity::Safe => Verdict::Safe,
+                Severity::Degraded => Verdict::Degraded,
+                Severity::Stuck => Verdict::Stuck,
+                Severity::Outage => Verdict::Outage,
+            },
+            workloads: found.workloads.iter().map(|casualty| casualty.workload.to_string()).collect(),
+        };
+        self.0.cases.iter().map(case).collect()
+    }
+
+    /// All of it, as `remuda sweep -o json` prints it.
+    pub fn to_json(&self) -> String {
+        json(&self.0)
+    }
+}
+
+impl fmt::Display for Sweep {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut page = Page::default();
+        text::sweep::render(&mut page, &self.0);
+        page.fmt(f)
+    }
+}
+
+impl fmt::Debug for Sweep {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Sweep").field("headline", &self.headline()).finish_non_exhaustive()
+    }
+}
