@@ -1,13 +1,35 @@
-//! From the bytes of a file to UTF-8: gzip, byte-order marks and UTF-16.
+//! From the bytes of a file to plain UTF-8: byte-order marks, UTF-16, old line ends and a terminal's colours.
 
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 
-use crate::limits::{MAX_COMPRESSION_RATIO, MAX_DECOMPRESSED_BYTES, MAX_OBJECT_BYTES};
+use crate::diagnostic::Diagnostic;
+use crate::window::cannot_read;
 
 pub(crate) type Bytes<'a> = Box<dyn Read + 'a>;
+
+/// What a file is, and whether it needs tidying, shows this early.
+const SNIFFED_BYTES: u64 = 1024;
+const ESCAPE: u8 = 0x1b;
+/// `jq --seq` puts one before each value.
+const RECORD_SEPARATOR: u8 = 0x1e;
+/// A byte-order mark that was read as Windows-1252 and saved again.
+const GARBLED_MARK: &[u8] = "\u{ef}\u{bb}\u{bf}".as_bytes();
+
+const UNPACK: &str = "unpack it first; only gzip and tar are read as they are";
+const SAVE_AGAIN: &str = "save it as UTF-8";
+/// Each with how it starts, and what to do about it.
+const OTHER_FORMATS: [(&[u8], &str, &str); 7] = [
+    (b"PK\x03\x04", "a zip archive", UNPACK),
+    (b"BZh9", "compressed with bzip2", UNPACK),
+    (b"\xfd7zXZ", "compressed with xz", UNPACK),
+    (b"\x28\xb5\x2f\xfd", "compressed with zstd", UNPACK),
+    (b"\xff\xfe\0\0", "in UTF-32", SAVE_AGAIN),
+    (b"\0\0\xfe\xff", "in UTF-32", SAVE_AGAIN),
+    (b"k8s\0", "in Kubernetes' protobuf", "export it again with -o yaml or -o json"),
+];
+pub(crate) const MIXED_ENCODINGS: &str = "if PowerShell's >> added to this file, part of it is in UTF-16";
 
 /// The first `count` bytes, and a reader that still yields them.
 pub(crate) fn peek(mut bytes: Bytes<'_>, count: u64) -> io::Result<(Vec<u8>, Bytes<'_>)> {
@@ -16,48 +38,75 @@ pub(crate) fn peek(mut bytes: Bytes<'_>, count: u64) -> io::Result<(Vec<u8>, Byt
     Ok((start.clone(), Box::new(Cursor::new(start).chain(bytes))))
 }
 
-/// Goes by the content, since pipes have no name and downloads lose theirs.
-pub(crate) fn decompressed(bytes: Bytes<'_>) -> io::Result<Bytes<'_>> {
-    let (start, bytes) = peek(bytes, 2)?;
-    if start != [0x1f, 0x8b] {
-        return Ok(bytes);
+/// Refuses what is not text.
+pub(crate) fn text<'a>(name: &str, bytes: Bytes<'a>) -> Result<Bytes<'a>, Diagnostic> {
+    let unreadable = |error: io::Error| cannot_read(name, &error);
+    let (start, bytes) = peek(bytes, 8).map_err(unreadable)?;
+    if let Some((_, format, hint)) = OTHER_FORMATS.iter().find(|(magic, ..)| start.starts_with(magic)) {
+        return Err(Diagnostic::error(format!("cannot read {name}: it is {format}")).hint(*hint));
     }
-    Ok(Box::new(BoundedGzip { decoder: MultiGzDecoder::new(bytes.take(u64::MAX)), produced: 0 }))
+    let (start, mut bytes) = peek(utf8(&start, bytes), SNIFFED_BYTES).map_err(unreadable)?;
+    if let Some(zero) = memchr::memchr(0, &start) {
+        let binary = Diagnostic::error(format!("{name} is a binary file, not text"));
+        let is_text_so_far = start[..zero].is_ascii() && start[..zero].contains(&b'\n');
+        return Err(if is_text_so_far { binary.hint(MIXED_ENCODINGS) } else { binary });
+    }
+    if start.starts_with(GARBLED_MARK) {
+        bytes.read_exact(&mut [0; GARBLED_MARK.len()]).map_err(unreadable)?;
+    }
+    let breaks_at_return = start.contains(&b'\r') && !start.contains(&b'\n');
+    if breaks_at_return || start.contains(&ESCAPE) || start.contains(&RECORD_SEPARATOR) {
+        return Ok(Box::new(Tidied { bytes: BufReader::new(bytes), breaks_at_return }));
+    }
+    Ok(bytes)
 }
 
-pub(crate) fn utf8(bytes: Bytes<'_>) -> io::Result<Bytes<'_>> {
-    let (start, bytes) = peek(decompressed(bytes)?, 4)?;
-    let encoding = match start[..] {
+fn utf8<'a>(start: &[u8], bytes: Bytes<'a>) -> Bytes<'a> {
+    let encoding = match start {
         [0xef, 0xbb, 0xbf, ..] => encoding_rs::UTF_8,
-        [0xff, 0xfe, ..] | [1..=127, 0, 1..=127, 0] => encoding_rs::UTF_16LE,
-        [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127] => encoding_rs::UTF_16BE,
-        _ => return Ok(bytes),
+        [0xff, 0xfe, ..] | [1..=127, 0, 1..=127, 0, ..] => encoding_rs::UTF_16LE,
+        [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127, ..] => encoding_rs::UTF_16BE,
+        _ => return bytes,
     };
-    Ok(Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).strip_bom(true).build(bytes)))
+    Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).strip_bom(true).build(bytes))
 }
 
-struct BoundedGzip<'a> {
-    /// The `Take` never ends the input; its countdown tells how much has been consumed.
-    decoder: MultiGzDecoder<io::Take<Bytes<'a>>>,
-    produced: u64,
+/// Leaves out a terminal's control sequences and record separators. Neither YAML nor JSON allows them, so nothing is lost.
+struct Tidied<'a> {
+    bytes: BufReader<Bytes<'a>>,
+    breaks_at_return: bool,
 }
 
-impl Read for BoundedGzip<'_> {
+impl Tidied<'_> {
+    fn next_if(&mut self, is_wanted: impl Fn(u8) -> bool) -> io::Result<Option<u8>> {
+        let byte = self.bytes.fill_buf()?.first().copied().filter(|byte| is_wanted(*byte));
+        self.bytes.consume(usize::from(byte.is_some()));
+        Ok(byte)
+    }
+
+    fn next_kept(&mut self) -> io::Result<Option<u8>> {
+        loop {
+            match self.next_if(|_| true)? {
+                Some(RECORD_SEPARATOR) => {}
+                Some(ESCAPE) if self.next_if(|byte| byte == b'[')?.is_some() => {
+                    while self.next_if(|byte| (b'0'..=b'?').contains(&byte))?.is_some() {}
+                    self.next_if(|byte| byte.is_ascii_alphabetic())?;
+                }
+                Some(b'\r') if self.breaks_at_return => return self.next_if(|byte| byte == b'\n').map(|_| Some(b'\n')),
+                other => return Ok(other),
+            }
+        }
+    }
+}
+
+impl Read for Tidied<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.decoder.read(buffer).map_err(|error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => io::Error::other("its gzip data is cut off"),
-            _ => error,
-        })?;
-        self.produced += count as u64;
-        let consumed = u64::MAX - self.decoder.get_ref().limit();
-        if self.produced > MAX_DECOMPRESSED_BYTES {
-            let gibibytes = MAX_DECOMPRESSED_BYTES >> 30;
-            return Err(io::Error::other(format!("it expands to more than the limit of {gibibytes} GiB")));
+        for (count, slot) in buffer.iter_mut().enumerate() {
+            match self.next_kept()? {
+                Some(byte) => *slot = byte,
+                None => return Ok(count),
+            }
         }
-        if self.produced > consumed.saturating_mul(MAX_COMPRESSION_RATIO).max(MAX_OBJECT_BYTES as u64) {
-            let message = format!("it expands to more than the limit of {MAX_COMPRESSION_RATIO} times its size");
-            return Err(io::Error::other(message));
-        }
-        Ok(count)
+        Ok(buffer.len())
     }
 }

@@ -4,8 +4,12 @@ use std::fmt;
 
 use unicode_width::UnicodeWidthStr;
 
+use crate::mistaken::likely_cause;
 use crate::place::Place;
 use crate::words::printable;
+
+/// A message may quote a value of any length. This much is kept at each end.
+const MESSAGE_END_BYTES: usize = 600;
 
 /// An error or a warning about input. Its `Display` is safe for a terminal, and has no final line break.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,7 +22,7 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn error(message: impl Into<String>) -> Diagnostic {
-        Diagnostic { is_error: true, message: message.into(), place: None, hint: None }
+        Diagnostic { is_error: true, message: clipped(message.into()), place: None, hint: None }
     }
 
     pub fn warning(message: impl Into<String>) -> Diagnostic {
@@ -43,7 +47,7 @@ impl Diagnostic {
     /// Rewords the message, and keeps the severity, the place and the hint.
     #[must_use]
     pub fn with_message(self, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { message: message.into(), ..self }
+        Diagnostic { message: clipped(message.into()), ..self }
     }
 
     pub fn message(&self) -> &str {
@@ -70,11 +74,17 @@ impl fmt::Display for Diagnostic {
         if let Some(place) = &self.place {
             write_excerpt(f, place)?;
         }
-        match &self.hint {
-            Some(hint) => write!(f, "\nhint: {}", printable(hint)),
-            None => Ok(()),
-        }
+        let mut hints = self.hint_text().into_iter().chain(likely_cause(&self.message).filter(|_| self.is_error));
+        hints.try_for_each(|hint| write!(f, "\nhint: {}", printable(hint)))
     }
+}
+
+fn clipped(message: String) -> String {
+    if message.len() <= 3 * MESSAGE_END_BYTES {
+        return message;
+    }
+    let start = &message[..message.floor_char_boundary(MESSAGE_END_BYTES)];
+    format!("{start}...{}", &message[message.floor_char_boundary(message.len() - MESSAGE_END_BYTES)..])
 }
 
 fn write_excerpt(f: &mut fmt::Formatter<'_>, place: &Place) -> fmt::Result {

@@ -1,6 +1,7 @@
 //! Reads one file, whatever its encoding and syntax.
 
 use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,12 +9,11 @@ use crate::batch::{Batch, Mode};
 use crate::decode::{self, Bytes};
 use crate::diagnostic::Diagnostic;
 use crate::document::Document;
+use crate::gzip::Expansion;
+use crate::limits::{self, MAX_OBJECT_BYTES, MAX_OBJECT_VALUES};
 use crate::outbox::{Deliver, Outbox};
 use crate::window::{Window, cannot_read};
 use crate::{json, yaml};
-
-/// A file with a zero byte this early is not text.
-const SNIFFED_BYTES: u64 = 1024;
 
 /// The documents in YAML or JSON text, without the empty ones. Places carry `name` as their file.
 pub fn parse(name: &str, text: &str) -> Result<Vec<Document>, Diagnostic> {
@@ -22,28 +22,35 @@ pub fn parse(name: &str, text: &str) -> Result<Vec<Document>, Diagnostic> {
 
 /// The documents in a file, which may be gzipped or in UTF-16. Lists stay whole.
 pub fn read_file(path: &Path) -> Result<Vec<Document>, Diagnostic> {
+    documents(&path.display().to_string(), open_text(path)?)
+}
+
+/// Any file of text, as UTF-8 and no longer gzipped.
+pub fn open_text(path: &Path) -> Result<Box<dyn Read>, Diagnostic> {
     let name = path.display().to_string();
-    documents(&name, Box::new(File::open(path).map_err(|error| cannot_read(&name, &error))?))
+    let bytes = File::open(path).and_then(|file| Expansion::default().of_file(file));
+    decode::text(&name, bytes.map_err(|error| cannot_read(&name, &error))?)
 }
 
 fn documents(name: &str, bytes: Bytes<'_>) -> Result<Vec<Document>, Diagnostic> {
     let mut documents = Vec::new();
+    let (mut text_bytes, mut values) = (0, 0);
     split(name, bytes, Mode::DOCUMENTS, &mut |batch: Batch| {
         let tape = Arc::new(batch.parse(Mode::DOCUMENTS)?);
+        // All of them are kept, so together they have the limits of one.
+        text_bytes += tape.source.text.len();
+        values += tape.tree.nodes.len();
+        if text_bytes > MAX_OBJECT_BYTES || values > MAX_OBJECT_VALUES {
+            return Err(limits::file_too_large(name));
+        }
         documents.extend(tape.tree.roots().map(|root| Document::new(tape.clone(), root)));
         Ok(())
     })?;
     Ok(documents)
 }
 
-/// Delivers a file as batches, in order.
+/// Delivers UTF-8 text as batches, in order.
 pub(crate) fn split(name: &str, bytes: Bytes<'_>, mode: Mode, deliver: Deliver<'_>) -> Result<(), Diagnostic> {
-    let (start, bytes) = decode::utf8(bytes)
-        .and_then(|bytes| decode::peek(bytes, SNIFFED_BYTES))
-        .map_err(|error| cannot_read(name, &error))?;
-    if start.contains(&0) {
-        return Err(Diagnostic::error(format!("{name} is a binary file, not YAML or JSON")));
-    }
     let mut window = Window::new(name, bytes, mode.batch_bytes);
     let mut outbox = Outbox::new(deliver);
     match json::split(&mut window, &mut outbox, mode)? {

@@ -1,16 +1,19 @@
 //! Internal to Remuda: YAML and JSON files as documents that know their place, and diagnostics about them.
 //!
-//! This crate knows nothing of Kubernetes beyond lists, `kind`, `selfLink` and `managedFields`.
+//! This crate knows nothing of Kubernetes beyond lists, the top of an object, and what its tools print.
 
 mod batch;
 mod chatter;
 mod decode;
 mod diagnostic;
 mod document;
+mod draft;
 mod file;
 mod fingerprint;
+mod gzip;
 mod json;
 pub mod limits;
+mod mistaken;
 mod object;
 mod outbox;
 mod place;
@@ -28,9 +31,10 @@ mod yaml;
 
 pub use diagnostic::Diagnostic;
 pub use document::Document;
-pub use file::{parse, read_file};
+pub use draft::Draft;
+pub use file::{open_text, parse, read_file};
 pub use object::{Object, in_document as objects_in};
 pub use place::{Location, Place};
 pub use read::{ReadReport, read_objects};
 pub use value::Value;
-pub use words::{nearest, printable};
+pub use words::{nearest, printable, printable_json};

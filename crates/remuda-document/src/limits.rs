@@ -2,7 +2,7 @@
 
 use crate::diagnostic::Diagnostic;
 
-/// The bytes that one gzip file may expand to.
+/// The bytes that one file may expand to, with all the gzip streams in it.
 pub const MAX_DECOMPRESSED_BYTES: u64 = 32 << 30;
 /// How many times its own size a gzip file may expand to, once past [`MAX_OBJECT_BYTES`]. Exports reach about 100.
 pub const MAX_COMPRESSION_RATIO: u64 = 400;
@@ -20,6 +20,11 @@ pub const MAX_OBJECTS: usize = 10_000_000;
 pub(crate) fn object_too_large() -> Diagnostic {
     Diagnostic::error(format!("this document is larger than the limit of {} MiB", MAX_OBJECT_BYTES >> 20))
         .hint("only lists may be larger, in JSON or in block YAML without anchors")
+}
+
+pub(crate) fn file_too_large(name: &str) -> Diagnostic {
+    let mebibytes = MAX_OBJECT_BYTES >> 20;
+    Diagnostic::error(format!("{name} holds more than the limit of {mebibytes} MiB or {MAX_OBJECT_VALUES} values"))
 }
 
 pub(crate) fn too_many_values() -> Diagnostic {

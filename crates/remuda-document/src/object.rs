@@ -1,6 +1,7 @@
 //! Finds the objects in a document: lists are flattened, and each object is given its kind.
 
 use crate::diagnostic::Diagnostic;
+use crate::mistaken;
 use crate::value::Value;
 
 /// One object of the input.
@@ -42,15 +43,50 @@ impl ListType {
 
 /// Visits the objects in a whole document.
 pub fn in_document(root: Value<'_>, visit: &mut impl FnMut(Object<'_>)) -> Result<(), Diagnostic> {
-    if root.text().is_some() {
-        return Err(Diagnostic::error("expected an object here, but this is plain text").at(root.place()));
+    match fault_of(root) {
+        Some(fault) => return Err(fault),
+        None => in_item(root, None, visit),
     }
-    let ends_with_items = || root.entries().last().is_some_and(|(key, items)| key == "items" && items.is_list());
-    if !root.get("kind").exists() && root.get("apiVersion").exists() && ends_with_items() {
-        return Err(list_cut_off().at(root.get("items").key_place()));
-    }
-    in_item(root, None, visit);
     Ok(())
+}
+
+/// Why a document that is valid YAML or JSON is still not what was meant.
+fn fault_of(root: Value<'_>) -> Option<Diagnostic> {
+    let kind = word(root, "kind");
+    let ends_with_items = || root.entries().last().is_some_and(|(key, items)| key == "items" && items.is_list());
+    let fault = match kind {
+        None if root.text().is_some() => Diagnostic::error("expected an object here, but this is plain text")
+            .hint("if it is kubectl's table or list of names, run the command again with -o yaml"),
+        None if root.get("apiVersion").exists() && ends_with_items() => {
+            return Some(list_cut_off().at(root.get("items").key_place()));
+        }
+        Some("Status") if word(root, "status") == Some("Failure") => {
+            let message = word(root, "message").unwrap_or("it gave no reason");
+            Diagnostic::error(format!("the API server sent an error here, so the export is incomplete: {message}"))
+        }
+        Some("Table") if root.get("columnDefinitions").exists() => mistaken::table(),
+        _ if is_fragment(root, kind) => {
+            let lacking = if kind.is_some() { "name" } else { "kind or name" };
+            Diagnostic::error(format!("this is only part of an object: it has no {lacking}"))
+                .hint("check whether the file is cut off, or has a stray --- or ... line")
+        }
+        _ => return None,
+    };
+    Some(fault.at(root.place()))
+}
+
+/// It has only keys that an object starts with, and too few to be one.
+fn is_fragment(root: Value<'_>, kind: Option<&str>) -> bool {
+    let has_only = |keys: &[&str]| root.entries().all(|(key, _)| keys.contains(&key));
+    let has_version = root.get("apiVersion").exists();
+    match kind {
+        Some(_) => has_version && has_only(&["apiVersion", "kind"]) && identify(root, None).is_some(),
+        None => {
+            (has_version || root.get("spec").is_map() || root.get("status").is_map())
+                && has_only(&["apiVersion", "kind", "metadata", "spec", "status"])
+                && identify(root, None).is_none()
+        }
+    }
 }
 
 /// kubectl writes `kind` after `items`, so its absence gives away a cut that left valid YAML.

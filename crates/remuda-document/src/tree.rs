@@ -115,6 +115,19 @@ impl Tree {
         self.children(map).find(|&child| self.is(source, self.nodes[child].key, key))
     }
 
+    /// The entries of a map that do not count.
+    pub(crate) fn hidden_entries(&self, map: usize) -> impl Iterator<Item = usize> {
+        let end = map + self.nodes[map].size as usize;
+        let after = move |entry: &usize| self.nodes.get(*entry).map(|node| entry + node.size as usize);
+        let entries = std::iter::successors(Some(map + 1), after).take_while(move |entry| *entry < end);
+        entries.filter(move |entry| self.nodes[*entry].hidden)
+    }
+
+    /// Whether a map has a merge key, so that its keys are meant to override each other.
+    pub(crate) fn merges(&self, source: &str, map: usize) -> bool {
+        self.hidden_entries(map).any(|entry| self.is(source, self.nodes[entry].key, "<<"))
+    }
+
     pub(crate) fn roots(&self) -> Children<'_> {
         Children { nodes: &self.nodes, next: 0, end: self.nodes.len() }
     }

@@ -8,6 +8,9 @@ use crate::place::{Location, Place};
 use crate::scalar::{self, Number};
 use crate::tree::{Children, Kind, Node, Span};
 
+/// Each takes a search of its map.
+const REPEATS_COMPARED: usize = 16;
+
 /// A value in a document, or the absence of one. Absent and `null` read alike, so lookups chain.
 #[derive(Clone, Copy)]
 pub struct Value<'a> {
@@ -171,6 +174,29 @@ impl<'a> Value<'a> {
             parent = child;
         }
         path
+    }
+
+    /// The first entry, at any depth, that takes the place of an earlier one with its key and another value.
+    pub fn repeated_entry(self) -> Option<Value<'a>> {
+        let (tree, index) = (&self.tape.tree, self.index as usize);
+        if !self.exists() || !tree.nodes[index + 1..index + self.node().size as usize].iter().any(|node| node.hidden) {
+            return None;
+        }
+        let compared = if tree.merges(&self.tape.source.text, index) { 0 } else { REPEATS_COMPARED };
+        let own = tree.hidden_entries(index).take(compared).map(|entry| self.at(entry)).find_map(|lost| {
+            let kept = self.get(lost.key());
+            (lost.exists() && kept.kind.is_some() && kept.fingerprint(&[]) != lost.fingerprint(&[])).then_some(kept)
+        });
+        own.or_else(|| tree.children(index).find_map(|child| self.at(child).repeated_entry()))
+    }
+
+    /// Where the file ends, if that is inside this block of YAML and in the middle of a line.
+    pub fn abrupt_end(self) -> Option<Place> {
+        let (text, node) = (&self.tape.source.text, self.node());
+        let is_last = self.index as usize + node.size as usize == self.tape.tree.nodes.len();
+        let is_block = self.is_map() && text.as_bytes().get(node.text.start as usize) != Some(&b'{');
+        let is_abrupt = is_last && is_block && !text.ends_with('\n');
+        is_abrupt.then(|| self.tape.source.place(text.len()..text.len())).flatten()
     }
 
     pub fn to_json(self) -> serde_json::Value {

@@ -84,6 +84,10 @@ impl<'a> Window<'a> {
 
 pub(crate) fn cannot_read(name: &str, error: &io::Error) -> Diagnostic {
     match error.kind() {
+        io::ErrorKind::NotFound if name == "-" => {
+            Diagnostic::error("only -f takes - for standard input").hint("write /dev/stdin in its place")
+        }
+        io::ErrorKind::IsADirectory => Diagnostic::error(format!("cannot read {name}: it is a folder, and not a file")),
         io::ErrorKind::NotFound => Diagnostic::error(format!("cannot read {name}: there is no such file or folder")),
         _ => Diagnostic::error(format!("cannot read {name}: {error}")),
     }

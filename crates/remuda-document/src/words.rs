@@ -20,23 +20,37 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     candidates.into_iter().filter_map(slips).min_by_key(|&(distance, _)| distance).map(|(_, candidate)| candidate)
 }
 
-/// Escapes the characters that would steer a terminal or reorder its text.
+/// Escapes the characters that would steer a terminal, reorder its text, hide in it, or break XML.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(steers_display) {
+    escaped(text, steers_display, |character, out| out.extend(character.escape_default()))
+}
+
+/// The same for JSON text, which has escaped the ASCII controls already. It reads back as before.
+pub fn printable_json(json: &str) -> Cow<'_, str> {
+    if json.bytes().fold(0, u8::max) < 0x7f {
+        return Cow::Borrowed(json);
+    }
+    let is_left = |character: char| character >= '\u{7f}' && steers_display(character);
+    escaped(json, is_left, |character, out| out.push_str(&format!("\\u{:04x}", u32::from(character))))
+}
+
+fn escaped(text: &str, needs_it: impl Fn(char) -> bool, escape: impl Fn(char, &mut String)) -> Cow<'_, str> {
+    if !text.chars().any(&needs_it) {
         return Cow::Borrowed(text);
     }
-    let mut escaped = String::with_capacity(text.len() + 8);
+    let mut out = String::with_capacity(text.len() + 8);
     for character in text.chars() {
-        if steers_display(character) {
-            escaped.extend(character.escape_default());
-        } else {
-            escaped.push(character);
-        }
+        if needs_it(character) { escape(character, &mut out) } else { out.push(character) }
     }
-    Cow::Owned(escaped)
+    Cow::Owned(out)
 }
 
 fn steers_display(character: char) -> bool {
     character.is_control()
-        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        || is_zero_width(character)
+        || matches!(character, '\u{61c}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+pub(crate) fn is_zero_width(character: char) -> bool {
+    matches!(character, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
 }

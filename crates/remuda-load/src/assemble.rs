@@ -6,7 +6,7 @@ use remuda_model::{Cluster, Key, Pod, Pool, PriorityClass, RuntimeClass, Sym, Ti
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gather::{Capped, Gathered};
-use crate::{Loaded, Request, history, nodes, notes, owners, pools, storage};
+use crate::{Loaded, Request, history, nodes, notes, owners, partial, pools, storage};
 
 /// Time 0 for input without times: 2026-01-01T00:00:00Z.
 const FIXED_START: Time = Time(1_767_225_600_000);
@@ -27,6 +27,7 @@ pub(crate) struct Input {
     pub(crate) quotas: Vec<Key>,
     pub(crate) karpenter_pools: Vec<Sym>,
     pub(crate) operated: Vec<WorkloadKey>,
+    pub(crate) has_namespaces: bool,
 }
 
 pub(crate) struct GivenPod {
@@ -57,6 +58,7 @@ pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, 
     cluster.set_instance_types(request.instance_types.clone());
     learn_classes(cluster, &input);
     admit_pods(cluster, &mut input)?;
+    notes.extend(partial::note(cluster, &input));
     storage::complete(cluster, &mut input, notes);
     nodes::add_given(cluster, &input, start, notes);
     owners::add_workloads(cluster, &mut input, start, notes);
@@ -68,14 +70,13 @@ pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, 
 
     let Loaded { cluster, notes, .. } = &mut loaded;
     input.pools.drain(..).for_each(|pool| cluster.apply_pool(pool, start));
-    cluster.check_pod_limit(0).map_err(|fault| vec![Diagnostic::error(fault)])?;
+    cluster.check_pod_limit().map_err(|fault| vec![Diagnostic::error(fault)])?;
     nodes::add_made(cluster, &input, request, start, notes)?;
     pools::complete(cluster, request, start, notes)?;
-    cluster.check_pod_limit(0).map_err(|fault| vec![Diagnostic::error(fault)])?;
+    cluster.check_pod_limit().map_err(|fault| vec![Diagnostic::error(fault)])?;
     notes::of_cluster(cluster, notes);
     cluster.take_changes();
     notes.extend(notes::of_unreadable(&unreadable));
-    loaded.warnings.extend(unreadable);
     Ok(loaded)
 }
 
@@ -85,6 +86,7 @@ fn sort_out(objects: Vec<(Object, Location)>, loaded: &mut Loaded) -> Input {
         if let Object::Volume(volume, Some(id)) = &object {
             input.volume_ids.insert(*id, volume.name);
         }
+        input.has_namespaces |= matches!(object, Object::Namespace(..));
         match object {
             Object::Node(node) => input.nodes.push(*node),
             Object::Pod(mut object) => {

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 use std::path::PathBuf;
 
-use remuda_document::{Diagnostic, Location};
-use remuda_model::read::{Object, Sharing};
+use remuda_document::{Diagnostic, Location, Value};
+use remuda_model::read::{Object, Sharing, UNDATED};
 use remuda_model::{MOST_NODES, MOST_PODS, PodKey, Time, count_of};
 use rustc_hash::FxHashMap;
 
 const MOST_ERRORS: usize = 50;
 const MOST_WARNINGS: usize = 20;
 
-type Converted = Result<(Object, Time, Location), Vec<Diagnostic>>;
+/// An object with its newest time, its location, and any warning about it.
+type Converted = Result<(Object, Time, Location, Option<Diagnostic>), Vec<Diagnostic>>;
 
 #[derive(Default)]
 pub(crate) struct Gathered {
@@ -61,8 +62,28 @@ impl<const N: usize> Capped<N> {
 }
 
 fn convert(sharing: &Sharing, found: remuda_document::Object) -> Converted {
-    let (object, newest) = sharing.object(found.kind, found.api_version, found.value)?;
-    Ok((object, newest, found.value.location()))
+    let value = found.value;
+    if !value.get("metadata").get("resourceVersion").exists() && is_idle_hook(value) {
+        return Ok((Object::Skipped("Helm hook".into()), UNDATED, value.location(), None));
+    }
+    let (object, newest) = sharing.object(found.kind, found.api_version, value).map_err(|mut faults| {
+        let warning = || Diagnostic::warning("the file ends in the middle of a line, so it may be cut off");
+        faults.extend(value.abrupt_end().map(|end| warning().at(Some(end))));
+        faults
+    })?;
+    let warning = value.repeated_entry().map(|entry| {
+        Diagnostic::warning(format!("{} is given twice; only this one counts, as in kubectl", entry.path()))
+            .at(entry.key_place())
+    });
+    Ok((object, newest, value.location(), warning))
+}
+
+/// Helm makes these only when it tests, rolls back or removes a release, but `helm template` prints them too.
+fn is_idle_hook(object: Value) -> bool {
+    let is_idle =
+        |hook: &str| hook.trim().starts_with("test") || hook.contains("-delete") || hook.contains("-rollback");
+    let hooks = object.get("metadata").get("annotations").get("helm.sh/hook").text();
+    hooks.is_some_and(|hooks| hooks.split(',').all(is_idle))
 }
 
 impl Gathered {
@@ -130,7 +151,10 @@ impl Gathered {
                 remuda_model::name_a_few(self.skipped.keys())
             )),
         };
-        let hint = "give manifests, or the output of `helm template`, `kubectl kustomize` or `kubectl get -o yaml`";
+        let hint = match self.skipped.contains_key("Scenario") {
+            true => "a scenario is given without -f: `remuda simulate FILE`",
+            false => "give manifests, or the output of `helm template`, `kubectl kustomize` or `kubectl get -o yaml`",
+        };
         self.unreadable.into_iter().take(MOST_WARNINGS).chain([fault.hint(hint)]).collect()
     }
 }
@@ -142,7 +166,8 @@ impl Gathering {
             Ok((Object::Skipped(kind), ..)) => self.count_skipped(&kind),
             // Past a limit nothing more is kept, so that the refusal takes little memory.
             Ok(_) if self.pods > MOST_PODS || self.nodes > MOST_NODES => {}
-            Ok((object, newest, location)) => {
+            Ok((object, newest, location, warning)) => {
+                warning.into_iter().for_each(|warning| self.repeats.push(warning));
                 self.gathered.newest = self.gathered.newest.max(Some(newest).filter(|time| time.0 > 0));
                 self.keep(object, location);
             }
@@ -189,6 +214,8 @@ impl Gathering {
             }
         }
         self.errors.into_result()?;
-        Ok(Gathered { warnings: self.repeats.finish(), ..self.gathered })
+        let mut of_files = Capped::<MOST_WARNINGS>::default();
+        self.gathered.unreadable.iter().for_each(|fault| of_files.push(fault.clone()));
+        Ok(Gathered { warnings: [self.repeats.finish(), of_files.finish()].concat(), ..self.gathered })
     }
 }

@@ -6,6 +6,7 @@ mod history;
 mod nodes;
 mod notes;
 mod owners;
+mod partial;
 pub mod pools;
 mod storage;
 

@@ -78,6 +78,7 @@ pub(crate) fn of_cluster(cluster: &Cluster, notes: &mut Vec<Note>) {
         .chain(templates.iter().map(|(id, shape)| (*id, &**shape)))
         .collect();
     note_unmodelled(cluster, &shapes, notes);
+    note_unrendered_images(&shapes, notes);
     note_missing_classes(cluster, &shapes, notes);
     note_idle_budgets(cluster, &shapes, notes);
 }
@@ -93,6 +94,13 @@ fn note_unmodelled(cluster: &Cluster, shapes: &[(WorkloadId, &Shape)], notes: &m
         let about = Vec::from_iter(top_keys(cluster, ids));
         notes.push(Note::unmodelled(format!("{what}: {}", name_a_few(&about)), Some(about)));
     }
+}
+
+/// The API server takes any text for an image.
+fn note_unrendered_images(shapes: &[(WorkloadId, &Shape)], notes: &mut Vec<Note>) {
+    let images = shapes.iter().flat_map(|(_, shape)| shape.spec.containers.iter()).map(|container| container.image);
+    let unrendered: BTreeSet<Sym> = images.filter(|image| image.contains(['$', '{'])).collect();
+    assume(notes, unrendered, |names| format!("images that are unrendered templates are taken to pull: {names}"));
 }
 
 fn note_missing_classes(cluster: &Cluster, shapes: &[(WorkloadId, &Shape)], notes: &mut Vec<Note>) {

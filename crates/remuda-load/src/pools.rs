@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use remuda_document::{Diagnostic, nearest};
 use remuda_model::{
-    Cluster, MOST_POOL_NODES, Note, Pool, PoolState, STARTUP_TAINT_PREFIX, Sym, Time, count_of, name_a_few,
+    Cluster, MOST_POOL_NODES, Note, Pool, PoolState, Sym, Time, check_pool_sizes, count_of, is_startup_key, name_a_few,
 };
 
 use crate::Request;
@@ -46,6 +46,10 @@ pub(crate) fn complete(
     if !faults.is_empty() {
         return Err(faults);
     }
+    let still_to_come =
+        |pool: &Pool| sizes.get(&pool.name).map_or(first_size(pool), |size| pool.min.saturating_sub(*size));
+    check_pool_sizes(cluster.pools().map(still_to_come), cluster.node_count())
+        .map_err(|fault| vec![Diagnostic::error(fault)])?;
     let mut filled = Vec::new();
     for name in cluster.pools().map(|pool| pool.name).collect::<Vec<_>>() {
         let size = sizes.get(&name).copied().unwrap_or_else(|| add_first_nodes(cluster, name, start));
@@ -95,15 +99,19 @@ fn outfit(cluster: &mut Cluster, sizes: &BTreeMap<Sym, u32>) {
     }
 }
 
+fn first_size(pool: &Pool) -> u32 {
+    pool.spec.as_ref().and_then(|spec| spec.first_size).unwrap_or(pool.min).clamp(pool.min, pool.max)
+}
+
 /// They have been running for a while, and so have lost their startup taints.
 fn add_first_nodes(cluster: &mut Cluster, name: Sym, start: Time) -> u32 {
     let Some(pool) = cluster.pool(name).cloned() else { return 0 };
-    let size = pool.spec.and_then(|spec| spec.first_size).unwrap_or(pool.min).clamp(pool.min, pool.max);
+    let size = first_size(&pool);
     let mut names = (1u64..).map(|number| Sym::from(format!("{name}-{number}")));
     for template in pool.templates.iter().cycle().take(size as usize) {
         let Some(free) = names.find(|name| cluster.node_id(*name).is_none()) else { break };
         let mut node = template.make(free, start);
-        node.taints.retain(|(taint, _)| !taint.key.starts_with(STARTUP_TAINT_PREFIX));
+        node.taints.retain(|(taint, _)| !is_startup_key(&taint.key));
         cluster.add_made_node(template, node);
     }
     size
@@ -114,9 +122,8 @@ fn assumptions(cluster: &Cluster) -> Vec<Note> {
         let pools = name_a_few(cluster.pools().filter(|pool| applies(pool)).map(|pool| pool.name));
         (!pools.is_empty()).then(|| Note::assumption(format!("{text}: {pools}")))
     };
-    let has_startup_taint = |pool: &Pool| {
-        pool.spec.iter().flat_map(|spec| &spec.taints).any(|taint| taint.key.starts_with(STARTUP_TAINT_PREFIX))
-    };
+    let has_startup_taint =
+        |pool: &Pool| pool.spec.iter().flat_map(|spec| &spec.taints).any(|taint| is_startup_key(&taint.key));
     let notes = [
         note(
             &|pool| pool.limits_assumed,

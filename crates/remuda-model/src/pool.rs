@@ -151,6 +151,8 @@ impl Cluster {
         if let Some(fault) = pools.iter().find_map(|pool| self.check_instance_type(pool).err()) {
             return Err(format!("{}: {}", fault.message(), fault.hint_text().unwrap_or_default()));
         }
+        let others = self.pools().filter(|held| pools.iter().all(|pool| pool.name != held.name));
+        check_pool_sizes(others.chain(pools).map(|pool| pool.min), 0)?;
         pools.iter().for_each(|pool| self.apply_pool(pool.clone(), now));
         Ok(())
     }
@@ -161,4 +163,13 @@ impl Cluster {
             self.set_pool(pool);
         }
     }
+}
+
+/// Refuses pools of these sizes if, beside some `other_nodes`, they pass [`MOST_NODES`](crate::MOST_NODES).
+pub fn check_pool_sizes(sizes: impl Iterator<Item = u32>, other_nodes: usize) -> Result<(), String> {
+    let (wanted, most) = (sizes.map(u64::from).sum::<u64>() + other_nodes as u64, crate::MOST_NODES);
+    if wanted > most.into() {
+        return Err(format!("the pools need {wanted} nodes in all, which is more than Remuda's limit of {most}"));
+    }
+    Ok(())
 }

@@ -110,11 +110,14 @@ impl FromStr for Span {
     fn from_str(text: &str) -> Result<Span, String> {
         const LONGEST: Span = Span::hours(100 * 366 * 24);
         let refusal = || format!("{text:?} is not a duration such as 90s, 5m or 1h30m");
-        let mut rest = text.trim().trim_start_matches('+');
+        let mut rest = text.trim().strip_prefix('+').unwrap_or(text.trim());
         if rest == "0" {
             return Ok(Span::ZERO);
         }
         let is_numeral = |c: char| c.is_ascii_digit() || c == '.';
+        if rest.parse::<u32>().is_ok() && rest.chars().all(is_numeral) {
+            return Err(format!("{}; it needs a unit, as in {rest}s", refusal()));
+        }
         let mut millis = 0.0;
         loop {
             let (number, tail) = rest.split_at(rest.find(|c| !is_numeral(c)).ok_or_else(refusal)?);

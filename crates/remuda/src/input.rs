@@ -1,11 +1,13 @@
 //! The flags that say which cluster to work on.
 
 use std::cmp::Reverse;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
 use remuda_document::Diagnostic;
+use remuda_document::limits::MAX_OBJECT_BYTES;
 use remuda_engine::Settings;
 use remuda_load::{Loaded, Request};
 use remuda_model::{InstanceTypes, Note, Selector, Sym, count_of, name_a_few};
@@ -142,8 +144,12 @@ fn skipped_note(loaded: &Loaded) -> Option<Note> {
 
 pub(crate) fn read_instance_types(path: &Path) -> Result<InstanceTypes, Diagnostic> {
     let about = |why: String| Diagnostic::error(format!("{}: {why}", path.display()));
-    let text = std::fs::read_to_string(path).map_err(|error| about(error.to_string()))?;
-    InstanceTypes::built_in().with_overrides(&text).map_err(about)
+    let mut text = Vec::new();
+    let read = remuda_document::open_text(path)?.take(MAX_OBJECT_BYTES as u64 + 1).read_to_end(&mut text);
+    if read.map_err(|error| about(error.to_string()))? > MAX_OBJECT_BYTES {
+        return Err(about(format!("it is larger than the limit of {} MiB", MAX_OBJECT_BYTES >> 20)));
+    }
+    InstanceTypes::built_in().with_overrides(&String::from_utf8_lossy(&text)).map_err(about)
 }
 
 fn pool_limits(text: &str) -> Result<(Sym, u32, u32), String> {

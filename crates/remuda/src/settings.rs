@@ -6,6 +6,7 @@ use clap::Args;
 use remuda_document::{Diagnostic, Value};
 use remuda_engine::Settings;
 use remuda_engine::pressure::PressureSettings;
+use remuda_engine::settings::{refusal, repeated};
 
 use crate::failure::{Failure, complain};
 
@@ -32,6 +33,10 @@ impl SettingsArgs {
         let mut faults = Vec::new();
         for path in &self.files {
             match remuda_document::read_file(path) {
+                Ok(documents) if documents.iter().all(|document| !document.root().exists()) => {
+                    let empty = Diagnostic::error(format!("{} is empty, and holds no settings", path.display()));
+                    faults.push(empty.hint("write {} in it to mean the defaults"));
+                }
                 Ok(documents) => {
                     faults.extend(documents.iter().flat_map(|document| read(&mut settings, document.root())))
                 }
@@ -48,10 +53,15 @@ impl SettingsArgs {
 }
 
 fn read(settings: &mut Settings, document: Value) -> Vec<Diagnostic> {
-    match PressureSettings::is_kubelet_configuration(document) {
-        true => settings.pressure.read_kubelet_configuration(document),
-        false => settings.read(document),
+    if PressureSettings::is_kubelet_configuration(document) {
+        return settings.pressure.read_kubelet_configuration(document);
     }
+    let kind = document.get("kind");
+    if kind.exists() {
+        let fault = refusal(kind, "a map of settings or a KubeletConfiguration");
+        return vec![fault.hint("a scenario is given without a flag, and manifests with -f")];
+    }
+    repeated(document).into_iter().chain(settings.read(document)).collect()
 }
 
 fn assign(settings: &mut Settings, assignment: &str) -> Result<(), Diagnostic> {

@@ -1,9 +1,9 @@
 //! Parses one JSON value into a tree. Each step takes an offset and returns the offset after what it read.
 
 use crate::batch::Mode;
-use crate::chatter;
 use crate::diagnostic::Diagnostic;
 use crate::limits::{self, MAX_DEPTH, MAX_OBJECT_VALUES};
+use crate::mistaken;
 use crate::object::ListType;
 use crate::scan::{bytes_below, leading_spaces, repeated, word_at};
 use crate::source::line_around;
@@ -53,12 +53,16 @@ impl Stop {
             Cause::Expected(Token::Escape) => "only valid escapes in this string",
         };
         let near = text.floor_char_boundary(self.at.saturating_sub(1))..text.floor_char_boundary(self.at + 2);
-        chatter::unrendered_template(&text[near])
-            .or_else(|| chatter::wrong_output(line_around(text, self.at)))
+        mistaken::unrendered_template(&text[near])
+            .map(|(_, template)| template)
+            .or_else(|| mistaken::wrong_output(line_around(text, self.at)))
             .unwrap_or_else(|| {
                 let invalid = Diagnostic::error(format!("invalid JSON: expected {expected}"));
                 match text.as_bytes().get(self.at) {
                     Some(b'/' | b'#') => invalid.hint("JSON has no comments"),
+                    _ if text[text.floor_char_boundary(self.at)..].starts_with(['\'', '\u{201c}', '\u{201d}']) => {
+                        invalid.hint("JSON takes only plain double quotes")
+                    }
                     Some(b'}' | b']') if text[..self.at].trim_end().ends_with(',') => {
                         invalid.hint("JSON allows no comma before a closing bracket")
                     }

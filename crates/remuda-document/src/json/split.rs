@@ -2,7 +2,7 @@
 
 use super::parser::{Cause, Parser, Shell, Stop, Token, expected};
 use crate::batch::{Batch, Mode, SharedListType, Syntax};
-use crate::chatter::Chatter;
+use crate::chatter::{self, Chatter};
 use crate::diagnostic::Diagnostic;
 use crate::limits::MAX_DEPTH;
 use crate::object::ListType;
@@ -77,8 +77,8 @@ impl Splitter<'_, '_, '_> {
                 "" => return Ok(None),
                 line if line.starts_with('\u{feff}') => self.at += '\u{feff}'.len_utf8(),
                 line if line.trim_ascii().is_empty() => self.at = end,
-                line if line.starts_with("NOTES:") && chatter == Chatter::Outside => return Ok(first),
-                line if chatter.claims(line) => self.at = end,
+                line if chatter::opens_notes(line) && chatter == Chatter::Outside => return Ok(first),
+                line if chatter.claims(line) || self.mode.as_objects && is_between_values(line) => self.at = end,
                 _ => return Ok(first),
             }
         }
@@ -209,4 +209,9 @@ impl Splitter<'_, '_, '_> {
         let at = if stop.cause == Cause::Incomplete { text.trim_end().len() } else { stop.at };
         self.window.blame(stop.describe(text), at)
     }
+}
+
+/// What jq, yq and shell loops leave between JSON values. YAML may follow, and does not miss it either.
+fn is_between_values(line: &str) -> bool {
+    matches!(line.trim_ascii_end(), "---" | "null") || line.starts_with("# ") && !line.trim_ascii_end().contains('\r')
 }

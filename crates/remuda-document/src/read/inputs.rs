@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::decode::{self, Bytes};
+use crate::gzip::Expansion;
 
 const TAR_MAGIC_OFFSET: usize = 257;
 const TAR_MAGIC: &[u8] = b"ustar";
@@ -24,6 +25,7 @@ pub(super) enum Found {
 pub(super) struct Input<'a> {
     pub(super) name: &'a str,
     pub(super) found: Found,
+    /// No longer gzipped.
     pub(super) bytes: io::Result<Bytes<'a>>,
 }
 
@@ -79,7 +81,8 @@ impl Finder<'_> {
         if !self.seen.insert(identity) {
             return ControlFlow::Continue(());
         }
-        (self.visit)(Input { name: &path.display().to_string(), found, bytes: open(path) })
+        let bytes = open(path).and_then(|file| Expansion::default().of_file(file));
+        (self.visit)(Input { name: &path.display().to_string(), found, bytes })
     }
 
     /// A loop, or a broken link that does not claim to be a document, hides nothing.
@@ -96,9 +99,11 @@ impl Finder<'_> {
 
     fn named_file(&mut self, name: &str, bytes: io::Result<Bytes<'_>>) -> ControlFlow<()> {
         let sniffed = (TAR_MAGIC_OFFSET + TAR_MAGIC.len()) as u64;
-        let bytes = match bytes.and_then(decode::decompressed).and_then(|bytes| decode::peek(bytes, sniffed)) {
+        let expansion = Expansion::default();
+        let bytes = match bytes.and_then(|file| expansion.of_file(file)).and_then(|bytes| decode::peek(bytes, sniffed))
+        {
             Ok((start, bytes)) if start.get(TAR_MAGIC_OFFSET..) == Some(TAR_MAGIC) && start.contains(&0) => {
-                match self.archive(name, bytes) {
+                match self.archive(name, bytes, &expansion) {
                     Ok(flow) => return flow,
                     Err(error) => Err(error),
                 }
@@ -109,18 +114,17 @@ impl Finder<'_> {
     }
 
     /// Reads a support bundle in the order it was packed. Nothing is unpacked to disk.
-    fn archive(&mut self, name: &str, bytes: Bytes<'_>) -> io::Result<ControlFlow<()>> {
+    fn archive(&mut self, name: &str, bytes: Bytes<'_>, expansion: &Expansion) -> io::Result<ControlFlow<()>> {
         let allowance = std::cell::Cell::new(MAX_TAR_METADATA_BYTES);
         let mut archive = tar::Archive::new(Rationed { bytes, allowance: &allowance });
         for entry in archive.entries()? {
             let mut entry = entry?;
             allowance.set(u64::MAX);
             let path = entry.path()?.into_owned();
-            // macOS adds a binary "._" twin for each file it packs.
-            let is_twin = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"));
-            if entry.header().entry_type().is_file() && has_document_name(&path) && !is_twin {
+            if entry.header().entry_type().is_file() && has_document_name(&path) {
                 let name = format!("{name}/{}", path.strip_prefix(".").unwrap_or(&path).display());
-                let input = Input { name: &name, found: Found::InFolder, bytes: Ok(Box::new(&mut entry)) };
+                let input =
+                    Input { name: &name, found: Found::InFolder, bytes: expansion.of_part(Box::new(&mut entry)) };
                 if (self.visit)(input).is_break() {
                     return Ok(ControlFlow::Break(()));
                 }
@@ -158,5 +162,6 @@ fn identity(path: &Path) -> PathBuf {
 fn has_document_name(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let name = name.strip_suffix(".gz").unwrap_or(&name);
-    [".json", ".yaml", ".yml"].iter().any(|extension| name.ends_with(extension))
+    // macOS adds a binary "._" twin for each file that it packs or copies.
+    !name.starts_with("._") && [".json", ".yaml", ".yml"].iter().any(|extension| name.ends_with(extension))
 }

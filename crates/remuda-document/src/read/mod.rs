@@ -17,11 +17,11 @@ pub use report::ReadReport;
 
 use crate::batch::{Batch, Mode};
 use crate::diagnostic::Diagnostic;
-use crate::file;
 use crate::limits::MAX_OBJECTS;
 use crate::object::{self, Object};
 use crate::value::Value;
 use crate::window::cannot_read;
+use crate::{decode, file};
 use inputs::Found;
 
 type Converted<T> = Result<Vec<T>, Diagnostic>;
@@ -88,7 +88,8 @@ impl Reading {
                 if is_wanted { Ok(()) } else { Err(Diagnostic::error("reading was stopped")) }
             };
             let bytes = input.bytes.map_err(|error| cannot_read(input.name, &error));
-            let fault = bytes.and_then(|bytes| file::split(input.name, bytes, self.mode, &mut deliver)).err();
+            let text = bytes.and_then(|bytes| decode::text(input.name, bytes));
+            let fault = text.and_then(|bytes| file::split(input.name, bytes, self.mode, &mut deliver)).err();
             match awaited.send(Awaited::EndOfFile { found: input.found, fault }) {
                 Ok(()) => ControlFlow::Continue(()),
                 Err(_) => ControlFlow::Break(()),

@@ -87,6 +87,12 @@ impl Builder<'_> {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let is_plain = matches!(style, ScalarStyle::Plain { .. });
                 let value = if is_plain && written.is_empty() { "" } else { &*value };
+                if is_plain
+                    && self.next_key().is_none()
+                    && let Some(fault) = fault::of_unquoted_key(value)
+                {
+                    return Err(fault.at(self.source.place(written)));
+                }
                 let kind = scalar_kind(value, is_plain, tag.as_deref());
                 let text = span_of(value, &self.source.text, &written, &mut self.tree);
                 self.remember(anchor_id, Anchored::Scalar(kind, text));
@@ -166,7 +172,7 @@ impl Builder<'_> {
         let text = &self.source.text;
         let key = |node: usize| self.tree.nodes[node].key;
         let repeats = |name| overridden.iter().any(|&node| self.tree.text(text, key(node)) == name);
-        if self.copied > 0 || !(repeats("items") || repeats("kind") && repeats("metadata")) {
+        if self.tree.merges(text, root) || !(repeats("items") || repeats("kind") && repeats("metadata")) {
             return Ok(());
         }
         let second = self.tree.child(text, root, if repeats("items") { "items" } else { "kind" });

@@ -2,10 +2,10 @@
 
 use granit_parser::{ErrorKind, ScanError};
 
-use crate::chatter;
 use crate::diagnostic::Diagnostic;
-use crate::limits;
 use crate::source::{Source, line_around};
+use crate::words::is_zero_width;
+use crate::{limits, mistaken};
 
 /// A template's `{{ if }}` can pass for YAML and break a line this much further on.
 const TEMPLATE_REACH_LINES: usize = 4;
@@ -44,21 +44,53 @@ pub(super) fn of_scan(source: &Source, error: &ScanError) -> Diagnostic {
         _ if text[..at].rsplit('\n').take(2).any(|line| line.contains('\u{a0}')) => {
             invalid.hint("this line or the one above has a no-break space; type an ordinary one in its place")
         }
-        _ => invalid,
+        _ => match stray_line(text, at) {
+            Some(start) => return unless_template(source, stray(), start),
+            None => invalid,
+        },
     };
     unless_template(source, diagnostic, at)
 }
 
+/// The start of an unindented line with no key, at `at` or just above it.
+fn stray_line(text: &str, at: usize) -> Option<usize> {
+    let is_stray = |line: &str| {
+        line.starts_with(|first: char| first.is_alphanumeric() || !first.is_ascii() || first == '$')
+            && !line.contains(": ")
+            && !line.trim_end().ends_with(':')
+    };
+    lines_up_from(text, at).take(2).find(|(_, line)| is_stray(line)).map(|(start, _)| start)
+}
+
+fn stray() -> Diagnostic {
+    Diagnostic::error("invalid YAML: this line is not a key, an item or a comment")
+        .hint("if a program printed it, delete it; if it is a key, put a colon and a space after it")
+}
+
+/// The line that `at` is in and those above it, each with its start.
+fn lines_up_from(text: &str, at: usize) -> impl Iterator<Item = (usize, &str)> {
+    let line_end = text[at..].find('\n').map_or(text.len(), |length| at + length);
+    text[..line_end].rsplit('\n').scan(line_end + 1, |start, line| {
+        *start -= line.len() + 1;
+        Some((*start, line))
+    })
+}
+
+/// Web pages and chat programs put such characters where they cannot be seen, and a key with one is another key.
+pub(super) fn of_unquoted_key(key: &str) -> Option<Diagnostic> {
+    let name = match key.chars().find(|character| *character == '\u{a0}' || is_zero_width(*character))? {
+        '\u{a0}' if key.trim() == key => return None,
+        '\u{a0}' => "a no-break space",
+        _ => "an invisible character",
+    };
+    Some(Diagnostic::error(format!("the key {key:?} has {name} in it")).hint("type it again, with ordinary spaces"))
+}
+
 /// Places `diagnostic`, unless template syntax there explains the fault better.
 pub(super) fn unless_template(source: &Source, diagnostic: Diagnostic, at: usize) -> Diagnostic {
-    let text = &source.text;
-    let line_end = text[at..].find('\n').map_or(text.len(), |length| at + length);
-    let mut start = line_end + 1;
-    for (distance, line) in text[..line_end].rsplit('\n').take(TEMPLATE_REACH_LINES).enumerate() {
-        start -= line.len() + 1;
-        let Some(opening) = line.find("{{").or_else(|| line.find("${")) else { continue };
-        let is_suspect = line[..opening].trim().is_empty() || (distance == 0 && !line[..opening].contains(['"', '\'']));
-        if let Some(template) = chatter::unrendered_template(line).filter(|_| is_suspect) {
+    for (distance, (start, line)) in lines_up_from(&source.text, at).take(TEMPLATE_REACH_LINES).enumerate() {
+        let Some((opening, template)) = mistaken::unrendered_template(line) else { continue };
+        if line[..opening].trim().is_empty() || (distance == 0 && !line[..opening].contains(['"', '\''])) {
             return template.at(source.place(start + opening..start + opening + 2));
         }
     }

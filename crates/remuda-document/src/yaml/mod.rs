@@ -8,6 +8,7 @@ mod split;
 pub(crate) use split::split;
 
 use crate::batch::Mode;
+use crate::decode::MIXED_ENCODINGS;
 use crate::diagnostic::Diagnostic;
 use crate::source::Source;
 use crate::tree::Tree;
@@ -16,7 +17,8 @@ use crate::tree::Tree;
 pub(crate) fn parse(source: &Source, mode: Mode) -> Result<Tree, Diagnostic> {
     // The parser would take this for the end of the text.
     if let Some(at) = memchr::memchr(0, source.text.as_bytes()) {
-        return Err(Diagnostic::error("there is binary data here, not YAML").at(source.place(at..at + 1)));
+        let binary = Diagnostic::error("there is binary data here, not YAML").hint(MIXED_ENCODINGS);
+        return Err(binary.at(source.place(at..at + 1)));
     }
     block::parse(&source.text, mode).map_or_else(|| events::parse(source, mode), Ok)
 }

@@ -2,10 +2,11 @@
 
 use super::{events, fault};
 use crate::batch::{Batch, Mode, SharedListType, Syntax};
-use crate::chatter::{self, Chatter};
+use crate::chatter::Chatter;
 use crate::diagnostic::Diagnostic;
 use crate::document::Tape;
 use crate::limits::{self, MAX_OBJECT_BYTES};
+use crate::mistaken;
 use crate::object::{self, ListType};
 use crate::outbox::Outbox;
 use crate::scan::leading_spaces;
@@ -31,9 +32,9 @@ pub(crate) fn split(window: &mut Window<'_>, outbox: &mut Outbox<'_>, mode: Mode
         }
         // Files that were joined bring their byte-order marks along.
         let line = window.text()[at..end].trim_start_matches('\u{feff}');
-        if chatter.claims(line) {
+        if chatter.claims(line) || line.starts_with('\u{c}') && line.trim_ascii().is_empty() {
             splitter.accept("\n")?;
-        } else if let Some(wrong) = chatter::wrong_output(line) {
+        } else if let Some(wrong) = mistaken::wrong_output(line) {
             return Err(window.blame(wrong, at));
         } else {
             splitter.accept(line)?;

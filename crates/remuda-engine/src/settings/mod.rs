@@ -5,7 +5,8 @@ mod value;
 use remuda_document::{Diagnostic, Value, nearest};
 use remuda_model::Span;
 
-pub use self::value::{SettingValue, refusal};
+pub(crate) use self::value::words;
+pub use self::value::{SettingValue, refusal, repeated};
 use crate::autoscale::AutoscalerSettings;
 use crate::lifecycle::LifecycleSettings;
 use crate::pressure::PressureSettings;

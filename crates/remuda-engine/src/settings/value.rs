@@ -17,6 +17,26 @@ pub fn refusal(value: Value, wanted: &str) -> Diagnostic {
     Diagnostic::error(format!("expected {wanted}, but found {found}")).at(value.place())
 }
 
+/// In Remuda's own files a key that is given twice is an error, since the first would be lost.
+pub fn repeated(document: Value) -> Option<Diagnostic> {
+    let entry = document.repeated_entry()?;
+    Some(Diagnostic::error(format!("{} is given twice", entry.path())).at(entry.key_place()).hint("keep one of them"))
+}
+
+/// Also as `3.0` or `1e3`.
+fn whole<T: std::str::FromStr + TryFrom<i64>>(value: Value) -> Option<T> {
+    parsed(value).or_else(|| T::try_from(value.as_i64()?).ok())
+}
+
+/// The strings of a list, or the parts of a flag's `a,b`.
+pub(crate) fn words(value: Value<'_>) -> Option<Vec<&str>> {
+    match value.as_str() {
+        Some(flag) => Some(flag.split(',').map(str::trim).filter(|word| !word.is_empty()).collect()),
+        None if value.is_list() => value.items().map(Value::as_str).collect(),
+        None => None,
+    }
+}
+
 fn parsed<T: std::str::FromStr>(value: Value) -> Option<T> {
     value.text()?.parse().ok()
 }
@@ -44,7 +64,7 @@ impl SettingValue for bool {
 
 impl SettingValue for u32 {
     fn read(value: Value) -> Result<u32, Diagnostic> {
-        parsed(value).ok_or_else(|| refusal(value, "a whole number, 0 or more"))
+        whole(value).ok_or_else(|| refusal(value, "a whole number, 0 or more"))
     }
 
     fn schema() -> serde_json::Value {
@@ -54,7 +74,7 @@ impl SettingValue for u32 {
 
 impl SettingValue for i32 {
     fn read(value: Value) -> Result<i32, Diagnostic> {
-        parsed(value).ok_or_else(|| refusal(value, "a whole number"))
+        whole(value).ok_or_else(|| refusal(value, "a whole number"))
     }
 
     fn schema() -> serde_json::Value {

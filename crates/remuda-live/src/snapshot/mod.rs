@@ -7,7 +7,7 @@ mod redact;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use remuda_document::Diagnostic;
+use remuda_document::{Diagnostic, Draft, printable_json};
 use remuda_model::read::UNSEEN;
 use serde_json::{Value as Json, json};
 
@@ -78,18 +78,9 @@ impl Snapshot {
     /// The file is replaced only by a whole snapshot. A device or pipe is written to instead.
     pub fn save(connection: &Connection, file: &Path) -> Result<Snapshot, Failure> {
         let unable = |error| Failure::Unable(Diagnostic::error(format!("cannot write {}: {error}", file.display())));
-        let old = file.metadata().ok();
-        if old.as_ref().is_some_and(|old| !old.is_file()) {
-            return Snapshot::write(connection, &mut std::fs::File::create(file).map_err(unable)?);
-        }
-        let target = file.canonicalize().or_else(|_| std::path::absolute(file)).map_err(unable)?;
-        let mut draft = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target)).map_err(unable)?;
+        let mut draft = Draft::of(file).map_err(unable)?.private();
         let snapshot = Snapshot::write(connection, &mut draft)?;
-        if let Some(old) = old {
-            draft.as_file().set_permissions(old.permissions()).map_err(unable)?;
-        }
-        draft.as_file().sync_all().map_err(unable)?;
-        draft.persist(target).map_err(|failed| unable(failed.error))?;
+        draft.finish().map_err(unable)?;
         Ok(snapshot)
     }
 }
@@ -135,7 +126,7 @@ impl Writer<'_> {
     fn add(&mut self, object: &Json) -> Result<(), Failure> {
         let comma = if self.snapshot.objects == 0 { "" } else { "," };
         self.snapshot.objects += 1;
-        write!(self.out, "{comma}\n{object}").map_err(cannot_write)
+        write!(self.out, "{comma}\n{}", printable_json(&object.to_string())).map_err(cannot_write)
     }
 }
 

@@ -64,7 +64,7 @@ fn a_node_keeps_its_status_and_the_labels_that_are_not_named() {
 #[test]
 fn what_kubernetes_or_a_limit_refuses_changes_nothing() {
     let job = |image| workload("Job", "", "", &format!("restartPolicy: Never, containers: [{{image: {image}}}]"));
-    let large = |kind| workload(kind, "", "replicas: 600000", "");
+    let large = |kind| workload(kind, "", "replicas: 1200000", "");
     let cases = [
         (pod("name: p", "", ""), pod("name: p", "nodeSelector: {a: b}", ""), "delete it first"),
         (pod("name: p", "tolerations: [{key: k}]", ""), pod("name: p", "", ""), "delete it first"),
@@ -74,7 +74,7 @@ fn what_kubernetes_or_a_limit_refuses_changes_nothing() {
             "its selector",
         ),
         (job("a"), job("b"), "template cannot be changed"),
-        (large("Deployment"), large("StatefulSet"), "limit of 1000000"),
+        (large("Deployment"), large("StatefulSet"), "limit of 2000000"),
     ];
     for (before, after, wanted) in cases {
         let mut cluster = load(&[&node("a"), &before]).cluster;

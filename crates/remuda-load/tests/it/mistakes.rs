@@ -17,14 +17,14 @@ fn a_misspelt_or_misplaced_field_is_named_with_the_likely_word() {
         (in_pod("containers: [{resources: {requests: {cpus: 1}}}]"), r#"did you mean "cpu"?"#),
         (in_pod("containers: [{resources: {limits: {gpu: 1}}}]"), "such as nvidia.com/gpu"),
         (in_pod("containers: [{resources: {limits: {memory: 1GB}}}]"), r#"did you mean "1Gi"?"#),
-        (in_pod("containers: [{resources: {limits: {memory: '${MEMORY}'}}}]"), "was not rendered"),
+        (in_pod("containers: [{resources: {limits: {memory: '${MEMORY}'}}}]"), "unrendered template"),
         (in_pod("containers: [{tolerations: [{operator: Exists}]}]"), "it belongs in the pod's spec"),
         (in_pod("podAntiAffinity: {a: b}"), "it belongs under affinity"),
         (in_pod("tolerations: {key: k}"), "expected a list, found a map"),
         (workload("Deployment", "", "replica: 3", ""), r#"did you mean "replicas"?"#),
         (workload("Deployment", EXPORTED, "nodeSelector: {a: b}", ""), "it belongs in spec.template.spec"),
         (workload("Deployment", "", "replicas: many", ""), r#"expected a whole number, found "many""#),
-        (workload("Deployment", "", "replicas: 2000000000", ""), "limit of 1000000 pods"),
+        (workload("Deployment", "", "replicas: 2000000000", ""), "limit of 2000000 pods"),
         (workload("Deployment", "lables: {a: b}", "", ""), r#"did you mean "labels"?"#),
         ("{apiVersion: apps/v1, kind: Deploymnet, metadata: {name: a}}".into(), r#"did you mean "Deployment"?"#),
         ("{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {replicas: 2}}".into(), "kustomize patch"),
@@ -88,12 +88,12 @@ fn no_objects_is_an_error_but_for_the_sandbox() {
 
 #[test]
 fn the_pods_asked_for_are_limited_in_sum() {
-    let [a, b] = ["Deployment", "StatefulSet"].map(|kind| workload(kind, "", "replicas: 600000", ""));
-    assert!(refusal(&[&a, &b]).contains("ask for 1200000 pods"));
-    let daemons: Vec<String> = (0..21).map(|n| workload("DaemonSet", &format!("namespace: n{n}"), "", "")).collect();
+    let [a, b] = ["Deployment", "StatefulSet"].map(|kind| workload(kind, "", "replicas: 1200000", ""));
+    assert!(refusal(&[&a, &b]).contains("ask for 2400000 pods"));
+    let daemons: Vec<String> = (0..201).map(|n| workload("DaemonSet", &format!("namespace: n{n}"), "", "")).collect();
     let daemons: Vec<&str> = daemons.iter().map(String::as_str).collect();
-    let request = Request { nodes: Some(50_000), ..Request::default() };
-    assert!(try_load(&daemons, &request).unwrap_err().contains("ask for 1050000 pods"));
+    let request = Request { nodes: Some(10_000), ..Request::default() };
+    assert!(try_load(&daemons, &request).unwrap_err().contains("ask for 2010000 pods"));
 }
 
 #[test]

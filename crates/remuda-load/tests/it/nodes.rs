@@ -67,7 +67,7 @@ fn flags_make_nodes_or_say_why_not() {
     assert!(cluster.nodes().all(|(_, node)| node.labels.get("beta.kubernetes.io/arch") == Some("arm64".into())));
     let cases = [
         (web.clone(), request(3, 1, "m5.lrage"), r#"did you mean "m5.large"?"#),
-        (web.clone(), request(2_000_000_000, 1, "m5.large"), "--nodes must be from 1 to 50000"),
+        (web.clone(), request(2_000_000_000, 1, "m5.large"), "--nodes must be from 1 to 100000"),
         (web, request(3, 0, "m5.large"), "--zones must be from 1"),
         (node("a"), request(3, 1, "m5.large"), "for input without nodes"),
     ];

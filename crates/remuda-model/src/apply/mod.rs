@@ -7,10 +7,10 @@ mod workload;
 use crate::read::{NodeObject, Object};
 use crate::{Budget, Cluster, Time, pool_of};
 
-/// The pods that one cluster may hold or ask for. Kubernetes itself supports 150,000.
-pub const MOST_PODS: u32 = 1_000_000;
+/// The pods that one cluster may hold or ask for, and likewise the claims made for them. Kubernetes itself supports 150,000.
+pub const MOST_PODS: u32 = 2_000_000;
 /// Kubernetes itself supports 5,000.
-pub const MOST_NODES: u32 = 50_000;
+pub const MOST_NODES: u32 = 100_000;
 
 impl Cluster {
     /// An object that is refused changes nothing. The status of a pod, or of a node that exists, is not applied.

@@ -19,6 +19,12 @@ impl Workload {
         }
     }
 
+    /// Its pods, and the claims that are made for them.
+    fn asks_for(&self, nodes: usize) -> [u64; 2] {
+        let pods = self.wanted_pods(nodes);
+        [pods, pods.saturating_mul(self.claim_templates().count() as u64)]
+    }
+
     /// The claims that each of its pods gets for itself.
     pub fn claim_templates(&self) -> impl Iterator<Item = &Claim> {
         let of_set = if let Rules::StatefulSet(rules) = &self.rules { &rules.claim_templates[..] } else { &[] };
@@ -27,21 +33,41 @@ impl Workload {
 }
 
 impl Cluster {
-    /// Refuses a cluster whose workloads, and `more` pods, would pass [`MOST_PODS`].
-    pub fn check_pod_limit(&self, more: u64) -> Result<(), String> {
+    /// Refuses a cluster whose workloads ask for more than [`MOST_PODS`] pods or claims.
+    pub fn check_pod_limit(&self) -> Result<(), String> {
+        self.check_limit_with([0; 2])
+    }
+
+    /// Refuses a new or changed workload that would take the cluster past that limit.
+    pub fn check_growth(&self, old: Option<&Workload>, new: &Workload) -> Result<(), String> {
+        let nodes = self.node_count();
+        let (before, after) = (old.map_or([0; 2], |old| old.asks_for(nodes)), new.asks_for(nodes));
+        let more = [0, 1].map(|at| after[at].saturating_sub(before[at]));
+        if more.iter().any(|more| *more > FEW_PODS) { self.check_limit_with(more) } else { Ok(()) }
+    }
+
+    fn check_limit_with(&self, more: [u64; 2]) -> Result<(), String> {
         let is_scaled_from_above = |workload: &Workload| {
             workload
                 .owner
                 .and_then(|id| self.workload(id))
                 .is_some_and(|owner| matches!(owner.rules, Rules::Deployment { .. }))
         };
-        let counted = self.workloads().filter(|(_, workload)| !is_scaled_from_above(workload));
-        match counted.map(|(_, workload)| workload.wanted_pods(self.node_count())).sum::<u64>() + more {
-            wanted if wanted > MOST_PODS.into() => Err(format!(
-                "the workloads ask for {wanted} pods in all, which is more than Remuda's limit of {MOST_PODS}"
-            )),
-            _ => Ok(()),
+        for (at, what) in ["pods", "volume claims"].into_iter().enumerate() {
+            let counted = || {
+                let workloads = self.workloads().filter(|(_, workload)| !is_scaled_from_above(workload));
+                workloads.map(|(_, workload)| (workload.asks_for(self.node_count())[at], workload.key))
+            };
+            let wanted = counted().fold(more[at], |sum, (count, _)| sum.saturating_add(count));
+            if wanted > MOST_PODS.into() {
+                let largest = counted().max_by_key(|(count, _)| *count).filter(|(count, _)| *count > more[at]);
+                let largest = largest.map(|(count, key)| format!("; {key} asks for {count}")).unwrap_or_default();
+                return Err(format!(
+                    "the workloads ask for {wanted} {what} in all, which is more than Remuda's limit of {MOST_PODS}{largest}"
+                ));
+            }
         }
+        Ok(())
     }
 
     pub(super) fn apply_workload(&mut self, given: &WorkloadObject, now: Time) -> Result<(), String> {
@@ -56,11 +82,7 @@ impl Cluster {
                 Workload { created: now, owner, ..given.workload.clone() }
             }
         };
-        let nodes = self.node_count();
-        let more = new.wanted_pods(nodes).saturating_sub(old.map_or(0, |old| old.wanted_pods(nodes)));
-        if more > FEW_PODS {
-            self.check_pod_limit(more)?;
-        }
+        self.check_growth(old, &new)?;
         for claim in new.claim_templates() {
             self.assume_class(claim);
         }

@@ -1,12 +1,12 @@
 //! The catalog of machine sizes and prices, and the nodes that they make.
 
+mod table;
+
 use std::collections::BTreeMap;
-use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
 
 use crate::{Node, Resources, Status, Sym, Time, names};
 
-const COLUMNS: [&str; 6] = ["instance_type", "vcpu", "memory_mib", "gpu", "architecture", "usd_per_hour"];
 const MI: i64 = 1 << 20;
 const DISK: i64 = 100 << 30;
 
@@ -57,52 +57,9 @@ impl InstanceTypes {
     /// Adds or replaces the types in a table with the columns of the built-in one, in any order. A column that is left
     /// out keeps its value, so `instance_type,usd_per_hour` is enough to change prices.
     pub fn with_overrides(&self, table: &str) -> Result<InstanceTypes, String> {
-        let mut reader =
-            csv::ReaderBuilder::new().comment(Some(b'#')).trim(csv::Trim::All).from_reader(table.as_bytes());
-        let header = reader.headers().map_err(|error| error.to_string())?.clone();
-        if !header.iter().any(|column| column == COLUMNS[0]) || header.iter().any(|column| !COLUMNS.contains(&column)) {
-            return Err(format!("the first line must name the columns, out of {}", COLUMNS.join(",")));
-        }
         let mut catalog = self.clone();
-        for record in reader.records() {
-            let record = record.map_err(|error| error.to_string())?;
-            let row = Row(header.iter().zip(&record).filter(|(_, cell)| !cell.is_empty()).collect());
-            let line = record.position().map_or(0, csv::Position::line);
-            let entry = row.over(&catalog).map_err(|fault| format!("line {line}: {fault}"))?;
-            catalog.0.insert(entry.name.as_str(), entry);
-        }
+        catalog.0.extend(table::read(table, self)?);
         Ok(catalog)
-    }
-}
-
-struct Row<'a>(BTreeMap<&'a str, &'a str>);
-
-impl Row<'_> {
-    fn over(&self, catalog: &InstanceTypes) -> Result<InstanceType, String> {
-        let name = *self.0.get("instance_type").ok_or("instance_type is missing")?;
-        let old = catalog.get(name);
-        let size = |column: &str, old: Option<u32>| {
-            let size = self.number(column)?.or(old).filter(|size| *size > 0);
-            size.ok_or_else(|| format!("{name:?} needs a {column} above 0"))
-        };
-        let usd_per_hour = self.number("usd_per_hour")?.or(old.and_then(|old| old.usd_per_hour));
-        if usd_per_hour.is_some_and(|price: f64| !(0.0..1e9).contains(&price)) {
-            return Err(format!("the price of {name:?} is out of range"));
-        }
-        let architecture = self.0.get("architecture").copied().or(old.map(|old| old.architecture.as_str()));
-        Ok(InstanceType {
-            name: name.into(),
-            vcpu: size("vcpu", old.map(|old| old.vcpu))?,
-            memory_mib: size("memory_mib", old.map(|old| old.memory_mib))?,
-            gpus: self.number("gpu")?.or(old.map(|old| old.gpus)).unwrap_or(0),
-            architecture: architecture.unwrap_or("amd64").into(),
-            usd_per_hour,
-        })
-    }
-
-    fn number<T: FromStr>(&self, column: &str) -> Result<Option<T>, String> {
-        let parse = |cell: &&str| cell.parse().map_err(|_| format!("{cell:?} is not a valid {column}"));
-        self.0.get(column).map(parse).transpose()
     }
 }
 

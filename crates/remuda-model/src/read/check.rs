@@ -30,9 +30,10 @@ impl Check {
     }
 
     pub(super) fn report(&mut self, fault: impl FnOnce() -> Diagnostic) {
-        if self.faults.len() < MOST_FAULTS {
-            self.faults.push(fault());
-        }
+        // One value may break several rules for one reason.
+        let is_new = |fault: &Diagnostic| !self.faults.contains(fault);
+        let fault = (self.faults.len() < MOST_FAULTS).then(fault).filter(is_new);
+        self.faults.extend(fault);
     }
 
     /// The value cannot be read.
@@ -89,7 +90,13 @@ impl Check {
 
     /// A number or boolean counts as it was written. The empty string counts as absent.
     pub(super) fn text<'a>(&mut self, value: Value<'a>) -> Option<&'a str> {
-        self.expect(value, "a string", value.text()).filter(|text| !text.is_empty())
+        let text = self.expect(value, "a string", value.text()).filter(|text| !text.is_empty())?;
+        if !self.exported
+            && let Some(fault) = unrendered(text)
+        {
+            self.fail(value, fault);
+        }
+        Some(text)
     }
 
     pub(super) fn sym(&mut self, value: Value) -> Option<Sym> {
@@ -139,6 +146,7 @@ impl Check {
         if found.is_none() {
             let words: Vec<&str> = choices.iter().map(|(word, _)| *word).collect();
             match nearest(text, words.iter().copied()) {
+                _ if !self.exported && unrendered(text).is_some() => {}
                 Some(likely) => self.refuse(value, format_args!("{text:?} is not known; did you mean {likely:?}?")),
                 None => self.refuse(value, format_args!("{text:?} is not one of {}", words.join(", "))),
             }
@@ -203,7 +211,8 @@ impl Check {
 }
 
 fn unrendered(text: &str) -> Option<String> {
-    (text.contains('$') || text.contains("{{")).then(|| format!("{text:?} is a template that was not rendered"))
+    (text.contains('$') || text.contains("{{") || text.contains("<%"))
+        .then(|| format!("{text:?} is an unrendered template"))
 }
 
 /// Those that Remuda acts on.

@@ -41,7 +41,7 @@ const OPERATED: &str = "Alertmanager Elasticsearch Kafka Kibana Prometheus Prome
 pub(super) enum Kind<'a> {
     Known(&'a str),
     Misspelt {
-        likely: &'static str,
+        likely: Option<&'static str>,
     },
     /// With its group added where the name alone would mislead.
     Other(String),
@@ -51,11 +51,15 @@ pub(super) fn classify<'a>(kind: &'a str, api_version: Option<&str>) -> Kind<'a>
     let group = api_version.map(|version| version.rsplit_once('/').map_or("", |(group, _)| group));
     // The group of a custom resource always has a dot.
     let suits = |home: &str| group.is_none_or(|group| group == home || !group.contains('.'));
+    let likely = || nearest(kind, KINDS.iter().filter(|(_, home)| suits(home)).map(|(name, _)| *name));
     match KINDS.iter().find(|(name, _)| *name == kind) {
         Some((_, home)) if suits(home) => Kind::Known(kind),
         Some(_) => Kind::Other(format!("{kind}.{}", group.unwrap_or_default())),
-        None => match nearest(kind, KINDS.iter().filter(|(_, home)| group == Some(home)).map(|(name, _)| *name)) {
-            Some(likely) => Kind::Misspelt { likely },
+        None if !kind.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte)) && group.is_some() => {
+            Kind::Misspelt { likely: likely() }
+        }
+        None => match likely() {
+            Some(likely) => Kind::Misspelt { likely: Some(likely) },
             None => Kind::Other(kind.into()),
         },
     }

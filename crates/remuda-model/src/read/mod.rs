@@ -64,7 +64,10 @@ impl Sharing {
             }
             Kind::Misspelt { likely } => {
                 let fault = Diagnostic::error(format!("there is no kind {written:?}")).at(value.get("kind").place());
-                Err(vec![fault.hint(format!("did you mean {likely:?}?"))])
+                Err(vec![match likely {
+                    Some(likely) => fault.hint(format!("did you mean {likely:?}?")),
+                    None => fault,
+                }])
             }
             Kind::Other(kind) => other(written, &kind, value).map(undated),
         }

@@ -28,7 +28,7 @@ const SPEC_FIELDS: [&str; 16] = [
     "taints",
 ];
 const VOLUME_FIELDS: [&str; 4] = ["sizeGiB", "volumeType", "iops", "kmsKeyARN"];
-const MOST_PODS: u32 = 100_000;
+const MOST_PODS_ON_A_NODE: u32 = 100_000;
 const MOST_GIB: u32 = 65_536;
 const USUAL_REGION: &str = "us-east-1";
 
@@ -50,7 +50,7 @@ pub fn aws_node_pool(object: Value) -> Result<Vec<Pool>, Vec<Diagnostic>> {
         subnet: faults.word(spec.get("subnetID")),
         instance_type: faults.word(spec.get("instanceType")).unwrap_or_default(),
         instance_type_place: spec.get("instanceType").place(),
-        max_pods: faults.number(spec.get("maxPodsPerNode"), 1, MOST_PODS),
+        max_pods: faults.number(spec.get("maxPodsPerNode"), 1, MOST_PODS_ON_A_NODE),
         labels: faults.labels(spec.get("labels")),
         taints: faults.taints(spec.get("taints")),
         key_name: faults.word(spec.get("keyName")),
@@ -123,7 +123,7 @@ fn node_group(config: Value, group: Value, is_managed: bool, faults: &mut Faults
         spans_zones: true,
         instance_type: instance_type.and_then(|given| faults.word(given)).unwrap_or_else(|| "m5.large".into()),
         instance_type_place: instance_type.and_then(Value::place),
-        max_pods: faults.number(group.get("maxPodsPerNode"), 0, MOST_PODS).filter(|most| *most > 0),
+        max_pods: faults.number(group.get("maxPodsPerNode"), 0, MOST_PODS_ON_A_NODE).filter(|most| *most > 0),
         first_size: Some(first_size),
         labels,
         taints: faults.taints(group.get("taints")),

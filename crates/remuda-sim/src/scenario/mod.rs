@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use remuda_document::{Diagnostic, Document, Value, nearest};
 use remuda_engine::Settings;
-use remuda_engine::settings::{SettingValue, refusal};
+use remuda_engine::settings::{SettingValue, refusal, repeated};
 use remuda_load::Request;
 use remuda_model::{MOST_POOL_NODES, Span, Sym};
 use serde_json::{Value as Json, json};
@@ -103,7 +103,7 @@ impl Scenario {
         if let Some(fault) = wrong_kind(root) {
             return Err(vec![fault]);
         }
-        let mut faults = Vec::new();
+        let mut faults = Vec::from_iter(repeated(root));
         if let Some(mut fields) = DOCUMENT.open(root, &mut faults) {
             let is_ours = |value: Value| value.text() == Some(API_VERSION);
             fields.with("apiVersion", |value| is_ours(value).then_some(()).ok_or_else(|| refusal(value, API_VERSION)));

@@ -6,17 +6,14 @@ use std::sync::Arc;
 use remuda_document::{Diagnostic, Value};
 use remuda_engine::drain::DrainOptions;
 use remuda_engine::pressure::{Level, Signal};
-use remuda_engine::settings::refusal;
+use remuda_engine::settings::{SettingValue, refusal};
 use remuda_model::read::Object;
-use remuda_model::{CountOrPercent, LabelEdit, Span, Status, Sym, TaintEdit, check_label_key};
+use remuda_model::{CountOrPercent, LabelEdit, MOST_PODS, Span, Status, Sym, TaintEdit, check_label_key};
 
 use super::form::{Fields, text};
 use super::step_forms::{STEPS, form_of};
 use super::{Named, Nodes, PodName, PoolName, WorkloadName};
 use crate::kubelet::Usage;
-
-/// As in the API, where it is a 32-bit integer.
-const MOST_REPLICAS: u32 = i32::MAX as u32;
 
 #[derive(Clone, Debug)]
 pub enum Step {
@@ -178,8 +175,8 @@ fn read_amounts(fields: &mut Fields) -> Option<Amounts> {
 }
 
 fn replicas(value: Value) -> Result<u32, Diagnostic> {
-    let count = value.text().and_then(|text| text.parse().ok()).filter(|count| *count <= MOST_REPLICAS);
-    count.ok_or_else(|| refusal(value, &format!("a whole number from 0 to {MOST_REPLICAS}")))
+    let count = u32::read(value).ok().filter(|count| *count <= MOST_PODS);
+    count.ok_or_else(|| refusal(value, &format!("a whole number from 0 to Remuda's limit of {MOST_PODS} pods")))
 }
 
 fn condition_type(value: Value) -> Result<Sym, Diagnostic> {

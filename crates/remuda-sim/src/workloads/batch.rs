@@ -8,7 +8,7 @@ use super::Trouble;
 use super::visit::Visit;
 
 /// Twice what workloads may ask for, since surges and finished pods come on top.
-const MOST_PODS: u32 = 2 * remuda_model::MOST_PODS;
+const MOST_PODS_AT_ONCE: u32 = 2 * remuda_model::MOST_PODS;
 
 /// Kubernetes leaves out vowels and look-alike digits, so that no name spells a word.
 pub(super) const ALPHABET: &[u8; 27] = b"bcdfghjklmnpqrstvwxz2456789";
@@ -74,9 +74,9 @@ impl Batch {
 
 /// Whether the simulation can hold so many more pods. If not, the workload is in trouble.
 pub(super) fn has_room(visit: &mut Visit, more: u32) -> bool {
-    let fits = visit.cluster().pod_count() + more as usize <= MOST_PODS as usize;
+    let fits = visit.cluster().pod_count() + more as usize <= MOST_PODS_AT_ONCE as usize;
     if !fits {
-        visit.set_trouble(Some(Trouble::TooManyPods { limit: MOST_PODS }));
+        visit.set_trouble(Some(Trouble::TooManyPods { limit: MOST_PODS_AT_ONCE }));
     }
     fits
 }

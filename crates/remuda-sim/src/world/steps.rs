@@ -63,7 +63,7 @@ impl World {
                 });
             }
             Step::Scale { ref workload, replicas } => {
-                let id = scalable(cluster, workload, namespace)?;
+                let id = scalable(cluster, workload, namespace, replicas)?;
                 self.enact(
                     ("scale", false),
                     format!("{} is scaled to {replicas}", workload_name(cluster, id)),
@@ -163,12 +163,20 @@ fn strike(parts: &mut Parts, tick: &mut Tick, id: NodeId, step: &NodeStep) {
         NodeStep::Taint(edit, _) => tick.cluster.update_node(id, |node| edit.apply(node)),
         NodeStep::Label(edit, _) => tick.cluster.update_node(id, |node| edit.apply(node)),
         NodeStep::Cordon(cordoned) => tick.cluster.update_node(id, |node| node.cordoned = cordoned),
-        NodeStep::Delete => tick.cluster.remove_node(id),
+        NodeStep::Delete => {
+            parts.kubelets.fail(tick, id, true);
+            tick.cluster.remove_node(id);
+        }
         NodeStep::Drain(_) => {}
     }
 }
 
-fn scalable(cluster: &Cluster, name: &Named<WorkloadName>, namespace: Sym) -> Result<WorkloadId, Misstep> {
+fn scalable(
+    cluster: &Cluster,
+    name: &Named<WorkloadName>,
+    namespace: Sym,
+    replicas: u32,
+) -> Result<WorkloadId, Misstep> {
     let id = name.find(cluster, namespace)?;
     match cluster.workload(id) {
         Some(found)
@@ -179,7 +187,13 @@ fn scalable(cluster: &Cluster, name: &Named<WorkloadName>, namespace: Sym) -> Re
             let hint = owned.max_by_key(|child| child.replicas).map(|child| format!("scale {} instead", child.key));
             Err(Misstep::Refused(vec![hint.into_iter().fold(fault, Diagnostic::hint)]))
         }
-        _ => Ok(id),
+        Some(found) => {
+            let checked = cluster.check_growth(Some(found), &remuda_model::Workload { replicas, ..found.clone() });
+            checked
+                .map(|()| id)
+                .map_err(|fault| Misstep::Refused(vec![Diagnostic::error(fault).at(name.place.clone())]))
+        }
+        None => Ok(id),
     }
 }
 

@@ -1,6 +1,7 @@
 //! `remuda sweep`.
 
 use std::collections::BTreeSet;
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
@@ -10,6 +11,7 @@ use remuda_model::Span;
 use remuda_sim::Scenario;
 use remuda_sim::sweep::{self, Each, Fault, Finding, Plan, Progress, Severity};
 use serde::Deserialize;
+use serde_json::error::Category;
 
 use crate::failure::{Failure, Status, complain};
 use crate::input::{Input, Scope};
@@ -171,7 +173,7 @@ impl Sweep {
             Format::Json => output::print_json(found),
             Format::Markdown => output::print(|out| out.write_all(markdown::render(found).as_bytes())),
             Format::Text => {
-                let mut page = Page::new(self.scope.verbose);
+                let mut page = Page::for_stdout(self.scope.verbose);
                 text::sweep::render(&mut page, found);
                 output::print_page(&page)
             }
@@ -197,11 +199,14 @@ fn read_baseline(path: &Path) -> Result<BTreeSet<String>, Diagnostic> {
         Diagnostic::error(format!("cannot use {} as a baseline: {why}", path.display()))
             .hint("make one with: remuda sweep ... -o json > baseline.json")
     };
-    let bytes = std::fs::read(path).map_err(|error| refusal(error.to_string()))?;
-    // A large result is too much for the document reader, which is kept for those saved in another encoding.
-    let reread = || serde_json::from_value(remuda_document::read_file(path).ok()?.first()?.root().to_json()).ok();
-    let baseline: Baseline =
-        serde_json::from_slice(&bytes).or_else(|error| reread().ok_or_else(|| refusal(error.to_string())))?;
+    // A large result is too much for the document reader, so it is streamed.
+    let text = BufReader::new(remuda_document::open_text(path)?);
+    let baseline: Baseline = serde_json::from_reader(text).map_err(|error| match error.classify() {
+        Category::Eof => refusal(format!("it is empty or cut off at line {}", error.line().max(1))),
+        Category::Syntax => refusal(format!("it is not JSON: {error}")),
+        Category::Data => refusal(format!("it is not the result of a sweep: {error}")),
+        Category::Io => refusal(error.to_string()),
+    })?;
     Ok(baseline.findings.into_iter().map(|finding| finding.id).collect())
 }
 
