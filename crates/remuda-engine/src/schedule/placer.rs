@@ -54,7 +54,9 @@ impl Placer {
                     let actions = favourite.map(|node| fit.volumes.actions(cluster, id, node.index()));
                     return actions.ok_or_else(|| Some(Box::new(fit)));
                 }
-                Box::new(Run { cohort, ranking: Ranking::new(cluster, pod, fit, self.ties.draw()), last: (id, 0, 0) })
+                let pods = if fit.outlasts_a_bind() { waiting_in(cluster, cohort) } else { 1 };
+                let ranking = Ranking::new(cluster, pod, fit, pods, self.ties.draw());
+                Box::new(Run { cohort, ranking, last: (id, 0, 0) })
             }
         };
         let Some(node) = run.ranking.best(cluster) else { return Err(Some(Box::new(run.ranking.fit))) };
@@ -84,6 +86,10 @@ impl Run {
             _ => false,
         }
     }
+}
+
+fn waiting_in(cluster: &Cluster, cohort: CohortId) -> usize {
+    cluster.cohort(cohort).map_or(0, |cohort| cohort.members.iter().filter(|member| member.host.is_none()).count())
 }
 
 fn favourite(cluster: &Cluster, pod: &Pod) -> Option<NodeId> {

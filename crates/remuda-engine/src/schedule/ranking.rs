@@ -3,7 +3,10 @@
 //! Nodes that agree on all that the relative scores and the topology filters can see form a class. Within a class only
 //! a node's own score differs, so its best node is its only contender. Binding a pod changes one node's own score and
 //! class. All else that it changes, such as a zone's count, moves whole classes, which are judged afresh for each pod.
+//!
+//! Most runs are short, so a class keeps only as many of its best nodes as the run may need, and counts the rest.
 
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use remuda_model::{Cluster, NodeId, Pod, PodId, Room};
@@ -15,7 +18,7 @@ use super::plugins::{node_resources, stop};
 use super::score::{Appeal, Contender, Scorer};
 
 /// A node's score, then a random tie-break, then its index: the greatest is the best.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank(u64);
 
 impl Rank {
@@ -29,6 +32,13 @@ impl Rank {
         Rank((score as u64) << Rank::SCORE_SHIFT | tie >> Rank::NODE_BITS << Rank::NODE_BITS | node as u64)
     }
 
+    /// The least score with which a node would rank as high as this.
+    #[inline(always)]
+    fn score_to_match(self, node: usize, salt: u64) -> i64 {
+        let score = (self.0 >> Rank::SCORE_SHIFT) as i64;
+        score + i64::from(Rank::new(score, node, salt) < self)
+    }
+
     fn node(self) -> usize {
         (self.0 & ((1 << Rank::NODE_BITS) - 1)) as usize
     }
@@ -37,23 +47,29 @@ impl Rank {
 #[derive(Clone, Debug)]
 struct Class {
     appeal: Appeal,
-    best: Option<Rank>,
-    /// Most runs are one pod long, so nodes join the heap only once a second best is wanted.
-    unsorted: Vec<Rank>,
-    sorted: BinaryHeap<Rank>,
+    best: BinaryHeap<Rank>,
+    /// How many more nodes it has, all worse than those that it kept.
+    others: usize,
 }
 
-impl Class {
-    #[inline(always)]
-    fn push(&mut self, rank: Rank) {
-        self.unsorted.push(rank);
-        self.best = self.best.max(Some(rank));
-    }
+/// The best nodes of a class, while they are being found.
+#[derive(Clone, Default)]
+struct Shortlist {
+    kept: Vec<Rank>,
+    /// Enough are known to be this good.
+    floor: Rank,
+    seen: usize,
+}
 
-    fn remove_best(&mut self) {
-        self.sorted.append(&mut std::mem::take(&mut self.unsorted).into());
-        self.sorted.pop();
-        self.best = self.sorted.peek().copied();
+impl Shortlist {
+    fn offer(&mut self, rank: Rank, depth: usize) {
+        if rank >= self.floor {
+            self.kept.push(rank);
+            if self.kept.len() >= 2 * depth {
+                self.floor = *self.kept.select_nth_unstable_by_key(depth - 1, |rank| Reverse(*rank)).1;
+                self.kept.truncate(depth);
+            }
+        }
     }
 }
 
@@ -62,6 +78,9 @@ pub(super) struct Ranking {
     pub(super) fit: Fit,
     scorer: Scorer,
     salt: u64,
+    /// For how many pods the classes were filled, and how many of those have been bound.
+    depth: usize,
+    bound: usize,
     classes: Vec<Class>,
     class_by_marks: FxHashMap<(Appeal, SmallVec<[i64; 4]>), u32>,
     /// Nodes that are in no class, and get the whole check for each pod.
@@ -69,28 +88,36 @@ pub(super) struct Ranking {
 }
 
 const NO_CLASS: u32 = u32::MAX;
+/// A run that outlasts the pods it was ranked for is ranked again, for this many times more.
+const DEEPENING: usize = 16;
 
 impl Ranking {
-    /// `salt` breaks ties.
-    pub(super) fn new(cluster: &Cluster, pod: &Pod, fit: Fit, salt: u64) -> Ranking {
+    /// `pods` is how long the run is expected to be, and `salt` breaks ties.
+    pub(super) fn new(cluster: &Cluster, pod: &Pod, fit: Fit, pods: usize, salt: u64) -> Ranking {
         let loners = match &fit.named {
             Some(named) => named.iter().filter_map(|name| cluster.node_id(*name)).collect(),
             None => fit.nodes_with_nominees().collect(),
         };
         let scorer = Scorer::new(cluster, pod);
-        let mut ranking =
-            Ranking { fit, scorer, salt, classes: Vec::new(), class_by_marks: FxHashMap::default(), loners };
-        if ranking.fit.named.is_none() && ranking.fit.refusal.is_none() {
-            ranking.fill(cluster);
-        }
+        let mut ranking = Ranking {
+            fit,
+            scorer,
+            salt,
+            depth: pods.max(1),
+            bound: 0,
+            classes: Vec::new(),
+            class_by_marks: FxHashMap::default(),
+            loners,
+        };
+        ranking.fill(cluster);
         ranking
     }
 
     /// The index of a feasible node with the highest score.
     pub(super) fn best(&self, cluster: &Cluster) -> Option<usize> {
         let champions = self.classes.iter().filter_map(|class| {
-            let like = class.sorted.len() + class.unsorted.len();
-            Some(Contender { node: class.best?.node(), like, appeal: class.appeal })
+            let like = class.best.len() + class.others;
+            Some(Contender { node: class.best.peek()?.node(), like, appeal: class.appeal })
         });
         let loners = self.loners.iter().filter(|id| self.fit.check(cluster, **id).is_ok()).filter_map(|id| {
             Some(Contender { node: id.index(), like: 1, appeal: self.scorer.appeal(cluster.node(*id)?) })
@@ -105,34 +132,47 @@ impl Ranking {
     pub(super) fn count_bound(&mut self, cluster: &Cluster, pod: PodId) {
         self.fit.count_bound(cluster, pod);
         self.scorer.count_bound(cluster, pod);
+        self.bound += 1;
+        if self.bound == self.depth {
+            (self.depth, self.bound) = (self.depth * DEEPENING, 0);
+            return self.fill(cluster);
+        }
         let Some(node) = cluster.host(pod).map(NodeId::index) else { return };
-        let Some(class) = self.classes.iter_mut().find(|class| class.best.map(Rank::node) == Some(node)) else {
-            return;
-        };
-        class.remove_best();
+        let is_its_class = |class: &&mut Class| class.best.peek().is_some_and(|best| best.node() == node);
+        let Some(class) = self.classes.iter_mut().find(is_its_class) else { return };
+        class.best.pop();
         if self.fit.has_room(cluster, node) {
             let (class, rank) = (self.class_of(cluster, node), self.rank(node, &cluster.rooms()[node]));
-            self.classes.get_mut(class as usize).into_iter().for_each(|class| class.push(rank));
+            self.classes.get_mut(class as usize).into_iter().for_each(|class| class.best.push(rank));
         }
     }
 
-    /// The one pass over all nodes.
+    /// The pass over all nodes.
     fn fill(&mut self, cluster: &Cluster) {
+        if self.fit.named.is_some() || self.fit.refusal.is_some() {
+            return;
+        }
         let mut partition = self.fit.partition(cluster);
         for counter in self.fit.counters().chain(self.scorer.counters()) {
             counter.with_marks(|marks, bound| partition.split(marks, bound));
         }
         let mut classes = partition.answers(|node| self.class_of(cluster, node));
         self.loners.iter().for_each(|loner| classes[loner.index()] = NO_CLASS);
-        let (shape, has_rare_needs) = (self.fit.shape.clone(), self.fit.has_rare_needs());
+        let (wanted, has_rare_needs) = (&self.fit.shape.demand.requests, self.fit.has_rare_needs());
+        let mut lists = vec![Shortlist::default(); self.classes.len()];
         for (node, (class, room)) in classes.into_iter().zip(cluster.rooms()).enumerate() {
-            if class != NO_CLASS
-                && node_resources::filter(&shape.demand.requests, room, |_| 0, &mut stop).is_continue()
+            if let Some(list) = lists.get_mut(class as usize)
+                && node_resources::filter(wanted, room, |_| 0, &mut stop).is_continue()
                 && (!has_rare_needs || self.fit.has_room(cluster, node))
             {
-                let rank = self.rank(node, room);
-                self.classes[class as usize].push(rank);
+                list.seen += 1;
+                if self.scorer.could_score(node, room, list.floor.score_to_match(node, self.salt)) {
+                    list.offer(self.rank(node, room), self.depth);
+                }
             }
+        }
+        for (class, list) in self.classes.iter_mut().zip(lists) {
+            (class.others, class.best) = (list.seen - list.kept.len(), list.kept.into());
         }
     }
 
@@ -146,7 +186,7 @@ impl Ranking {
         let appeal = self.scorer.appeal(node);
         let marks = self.fit.counters().chain(self.scorer.counters()).map(|counter| counter.mark(index)).collect();
         *self.class_by_marks.entry((appeal, marks)).or_insert_with(|| {
-            self.classes.push(Class { appeal, best: None, unsorted: Vec::new(), sorted: BinaryHeap::new() });
+            self.classes.push(Class { appeal, best: BinaryHeap::new(), others: 0 });
             self.classes.len() as u32 - 1
         })
     }

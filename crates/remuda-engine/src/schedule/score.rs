@@ -106,6 +106,12 @@ impl Scorer {
         }
     }
 
+    /// False only if [`Scorer::own_score`] is sure to total less than `least`. It is much the cheaper of the two.
+    #[inline(always)]
+    pub(super) fn could_score(&self, node: usize, room: &Room, least: i64) -> bool {
+        node_resources::could_score(&self.demand, room, least - self.images.get(node).copied().unwrap_or(0))
+    }
+
     /// The whole score of each contender. Together they must stand for all the feasible nodes.
     pub(super) fn scores<'a>(
         &'a self,

@@ -24,7 +24,8 @@ fn maybe<T>(rng: &mut Rng, probability: f64, make: impl FnOnce(&mut Rng) -> T) -
 /// Some pods are bound, legally or not, and runs of like pods are waiting.
 pub(crate) fn cluster(seed: u64, priorities: Priorities) -> Cluster {
     let (mut cluster, rng) = (Cluster::default(), &mut Rng::new(seed, "cluster"));
-    let nodes = 2 + rng.below(22);
+    // Only where a class has many nodes does the ranking leave some out.
+    let nodes = 2 + rng.below(if seed.is_multiple_of(10) { 150 } else { 22 });
     for index in 0..nodes {
         cluster.set_node(node(rng, format!("node-{index}")));
     }
