@@ -1,0 +1,186 @@
+//! Random settings and steps.
+
+use std::fmt;
+
+use remuda_model::Span;
+use serde_json::{Value, json};
+
+use crate::cluster::{self, Estate};
+use crate::dice::Dice;
+use crate::workloads::App;
+
+pub(crate) const STEPS: [&str; 17] = [
+    "fail",
+    "notReady",
+    "terminate",
+    "recover",
+    "condition",
+    "taint",
+    "label",
+    "cordon",
+    "uncordon",
+    "drain",
+    "signal",
+    "roll",
+    "scale",
+    "apply",
+    "delete",
+    "usage",
+    "stockOut",
+];
+
+/// All that one seed stands for.
+pub(crate) struct Case {
+    pub(crate) seed: u64,
+    pub(crate) cluster: String,
+    pub(crate) spec: Value,
+    /// Those that the steps apply, by name.
+    pub(crate) files: Vec<(String, String)>,
+    pub(crate) unkind_for: Option<Span>,
+}
+
+impl Case {
+    pub(crate) fn of(seed: u64) -> Case {
+        let mut dice = Dice::new(seed);
+        let estate = Estate::random(&mut dice);
+        let mut author = Author { dice, estate: &estate, files: Vec::new() };
+        let (mut steps, mut at) = (Vec::new(), 0);
+        for _ in 0..author.dice.within(1..=9) {
+            let longest_gap = author.dice.pick(&[0, 10, 60, 60, 200, 700]);
+            at += author.dice.within(0..=longest_gap);
+            let name = if author.dice.one_in(5) { "scale" } else { author.dice.pick(&STEPS) };
+            steps.extend(author.step(name).map(|body| json!({"at": format!("{at}s"), name: body})));
+        }
+        let Author { mut dice, files, .. } = author;
+        let spec = json!({"settings": settings(&mut dice), "pools": estate.limits, "steps": steps});
+        let unkind_for = seed.is_multiple_of(3).then(|| Span::seconds((at + dice.pick(&[5, 300, 1500])) as i64));
+        Case { seed, cluster: yaml(&estate.objects), spec, files, unkind_for }
+    }
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut scenario = cluster::object("remuda.dev/v1", "Scenario", "random", json!({"spec": self.spec}));
+        scenario["spec"]["cluster"] = json!(["cluster.yaml"]);
+        write!(f, "# cluster.yaml\n{}# scenario.yaml\n{scenario}\n", self.cluster)?;
+        self.files.iter().try_for_each(|(name, text)| write!(f, "# {name}\n{text}"))?;
+        self.unkind_for.iter().try_for_each(|time| writeln!(f, "# The world is unkind for {time}."))
+    }
+}
+
+fn yaml(objects: &[Value]) -> String {
+    objects.iter().map(|object| format!("--- {object}\n")).collect()
+}
+
+fn settings(dice: &mut Dice) -> Value {
+    let deadlock = json!({"condition": "KernelDeadlock", "for": dice.pick(&["0s", "1m"]), "drain": dice.one_in(2),
+        "taint": dice.pick(&["sick:NoSchedule", "sick:NoExecute"]), "replace": dice.one_in(3)});
+    let silence = json!({"condition": "Ready", "status": "Unknown", "for": "2m", "outOfService": true, "replace": dice.one_in(2)});
+    let choices = [
+        json!({"podStartup": dice.pick(&["0s", "20s"])}),
+        json!({"podShutdown": dice.pick(&["0s", "45s"])}),
+        json!({"nodeStartup": dice.pick(&["5s", "4m"])}),
+        json!({"jobRunTime": "100s"}),
+        json!({"expander": dice.pick(&["least-waste", "most-pods", "least-nodes", "random"])}),
+        json!({"balanceSimilarNodeGroups": true}),
+        json!({"scaleDownUnneededTime": "1m", "scaleDownDelayAfterAdd": "1m"}),
+        json!({"scaleDownUtilizationThreshold": 0.8, "maxDrainParallelism": 3}),
+        json!({"evictionSoft": {"memory.available": "2Gi"}, "evictionSoftGracePeriod": {"memory.available": "30s"}}),
+        json!({"conditionRules": dice.pick(&[json!([deadlock]), json!([silence]), json!([deadlock, silence])])}),
+    ];
+    let chosen = choices.iter().filter(|_| dice.one_in(2));
+    Value::Object(chosen.flat_map(|choice| choice.as_object().unwrap().clone()).collect())
+}
+
+struct Author<'a> {
+    dice: Dice,
+    estate: &'a Estate,
+    files: Vec<(String, String)>,
+}
+
+impl Author<'_> {
+    /// `None` if the cluster has nothing that such a step could name.
+    fn step(&mut self, name: &str) -> Option<Value> {
+        Some(match name {
+            "roll" => {
+                let (surge, unavailable) = self.dice.pick(&[(1, 0), (0, 1), (2, 1)]);
+                json!({"pool": self.pool()?, "maxSurge": surge, "maxUnavailable": unavailable})
+            }
+            "stockOut" => json!({"pool": self.pool()?, "for": self.dice.pick(&["1m", "20m"])}),
+            "scale" => {
+                json!({"workload": self.app(App::is_scalable)?.key(), "replicas": self.dice.pick(&[0, 1, 2, 6, 12])})
+            }
+            "apply" => json!({"file": self.file()?}),
+            "delete" => match self.dice.within(0..=3) {
+                0 if self.dice.one_in(2) => json!({"zone": self.dice.pick(&self.estate.zones)}),
+                0 => json!({"node": self.dice.pick(&self.estate.nodes)}),
+                1 => json!({"pod": self.app(|app| app.pod().is_some())?.pod(), "force": self.dice.one_in(2)}),
+                2 => json!({"workload": self.app(App::is_scalable)?.key()}),
+                _ => json!({"pool": self.pool()?}),
+            },
+            "usage" => {
+                let (what, amount) =
+                    self.dice.pick(&[("memory", "1Gi"), ("memory", "7Gi"), ("ephemeralStorage", "5Gi")]);
+                json!({"workload": self.app(|app| app.is_scalable() || app.has_template())?.key(), what: amount})
+            }
+            _ => self.on_nodes(name),
+        })
+    }
+
+    fn on_nodes(&mut self, name: &str) -> Value {
+        let dice = &mut self.dice;
+        let mut step = match name {
+            "fail" => json!({"podsKeepRunning": dice.one_in(4)}),
+            "condition" => json!({"type": dice.pick(&["KernelDeadlock", "KernelDeadlock", "MemoryPressure"]),
+                "status": dice.pick(&["True", "True", "False"])}),
+            "taint" => {
+                json!({"taint": dice.pick(&["team=a:NoExecute", "team=a:NoExecute", "team=a:NoSchedule", "team-",
+                "node.kubernetes.io/out-of-service:NoExecute"])})
+            }
+            "label" => json!({"label": dice.pick(&["disk=ssd", "disk=hdd", "disk-"])}),
+            "drain" if dice.one_in(3) => json!({"timeout": "2m", "force": dice.one_in(2)}),
+            "signal" => json!({"name": dice.pick(&["memory.available", "nodefs.available"]),
+                "value": dice.pick(&[json!("50Mi"), json!("50Mi"), json!("50%"), Value::Null])}),
+            _ => json!({}),
+        };
+        match (self.dice.within(0..=5), self.pool()) {
+            (0, _) => step["zone"] = json!(self.dice.pick(&self.estate.zones)),
+            (1, Some(pool)) => step["pool"] = json!(pool),
+            _ => step["node"] = json!(self.dice.pick(&self.estate.nodes)),
+        }
+        step
+    }
+
+    /// A new workload, pool or node; a rollout; or new limits for a pool.
+    fn file(&mut self) -> Option<String> {
+        let (estate, number) = (self.estate, 10 + self.files.len());
+        let objects = match self.dice.within(0..=5) {
+            0 | 1 => App::random(&mut self.dice, number, estate).objects,
+            2 => vec![cluster::pool(&mut self.dice, &format!("pool{number}"))],
+            3 => vec![cluster::node(&mut self.dice, &format!("node-{number}"), estate.zones[0])],
+            4 if !estate.declared.is_empty() => {
+                let (mut pool, min) = (self.dice.pick(&estate.declared), self.dice.within(0..=3));
+                pool["spec"]["minNodeCount"] = json!(min);
+                pool["spec"]["maxNodeCount"] = json!(min.max(1) + self.dice.within(0..=2));
+                vec![pool]
+            }
+            _ => {
+                let mut workload = self.app(App::has_template)?.objects.swap_remove(0);
+                workload["spec"]["template"]["spec"]["containers"][0]["image"] = json!(format!("app:{number}"));
+                vec![workload]
+            }
+        };
+        let name = format!("more-{number}.yaml");
+        self.files.push((name.clone(), yaml(&objects)));
+        Some(name)
+    }
+
+    fn pool(&mut self) -> Option<String> {
+        (!self.estate.pools.is_empty()).then(|| self.dice.pick(&self.estate.pools))
+    }
+
+    fn app(&mut self, suits: impl Fn(&App) -> bool) -> Option<App> {
+        let apps: Vec<&App> = self.estate.apps.iter().filter(|app| suits(app)).collect();
+        (!apps.is_empty()).then(|| self.dice.pick(&apps).clone())
+    }
+}
