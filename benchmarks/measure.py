@@ -4,15 +4,22 @@ Inputs are generated once into the data folder, which takes a few minutes and 3 
 """
 
 import argparse
+import base64
+import http.client
 import json
 import os
+import ssl
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+import yaml
 
 ROOT = Path(__file__).resolve().parent.parent
 JSON_LOAD = "import gc, json, sys; gc.disable(); json.load(open(sys.argv[1]))"
@@ -90,7 +97,60 @@ def race(bench: Bench) -> None:
         print(f"| {job} | {bound / max(rate, 1):.0f} s | {result['cpuSeconds']} s | {result['peakMiB']} MiB |")
 
 
-PARTS: dict[str, Callable[[Bench], None]] = {"targets": targets, "cliffs": cliffs, "race": race}
+def peak_memory(pids: list[int]) -> float:
+    lines = [line for pid in pids for line in Path(f"/proc/{pid}/status").read_text().splitlines()]
+    return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1024
+
+
+@contextmanager
+def serving(job: str, command: list[str], kubeconfig: Path) -> Iterator[int]:
+    """Starts a sandbox, and prints how soon it answered. Gives its process id."""
+    began = time.monotonic()
+    with subprocess.Popen([*command, "--write-kubeconfig", str(kubeconfig)], stderr=subprocess.DEVNULL) as server:
+        try:
+            while not kubeconfig.exists() and server.poll() is None:
+                time.sleep(0.002)
+            await_ready(kubeconfig)
+            print(f"| {job} | {time.monotonic() - began:.2f} s | | {peak_memory([server.pid]):.0f} MiB |", flush=True)
+            yield server.pid
+        finally:
+            server.terminate()
+
+
+def await_ready(kubeconfig: Path) -> None:
+    """Asks as `control-plane up` does, without the time that kubectl takes to start."""
+    config = yaml.safe_load(kubeconfig.read_text())
+    cluster, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
+    tls = ssl.create_default_context(cadata=base64.b64decode(cluster["certificate-authority-data"]).decode())
+    link = http.client.HTTPSConnection(cluster["server"].removeprefix("https://"), context=tls, timeout=600)
+    link.request("GET", "/api/v1/namespaces", headers={"Authorization": f"Bearer {user['token']}"})
+    if link.getresponse().status != 200:
+        sys.exit("the sandbox does not answer")
+
+
+def sandbox(bench: Bench) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder, plane = Path(name), str(ROOT / "conformance/bin/control-plane")
+        began = time.monotonic()
+        try:
+            subprocess.run([plane, "up", name], check=True, stdout=subprocess.DEVNULL)
+            seconds, pids = time.monotonic() - began, [int(path.read_text()) for path in folder.glob("*.pid")]
+            print(f"| start etcd and kube-apiserver | {seconds:.2f} s | | {peak_memory(pids):.0f} MiB |")
+        finally:
+            subprocess.run([plane, "down", name], check=True)
+        with serving("start a sandbox of 3 nodes", [str(bench.remuda), "sandbox", "--nodes", "3"], folder / "small"):
+            pass
+        command = [str(bench.remuda), "sandbox", "-f", str(bench.cluster("snapshot"))]
+        with serving("start a sandbox of the snapshot", command, folder / "large") as pid:
+            kubectl = [str(ROOT / ".tools/k8s/bin/kubectl"), f"--kubeconfig={name}/large", f"--cache-dir={name}/cache"]
+            for words in (["get", "pods", "-A"], ["drain", "node-00007", "--timeout=5m"]):
+                began = time.monotonic()
+                subprocess.run([*kubectl, *words], check=True, stdout=subprocess.DEVNULL)
+                job, seconds = f"`kubectl {' '.join(words[:3])}` on it", time.monotonic() - began
+                print(f"| {job} | {seconds:.2f} s | | {peak_memory([pid]):.0f} MiB |", flush=True)
+
+
+PARTS: dict[str, Callable[[Bench], None]] = {"targets": targets, "cliffs": cliffs, "race": race, "sandbox": sandbox}
 
 
 def main() -> None:
