@@ -94,7 +94,8 @@ impl Stage<'_> {
             }
             Problem::NeverRecovers => {
                 let response = (self.plan.fault == Fault::Fail).then_some(Measure::OutOfService);
-                vec![vec![response.clone()], vec![spares, response], vec![Some(Measure::ShortToleration)]]
+                let lingers = sign.recovery.iter().all(|share| share.cause != Delay::Toleration);
+                vec![vec![lingers.then_some(Measure::ShortToleration)], vec![response.clone()], vec![spares, response]]
             }
             Problem::BudgetBroken => vec![
                 vec![counted.map(|pods| more(pods.saturating_add(most_lost)))],
