@@ -21,17 +21,17 @@ impl Clock {
     }
 }
 
-pub(crate) fn time_of_day() -> Time {
+pub fn time_of_day() -> Time {
     Time(jiff::Timestamp::now().as_millisecond())
 }
 
 /// Zero for a negative span.
-pub(crate) fn duration(span: Span) -> Duration {
+pub fn duration(span: Span) -> Duration {
     Duration::from_millis(span.0.try_into().unwrap_or(0))
 }
 
 /// RFC 3339, to the second.
-pub(crate) fn stamp(time: Time) -> String {
+pub fn stamp(time: Time) -> String {
     format!("{:.0}", timestamp(time))
 }
 

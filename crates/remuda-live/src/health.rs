@@ -32,14 +32,48 @@ impl Health {
     }
 }
 
-/// Serves until the runtime ends.
+pub struct Answer {
+    status: StatusCode,
+    media_type: &'static str,
+    body: String,
+}
+
+impl Answer {
+    pub const PLAIN: &str = "text/plain; charset=utf-8";
+
+    pub fn ok(media_type: &'static str, body: String) -> Answer {
+        Answer { status: StatusCode::OK, media_type, body }
+    }
+
+    fn plain(status: StatusCode, text: &str) -> Answer {
+        Answer { status, media_type: Answer::PLAIN, body: format!("{text}\n") }
+    }
+
+    fn into_response(self) -> Response<String> {
+        let mut response = Response::new(self.body);
+        *response.status_mut() = self.status;
+        response.headers_mut().insert(header::CONTENT_TYPE, header::HeaderValue::from_static(self.media_type));
+        response
+    }
+}
+
+/// The controller's pages.
 pub(crate) async fn serve(address: SocketAddr) -> Result<(), Failure> {
+    serve_pages(address, "/healthz, /readyz and /metrics", answer).await
+}
+
+/// Serves until the runtime ends. `paths` names those that `answer` knows.
+pub async fn serve_pages(
+    address: SocketAddr,
+    paths: &'static str,
+    answer: impl Fn(&str) -> Option<Answer> + Clone + Send + 'static,
+) -> Result<(), Failure> {
     let unable = |error| {
         let fault = Diagnostic::error(format!("cannot listen on {address}: {error}"));
         Failure::Unable(fault.hint("choose another address with --listen"))
     };
     let listener = TcpListener::bind(address).await.map_err(unable)?;
-    tracing::info!(address = %listener.local_addr().map_err(unable)?, "serving /healthz, /readyz and /metrics");
+    tracing::info!(address = %listener.local_addr().map_err(unable)?, "serving {paths}");
     tokio::spawn(async move {
         let mut connections = JoinSet::new();
         loop {
@@ -51,8 +85,11 @@ pub(crate) async fn serve(address: SocketAddr) -> Result<(), Failure> {
                 tokio::time::sleep(Duration::from_millis(100)).await;
                 continue;
             };
-            let service = service_fn(|request: http::Request<_>| {
-                std::future::ready(Ok::<_, Infallible>(answer(request.uri().path())))
+            let answer = answer.clone();
+            let service = service_fn(move |request: http::Request<_>| {
+                let unknown = || Answer::plain(StatusCode::NOT_FOUND, &format!("there are only {paths}"));
+                let answer = answer(request.uri().path()).unwrap_or_else(unknown);
+                std::future::ready(Ok::<_, Infallible>(answer.into_response()))
             });
             let served = http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service);
             connections.spawn(tokio::time::timeout(PATIENCE, served));
@@ -61,19 +98,14 @@ pub(crate) async fn serve(address: SocketAddr) -> Result<(), Failure> {
     Ok(())
 }
 
-fn answer(path: &str) -> Response<String> {
-    let plain = "text/plain; charset=utf-8";
-    let (status, media_type, body) = match path {
+fn answer(path: &str) -> Option<Answer> {
+    Some(match path {
         // One thread does all the work, so an answer shows that it is not stuck.
-        "/healthz" => (StatusCode::OK, plain, "ok\n".into()),
-        "/readyz" if METRICS.view_current.get() == 1 => (StatusCode::OK, plain, "ok\n".into()),
-        "/readyz" if HEALTH.is_standing_by.load(Ordering::Relaxed) => (StatusCode::OK, plain, "standing by\n".into()),
-        "/readyz" => (StatusCode::SERVICE_UNAVAILABLE, plain, "the view of the cluster is not current\n".into()),
-        "/metrics" => (StatusCode::OK, "application/openmetrics-text; version=1.0.0; charset=utf-8", METRICS.text()),
-        _ => (StatusCode::NOT_FOUND, plain, "try /healthz, /readyz or /metrics\n".into()),
-    };
-    let mut response = Response::new(body);
-    *response.status_mut() = status;
-    response.headers_mut().insert(header::CONTENT_TYPE, header::HeaderValue::from_static(media_type));
-    response
+        "/healthz" => Answer::plain(StatusCode::OK, "ok"),
+        "/readyz" if METRICS.view_current.get() == 1 => Answer::plain(StatusCode::OK, "ok"),
+        "/readyz" if HEALTH.is_standing_by.load(Ordering::Relaxed) => Answer::plain(StatusCode::OK, "standing by"),
+        "/readyz" => Answer::plain(StatusCode::SERVICE_UNAVAILABLE, "the view of the cluster is not current"),
+        "/metrics" => Answer::ok("application/openmetrics-text; version=1.0.0; charset=utf-8", METRICS.text()),
+        _ => return None,
+    })
 }

@@ -1,19 +1,22 @@
 //! Internal to Remuda: the engine against a real API server, and snapshots of one.
 
 mod api;
-mod clock;
+pub mod clock;
 mod driver;
 mod health;
 mod logs;
 mod metrics;
+mod node_api;
 pub mod provider;
 mod snapshot;
 
 use remuda_document::Diagnostic;
 
-pub use api::Connection;
-pub use driver::{Options, run_controllers};
+pub use api::{ApiError, Connection};
+pub use driver::{Options, run_controllers, stop_signal};
+pub use health::{Answer, serve_pages};
 pub use logs::start_logs;
+pub use node_api::NodeApi;
 pub use snapshot::Snapshot;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,7 +28,7 @@ pub enum Failure {
 }
 
 /// One thread does it all, since the work is waiting.
-fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+pub fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|error| Failure::Unable(Diagnostic::error(format!("cannot start: {error}"))))?;
     let outcome = runtime.block_on(work);

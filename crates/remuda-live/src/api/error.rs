@@ -5,7 +5,7 @@ use std::fmt;
 use std::time::Duration;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum ApiError {
+pub enum ApiError {
     Status {
         code: u16,
         message: String,
@@ -27,7 +27,7 @@ impl ApiError {
         ApiError::NoAnswer(format!("no answer within {:.0}s", limit.as_secs_f32()))
     }
 
-    pub(crate) fn code(&self) -> Option<u16> {
+    pub fn code(&self) -> Option<u16> {
         match self {
             ApiError::Status { code, .. } => Some(*code),
             _ => None,
@@ -40,7 +40,7 @@ impl ApiError {
     }
 
     /// The wait after this many failures in a row: doubling, and at least what the server asked for.
-    pub(crate) fn wait(&self, failures: u32) -> Duration {
+    pub fn wait(&self, failures: u32) -> Duration {
         const LONGEST_ASKED: Duration = Duration::from_secs(60);
         match self {
             ApiError::Status { retry_after: Some(asked), .. } => backoff(failures).max(*asked).min(LONGEST_ASKED),

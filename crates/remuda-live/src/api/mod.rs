@@ -5,6 +5,7 @@ mod error;
 mod follow;
 mod kind;
 mod list;
+mod session;
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -15,9 +16,11 @@ use remuda_document::{Diagnostic, Document};
 use serde_json::Value as Json;
 
 pub use self::connection::Connection;
-pub(crate) use self::error::{ApiError, backoff};
+pub use self::error::ApiError;
+pub(crate) use self::error::backoff;
 pub(crate) use self::follow::{Feed, News, Pace};
 pub(crate) use self::kind::{Kind, NODE_LEASES, Subject};
+use self::session::Session;
 use crate::Failure;
 use crate::metrics::METRICS;
 
@@ -42,7 +45,7 @@ impl Fence {
 /// It only reads, unless it was given leave to write.
 #[derive(Clone)]
 pub(crate) struct Api {
-    client: kube::Client,
+    session: Session,
     server: Arc<str>,
     /// `None` for one that may always write.
     fence: Option<Fence>,
@@ -87,13 +90,9 @@ impl Api {
         config.default_retry = false;
         config.connect_timeout = Some(Duration::from_secs(10));
         let server: Arc<str> = config.cluster_url.to_string().trim_end_matches('/').into();
-        let client = kube::Client::try_from(config).map_err(|fault| {
-            // What follows the first line may be a credential plugin's output.
-            let fault = fault.to_string();
-            let fault = fault.split(['\n', '{']).next().unwrap_or_default();
-            Failure::Unable(Diagnostic::error(format!("cannot sign in to {server}: {fault}")))
-        })?;
-        Ok(Api { client, server, fence: Some(Fence::default()) })
+        let session = Session::start(config)
+            .map_err(|fault| Failure::Unable(Diagnostic::error(format!("cannot sign in to {server}: {fault}"))))?;
+        Ok(Api { session, server, fence: Some(Fence::default()) })
     }
 
     /// One that may write while the fence allows it, or with `None` at any time.
@@ -132,6 +131,7 @@ impl Api {
 
     /// Returns the body of a successful answer, unread.
     async fn open(&self, Request { method, path, media_type, body }: Request) -> Result<Body, ApiError> {
+        let client = self.session.client().await?;
         if method != Method::GET && !self.may_write() {
             return Err(ApiError::Barred);
         }
@@ -143,7 +143,7 @@ impl Api {
             .header(header::USER_AGENT, USER_AGENT)
             .body(Body::from(body))
             .map_err(|error| ApiError::caused_by(&error))?;
-        let response = self.client.send(request).await;
+        let response = client.send(request).await;
         METRICS.count_request(&method, response.as_ref().ok().map(http::Response::status));
         let (head, body) = response.map_err(|error| ApiError::caused_by(&error))?.into_parts();
         if head.status.is_success() {

@@ -7,6 +7,7 @@ mod events;
 mod freshness;
 mod guards;
 mod job;
+mod labels;
 mod ledger;
 mod machines;
 mod options;
@@ -16,6 +17,8 @@ mod pool_status;
 mod requests;
 mod seen;
 mod stamps;
+mod survey;
+mod taint_times;
 mod term;
 mod view;
 mod write;
@@ -133,7 +136,7 @@ async fn lead(
     Ok(())
 }
 
-fn stop_signal() -> Result<impl Future<Output = ()>, Failure> {
+pub fn stop_signal() -> Result<impl Future<Output = ()>, Failure> {
     let listen = |kind| {
         signal(kind).map_err(|error| Failure::Unable(Diagnostic::error(format!("cannot listen for signals: {error}"))))
     };

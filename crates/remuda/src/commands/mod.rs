@@ -1,5 +1,6 @@
 //! One module for each command, with its flags.
 
+mod agent;
 mod controller;
 mod crds;
 mod explain;
@@ -8,6 +9,7 @@ mod schema;
 mod simulate;
 mod snapshot;
 mod sweep;
+mod tips;
 
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
@@ -23,7 +25,9 @@ use crate::output;
     after_help = "\
 Examples:
   remuda simulate -f manifests/ --fail worker-1
-  kubectl get all,nodes,pdb,pvc,pv,storageclass,priorityclass -A -o yaml | remuda sweep -f -
+  remuda sweep --live --event drain
+  remuda explain --pending --live
+  remuda sandbox --nodes 3 -- bash
 
 Exit status: 0 fine, 1 an expectation or threshold was not met, 2 bad input or usage, 3 could not do the job."
 )]
@@ -41,11 +45,16 @@ enum Command {
     Snapshot(snapshot::TakeSnapshot),
     Sandbox(sandbox::Sandbox),
     Controller(controller::Controller),
+    Agent(agent::Agent),
     Crds(crds::Crds),
     Schema(schema::Schema),
     /// Print the completion script for a shell
-    #[command(after_help = "Example:\n  source <(remuda completions bash)")]
+    #[command(after_help = "\
+Examples:
+  source <(remuda completions bash)
+  remuda completions fish > ~/.config/fish/completions/remuda.fish")]
     Completions {
+        /// The shell that will read it
         shell: clap_complete::Shell,
     },
 }
@@ -59,7 +68,7 @@ enum Format {
 
 /// Does what the process's arguments say.
 pub(crate) fn run() -> Result<Status, Failure> {
-    Cli::parse().run()
+    Cli::try_parse().unwrap_or_else(|error| tips::with_tip(error).exit()).run()
 }
 
 impl Cli {
@@ -71,6 +80,7 @@ impl Cli {
             Command::Snapshot(command) => command.run(),
             Command::Sandbox(command) => command.run(),
             Command::Controller(command) => command.run(),
+            Command::Agent(command) => command.run(),
             Command::Crds(command) => command.run(),
             Command::Schema(command) => command.run(),
             Command::Completions { shell } => {

@@ -1,0 +1,89 @@
+//! The programs that a custom plugin monitor runs.
+
+use std::path::Path;
+
+use remuda_document::{Diagnostic, Value};
+use remuda_model::Span;
+
+use super::Problem;
+use super::fields::{Fields, field};
+
+const KEYS: [&str; 6] = [
+    "invoke_interval",
+    "timeout",
+    "max_output_length",
+    "concurrency",
+    "enable_message_change_based_condition_update",
+    "skip_initial_status",
+];
+
+#[derive(Clone, Debug)]
+pub(crate) struct PluginConfig {
+    pub(crate) concurrency: usize,
+    /// A new message alone updates a True condition.
+    pub(crate) follows_message: bool,
+    pub(crate) skips_initial_status: bool,
+    pub(crate) checks: Vec<Check>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Check {
+    pub(crate) problem: Problem,
+    pub(crate) program: String,
+    pub(crate) arguments: Vec<String>,
+    pub(crate) interval: Span,
+    pub(crate) timeout: Span,
+    pub(crate) longest_output: usize,
+}
+
+impl PluginConfig {
+    pub(super) fn read(root: Value, rules: Vec<(Value, Option<Problem>)>, fields: &mut Fields) -> PluginConfig {
+        let options = fields.map(root, "pluginConfig");
+        fields.expect_keys(options, &KEYS);
+        let interval = fields.period(options, "invoke_interval").unwrap_or(Span::seconds(30));
+        let longest = fields.period(options, "timeout").unwrap_or(Span::seconds(5));
+        let longest_output = fields.count(options, "max_output_length", 0).unwrap_or(80);
+        let check = |(rule, problem): (Value, Option<Problem>)| {
+            let timeout = fields.period(rule, "timeout").unwrap_or(longest);
+            if timeout > longest {
+                let fault = Diagnostic::error(format!("this timeout is longer than the monitor's, which is {longest}"));
+                fields.refuse(field(rule, "timeout"), fault.hint("raise the timeout in pluginConfig"));
+            }
+            let interval = fields.period(rule, "invoke_interval").unwrap_or(interval);
+            let arguments = fields.texts(rule, "args");
+            Some(Check {
+                program: program(rule, fields)?,
+                problem: problem?,
+                arguments,
+                interval,
+                timeout,
+                longest_output,
+            })
+        };
+        PluginConfig {
+            checks: rules.into_iter().filter_map(check).collect(),
+            concurrency: fields.count(options, "concurrency", 1).unwrap_or(3),
+            follows_message: fields.flag(options, "enable_message_change_based_condition_update").unwrap_or(false),
+            skips_initial_status: fields.flag(options, "skip_initial_status").unwrap_or(false),
+        }
+    }
+}
+
+fn program(rule: Value, fields: &mut Fields) -> Option<String> {
+    let program = fields.required(rule, "path")?;
+    let path = Path::new(program);
+    let Err(error) = path.metadata() else {
+        // The file that was found is the one to run, and not a namesake on the PATH.
+        return Some(if program.contains('/') { program.into() } else { format!("./{program}") });
+    };
+    let hint = if path.ends_with("health-checker") || path.ends_with("log-counter") {
+        "it comes with node-problem-detector, and not with Remuda; copy it from that image, or mount it"
+    } else if path.is_relative() {
+        "a relative path starts from the folder that the agent runs in"
+    } else {
+        "install or mount it there, or take the rule out"
+    };
+    let fault = Diagnostic::error(format!("cannot find the program {program}: {error}"));
+    fields.refuse(field(rule, "path"), fault.hint(hint));
+    None
+}

@@ -1,0 +1,203 @@
+//! Log monitors: each reads one log, and tries its rules on every new message.
+
+mod filelog;
+mod journal;
+mod kmsg;
+mod lines;
+mod tail;
+mod window;
+
+use std::io;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use remuda_live::clock::time_of_day;
+use remuda_model::{Span, Time};
+
+use self::filelog::FileLines;
+use self::journal::Journal;
+pub use self::kmsg::KernelRecord;
+pub use self::lines::{Flow, Lines};
+use self::tail::Tail;
+use self::window::Window;
+use crate::board::{Board, Progress, Status};
+use crate::config::{Kind, LogConfig, LogKind, Monitor};
+use crate::pressure::Machine;
+
+/// Between looks at a log that has nothing new.
+const PAUSE: Duration = Duration::from_millis(200);
+/// How long `--once` reads a pipe or device that never runs dry.
+const LONGEST_STREAM: Duration = Duration::from_secs(5);
+
+pub(crate) struct LogWatch {
+    name: String,
+    source: Source,
+    judge: Judge,
+    /// What was last said to be wrong, so that it is said once.
+    trouble: Option<String>,
+}
+
+enum Source {
+    Lines(Tail, Format),
+    Journal(Journal),
+}
+
+enum Format {
+    Kernel { boot: Time, next_sequence: Option<u64> },
+    File(Box<FileLines>),
+}
+
+struct Judge {
+    board: Arc<Board>,
+    monitor: usize,
+    config: LogConfig,
+    /// Older messages are dropped.
+    since: Time,
+    window: Window,
+    progress: Progress,
+    has_warned_of_format: bool,
+}
+
+impl LogWatch {
+    /// One for each of the board's log monitors.
+    pub(crate) fn all(board: &Arc<Board>, machine: &Machine) -> Vec<LogWatch> {
+        let now = time_of_day();
+        let boot = machine.boot_time(now).unwrap_or_else(|error| {
+            board.warn(format!("cannot tell the time of boot from {error}"));
+            Time::default()
+        });
+        let watch = |(index, monitor): (usize, &Monitor)| match &monitor.kind {
+            Kind::Log(config) => Some(LogWatch::new(board.clone(), index, config, boot, now)),
+            Kind::Plugin(_) => None,
+        };
+        board.monitors.iter().enumerate().filter_map(watch).collect()
+    }
+
+    fn new(board: Arc<Board>, monitor: usize, config: &LogConfig, boot: Time, now: Time) -> LogWatch {
+        let since = (now - config.lookback).max(boot + config.delay);
+        let (name, source) = match &config.kind {
+            LogKind::Kernel(path) => (
+                path.display().to_string(),
+                Source::Lines(Tail::new(path), Format::Kernel { boot, next_sequence: None }),
+            ),
+            LogKind::File(path, format) => {
+                let format = Format::File(Box::new(FileLines::new(format)));
+                (path.display().to_string(), Source::Lines(Tail::new(path), format))
+            }
+            LogKind::Journal { path, identifier } => {
+                let journal = Journal::new(path.as_deref(), identifier, since);
+                (journal.name(), Source::Journal(journal))
+            }
+        };
+        let (window, progress) = (Window::new(config.buffer_size), Progress::default());
+        let judge =
+            Judge { board, monitor, config: config.clone(), since, window, progress, has_warned_of_format: false };
+        LogWatch { name, source, judge, trouble: None }
+    }
+
+    /// Reads a little. Returns whether there may be more at once.
+    pub(crate) fn step(&mut self) -> bool {
+        let judge = &mut self.judge;
+        let outcome = match &mut self.source {
+            Source::Lines(tail, format) => tail.read(&mut |line| judge.take_line(format, line)),
+            Source::Journal(journal) => journal.read(&mut |message, time| {
+                judge.progress.lines += 1;
+                judge.take(String::from_utf8_lossy(message).trim(), time);
+            }),
+        };
+        self.note(outcome.as_ref().err());
+        outcome.unwrap_or(false)
+    }
+
+    pub(crate) fn follow(mut self) -> ! {
+        loop {
+            while self.step() {}
+            match &self.source {
+                Source::Lines(tail, _) => _ = tail.wait(),
+                Source::Journal(_) => std::thread::sleep(PAUSE),
+            }
+        }
+    }
+
+    /// Reads what is there now.
+    pub(crate) fn read_once(&mut self) {
+        let began = Instant::now();
+        let mut has_waited = false;
+        loop {
+            let has_more = self.step();
+            let Source::Lines(tail, format) = &mut self.source else { if has_more { continue } else { return } };
+            if tail.is_stream() && began.elapsed() > LONGEST_STREAM {
+                return self.judge.board.warn(format!("{} has no end, so only its start was read", self.name));
+            }
+            if !has_more && (has_waited || !tail.is_pipe()) {
+                tail.finish(&mut |line| self.judge.take_line(format, line));
+                if tail.is_pipe() && self.judge.progress.lines == 0 {
+                    self.judge.board.warn(format!("nothing came through the pipe {}", self.name));
+                }
+                return;
+            }
+            // A pipe's writer could not begin before it had a reader.
+            has_waited = !has_more && !tail.wait();
+        }
+    }
+
+    fn note(&mut self, error: Option<&io::Error>) {
+        let trouble = error.map(io::Error::to_string);
+        if trouble != self.trouble {
+            match &trouble {
+                Some(why) => self.judge.board.warn(format!("cannot read {}: {why}", self.name)),
+                None => tracing::info!("{} can be read again", self.name),
+            }
+            self.trouble = trouble;
+        }
+        self.judge.progress.is_readable = error.is_none();
+        self.judge.board.set_progress(self.judge.monitor, self.judge.progress);
+    }
+}
+
+impl Judge {
+    fn take_line(&mut self, format: &mut Format, line: &[u8]) {
+        self.progress.lines += 1;
+        let line = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Into::into);
+        match format {
+            Format::Kernel { .. } if line.is_empty() || line.starts_with(' ') => {}
+            Format::Kernel { boot, next_sequence } => {
+                let Some(record) = KernelRecord::parse(&line) else {
+                    return self.pass_over(&line, "it is not a kernel record");
+                };
+                let expected = next_sequence.replace(record.sequence.saturating_add(1)).unwrap_or(record.sequence);
+                self.progress.lost = self.progress.lost.saturating_add(record.sequence.saturating_sub(expected));
+                if !record.text.is_empty() {
+                    self.take(&record.text, *boot + Span((record.microseconds / 1000) as i64));
+                }
+            }
+            Format::File(lines) if lines.is_skipped(&line) => {}
+            Format::File(lines) => match lines.time(&line) {
+                None => self.pass_over(&line, "its time does not fit timestamp and timestampFormat"),
+                Some(time) if time < self.since => {}
+                Some(time) => lines.message(&line).into_iter().for_each(|message| self.take(message, time)),
+            },
+        }
+    }
+
+    /// A wrong format would otherwise look like a healthy machine.
+    fn pass_over(&mut self, line: &str, why: &str) {
+        self.progress.unparsed += 1;
+        if !std::mem::replace(&mut self.has_warned_of_format, true) {
+            let (file, line) = (&self.board.monitors[self.monitor].file, &line[..line.floor_char_boundary(80)]);
+            self.board.warn(format!("{file} passes over {line:?} and lines like it, since {why}"));
+        }
+    }
+
+    fn take(&mut self, message: &str, time: Time) {
+        if time < self.since {
+            return;
+        }
+        self.window.push(message, time);
+        for rule in &self.config.rules {
+            let Some((lines, time)) = self.window.find(&rule.pattern) else { continue };
+            let with_suffix = rule.suffix.as_ref().map(|suffix| format!("{lines}; {suffix}"));
+            self.board.record(self.monitor, &rule.problem, Status::True, with_suffix.as_deref().unwrap_or(lines), time);
+        }
+    }
+}
