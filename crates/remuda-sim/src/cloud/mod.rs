@@ -45,7 +45,7 @@ impl Cloud {
         Cloud { last_numbers, ..Cloud::default() }
     }
 
-    pub(crate) fn step(&mut self, tick: &mut Tick, _kubelets: &mut Kubelets) {
+    pub(crate) fn step(&mut self, tick: &mut Tick) {
         if tick.resync && tick.settings.autoscaler.startup_taint_time.is_some() {
             let nodes: Vec<NodeId> = tick.cluster.nodes().map(|(id, _)| id).collect();
             nodes.into_iter().for_each(|node| self.expect_start(tick, node));
@@ -81,6 +81,11 @@ impl Cloud {
         !self.booting.is_empty()
     }
 
+    /// Whether a node's machine is gone, and the cloud has yet to notice.
+    pub(crate) fn will_delete(&self, node: NodeId) -> bool {
+        self.doomed.contains(&node)
+    }
+
     /// Launches in the pool are refused until then.
     pub(crate) fn stock_out(&mut self, pool: Sym, until: Time) {
         let end = self.stock_outs.entry(pool).or_insert(until);
@@ -112,7 +117,7 @@ impl Cloud {
                 let joined = || tick.cluster.nodes().find(|(_, node)| node.machine() == instance).map(|(id, _)| id);
                 if let Some(node) = node.or_else(joined).filter(|node| tick.cluster.node(*node).is_some()) {
                     kubelets.power_off(tick, node);
-                    tick.cluster.remove_node(node);
+                    remove_with_own_pods(tick.cluster, node);
                 }
             }
             PoolAction::Record { .. } | PoolAction::Release { .. } => {}
@@ -147,7 +152,9 @@ impl Cloud {
             }
         };
         set_state(tick, instance, Some(pool), InstanceState::Running);
-        tick.cluster.add_made_node(&template, Node { provider_id: Some(instance), ..template.make(name, tick.now) });
+        let mut node = Node { provider_id: Some(instance), ..template.make(name, tick.now) };
+        node.taints.retain(|(taint, _)| !tick.settings.autoscaler.is_status_taint(taint.key));
+        tick.cluster.add_made_node(&template, node);
     }
 
     /// A Node that is made by hand under the name of one that is gone stands for a new machine.
@@ -182,6 +189,13 @@ impl Cloud {
             set_state(tick, node.machine(), node.pool, InstanceState::Terminated);
         }
     }
+}
+
+/// The pod collector would take its DaemonSet and mirror pods a minute later, which would read as evictions.
+fn remove_with_own_pods(cluster: &mut Cluster, node: NodeId) {
+    let own = cluster.tenants(node).filter(|(_, pod)| cluster.rules_of(pod).belongs_to_node());
+    own.map(|(id, _)| id).collect::<Vec<_>>().into_iter().for_each(|pod| cluster.remove_pod(pod));
+    cluster.remove_node(node);
 }
 
 fn set_state(tick: &mut Tick, id: Sym, pool: Option<Sym>, state: InstanceState) {

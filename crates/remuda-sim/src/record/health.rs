@@ -249,7 +249,8 @@ impl Health {
         if std::mem::take(&mut self.nodes_changed) {
             self.stirred_workloads.extend(scene.cluster.daemon_sets().map(|(id, _)| scene.cluster.top_owner(id)));
         }
-        if std::mem::replace(&mut self.was_booting, scene.is_booting) != scene.is_booting {
+        let is_booting = scene.cloud.is_booting();
+        if std::mem::replace(&mut self.was_booting, is_booting) != is_booting {
             self.stirred_workloads.extend(self.short.iter());
         }
         for id in each_once(&mut self.stirred_workloads) {

@@ -19,6 +19,7 @@ use self::budgets::BrokenBudgets;
 use self::health::Health;
 pub(crate) use self::loops::Loops;
 pub(crate) use self::timeline::{Entry, PodFact, Timeline};
+use crate::cloud::Cloud;
 use crate::kubelet::{Happening, KubeletReport, Kubelets};
 use crate::workloads::Workloads;
 
@@ -32,8 +33,7 @@ pub(crate) struct Scene<'a> {
     pub kubelets: &'a Kubelets,
     pub workloads: &'a Workloads,
     pub verdicts: &'a Verdicts,
-    /// A new node is on its way.
-    pub is_booting: bool,
+    pub cloud: &'a Cloud,
     pub origin: Time,
     pub now: Time,
 }
@@ -70,7 +70,7 @@ impl Recorder {
         }
         let round = self.health.observe(scene, changes, physical);
         self.budgets.observe(scene, &round.unhealthy);
-        self.most_nodes = self.most_nodes.max(scene.cluster.node_count());
+        self.most_nodes = self.most_nodes.max(peak_of_nodes(scene.cluster, changes));
     }
 
     fn is_news(&self, cluster: &Cluster, change: &Change) -> bool {
@@ -131,4 +131,17 @@ impl Recorder {
         self.health.recovering().any(|id| !self.loops.includes(id))
             || tainted.any(|(node, _)| scene.cluster.tenants(node).any(counts_down))
     }
+}
+
+/// Within one round a new node can join and an old one go, as in the roll of nodes that have nothing to evict.
+fn peak_of_nodes(after: &Cluster, changes: &[Change]) -> usize {
+    let undo = |nodes: &mut usize, change: &Change| {
+        match change {
+            Change::Node(node) if matches!(node.what, NodeEvent::Added) => *nodes = nodes.saturating_sub(1),
+            Change::Node(node) if matches!(node.what, NodeEvent::Removed(_)) => *nodes += 1,
+            _ => {}
+        }
+        Some(*nodes)
+    };
+    changes.iter().rev().scan(after.node_count(), undo).fold(after.node_count(), usize::max)
 }

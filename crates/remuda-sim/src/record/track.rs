@@ -165,7 +165,7 @@ impl Track {
 
 fn reason(scene: &Scene, delay: Delay, pod: PodId) -> Reason {
     match delay {
-        Delay::NoRoom if scene.is_booting => (Delay::NewNode, None),
+        Delay::NoRoom if scene.cloud.is_booting() => (Delay::NewNode, None),
         Delay::NoRoom => (delay, scene.verdicts.get(pod).cloned()),
         _ => (delay, None),
     }

@@ -63,7 +63,9 @@ fn is_awaited(cluster: &Cluster, pod: &Pod) -> bool {
 fn on_silent_node(scene: &Scene, id: PodId, pod: &Pod, node: &Node) -> Hindrance {
     let is_noticed = node.ready() == Status::Unknown;
     let is_braked = || scene.engine.node_lifecycle.as_ref().is_some_and(|lifecycle| lifecycle.is_stopped(node));
-    if pod.is_terminating() && !node.is_ready() && node.has_taint(names::OUT_OF_SERVICE, None) {
+    if scene.cluster.host(id).is_some_and(|host| scene.cloud.will_delete(host)) {
+        passing(Delay::Noticing)
+    } else if pod.is_terminating() && !node.is_ready() && node.has_taint(names::OUT_OF_SERVICE, None) {
         passing(Delay::PodCollector)
     } else if counts_down(scene, id) {
         passing(Delay::Toleration)
@@ -94,7 +96,7 @@ pub(super) fn is_tied_to_node(cluster: &Cluster, pod: &Pod) -> bool {
 pub(super) fn is_under_way(scene: &Scene, delay: Delay, pod: PodId) -> bool {
     match delay {
         Delay::Starting | Delay::Stopping => true,
-        Delay::NoRoom => scene.is_booting,
+        Delay::NoRoom => scene.cloud.is_booting(),
         Delay::Volume => {
             !matches!(scene.kubelets.waits_for(scene.cluster, pod), Some(Wait::Volume { held_by: Some(_) }))
         }

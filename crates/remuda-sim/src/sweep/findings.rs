@@ -192,6 +192,7 @@ impl Tracked {
             cause,
             recovery,
             remedy: self.remedy,
+            remedies_tried: self.wants_remedy,
             known: false,
         }
     }

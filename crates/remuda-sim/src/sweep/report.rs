@@ -153,6 +153,8 @@ pub struct Finding {
     /// The time to recover, split by cause.
     pub recovery: Vec<Share>,
     pub remedy: Option<Remedy>,
+    /// Remedies were looked for, whether or not one was found.
+    pub remedies_tried: bool,
     /// The baseline has it too.
     pub known: bool,
 }

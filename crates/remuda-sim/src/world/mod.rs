@@ -181,7 +181,7 @@ impl World {
 
         self.act(&changes, resync, |parts, tick| parts.kubelets.step(tick));
         self.act(&changes, resync, |parts, tick| {
-            parts.cloud.step(tick, parts.kubelets);
+            parts.cloud.step(tick);
             parts.collector.step(tick);
             parts.workloads.step(tick);
         });
@@ -234,7 +234,7 @@ impl World {
             kubelets: &self.kubelets,
             workloads: &self.workloads,
             verdicts: &self.verdicts,
-            is_booting: self.cloud.is_booting(),
+            cloud: &self.cloud,
             origin: self.origin,
             now: self.now,
         }

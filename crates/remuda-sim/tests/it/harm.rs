@@ -36,7 +36,7 @@ fn downtime_is_split_by_cause() {
             "a terminated machine",
             &web,
             "{at: 10s, terminate: {node: worker-1}}".into(),
-            &[("noticing", 50.), ("toleration", 5.), ("podCollector", 55.), ("starting", 20.)],
+            &[("noticing", 55.), ("podCollector", 55.), ("starting", 20.)],
         ),
         ("a drain", &db, "{at: 10s, drain: {node: worker-1}}".into(), &[("stopping", 4.), ("starting", 20.)]),
         (
