@@ -75,6 +75,7 @@ impl World {
         match (drains.chain(open_rolls).next(), self.recorder.timeline.drains_finished) {
             (Some(failure), _) => (expectation, !wanted, failure),
             (None, 0) if rolls.count() == 0 => (expectation, false, "no node was drained".into()),
+            (None, 0) => (expectation, wanted, "the roll had no pod to evict".into()),
             (None, finished) => (expectation, wanted, format!("{} completed", count_of(finished, "drain"))),
         }
     }
