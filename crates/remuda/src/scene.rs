@@ -93,12 +93,17 @@ impl Scene {
         Some(PodAnswer { pod, suggestions: schedule::suggest(&self.cluster, id), pools: pools.unwrap_or_default() })
     }
 
+    pub(crate) fn has_pods_in_scope(&self) -> bool {
+        self.cluster.pods().any(|(_, pod)| self.is_in_scope(pod))
+    }
+
+    fn is_in_scope(&self, pod: &Pod) -> bool {
+        self.scope.namespace.as_deref().is_none_or(|namespace| pod.shape.namespace == namespace)
+            && self.scope.selector.as_ref().is_none_or(|selector| selector.matches(&pod.shape.labels))
+    }
+
     fn pending_pods(&self) -> Vec<PodId> {
-        let is_chosen = |pod: &Pod| {
-            self.scope.namespace.as_deref().is_none_or(|namespace| pod.shape.namespace == namespace)
-                && self.scope.selector.as_ref().is_none_or(|selector| selector.matches(&pod.shape.labels))
-        };
-        let chosen = self.cluster.unbound_pods().filter(|(_, pod)| is_chosen(pod));
+        let chosen = self.cluster.unbound_pods().filter(|(_, pod)| self.is_in_scope(pod));
         chosen.map(|(id, pod)| (pod.key(), id)).collect::<BTreeMap<_, _>>().into_values().collect()
     }
 }

@@ -32,6 +32,9 @@ impl Setup {
     /// The plan's first seed and filter are this setup's.
     pub(crate) fn sweep(self, plan: Plan, progress: &dyn Progress) -> Result<Sweep, Diagnostic> {
         let plan = Plan { first_seed: self.seed, filter: self.scope.filter(), ..plan };
-        sweep::run(self.loaded, &self.settings, &plan, progress)
+        let mut found = sweep::run(self.loaded, &self.settings, &plan, progress)?;
+        let cut_short = |end| format!("each case ends at {end}, so \"never\" means not by then (--duration)");
+        found.assumptions.splice(..0, plan.duration.map(cut_short));
+        Ok(found)
     }
 }

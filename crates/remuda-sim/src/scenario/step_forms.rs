@@ -1,5 +1,6 @@
 //! The fields of each step.
 
+use remuda_engine::pressure::Signal;
 use remuda_engine::settings::SettingValue;
 use remuda_model::Span;
 use serde_json::{Value as Json, json};
@@ -61,7 +62,7 @@ const FORMS: [Form; 17] = [
         "signal",
         "Pins one of the kubelet's eviction signals.",
         &[
-            required("name", string, "The signal, such as nodefs.available."),
+            required("name", signal, "The signal, such as nodefs.available."),
             optional("value", level, "A quantity or a percentage. null unpins it."),
         ],
     ),
@@ -157,6 +158,10 @@ fn selector() -> Json {
 
 fn status() -> Json {
     json!({"enum": ["True", "False", "Unknown", true, false]})
+}
+
+fn signal() -> Json {
+    json!({"enum": Signal::ALL.map(Signal::name)})
 }
 
 fn level() -> Json {

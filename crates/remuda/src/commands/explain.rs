@@ -2,20 +2,21 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args};
+use clap::{ArgAction, ArgGroup, Args};
+use remuda_document::Diagnostic;
 
 use super::Format;
 use crate::failure::{Failure, Status, complain, warn};
 use crate::faults::FaultArgs;
 use crate::input::{Input, Scope, read_scenario};
 use crate::report::explain::AnswerJson;
-use crate::scene::Scene;
+use crate::scene::{Answer, Scene};
 use crate::text::Page;
 use crate::{Subject, output, text};
 
 /// Why a pod fits or not on each node; why a node cannot be drained or scaled down
 #[derive(Debug, Args)]
-#[command(group = ArgGroup::new("subject").required(true), after_help = "\
+#[command(group = ArgGroup::new("subject").required(true), arg_required_else_help = true, after_help = "\
 Examples:
   remuda explain --pending -f export.yaml
   remuda explain --pending -f export.yaml --fail worker-1
@@ -23,9 +24,9 @@ Examples:
   remuda explain node/worker-1 -f examples/shop
   remuda explain pod/webapp --after examples/broken-disk/pending.yaml")]
 pub(super) struct Explain {
-    /// pod/NAME or node/NAME
-    #[arg(group = "subject")]
-    target: Option<String>,
+    /// pod/NAME or node/NAME. As with kubectl, a space does for the slash
+    #[arg(group = "subject", num_args = 1..=2, action = ArgAction::Set)]
+    target: Vec<String>,
     /// Every unbound pod, each judged alone
     #[arg(long, group = "subject")]
     pending: bool,
@@ -45,11 +46,11 @@ pub(super) struct Explain {
 impl Explain {
     pub(super) fn run(self) -> Result<Status, Failure> {
         let scene = self.scene()?;
-        let answer = scene.ask(self.target.as_deref().map_or(Subject::Pending, subject))?;
+        let answer = if self.pending { scene.ask(Subject::Pending) } else { ask(&scene, &self.target.join("/")) }?;
         match self.output {
             Format::Json => output::print_json(&AnswerJson::of(&scene, &answer))?,
             Format::Text => {
-                let mut page = Page::new(self.scope.verbose);
+                let mut page = Page::for_stdout(self.scope.verbose);
                 text::explain::render(&mut page, &scene, &answer);
                 output::print_page(&page)?;
             }
@@ -71,9 +72,11 @@ impl Explain {
     }
 }
 
-fn subject(target: &str) -> Subject<'_> {
+fn ask(scene: &Scene, target: &str) -> Result<Answer, Diagnostic> {
+    let is_node = |kind: &str| ["node", "nodes", "no"].contains(&&*kind.to_lowercase());
     match target.split_once('/') {
-        Some((kind, name)) if ["node", "nodes", "no"].contains(&&*kind.to_lowercase()) => Subject::Node(name),
-        _ => Subject::Pod(target),
+        Some((kind, name)) if is_node(kind) => scene.ask(Subject::Node(name)),
+        Some(_) => scene.ask(Subject::Pod(target)),
+        None => scene.ask(Subject::Pod(target)).or_else(|no_pod| scene.ask(Subject::Node(target)).or(Err(no_pod))),
     }
 }

@@ -11,19 +11,23 @@ use crate::output;
 #[derive(Debug, Args)]
 #[command(after_help = "Example:\n  remuda schema scenario > scenario.schema.json")]
 pub(super) struct Schema {
-    of: Subject,
+    /// What it describes
+    subject: Subject,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Subject {
+    /// A Scenario file
     Scenario,
+    /// A file for --settings
     Settings,
+    /// What `remuda simulate -o json` prints
     Outcome,
 }
 
 impl Schema {
     pub(super) fn run(self) -> Result<Status, Failure> {
-        let schema = match self.of {
+        let schema = match self.subject {
             Subject::Scenario => Scenario::schema(),
             Subject::Settings => settings_schema(),
             Subject::Outcome => Outcome::schema(),

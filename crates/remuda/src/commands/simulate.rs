@@ -78,7 +78,7 @@ impl Simulate {
         if self.output == Format::Json {
             return output::print_json(outcome);
         }
-        let mut page = Page::new(self.scope.verbose);
+        let mut page = Page::for_stdout(self.scope.verbose);
         text::outcome::render(&mut page, outcome);
         output::print_page(&page)
     }

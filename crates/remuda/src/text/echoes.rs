@@ -12,11 +12,14 @@ const TO_BE_DELETED: &str = "ToBeDeletedByClusterAutoscaler";
 pub(super) struct Echoes<'a> {
     /// The sentences of the steps and condition rules that acted on each node.
     done_to: HashMap<&'a str, Vec<&'a str>>,
+    /// By a drain or a scale-down, either of which cordons them.
     draining: HashSet<&'a str>,
     /// Those that one step drains together.
     drained_together: HashSet<&'a str>,
     resized: HashSet<&'a str>,
     deletions: Vec<&'a str>,
+    /// The nodes that a step deletes.
+    deleted: HashSet<&'a str>,
     /// Why the drain of each node can never end.
     stuck: HashMap<&'a str, Vec<&'a str>>,
     /// Pods whose end is told by something other than their deletion.
@@ -33,7 +36,10 @@ impl<'a> Echoes<'a> {
 
     fn hear(&mut self, happening: &'a Happening) {
         match happening {
-            Happening::Step { step: "delete", message, .. } => self.deletions.push(message),
+            Happening::Step { step: "delete", message, nodes } => {
+                self.deletions.push(message);
+                self.deleted.extend(nodes);
+            }
             Happening::Step { step: "drain", nodes, .. } if nodes.len() > 1 => self.drained_together.extend(nodes),
             Happening::Step { nodes, message, .. } => {
                 nodes.iter().for_each(|node| self.done_to.entry(node).or_default().push(message))
@@ -42,6 +48,7 @@ impl<'a> Echoes<'a> {
                 self.done_to.entry(node).or_default().push(message)
             }
             Happening::Notice { reason: "DrainStarted", node, .. } => self.draining.extend(node),
+            Happening::TaintAdded { node, taint } if taint.starts_with(TO_BE_DELETED) => _ = self.draining.insert(node),
             Happening::Notice { reason: "DrainStuck", node: Some(node), message, .. } => {
                 self.stuck.entry(node).or_default().push(message)
             }
@@ -69,7 +76,13 @@ impl<'a> Echoes<'a> {
         match happening {
             Happening::Step { step: "drain", nodes, .. } => matches!(nodes[..], [node] if self.draining.contains(node)),
             Happening::Notice { reason: "DrainStarted", node: Some(node), .. } => self.drained_together.contains(node),
+            Happening::NodeCondition { node, kind: names::READY, status: "False" }
+                if self.was_told(node, "not Ready") =>
+            {
+                true
+            }
             Happening::NodeCondition { node, kind, status } => self.was_told(node, &format!("reports {kind}={status}")),
+            Happening::NodeRemoved { node, .. } => self.deleted.contains(node),
             Happening::TaintAdded { node, taint } | Happening::TaintRemoved { node, taint } => {
                 match taint.split(['=', ':']).next().unwrap_or(taint) {
                     TO_BE_DELETED => true,

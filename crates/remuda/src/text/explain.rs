@@ -8,7 +8,7 @@ use remuda_engine::schedule::{Explanation, Rejection, Suggestion};
 use remuda_model::{Cluster, PodId, Sym, count_of, name_a_few};
 
 use super::outcome::render_notes;
-use super::words::{agree, shell_line};
+use super::words::agree;
 use super::{Page, Tone};
 use crate::scene::{Answer, PodAnswer, Scene};
 
@@ -19,9 +19,13 @@ pub(crate) fn render(page: &mut Page, scene: &Scene, answer: &Answer) {
     match answer {
         Answer::Node(node) => render_node(page, node),
         Answer::Pod(_) => render_pods(page, scene, answer.pods()),
+        Answer::Pending(pods) if pods.is_empty() => match scene.has_pods_in_scope() {
+            true => page.line(Tone::Good, "No pod is pending."),
+            false => page.line(Tone::Wary, "No pod is pending, since there is none at all to report on."),
+        },
         Answer::Pending(pods) => {
             let count = format!("{} {} pending.", count_of(pods.len(), "pod"), agree(pods.len(), "is", "are"));
-            page.line(if pods.is_empty() { Tone::Good } else { Tone::Strong }, &count);
+            page.line(Tone::Strong, &count);
             render_pods(page, scene, pods);
         }
     }
@@ -91,8 +95,7 @@ fn render_pod(page: &mut Page, PodAnswer { pod, suggestions, pools }: &PodAnswer
     page.labelled(Tone::Wary, "pool", 8, growth);
     for (at, suggestion) in suggestions.iter().enumerate() {
         page.labelled(Tone::Good, if at == 0 { "try" } else { "or" }, 1, [describe(suggestion)]);
-        let commands = suggestion.fixes.iter().filter_map(|fix| fix.command());
-        page.labelled(Tone::Plain, "", usize::MAX, commands.map(|words| format!("  {}", shell_line(&words))));
+        suggestion.fixes.iter().filter_map(|fix| fix.command()).for_each(|words| page.command(10, &words));
     }
     page.labelled(Tone::Quiet, "event", 1, pod.message.clone());
 }

@@ -1,10 +1,11 @@
 //! The one line that answers the question.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use remuda_model::{Span, count_of, name_a_few};
 use remuda_sim::Outcome;
-use remuda_sim::outcome::{Delay, DrainEnd, Happening, PodOutcome, PoolOutcome, WorkloadOutcome};
+use remuda_sim::outcome::{Delay, DrainEnd, Happening, PoolOutcome, WorkloadOutcome};
 
 use super::Tone;
 use super::words::{agree, short_workload};
@@ -18,6 +19,15 @@ pub(super) fn harmed(outcome: &Outcome) -> impl Iterator<Item = &WorkloadOutcome
         .iter()
         .chain(&outcome.lone_pods)
         .filter(|workload| workload.harm.is_some() && !workload.is_tied_to_node())
+}
+
+/// Tells, from a pod and its workload, whether that was short of pods before any harm.
+pub(super) fn troubled(outcome: &Outcome) -> impl Fn(&str, &Option<Arc<str>>) -> bool {
+    let troubled: BTreeSet<&str> = outcome.trouble_before.iter().map(|before| &*before.workload).collect();
+    move |pod, workload| match workload {
+        Some(workload) => troubled.contains(&**workload),
+        None => troubled.contains(&*pod.replacen('/', "/Pod/", 1)),
+    }
 }
 
 /// A sentence of the headline.
@@ -109,12 +119,8 @@ fn loose_ends(outcome: &Outcome, is_unharmed: bool) -> Vec<Remark> {
         remarks.push((Tone::Bad, format!("{looping} {} caught in a loop.", agree(outcome.loops.len(), "is", "are"))));
     }
     let waiting = outcome.pods.iter().filter(|pod| pod.message.is_some());
-    let troubled: BTreeSet<&str> = outcome.trouble_before.iter().map(|before| &*before.workload).collect();
-    let was_troubled = |pod: &PodOutcome| match &pod.workload {
-        Some(workload) => troubled.contains(&**workload),
-        None => troubled.contains(&*pod.pod.replacen('/', "/Pod/", 1)),
-    };
-    let pending = waiting.filter(|pod| !was_troubled(pod)).count();
+    let troubled = troubled(outcome);
+    let pending = waiting.filter(|pod| !troubled(&pod.pod, &pod.workload)).count();
     if is_unharmed && pending > 0 {
         remarks.push((Tone::Wary, format!("{} {} nowhere.", count_of(pending, "pod"), agree(pending, "fits", "fit"))));
     }

@@ -20,7 +20,7 @@ pub(crate) fn render(page: &mut Page, outcome: &Outcome) {
     page.gap();
     render_harm(page, outcome);
     page.gap();
-    timeline::render(page, &outcome.timeline);
+    timeline::render(page, outcome);
     page.gap();
     page.table(
         ["POOL", "NODES", "STATE", "NODE HOURS", "COST", "NEVER REQUESTED"],
@@ -166,9 +166,13 @@ fn drain_lines(drain: &DrainOutcome) -> Vec<String> {
         DrainEnd::TimedOut => format!("times out after {took}, and stays cordoned"),
         DrainEnd::Failed => "fails, and stays cordoned".into(),
     };
+    // One pod speaks for all that its budget holds.
+    let mut budgets = BTreeSet::new();
+    let blockers =
+        drain.blockers.iter().filter(|held| held.budget.as_ref().is_none_or(|budget| budgets.insert(budget)));
     match drain.blockers.is_empty() {
         true => vec![format!("{} {state}", drain.node)],
-        false => drain.blockers.iter().map(|blocker| format!("{} {state}: {}", drain.node, blocker.reason)).collect(),
+        false => blockers.map(|blocker| format!("{} {state}: {}", drain.node, blocker.reason)).collect(),
     }
 }
 

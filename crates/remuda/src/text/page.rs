@@ -5,6 +5,13 @@ use std::fmt::{self, Write};
 use anstyle::{AnsiColor, Style};
 use remuda_document::printable;
 
+use super::words::shell_line;
+use super::wrap::wrap;
+
+const LABEL_WIDTH: usize = 8;
+/// With less room than this beside a table's other columns, the rest of a cell goes further left.
+const NARROWEST: usize = 30;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Tone {
     #[default]
@@ -34,6 +41,8 @@ pub(crate) struct Page {
     text: String,
     /// Long lists are shown whole.
     pub(crate) verbose: bool,
+    /// Of the terminal. Without one, no line is broken.
+    width: Option<usize>,
     wants_gap: bool,
     /// Every labelled line, shown or not, for the HTML report to lay out in its own way.
     pub(crate) remarks: Vec<(Tone, String, Vec<String>)>,
@@ -51,6 +60,11 @@ impl Page {
         Page { verbose, ..Page::default() }
     }
 
+    pub(crate) fn for_stdout(verbose: bool) -> Page {
+        let size = terminal_size::terminal_size_of(std::io::stdout());
+        Page { width: size.map(|(width, _)| width.0.into()), ..Page::new(verbose) }
+    }
+
     pub(crate) fn as_str(&self) -> &str {
         &self.text
     }
@@ -64,7 +78,25 @@ impl Page {
         self.spans(&[(tone, text)]);
     }
 
+    /// One line. If the last span is too long for the terminal, it goes on below where it began.
     pub(crate) fn spans(&mut self, spans: &[(Tone, &str)]) {
+        let Some(((tone, last), lead)) = spans.split_last() else { return };
+        let last = printable(last);
+        let Some(width) = self.width else { return self.write(&[lead, &[(*tone, &last)]].concat()) };
+        let (margin, words) = last.split_at(last.len() - last.trim_start().len());
+        let column = lead.iter().map(|(_, text)| printable(text).chars().count()).sum::<usize>() + margin.len();
+        let hang = " ".repeat(if column + NARROWEST <= width { column } else { column.min(LABEL_WIDTH) });
+        let lines = wrap(words, width.saturating_sub(column), width.saturating_sub(hang.len()));
+        self.write(&[lead, &[(Tone::Plain, margin), (*tone, lines[0])]].concat());
+        lines[1..].iter().for_each(|line| self.write(&[(Tone::Plain, &hang), (*tone, line)]));
+    }
+
+    /// It is never broken, so that it can be pasted.
+    pub(crate) fn command(&mut self, indent: usize, words: &[String]) {
+        self.write(&[(Tone::Plain, &" ".repeat(indent)), (Tone::Plain, &shell_line(words))]);
+    }
+
+    fn write(&mut self, spans: &[(Tone, &str)]) {
         if std::mem::take(&mut self.wants_gap) {
             self.text.push('\n');
         }
@@ -83,31 +115,34 @@ impl Page {
         for line in lines.iter().chain(&more) {
             self.spans(&[
                 (tone, label),
-                (Tone::Plain, &" ".repeat(7_usize.saturating_sub(label.len()).max(1))),
+                (Tone::Plain, &" ".repeat(LABEL_WIDTH.saturating_sub(label.len()).max(1))),
                 (Tone::Plain, line),
             ]);
         }
     }
 
-    /// Each row's tone is that of its first cell. Nothing is printed if there are no rows.
+    /// Each row's tone is that of its first cell. An empty column is left out, and so is an empty table.
     pub(crate) fn table<const N: usize>(&mut self, header: [&str; N], most: usize, rows: Vec<(Tone, [String; N])>) {
         if rows.is_empty() {
             return;
         }
         let (rows, more) = self.shorten(rows, most);
         let width = |cell: &str| printable(cell).chars().count();
+        let is_used = |at: usize| rows.iter().any(|(_, cells)| !cells[at].is_empty());
+        let header: [&str; N] = std::array::from_fn(|at| if is_used(at) { header[at] } else { "" });
         let widths: [usize; N] = std::array::from_fn(|at| {
             rows.iter().map(|(_, cells)| width(&cells[at])).fold(header[at].len(), usize::max)
         });
         let padded = |cells: [&str; N]| {
             let last = cells.iter().rposition(|cell| !cell.is_empty()).unwrap_or(0);
-            let pad = |at: usize| " ".repeat(if at < last { widths[at] - width(cells[at]) + 2 } else { 0 });
+            let pad =
+                |at: usize| " ".repeat(if at < last && widths[at] > 0 { widths[at] - width(cells[at]) + 2 } else { 0 });
             (0..N).map(|at| format!("{}{}", cells[at], pad(at))).collect::<Vec<_>>()
         };
-        self.line(Tone::Quiet, &padded(header).concat());
+        self.write(&[(Tone::Quiet, &padded(header).concat())]);
         for (tone, cells) in &rows {
             let cells = padded(cells.each_ref().map(String::as_str));
-            self.spans(&[(*tone, &cells[0]), (Tone::Plain, &cells[1..].concat())]);
+            self.spans(&[(*tone, &cells[0]), (Tone::Plain, &cells[1..N - 1].concat()), (Tone::Plain, &cells[N - 1])]);
         }
         more.into_iter().for_each(|more| self.line(Tone::Quiet, &more));
     }

@@ -6,7 +6,7 @@ use remuda_model::{count_of, name_a_few};
 use remuda_sim::sweep::{Case, Figures, Finding, Problem, Remedy, Severity, Sweep};
 
 use super::outcome::{render_notes, render_trouble_before};
-use super::words::{agree, shell_line, short_workload};
+use super::words::{agree, short_workload};
 use super::{Page, Tone};
 
 /// Of each problem, unless the page is verbose.
@@ -62,11 +62,12 @@ pub(crate) fn tone(severity: Severity) -> Tone {
 pub(crate) fn headline(sweep: &Sweep) -> String {
     let counted = |verdict: Severity, one: &str, many: &str| {
         let cases = sweep.cases.iter().filter(|case| case.verdict == verdict).count();
-        (cases > 0).then(|| format!("{cases} {}", agree(cases, one, many)))
+        let count = if cases > 1 && cases == sweep.cases.len() { "all".into() } else { cases.to_string() };
+        (cases > 0).then(|| format!("{count} {}", agree(cases, one, many)))
     };
     let counts = [
         counted(Severity::Outage, "causes an outage", "cause an outage"),
-        counted(Severity::Stuck, "gets stuck", "get stuck"),
+        counted(Severity::Stuck, "leaves pods stuck", "leave pods stuck"),
         counted(Severity::Degraded, "recovers by itself", "recover by themselves"),
         counted(Severity::Safe, "is safe", "are safe"),
     ];
@@ -101,12 +102,14 @@ fn render_story(page: &mut Page, sweep: &Sweep, story: &[&Finding]) {
     // Loosening a budget is no answer to the worse harm that broke it.
     let telling =
         story.iter().filter(|other| other.problem != Problem::BudgetBroken || other.problem == finding.problem);
-    for remedy in telling.flat_map(|finding| &finding.remedy).filter(|remedy| offered.insert(&remedy.summary)) {
-        page.spans(&[
-            (Tone::Good, if remedy.cures { "    fix   " } else { "    ease  " }),
-            (Tone::Plain, &promise(remedy)),
-        ]);
-        remedy.commands.iter().for_each(|words| page.line(Tone::Plain, &format!("            {}", shell_line(words))));
+    let remedies = telling.filter_map(|other| Some((other.problem, other.remedy.as_ref()?)));
+    for (problem, remedy) in remedies.filter(|(_, remedy)| offered.insert(&remedy.summary)) {
+        let label = if remedy.cures && problem == finding.problem { "    fix   " } else { "    ease  " };
+        page.spans(&[(Tone::Good, label), (Tone::Plain, &promise(remedy))]);
+        remedy.commands.iter().for_each(|words| page.command(12, words));
+    }
+    if finding.remedies_tried && story.iter().all(|other| other.remedy.is_none()) {
+        page.line(Tone::Quiet, "    none of the likely changes helps");
     }
 }
 
@@ -135,7 +138,7 @@ pub(crate) fn harm(finding: &Finding) -> String {
 pub(crate) fn figures(figures: &Figures) -> String {
     let serving = format!("{} of {} serving", figures.min_serving, figures.desired);
     match figures.recovered_after {
-        None if figures.min_serving > 0 => format!("{serving}, and the rest never back"),
+        None if figures.min_serving > 0 => format!("{serving}, never back in full"),
         None => format!("{serving}, never back"),
         Some(after) if figures.min_serving >= figures.desired && after.0.0 == 0 => "unharmed".into(),
         Some(after) if after.0.0 == 0 => format!("{serving}, back at once"),
@@ -158,12 +161,13 @@ pub(crate) fn degraded_summary<'a>(findings: impl IntoIterator<Item = &'a Findin
     let slowest =
         slowest.and_then(|finding| Some((short_workload(&finding.workload), finding.figures.recovered_after?)));
     let names = name_a_few(findings.iter().map(|finding| short_workload(&finding.workload)));
-    let slowest = slowest.map(|(name, after)| format!(" The slowest is {name}, back after {after}."));
-    format!(
-        "{names} {}.{}",
-        agree(findings.len(), "recovers by itself", "recover by themselves"),
-        slowest.unwrap_or_default()
-    )
+    match (findings.len(), slowest) {
+        (1, Some((name, after))) => format!("{name} recovers by itself, after {after}."),
+        (_, Some((name, after))) => {
+            format!("{names} recover by themselves. The slowest is {name}, back after {after}.")
+        }
+        (_, None) => format!("{names} had not recovered when the run ended."),
+    }
 }
 
 pub(crate) fn spare_nodes(sweep: &Sweep, case: &Case) -> Option<String> {

@@ -1,11 +1,14 @@
 //! The timeline, folded so that each instant reads as a line or two.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
-use remuda_model::{count_of, name_a_few, names};
+use remuda_model::{Span, count_of, name_a_few, names};
+use remuda_sim::Outcome;
 use remuda_sim::outcome::{Event, Happening, PodRef, without_preemption};
 
 use super::echoes::Echoes;
+use super::headline::troubled;
 use super::words::{agree, bare_name, clock};
 use super::{Page, Tone};
 
@@ -23,11 +26,26 @@ struct Clause<'a> {
     rest: String,
     subjects: Vec<&'a str>,
     are_pods: bool,
-    /// Where the pods went.
-    places: BTreeSet<&'a str>,
+    /// Where each pod went.
+    places: Vec<&'a str>,
 }
 
-pub(super) fn render(page: &mut Page, timeline: &[Event]) {
+/// Unless the page is verbose, it leaves out the rounds of a loop that has been found, and trouble from before.
+pub(super) fn render(page: &mut Page, outcome: &Outcome) {
+    let is_encore = |event: &Event| {
+        let workload = event.what.pod().and_then(|pod| pod.workload.as_ref());
+        outcome.loops.iter().any(|found| Some(&found.workload) == workload && event.at > found.found_at)
+    };
+    let troubled = troubled(outcome);
+    let is_old_news = |event: &Event| match &event.what {
+        Happening::PodUnschedulable { pod, .. } => event.at.0 == Span::ZERO && troubled(&pod.pod, &pod.workload),
+        _ => false,
+    };
+    let is_hidden = |event: &Event| !page.verbose && (is_encore(event) || is_old_news(event));
+    let timeline: &[Event] = &match outcome.timeline.iter().any(is_hidden) {
+        true => outcome.timeline.iter().filter(|event| !is_hidden(event)).cloned().collect(),
+        false => Cow::from(&outcome.timeline),
+    };
     let mut lines = lines_of(timeline, |_| true);
     let whole = lines.len();
     if !page.verbose && whole > HEAD + TAIL + 1 {
@@ -121,7 +139,10 @@ fn fold(instant: &[Event], is_shown: fn(&Happening) -> bool) -> Vec<String> {
 impl Clause<'_> {
     fn predicate(&self) -> String {
         let verb = agree(self.subjects.len(), self.verb.0, self.verb.1);
-        format!("{verb}{}{}", self.rest, name_a_few(&self.places))
+        // As many places as pods read as one for each, so they keep the pods' order.
+        let distinct: BTreeSet<_> = self.places.iter().collect();
+        let places = if distinct.len() == self.places.len() { name_a_few(&self.places) } else { name_a_few(distinct) };
+        format!("{verb}{}{places}", self.rest)
     }
 
     fn sentence(&self) -> String {
@@ -145,8 +166,7 @@ impl Clause<'_> {
 }
 
 fn clause<'a>(happening: &'a Happening, echoes: &Echoes) -> Option<Clause<'a>> {
-    let said =
-        |verb, rest: String, subjects, are_pods| Clause { verb, rest, subjects, are_pods, places: BTreeSet::new() };
+    let said = |verb, rest: String, subjects, are_pods| Clause { verb, rest, subjects, are_pods, places: Vec::new() };
     let of_node = |node: &'a str, verb, rest: String| Some(said(verb, rest, vec![node], false));
     let of_pod = |pod: &'a PodRef, verb, rest: String| Some(said(verb, rest, vec![bare_name(&pod.pod)], true));
     let whole = |sentence: &str| Some(said(("", ""), sentence.to_owned(), Vec::new(), false));
@@ -205,6 +225,12 @@ fn clause<'a>(happening: &'a Happening, echoes: &Echoes) -> Option<Clause<'a>> {
         Happening::Notice { reason: "DrainFinished", node: Some(node), message, .. } => {
             let took = message.rfind(" after ").map_or("", |at| &message[at..]);
             of_node(node, ("is drained", "are drained"), took.into())
+        }
+        Happening::Notice { reason: "OOMKilled", pod: Some(pod), message, .. } => {
+            Some(said(("is OOM-killed", "are OOM-killed"), format!(": {message}"), vec![bare_name(pod)], true))
+        }
+        Happening::Notice { node: Some(node), message, .. } if message.starts_with("its kubelet ") => {
+            whole(&message.replacen("its kubelet", &format!("the kubelet of {node}"), 1))
         }
         Happening::Step { message, .. }
         | Happening::ScaleUp { message, .. }

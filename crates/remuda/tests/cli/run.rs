@@ -141,3 +141,31 @@ pub(crate) fn one(list: &Value, pattern: Value) -> Value {
 pub(crate) fn times(outcome: &Value, pattern: Value) -> Vec<f64> {
     items(&matching(&outcome["timeline"], pattern)).iter().map(|event| event["at"].as_f64().unwrap()).collect()
 }
+
+/// At any depth below a folder of the repository.
+pub(crate) fn files_under(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    let entries = repository().join(folder).read_dir().unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files_under(path) } else { vec![path] }).collect()
+}
+
+/// Each call of `remuda` in some lines of shell, to the end of its line.
+pub(crate) fn remuda_lines(shell: &str) -> Vec<&str> {
+    let is_call = |before: &str| {
+        let before = before.trim();
+        before.is_empty() || ["$", "|", "&&", ";", "(", "run:"].iter().any(|lead| before.ends_with(lead))
+    };
+    let starts = shell.lines().flat_map(|line| line.match_indices("remuda ").map(move |(at, _)| line.split_at(at)));
+    starts.filter(|(before, _)| is_call(before)).map(|(_, call)| call).collect()
+}
+
+/// What `remuda` has against the flags of a line of shell. A final `--help` keeps it from acting on them.
+pub(crate) fn refusal_of(line: &str) -> Option<String> {
+    let is_end = |word: &String| word == "--" || word.starts_with(['|', '>', '<', '&']) || word.starts_with("2>");
+    let words = shlex::Shlex::new(line).skip(1).take_while(|word| !is_end(word));
+    let words: Vec<String> = words.collect();
+    let own = words.iter().position(|word| word.ends_with([';', ')'])).map_or(&words[..], |last| &words[..=last]);
+    let run = Run::of(
+        command(&repository(), "").args(own.iter().map(|word| word.trim_end_matches([';', ')']))).arg("--help"),
+    );
+    (run.status != Some(0)).then_some(run.err)
+}

@@ -29,7 +29,7 @@ fn the_exit_status_says_what_went_wrong() {
     let cases = [
         ("met.yaml -f cluster.yaml", 0, "pass"),
         ("-f cluster.yaml --fail a1 --fail b1", 0, "takes down"),
-        ("unmet.yaml -f cluster.yaml", 1, "FAIL   default/Deployment/web keeps at least 2 pods serving"),
+        ("unmet.yaml -f cluster.yaml", 1, "FAIL    default/Deployment/web keeps at least 2 pods serving"),
         ("-f cluster.yaml --fail a2", 2, "no node is named \"a2\""),
         ("-f missing.yaml", 2, "missing.yaml"),
         ("-f empty.yaml", 2, "error"),

@@ -15,14 +15,19 @@ const HINT: &str = "set KUBECONFIG to the file that `remuda sandbox` wrote, or n
 #[derive(Debug, Subcommand)]
 pub(super) enum Control {
     /// A node falls silent
+    #[command(after_help = "Example:\n  remuda sandbox fail worker-2")]
     Fail(OnNode),
     /// A node's kubelet reports Ready=False
+    #[command(after_help = "Example:\n  remuda sandbox not-ready worker-2")]
     NotReady(OnNode),
     /// A node's machine is gone for good, and the cloud deletes its Node
+    #[command(after_help = "Example:\n  remuda sandbox terminate worker-2")]
     Terminate(OnNode),
     /// A node works again, and conditions that were patched into its status end
+    #[command(after_help = "Example:\n  remuda sandbox recover worker-2")]
     Recover(OnNode),
     /// Move the clock forward, playing all that is due
+    #[command(after_help = "Example:\n  remuda sandbox advance 6m")]
     Advance {
         /// Such as 90s or 1h30m
         #[arg(value_name = "D")]
@@ -31,11 +36,15 @@ pub(super) enum Control {
         target: Target,
     },
     /// Stop the clock. What takes no time still happens
+    #[command(after_help = "Example:\n  remuda sandbox pause")]
     Pause(Target),
     /// Start the clock again
+    #[command(after_help = "Example:\n  remuda sandbox resume")]
     Resume(Target),
     /// Play the steps of a scenario, each at its time from now
+    #[command(after_help = "Example:\n  remuda sandbox play examples/silent-node/defaults.yaml")]
     Play {
+        /// A Scenario file
         scenario: PathBuf,
         #[command(flatten)]
         target: Target,
@@ -43,6 +52,7 @@ pub(super) enum Control {
     /// Take one step of a scenario
     #[command(after_help = "Example:\n  remuda sandbox step 'usage: {pod: default/web-0, memory: 3Gi}'")]
     Step {
+        /// An entry of a scenario's steps
         yaml: String,
         #[command(flatten)]
         target: Target,
@@ -51,6 +61,7 @@ pub(super) enum Control {
 
 #[derive(Debug, Args)]
 pub(super) struct OnNode {
+    /// The node's name
     node: String,
     #[command(flatten)]
     target: Target,

@@ -1,0 +1,45 @@
+//! The text must not mislead.
+
+use serde_json::json;
+
+use crate::run::{one, remuda};
+
+#[test]
+fn pods_and_their_new_nodes_are_named_in_the_same_order() {
+    let line = "simulate -f examples/shop --fail worker-1";
+    let (text, outcome) = (remuda(line).exits(0).out, remuda(&format!("{line} -o json")).json());
+    let (pods, nodes) = text.lines().find_map(|line| line.trim().split_once(" are placed on ")).unwrap();
+    let names = |list: &str| list.replace(" and ", ", ").split(", ").map(String::from).collect::<Vec<_>>();
+    assert_eq!((names(pods).len(), names(nodes).len()), (3, 3));
+    for (pod, node) in names(pods).iter().zip(names(nodes)) {
+        one(&outcome["pods"], json!({"pod": format!("shop/{pod}"), "node": node}));
+    }
+}
+
+#[test]
+fn only_what_ends_the_outage_is_called_its_fix() {
+    remuda("sweep -f examples/shop -l app=db").says(&["fix   run 2 replicas", "ease  once the machine is surely off"]);
+}
+
+#[test]
+fn a_sweep_that_is_cut_short_says_what_never_means() {
+    remuda("sweep -f examples/shop --no-remedies --duration 1m").says(&["never back", "\"never\" means not by then"]);
+}
+
+#[test]
+fn a_pod_that_waited_already_is_no_news_in_the_timeline() {
+    let line = "simulate -f conformance/exports/get-all.yaml";
+    assert!(!remuda(line).says(&["demo/pod/webapp had 0 of 1 serving already"]).out.contains("fits nowhere"));
+    remuda(&format!("{line} --verbose")).says(&["webapp fits nowhere"]);
+}
+
+#[test]
+fn an_oom_kill_names_its_pod() {
+    remuda("simulate crates/remuda/tests/fixtures/v1/pod-steps.yaml").says(&["db-0 is OOM-killed: its container main"]);
+}
+
+#[test]
+fn a_slip_in_the_namespace_is_not_good_news() {
+    remuda("explain --pending -f examples/shop -n shpo").says(&["there is none at all"]);
+    remuda("explain --pending -f examples/shop -n shop").says(&["No pod is pending.\n"]);
+}
