@@ -1,17 +1,8 @@
 //! `remuda schema outcome` describes all that `simulate -o json` prints.
 
-use std::path::Path;
-use std::process::Command;
-
 use serde_json::{Value, json};
 
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
-
-fn remuda(args: &[&str]) -> Value {
-    let output = Command::new(env!("CARGO_BIN_EXE_remuda")).args(args).current_dir(ROOT).output().unwrap();
-    serde_json::from_slice(&output.stdout)
-        .unwrap_or_else(|_| panic!("{args:?}: {}", String::from_utf8_lossy(&output.stderr)))
-}
+use crate::run::{remuda, repository};
 
 /// Stricter than JSON Schema: a field that the schema does not name is a fault, and so is a keyword not known here.
 fn check(value: &Value, schema: &Value, root: &Value) -> Result<(), String> {
@@ -67,19 +58,19 @@ fn is_a(value: &Value, name: &str) -> bool {
 
 #[test]
 fn real_outcomes_fit_the_schema_exactly() {
-    let schema = remuda(&["schema", "outcome"]);
+    let schema = remuda("schema outcome").json();
     let check = |outcome: &Value| check(outcome, &schema, &schema);
 
-    let cases =
-        ["conformance/worked", "conformance/lifecycle"].map(|kind| Path::new(ROOT).join(kind).read_dir().unwrap());
+    let cases = ["conformance/worked", "conformance/lifecycle"].map(|kind| repository().join(kind).read_dir().unwrap());
     let scenarios = cases.into_iter().flatten().map(|case| case.unwrap().path().join("scenario.yaml"));
     let scenarios: Vec<_> = scenarios.filter(|scenario| scenario.is_file()).collect();
     assert!(scenarios.len() > 20);
     for scenario in scenarios {
-        assert_eq!(check(&remuda(&["simulate", scenario.to_str().unwrap(), "-o", "json"])), Ok(()), "{scenario:?}");
+        let run = remuda(&format!("simulate {} -o json", scenario.display()));
+        assert_eq!(check(&serde_json::from_str(&run.out).expect(&run.err)), Ok(()), "{scenario:?}");
     }
 
-    let outcome = remuda(&["simulate", "-f", "examples/shop", "--fail", "worker-1", "-o", "json"]);
+    let outcome = remuda("simulate -f examples/shop --fail worker-1 -o json").json();
     assert_eq!(check(&outcome), Ok(()));
     let drifts = [
         ("", "novel", json!(1)),
