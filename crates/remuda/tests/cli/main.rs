@@ -1,10 +1,16 @@
 //! Runs the built `remuda` as its users do.
 
+mod docs;
 mod examples;
 mod explain;
+mod fixtures;
 mod library;
 mod manifests;
+mod outcome_schema;
 mod remedies;
 mod run;
+mod schemas;
 mod simulate;
 mod sweep;
+mod usage;
+mod wording;

@@ -1,6 +1,7 @@
 //! `remuda sandbox` under the real kubectl, helm, k9s and kube-scheduler.
 
 mod clients;
+mod manual;
 mod process;
 mod shell;
 mod transcript;

@@ -33,19 +33,20 @@ pub(crate) fn wait_for<T>(mut look: impl FnMut() -> Result<T, String>) -> T {
     }
 }
 
-/// Its home is a new folder, and it works at the top of the repository.
+/// Its home is a new folder, and it works in `folder`, which at first is the top of the repository.
 pub(crate) struct Shell {
     pub(crate) home: TempDir,
+    pub(crate) folder: PathBuf,
 }
 
 impl Shell {
     pub(crate) fn new() -> Shell {
-        Shell { home: TempDir::new().unwrap() }
+        Shell { home: TempDir::new().unwrap(), folder: ROOT.clone() }
     }
 
     fn command(&self, line: &str) -> Command {
         let (mut command, home) = (Command::new("bash"), self.home.path());
-        command.args(["-c", &format!("exec 2>&1\n{line}")]).current_dir(&*ROOT).stdin(Stdio::null()).env_clear();
+        command.args(["-c", &format!("exec 2>&1\n{line}")]).current_dir(&self.folder).stdin(Stdio::null()).env_clear();
         command.env("PATH", &*PATH).env("HOME", home).env("TMPDIR", home).env("KUBECONFIG", home.join("kubeconfig"));
         command
     }

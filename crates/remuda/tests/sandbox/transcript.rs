@@ -1,6 +1,7 @@
 //! Runs the `console` blocks of a Markdown page, and compares what each command prints.
 //!
 //! `...` stands for any text or, on a line of its own, for any lines. Runs of white space count as one space.
+//! A command must succeed, unless it shows an error, or `echo $?` follows it to show its status.
 
 use crate::shell::Sandbox;
 
@@ -9,12 +10,15 @@ pub(crate) fn check(sandbox: &Sandbox, page: &str) {
     let exchanges: Vec<&str> = blocks.flat_map(|block| block.split("\n$ ").skip(1)).collect();
     assert!(!exchanges.is_empty());
     let mut faults = Vec::new();
-    for exchange in exchanges {
+    let mut exchanges = exchanges.into_iter().peekable();
+    while let Some(exchange) = exchanges.next() {
         let (command, expected) = exchange.split_once('\n').unwrap_or((exchange, ""));
         let (status, output) = sandbox.shell.run(command);
         // Output that is passed over must not hide a failure.
         let may_fail = expected.to_lowercase().contains("error") || expected.contains("is invalid");
-        if !matches(&lines(expected), &lines(&output)) || status != 0 && !may_fail {
+        let shown = exchanges.next_if(|next| next.starts_with("echo $?\n")).and_then(|next| next.lines().nth(1));
+        let ends_well = shown.map_or(status == 0 || may_fail, |shown| shown == status.to_string());
+        if !matches(&lines(expected), &lines(&output)) || !ends_well {
             faults.push(format!("$ {command}\n--- expected\n{expected}\n--- but got, with status {status}\n{output}"));
         }
     }

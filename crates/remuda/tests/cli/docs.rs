@@ -1,0 +1,89 @@
+//! What can be checked in the docs without running their commands. `tests/sandbox/manual.rs` runs those.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use crate::run::{files_under, refusal_of, remuda, remuda_lines, repository};
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let below = ["docs", "examples", "conformance", "benchmarks", "charts"].into_iter().flat_map(files_under);
+    let paths = below.chain([repository().join("README.md")]).filter(|path| path.extension() == Some("md".as_ref()));
+    paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
+}
+
+/// Each line, and whether it is in a code block.
+fn lines(page: &str) -> impl Iterator<Item = (&str, bool)> {
+    page.lines().scan(false, |is_code, line| {
+        *is_code ^= line.trim_start().starts_with("```");
+        Some((line, *is_code))
+    })
+}
+
+/// As GitHub makes them.
+fn anchors(page: &str) -> BTreeSet<String> {
+    let headings = lines(page).filter(|(line, is_code)| !is_code && line.starts_with('#'));
+    let is_kept = |character: &char| character.is_alphanumeric() || " -_".contains(*character);
+    let words = |heading: &str| heading.chars().filter(is_kept).collect::<String>();
+    headings.map(|(heading, _)| words(heading).trim().to_lowercase().replace(' ', "-")).collect()
+}
+
+fn links(page: &str) -> impl Iterator<Item = &str> {
+    let prose = lines(page).filter(|(_, is_code)| !is_code).flat_map(|(line, _)| line.split('`').step_by(2));
+    prose.flat_map(|text| text.split("](").skip(1)).filter_map(|rest| rest.split_once(')')).map(|(link, _)| link)
+}
+
+#[test]
+fn relative_links_and_anchors_resolve() {
+    let (mut seen, mut broken) = (0, Vec::new());
+    for (path, page) in pages() {
+        for link in links(&page).filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.parent().unwrap().join(file) };
+            let has_anchor = || anchors(&std::fs::read_to_string(&target).unwrap()).contains(anchor);
+            if !target.exists() || !anchor.is_empty() && !has_anchor() {
+                broken.push(format!("{}: {link}", path.file_name().unwrap().display()));
+            }
+            seen += 1;
+        }
+    }
+    assert!(seen > 50 && broken.is_empty(), "{broken:#?}");
+}
+
+#[test]
+fn the_readme_lists_every_page() {
+    let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
+    for page in files_under("docs").iter().filter(|path| path.extension() == Some("md".as_ref())) {
+        let name = format!("docs/{}", page.file_name().unwrap().display());
+        assert!(links(&readme).any(|link| link == name), "the README does not list {name}");
+    }
+}
+
+#[test]
+fn every_command_in_a_code_block_parses() {
+    assert!(refusal_of("remuda sweep --each rack").is_some() && refusal_of("remuda sweep --no-such -- x").is_some());
+    let (mut seen, mut refused) = (0, Vec::new());
+    for (_, page) in pages() {
+        let code: Vec<&str> = lines(&page).filter(|(_, is_code)| *is_code).map(|(line, _)| line).collect();
+        let code = code.join("\n").replace("\\\n", "");
+        for line in remuda_lines(&code) {
+            refused.extend(refusal_of(line).map(|why| format!("{line}\n{why}")));
+            seen += 1;
+        }
+    }
+    assert!(seen > 30 && refused.is_empty(), "{}", refused.join("\n"));
+}
+
+#[test]
+fn the_page_of_settings_has_each_one_with_its_default() {
+    let page = std::fs::read_to_string(repository().join("docs/settings.md")).unwrap();
+    let rows = page.lines().filter_map(|line| line.strip_prefix("| `")?.split_once("` | "));
+    let rows: BTreeMap<&str, &str> = rows.collect();
+    let schema = remuda("schema settings").json();
+    let settings = schema["properties"].as_object().unwrap();
+    assert_eq!(rows.keys().copied().collect::<BTreeSet<_>>(), settings.keys().map(String::as_str).collect());
+    for (name, rest) in rows {
+        let Some((default, _)) = rest.strip_prefix('`').and_then(|rest| rest.split_once('`')) else { continue };
+        let about = settings[name]["description"].as_str().unwrap();
+        assert!([".", ","].iter().any(|end| about.contains(&format!("Default: {default}{end}"))), "{name}: {about}");
+    }
+}
