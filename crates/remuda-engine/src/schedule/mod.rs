@@ -15,6 +15,7 @@ mod preemption;
 mod queue;
 mod ranking;
 mod rejection;
+mod review;
 mod scheduler;
 mod score;
 mod suggest;

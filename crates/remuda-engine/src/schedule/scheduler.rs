@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::failure::{Recourse, diagnose};
 use super::preemption::{Preemption, Search};
 use super::queue::Parked;
+use super::review::Review;
 use super::{Fit, Placer};
 use crate::{Action, Turn};
 
@@ -34,6 +35,7 @@ pub struct Scheduler {
     held: OrdSet<PodId>,
     spared: Arc<Vec<PodId>>,
     released: bool,
+    review: Option<Review>,
 }
 
 /// The cohorts that failed in this step, with the message if one was made. Whatever could help them before the step is
@@ -50,7 +52,13 @@ impl Scheduler {
             held: OrdSet::new(),
             spared: Arc::default(),
             released: false,
+            review: None,
         }
+    }
+
+    /// Marks a waiting pod again when the reasons have changed. A timeline is better without.
+    pub fn keep_messages_current(&mut self) {
+        self.review.get_or_insert_default();
     }
 
     /// Leaves a pod unbound until [`Scheduler::release`].
@@ -75,11 +83,14 @@ impl Scheduler {
             self.schedule(turn, pod, &mut dead_ends);
         }
         self.placer.rest();
+        if let Some(mut review) = self.review.take() {
+            review.step(turn, |pod| self.takes_on(pod));
+            self.review = Some(review);
+        }
     }
 
-    /// It waits only for changes.
     pub fn next_wake(&self) -> Option<Time> {
-        None
+        self.review.as_ref()?.due
     }
 
     /// The pods to try now: by priority, then by age, with like pods together.
@@ -149,6 +160,7 @@ impl Scheduler {
         }
         let was_nominated = pod.nominated.is_some();
         if let Some(message) = message.clone().filter(|_| !pod.unschedulable) {
+            self.review.iter_mut().for_each(|review| review.note(id, &message));
             turn.act(Action::MarkUnschedulable { pod: id, message });
         }
         match recourse {

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use remuda_engine::schedule::{Fit, Fix, Scheduler, explain, suggest};
 use remuda_engine::{Action, Settings, Turn};
-use remuda_model::{Cluster, Rng, Time};
+use remuda_model::{Cluster, Labels, Node, Pod, Rng, Rules, Shape, Time, Workload, WorkloadKey};
 
 fn seeds(usual: u64) -> std::ops::Range<u64> {
     0..std::env::var("REMUDA_SEEDS").map_or(usual, |count| count.parse().expect("REMUDA_SEEDS is a number"))
@@ -83,6 +83,30 @@ fn no_pod_is_left_waiting_once_a_change_lets_it_fit() {
         }
     }
     assert!(rescued > 100, "only {rescued} pods were let in by a change");
+}
+
+#[test]
+fn a_waiting_pods_message_follows_the_cluster() {
+    let mut cluster = Cluster::default();
+    let owner = cluster.set_workload(Workload::new(WorkloadKey::new("shop", "Pod", "web"), Rules::Bare, Time(0)));
+    let shape = Shape::new("shop".into(), Labels::default(), Labels::default(), Default::default(), Default::default());
+    cluster.add_pod(Pod::new("web".to_owned(), shape, owner, Time(0)));
+    let mut scheduler = Scheduler::new(0);
+    scheduler.keep_messages_current();
+    let mut marks_at = |cluster: &mut Cluster, seconds: i64| {
+        let (changes, settings, mut actions) = (cluster.take_changes(), Settings::default(), Vec::new());
+        scheduler.step(&mut Turn::new(cluster, &changes, Time(seconds * 1000), &settings, &mut actions));
+        let message = |action| match action {
+            Action::MarkUnschedulable { message, .. } => message.split('.').next().unwrap().to_owned(),
+            other => panic!("{other:?}"),
+        };
+        (actions.into_iter().map(message).collect::<Vec<_>>().join("|"), scheduler.next_wake().map(|due| due.0 / 1000))
+    };
+    assert_eq!(marks_at(&mut cluster, 0), ("no nodes available to schedule pods".into(), Some(60)));
+    assert_eq!(marks_at(&mut cluster, 60), (String::new(), None));
+    cluster.set_node(Node { name: "worker-1".into(), cordoned: true, ..Node::default() });
+    assert_eq!(marks_at(&mut cluster, 100), (String::new(), Some(160)));
+    assert_eq!(marks_at(&mut cluster, 160), ("0/1 nodes are available: 1 node(s) were unschedulable".into(), None));
 }
 
 #[test]

@@ -54,6 +54,12 @@ struct Entry {
     has_dropped: bool,
 }
 
+impl Entry {
+    fn is_unhurried(&self) -> bool {
+        self.writes.iter().all(|write| matches!(write.action, Action::MarkUnschedulable { .. }))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Stage {
     Queued,
@@ -121,8 +127,10 @@ impl Ledger {
             self.entries.insert(subject.clone(), entry);
         }
         let Some(entry) = self.entries.get_mut(&subject) else { return };
+        // A bind must not wait in the slow queue with its pod's mark.
+        let was_unhurried = entry.stage == Stage::Queued && entry.is_unhurried();
         entry.writes.push_back(write);
-        if entry.stage == Stage::Watching {
+        if entry.stage == Stage::Watching || was_unhurried {
             self.advance(subject);
         }
     }
@@ -188,7 +196,8 @@ impl Ledger {
             let groundwork =
                 if entry.is_unsure || entry.is_repeating { Fate::Done } else { self.groundwork(entry, view) };
             let Some(entry) = self.entries.get_mut(&subject) else { continue };
-            let basis = Basis { subject: &subject, uid: &entry.latest.uid, version: entry.base, view };
+            let Seen { uid, row: stored, .. } = &entry.latest;
+            let basis = Basis { subject: &subject, uid, version: entry.base, stored, view };
             let plan = match groundwork {
                 Fate::Open => {
                     entry.stage = Stage::Blocked;
@@ -280,11 +289,10 @@ impl Ledger {
     /// Queues an entry's next request, or with none left lets the view have the truth.
     fn advance(&mut self, subject: Subject) {
         let Some(entry) = self.entries.get_mut(&subject) else { return };
-        if let Some(next) = entry.writes.front() {
+        if !entry.writes.is_empty() {
             entry.stage = Stage::Queued;
-            let is_mark = |write: &Write| matches!(write.action, Action::MarkUnschedulable { .. });
             match () {
-                () if entry.writes.len() == 1 && is_mark(next) => self.unhurried.push_back(subject),
+                () if entry.is_unhurried() => self.unhurried.push_back(subject),
                 // Pods wait for what is written to nodes and pools, and so do not go first.
                 () if subject.kind == Kind::Pod => self.urgent.push_back(subject),
                 () => self.urgent.push_front(subject),

@@ -2,23 +2,28 @@
 
 use remuda_engine::Action;
 use remuda_engine::autoscale::PoolAction;
+use remuda_model::read::Object;
 use remuda_model::{Cause, Key, Node, Span, Taint, Time, names};
 use serde_json::{Value as Json, json};
 
 use super::job::{Check, Plan};
 use super::ledger::Sign;
 use super::pool_status;
-use super::seen::FINALIZER;
+use super::seen::{FINALIZER, Row};
 use super::view::View;
 use super::write::Write;
 use crate::api::{Kind, NODE_LEASES, Request, Subject};
 use crate::clock::{stamp, time_of_day};
+
+const SCHEDULED: &str = "PodScheduled";
 
 /// The object that is written to, and the version that the writes were decided on.
 pub(super) struct Basis<'a> {
     pub(super) subject: &'a Subject,
     pub(super) uid: &'a str,
     pub(super) version: u64,
+    /// As the server has it, without the writes.
+    pub(super) stored: &'a Row,
     pub(super) view: &'a View,
 }
 
@@ -55,7 +60,7 @@ impl Basis<'_> {
         Some(match &writes.first()?.action {
             Action::Bind { node, .. } => self.bind(&cluster.node(*node)?.name),
             Action::MarkUnschedulable { message, .. } => {
-                single(self.set_condition(self.this_version(), ["PodScheduled", "False", "Unschedulable", message]))
+                single(self.set_condition(self.this_version(), [SCHEDULED, "False", "Unschedulable", message]))
             }
             Action::MarkPodNotReady { .. } => {
                 single(self.set_condition(self.this_version(), [names::READY, "False", "", ""]))
@@ -108,10 +113,12 @@ impl Basis<'_> {
     }
 
     fn set_condition(&self, precondition: Json, [kind, status, reason, message]: [&str; 4]) -> Request {
-        let condition = json!({
-            "type": kind, "status": status, "reason": reason, "message": message,
-            "lastTransitionTime": stamp(time_of_day()),
-        });
+        let mut condition = json!({"type": kind, "status": status, "reason": reason, "message": message});
+        let was_marked = matches!(self.stored, Row::Object(Object::Pod(given)) if given.pod.unschedulable);
+        // A new message alone is no transition.
+        if !(kind == SCHEDULED && was_marked) {
+            condition["lastTransitionTime"] = stamp(time_of_day()).into();
+        }
         let patch = json!({"metadata": precondition, "status": {"conditions": [condition]}});
         Request::merge_by_key(self.below("status"), &patch)
     }
