@@ -6,7 +6,7 @@ use remuda_document::{Diagnostic, Value};
 use remuda_model::read::{Object, Sharing, pool::aws_node_pool, timestamp};
 use remuda_model::{Pool, Sym, Time, names};
 
-use super::pool_status;
+use super::{pool_status, taint_times};
 use crate::api::{Kind, Subject};
 use crate::metrics::METRICS;
 
@@ -20,6 +20,7 @@ pub(super) struct Seen {
     pub(super) version: u64,
     /// A lease's `renewTime`, or the last heartbeat in a node's Ready condition.
     pub(super) beat: Option<Time>,
+    pub(super) taints_written: Option<Time>,
     pub(super) row: Row,
 }
 
@@ -61,6 +62,7 @@ impl Reader {
             uid: metadata.get("uid").text().unwrap_or_default().into(),
             version: metadata.get("resourceVersion").text().and_then(|text| text.parse().ok()).unwrap_or(0),
             beat: beat(kind, object),
+            taints_written: (kind == Kind::Node).then(|| taint_times::last_written(object)).flatten(),
             row,
         }
     }

@@ -25,7 +25,14 @@ impl Stamps {
     /// The known version of an object, with this row.
     pub(super) fn with_row(&self, subject: &Subject, row: Row) -> Option<Seen> {
         let Stamp { uid, version, .. } = self.0.get(subject)?;
-        Some(Seen { subject: subject.clone(), uid: uid.clone(), version: *version, beat: None, row })
+        Some(Seen {
+            subject: subject.clone(),
+            uid: uid.clone(),
+            version: *version,
+            beat: None,
+            taints_written: None,
+            row,
+        })
     }
 
     pub(super) fn begin_list(&mut self, kind: Kind) {

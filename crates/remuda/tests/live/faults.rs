@@ -86,15 +86,23 @@ fn outages_evict_nothing_and_move_no_countdown() {
             ),
         )
     };
-    plane.create([tolerant("spared", &nodes[0], BRIEF_TOLERATION), tolerant("due", &nodes[1], LONG_TOLERATION)]);
+    plane.create([
+        tolerant("spared", &nodes[0], BRIEF_TOLERATION),
+        tolerant("due", &nodes[1], LONG_TOLERATION),
+        tolerant("undated", &nodes[2], LONG_TOLERATION),
+    ]);
 
     // Its lease outlasts the stall, so only its own sense of staleness holds it back.
-    let proxy = Proxy::to(&plane);
     let flags =
         format!("--controllers scheduler,node-lifecycle,taint-eviction --take-over --lease-duration 36s {grace}");
+    let proxy = Proxy::to(&plane, &plane.account(&flags));
     let first = Controller::start(&proxy.kubeconfig, &flags);
-    wait_until("the pods run", || plane.list("pods").iter().filter(|pod| is_ready(pod)).count() == 2);
+    wait_until("the pods run", || plane.list("pods").iter().filter(|pod| is_ready(pod)).count() == 3);
     let tainted = taint(&plane, &nodes[1]);
+    // This sets no timeAdded.
+    let tainted_by_kubectl = now();
+    plane.kubectl(&format!("taint node {} repair:NoExecute", nodes[2]));
+    let kubectl_was_done = now();
     taint(&plane, &nodes[0]);
     // A pod that comes after the taints, and is refused for them, shows that they have been seen.
     plane.create([pod(
@@ -121,15 +129,16 @@ fn outages_evict_nothing_and_move_no_countdown() {
     plane.kubectl("delete leases -n kube-system remuda-scheduler-remuda remuda-node-lifecycle remuda-taint-eviction");
     let second = plane.controller(&flags);
     let took_over = seconds(&second.wait_to_say("the view of the cluster is current")["timestamp"]);
-    let deletion = wait_for("a pod is deleted", || plane.done("delete", "pods").into_iter().next());
-    let deleted = seconds(&deletion["requestReceivedTimestamp"]);
-    assert_eq!(deletion["objectRef"]["name"], "due");
-    assert!(deleted >= tainted + LONG_TOLERATION, "deleted early, after {:.1}s", deleted - tainted);
-    assert!(
-        deleted < (tainted + LONG_TOLERATION).max(took_over) + 15.0,
-        "deleted late, after {:.1}s",
-        deleted - tainted
-    );
+    for (pod, earliest, latest) in [("due", tainted, tainted), ("undated", tainted_by_kubectl, kubectl_was_done)] {
+        let deletion = || plane.done("delete", "pods").into_iter().find(|entry| entry["objectRef"]["name"] == pod);
+        let deleted = seconds(&wait_for("the pod is deleted", deletion)["requestReceivedTimestamp"]);
+        let after = deleted - earliest;
+        assert!(after >= LONG_TOLERATION, "{pod} was deleted early, after {after:.1}s");
+        assert!(
+            deleted < (latest + LONG_TOLERATION).max(took_over) + 15.0,
+            "{pod} was deleted late, after {after:.1}s"
+        );
+    }
     assert!(plane.pod("spared").is_some_and(|pod| is_ready(&pod)));
     assert_eq!((plane.ready_nodes(), plane.machines().len()), (nodes, 3));
 }
