@@ -20,10 +20,7 @@ impl Connection {
     pub(super) async fn config(&self) -> Result<Config, Failure> {
         let files = self.files();
         if files.is_empty() {
-            return Config::incluster().ok().filter(|_| self.context.is_none()).ok_or_else(|| {
-                let fault = Diagnostic::error("no kubeconfig was found");
-                Failure::Usage(fault.hint("name one with --kubeconfig or in KUBECONFIG"))
-            });
+            return self.of_pod().map_err(Failure::Usage);
         }
         let mut merged = Kubeconfig::default();
         for file in &files {
@@ -44,6 +41,17 @@ impl Connection {
             config.proxy_url = None;
         }
         Ok(config)
+    }
+
+    fn of_pod(&self) -> Result<Config, Diagnostic> {
+        let (missing, hint) = ("no kubeconfig was found", "name one with --kubeconfig or in KUBECONFIG");
+        if self.context.is_some() || std::env::var_os("KUBERNETES_SERVICE_HOST").is_none() {
+            return Err(Diagnostic::error(missing).hint(hint));
+        }
+        Config::incluster().map_err(|fault| {
+            let fault = Diagnostic::error(format!("{missing}, and this pod's service account cannot be used: {fault}"));
+            fault.hint(format!("set automountServiceAccountToken on the pod, or {hint}"))
+        })
     }
 
     /// Only a file that is named by the flag has to exist.

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use crate::objects::{host, node, pod_spec, workload};
 use crate::plane::{Plane, WITHOUT_NODE_CONTROLLERS, succeeded};
-use crate::process::{BINARY, remuda};
+use crate::process::{BINARY, refusal, remuda};
 use crate::wait_until;
 
 /// More than a page holds.
@@ -94,6 +94,21 @@ fn credentials_may_come_from_a_program(plane: &Plane) {
     let exec = format!("exec: {{apiVersion: {version}, command: /bin/cat, args: ['{file}'], interactiveMode: Never}}");
     let config = plane.write("by-exec", &plane.read("kubeconfig").replace("token: admin", &exec));
     assert!(plane.remuda(&format!("snapshot --kubeconfig {config}")).contains("worker-1"));
+
+    // This server takes no certificates, so any pair will do, and the first request is the last.
+    let runs_for = |expiry: &str| {
+        let status = serde_json::json!({
+            "clientCertificateData": plane.read("certs/apiserver.crt"), "clientKeyData": plane.read("certs/apiserver.key"),
+            "expirationTimestamp": expiry,
+        });
+        plane.write("credential.json", &credential.replace(r#"{"token": "admin"}"#, &status.to_string()));
+        let counted = format!("/bin/sh, args: [-c, 'echo >> {}; /bin/cat {file}']", plane.write("runs", ""));
+        let text = plane.read("by-exec").replace(&format!("/bin/cat, args: ['{file}']"), &counted);
+        let (_, said) = refusal(&format!("snapshot --kubeconfig {}", plane.write("by-certificate", &text)));
+        assert!(said.contains("system:anonymous"), "{said}");
+        plane.read("runs").len()
+    };
+    assert!(runs_for("2020-01-01T00:00:00Z") > runs_for("2999-01-01T00:00:00Z"), "an expired certificate was kept");
 }
 
 /// Both addresses are this control plane's, but only the first counts as loopback.
