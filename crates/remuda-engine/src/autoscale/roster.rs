@@ -1,9 +1,13 @@
 //! Which nodes are in which pool, and how they fare. It follows the cluster's changes, so no decision visits them all.
 
 use imbl::{OrdMap, OrdSet};
-use remuda_model::{Cluster, CowMap, IdMap, Node, NodeId, Slot, Sym, names};
+use remuda_model::{Cluster, CowMap, Effect, IdMap, Node, NodeId, Slot, Sym, names};
 
 use super::{AutoscalerSettings, marks};
+
+/// The control plane lifts these from a new node, which may be Ready some moments before.
+pub(super) const BIRTH_TAINTS: [&str; 3] =
+    [names::NOT_READY, names::NETWORK_UNAVAILABLE_TAINT, "node.cloudprovider.kubernetes.io/uninitialized"];
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Roster {
@@ -47,7 +51,8 @@ pub(super) fn has_startup_taint(node: &Node, settings: &AutoscalerSettings) -> b
 }
 
 pub(super) fn has_started(node: &Node, settings: &AutoscalerSettings) -> bool {
-    node.is_ready() && !has_startup_taint(node, settings)
+    let is_barred = BIRTH_TAINTS.iter().any(|key| node.has_taint(key, Some(Effect::NoSchedule)));
+    node.is_ready() && !is_barred && !has_startup_taint(node, settings)
 }
 
 impl Roster {
@@ -67,7 +72,7 @@ impl Roster {
             slot: node.slot(),
             machine: node.machine(),
             unready: is_unready(node),
-            notable: is_unready(node) || has_startup_taint(node, settings) || marks::has_any(node),
+            notable: is_unready(node) || !has_started(node, settings) || marks::has_any(node),
         });
         if old != new {
             old.into_iter().for_each(|seat| self.leave(id, seat));

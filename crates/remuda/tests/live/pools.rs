@@ -1,9 +1,11 @@
 //! The autoscaler, beside the real kube-scheduler and controller manager.
 
-use crate::objects::{pod_spec, pool, workload};
+use serde_json::{Value as Json, json};
+
+use crate::objects::{pod, pod_spec, pool, workload};
 use crate::plane::Plane;
 use crate::process::refusal;
-use crate::wait_until;
+use crate::{wait_for, wait_until};
 
 pub(crate) const BRISK_AUTOSCALER: &str = "--provider simulated --set scanInterval=1s --set scaleDownUnneededTime=2s \
     --set scaleDownDelayAfterAdd=2s --set nodeDeleteDelayAfterTaint=1s --set unremovableNodeRecheckTimeout=2s";
@@ -56,4 +58,42 @@ fn a_pool_grows_for_pending_pods_and_shrinks_again() {
     wait_until("the pool is gone", || !management.kubectl("get awsnodepools -o name").contains("general"));
     assert_eq!((plane.list("nodes").len(), plane.unended_machines()), (0, 0));
     assert!(management.pool_status("foreign").is_null());
+}
+
+/// The test is the kubelet here, and a slow control plane.
+#[test]
+fn a_node_that_joins_in_steps_is_bought_once() {
+    let plane = Plane::up(&[], "");
+    plane.install_crds();
+    let ours = "schedulerName: remuda, tolerations: [],";
+    plane.create([pool("general", "test", 0, 5), pod("web", 1200, ours)]);
+    let _remuda =
+        plane.controller(&format!("--controllers scheduler,autoscaler {BRISK_AUTOSCALER} --set nodeStartup=1h"));
+    let machine = wait_for("a machine is launched", || plane.machines().pop());
+    // The verdict on a pod that comes later, and fits nowhere, shows that there has been a scan.
+    let assert_one_after_a_scan = |probe: &str| {
+        plane.create([pod(probe, 64_000, ours)]);
+        let verdicts = format!("events?fieldSelector=involvedObject.name={probe},reason=NotTriggerScaleUp");
+        wait_until("it has scanned", || !plane.list(&verdicts).is_empty());
+        let status = plane.pool_status("general");
+        assert_eq!((&status["targetNodeCount"], &status["state"]), (&json!(1), &json!("Resizing")), "{probe}");
+    };
+
+    let mut node: Json = serde_json::from_str(machine["data"]["registration"].as_str().unwrap()).unwrap();
+    (node["apiVersion"], node["kind"]) = ("v1".into(), "Node".into());
+    node["status"]["conditions"] = json!([{"type": "Ready", "status": "False"}]);
+    // Admission adds the not-ready taint.
+    node["spec"]["taints"] = json!([{"key": "node.cloudprovider.kubernetes.io/uninitialized", "effect": "NoSchedule"}]);
+    plane.create([node.to_string()]);
+    assert_one_after_a_scan("registered");
+
+    let name = machine["data"]["node"].as_str().unwrap();
+    let ready = r#"{"status":{"conditions":[{"type":"Ready","status":"True"}]}}"#;
+    plane.kubectl(&format!("patch node {name} --subresource status -p {ready}"));
+    assert_one_after_a_scan("ready");
+
+    plane.kubectl(&format!(r#"patch node {name} -p {{"spec":{{"taints":[]}}}}"#));
+    wait_until("the pool is at rest", || plane.pool_status("general")["state"] == "Provisioned");
+    wait_until("the pod is bound", || plane.pod("web").unwrap()["spec"]["nodeName"] == name);
+    assert_eq!(plane.machines().len(), 1);
 }
