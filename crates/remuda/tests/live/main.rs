@@ -1,7 +1,12 @@
 //! The binary against a real etcd and kube-apiserver on loopback, which each test starts for itself.
 
+mod chart;
+#[cfg(feature = "aws")]
+mod ec2;
 mod faults;
 mod guards;
+#[cfg(feature = "aws")]
+mod moto;
 mod objects;
 mod plane;
 mod pools;
@@ -9,9 +14,12 @@ mod process;
 mod proxy;
 mod reading;
 mod rehearsal;
+mod release;
 mod remedy;
 mod scheduler;
 mod scripted;
+mod upgrade;
+mod whole_loop;
 
 use std::time::{Duration, Instant};
 

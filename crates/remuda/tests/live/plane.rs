@@ -10,14 +10,17 @@ use tempfile::TempDir;
 use crate::process::{Controller, remuda, signal};
 use crate::wait_until;
 
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+pub(crate) const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 pub(crate) const WITHOUT_NODE_CONTROLLERS: &str =
     "--controllers=*,-node-lifecycle-controller,-taint-eviction-controller";
 const AUDIT_POLICY: &str = "
 apiVersion: audit.k8s.io/v1
 kind: Policy
 omitStages: [RequestReceived]
-rules: [{level: Metadata, users: [admin], verbs: [create, update, patch, delete, deletecollection]}]";
+rules:
+  - level: Metadata
+    userGroups: ['system:masters', 'system:serviceaccounts']
+    verbs: [create, update, patch, delete, deletecollection]";
 
 pub(crate) struct Plane {
     folder: TempDir,
@@ -31,25 +34,7 @@ impl Plane {
         let mut up = plane.script("up");
         up.args(parts).env("CONTROLLER_MANAGER_FLAGS", manager_flags);
         succeeded(up.env("APISERVER_FLAGS", format!("--audit-policy-file={policy} --audit-log-path={log}")).output());
-        plane.grant_documented_roles();
         plane
-    }
-
-    /// The controllers run with no more than the docs say that they need.
-    fn grant_documented_roles(&self) {
-        let binding = |role: &str| {
-            format!(
-                "{{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {{name: {role}}},
-                  roleRef: {{kind: ClusterRole, name: {role}}}, subjects: [{{kind: User, name: remuda}}]}}"
-            )
-        };
-        self.create([
-            include_str!("../../../../docs/rbac.yaml").into(),
-            binding("remuda-controller"),
-            binding("remuda-simulated-provider"),
-        ]);
-        self.wait_until_allowed("create nodes --as remuda");
-        self.write("as-remuda", &self.read("kubeconfig").replace("token: admin", "token: admin, as: remuda"));
     }
 
     pub(crate) fn wait_until_allowed(&self, what: &str) {
@@ -85,7 +70,7 @@ impl Plane {
     }
 
     pub(crate) fn controller(&self, flags: &str) -> Controller {
-        Controller::start(&self.file("as-remuda"), flags)
+        Controller::start(&self.account(flags), flags)
     }
 
     /// Runs a command that must succeed, and returns its standard output.
@@ -179,6 +164,11 @@ impl Plane {
 impl Drop for Plane {
     fn drop(&mut self) {
         let _ = self.script("down").status();
+        // Remuda lives with some refusals, as of an Event, so a gap in the chart's roles might not show otherwise.
+        if !std::thread::panicking() {
+            let forbidden = self.writes().into_iter().find(|write| write["responseStatus"]["code"] == 403);
+            assert_eq!(forbidden, None);
+        }
     }
 }
 

@@ -28,7 +28,7 @@ pub(crate) fn signal(name: &str, pid: &str) {
     assert!(Command::new("bash").args(["-c", r#"kill -s "$0" "$1""#, name, pid]).status().unwrap().success());
 }
 
-/// `remuda controller`. Dropping it is `kill -9`.
+/// `remuda controller` or `remuda agent`. Dropping it is `kill -9`.
 pub(crate) struct Controller {
     child: Child,
     log: NamedTempFile,
@@ -36,8 +36,11 @@ pub(crate) struct Controller {
 
 impl Controller {
     pub(crate) fn start(kubeconfig: &str, flags: &str) -> Controller {
+        Controller::spawn(&mut remuda(&format!("controller --kubeconfig {kubeconfig} --listen 127.0.0.1:0 {flags}")))
+    }
+
+    pub(crate) fn spawn(command: &mut Command) -> Controller {
         let log = NamedTempFile::new().unwrap();
-        let mut command = remuda(&format!("controller --kubeconfig {kubeconfig} --listen 127.0.0.1:0 {flags}"));
         Controller { child: command.stderr(log.reopen().unwrap()).spawn().unwrap(), log }
     }
 

@@ -12,11 +12,13 @@ pub(crate) struct Proxy {
 }
 
 impl Proxy {
-    pub(crate) fn to(plane: &Plane) -> Proxy {
+    /// Its kubeconfig is the given one, but for the address.
+    pub(crate) fn to(plane: &Plane, kubeconfig: &str) -> Proxy {
         let (listener, port, flow) =
             (TcpListener::bind("127.0.0.1:0").unwrap(), plane.port(), Arc::<RwLock<()>>::default());
-        let text =
-            plane.read("as-remuda").replace(&format!("127.0.0.1:{port}"), &listener.local_addr().unwrap().to_string());
+        let text = std::fs::read_to_string(kubeconfig)
+            .unwrap()
+            .replace(&format!("127.0.0.1:{port}"), &listener.local_addr().unwrap().to_string());
         let proxy = Proxy { kubeconfig: plane.write("kubeconfig-by-proxy", &text), flow: flow.clone() };
         std::thread::spawn(move || {
             for client in listener.incoming().flatten() {
