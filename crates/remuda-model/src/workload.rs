@@ -122,6 +122,13 @@ pub enum Rules {
     Static,
 }
 
+impl Rules {
+    /// Whether its pods are there for their node's sake, and never move to another.
+    pub fn belongs_to_node(&self) -> bool {
+        matches!(self, Rules::Static | Rules::DaemonSet { .. })
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rolling {
     pub max_surge: CountOrPercent,

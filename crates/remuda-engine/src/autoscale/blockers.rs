@@ -2,13 +2,14 @@
 
 use std::fmt;
 
-use remuda_model::{Budget, Cluster, Key, Medium, Node, NodeId, Pod, Rules, Sym, Time, names};
+use remuda_model::{Budget, Cluster, Key, Medium, Node, NodeId, Pod, PodId, Rules, Sym, Time, names};
 use rustc_hash::FxHashMap;
 
 use super::{AutoscalerSettings, marks};
 use crate::budget;
 
 const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+const EVICT_DAEMON: &str = "cluster-autoscaler.kubernetes.io/enable-ds-eviction";
 const SAFE_VOLUMES: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";
 
 /// Why one pod keeps its node. `Display` reads on from the pod's name.
@@ -74,7 +75,7 @@ pub(super) fn node_in_template(cluster: &Cluster, pod: &Pod) -> Option<Sym> {
 
 /// DaemonSet pods, mirror pods and finished ones end with their node.
 pub(super) fn must_leave(cluster: &Cluster, pod: &Pod) -> bool {
-    !pod.is_finished() && !matches!(cluster.rules_of(pod), Rules::Static | Rules::DaemonSet { .. })
+    !pod.is_finished() && !cluster.rules_of(pod).belongs_to_node()
 }
 
 #[derive(Clone, Copy)]
@@ -96,6 +97,17 @@ impl<'a> Judge<'a> {
 
     pub(super) fn is_empty(&self, node: NodeId) -> bool {
         !self.cluster.tenants(node).any(|(_, pod)| must_leave(self.cluster, pod) && pod.leaving.is_none())
+    }
+
+    /// The DaemonSet pods that are asked to stop before their node is ended.
+    pub(super) fn daemons_to_evict(&self, node: NodeId) -> impl Iterator<Item = (PodId, &'a Pod)> + use<'a> {
+        let Judge { cluster, settings, .. } = *self;
+        let is_occupied = cluster.tenants(node).any(|(_, pod)| must_leave(cluster, pod));
+        let by_default = if is_occupied { settings.evict_daemons_if_occupied } else { settings.evict_daemons_if_empty };
+        cluster.tenants(node).filter(move |(_, pod)| {
+            matches!(cluster.rules_of(pod), Rules::DaemonSet { .. })
+                && pod.shape.annotations.get(EVICT_DAEMON).map_or(by_default, |wish| wish == "true")
+        })
     }
 
     pub(super) fn utilization(&self, id: NodeId, node: &Node) -> Utilization {
@@ -138,7 +150,9 @@ impl<'a> Judge<'a> {
             return None;
         }
         let (settings, shape) = (self.settings, &pod.shape);
-        let Some(owner) = self.cluster.workload(pod.owner) else { return Some(Hold::ControllerMissing) };
+        let Some(owner) = self.cluster.workload(pod.owner).filter(|_| !self.cluster.is_missing(pod.owner)) else {
+            return Some(Hold::ControllerMissing);
+        };
         let is_replica = matches!(owner.key.kind.as_str(), "ReplicaSet" | "ReplicationController");
         if is_replica && owner.replicas < settings.min_replica_count {
             return Some(Hold::TooFewReplicas(settings.min_replica_count));
@@ -182,7 +196,12 @@ impl Hold {
     pub(super) fn rests_on_others(&self) -> bool {
         matches!(
             self,
-            Hold::Budget(_) | Hold::ManyBudgets | Hold::NoRoom | Hold::TooFewReplicas(_) | Hold::SystemPod(_)
+            Hold::ControllerMissing
+                | Hold::Budget(_)
+                | Hold::ManyBudgets
+                | Hold::NoRoom
+                | Hold::TooFewReplicas(_)
+                | Hold::SystemPod(_)
         )
     }
 

@@ -4,7 +4,7 @@ use remuda_model::{Cluster, Instance, Node, NodeId, NodeTemplate, Pool, Sym};
 use rustc_hash::FxHashMap;
 
 use super::AutoscalerSettings;
-use super::roster::{Roster, has_started, has_startup_taint, is_unready};
+use super::roster::{Health, Roster, has_started, has_startup_taint, is_unready};
 
 #[derive(Debug, Default)]
 pub(super) struct Census<'a> {
@@ -18,7 +18,7 @@ pub(super) struct Census<'a> {
     pub(super) ready: u32,
     /// Its nodes that count against its health. A new one that is not Ready yet does not.
     pub(super) unready: u32,
-    pub(super) new_and_unready: u32,
+    new_and_unready: u32,
     /// Those that are Ready but for a startup taint, and have no order.
     pub(super) tainted: Vec<(NodeId, &'a Node)>,
     /// Its machines, bar those on their way out. This is what its target is for.
@@ -66,6 +66,16 @@ impl<'a> Census<'a> {
         census.size = census.staying + (status.orders.len() - joined + census.strays.len()) as u32;
         census
     }
+}
+
+/// The cluster's health, if it is so poor that scaling halts.
+pub(super) fn outage(cluster: &Cluster, roster: &Roster, settings: &AutoscalerSettings) -> Option<Health> {
+    let Health { unready, nodes } = roster.health();
+    let growing = cluster.pools().filter(|pool| unready > 0 && !pool.status.orders.is_empty());
+    let new: u32 = growing.map(|pool| Census::of(cluster, roster, pool, settings).new_and_unready).sum();
+    let unready = unready.saturating_sub(new);
+    let halts = settings.is_too_many_unready(unready, nodes) && cluster.pools().any(|pool| pool.is_autoscaled());
+    halts.then_some(Health { unready, nodes })
 }
 
 /// How a pool's machines stand across its zones, for choosing where the next one goes.

@@ -46,8 +46,8 @@ pub struct PodExplanation {
     pub stays: bool,
     /// What would refuse its eviction now.
     pub blocks_drain: Option<Blocker>,
-    /// What a drain would lose by evicting it.
-    pub losses: Vec<Loss>,
+    /// The worst that a drain would lose by evicting it.
+    loss: Option<Loss>,
     pub blocks_scale_down: Option<Hold>,
     /// Where its replacement would go. `None` also for a pod that needs no room.
     pub moves_to: Option<Sym>,
@@ -72,14 +72,14 @@ pub fn explain_node(cluster: &Cluster, settings: &Settings, id: NodeId, now: Tim
                 .filter(|key| !key.is_lone_pod()),
             stays: !must_leave(cluster, pod),
             blocks_drain: Blocker::of(cluster, pod_id).filter(|_| is_taken),
-            losses: [Loss::BarePod, Loss::EmptyDirData]
-                .into_iter()
-                .filter(|loss| is_taken && loss.befalls(cluster, pod))
-                .collect(),
+            loss: [Loss::BarePod, Loss::EmptyDirData].into_iter().find(|loss| is_taken && loss.befalls(cluster, pod)),
             blocks_scale_down: judge
                 .hold(pod, Some(&mut Allowances::default()))
                 .or(is_stranded.then_some(Hold::NoRoom)),
-            moves_to: moved.flatten().and_then(|to| cluster.node(to)).map(|to| to.name),
+            moves_to: moved
+                .flatten()
+                .filter(|_| !Loss::BarePod.befalls(cluster, pod))
+                .and_then(|to| Some(cluster.node(to)?.name)),
             is_stranded,
         }
     };
@@ -139,7 +139,8 @@ impl NodeExplanation {
 impl fmt::Display for NodeExplanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let count = |applies: fn(&PodExplanation) -> bool| self.pods.iter().filter(|pod| applies(pod)).count();
-        match (count(|pod| pod.blocks_drain.is_some()), count(|pod| pod.is_stranded)) {
+        match (count(|pod| pod.blocks_drain.is_some()), count(|pod| pod.is_stranded && pod.loss != Some(Loss::BarePod)))
+        {
             (0, 0) => write!(f, "{} can be drained.", self.node)?,
             (0, stranded) => {
                 write!(f, "{} can be drained, but that leaves {} Pending.", self.node, count_of(stranded, "pod"))?
@@ -189,6 +190,11 @@ impl fmt::Display for PodExplanation {
             (None, Some(hold), _) => write!(f, "{hold}"),
             (None, None, Some(node)) => write!(f, "would move to {node}"),
             (None, None, None) => write!(f, "needs no room elsewhere"),
-        }
+        }?;
+        f.write_str(match self.loss {
+            Some(Loss::BarePod) => "; a drain ends it for good",
+            Some(Loss::EmptyDirData) => "; a drain deletes its emptyDir data",
+            None => "",
+        })
     }
 }

@@ -1,12 +1,15 @@
 //! The taints and annotations that the autoscaler reads and leaves on nodes, under Cluster Autoscaler's names.
 
-use remuda_model::{Effect, Node, NodeId, Span, Taint, Time};
+use remuda_model::{Effect, Node, NodeId, Span, Taint, Time, names};
 
 use crate::Action;
 
 const TO_BE_DELETED: &str = "ToBeDeletedByClusterAutoscaler";
 const DELETION_CANDIDATE: &str = "DeletionCandidateOfClusterAutoscaler";
-const REPLACE: &str = "remuda.dev/replace";
+/// Asks for a node to be replaced.
+pub(crate) const REPLACE: &str = "remuda.dev/replace";
+/// Tells a cordon of scale-down's from one that was there before, which must stay.
+const OUR_CORDON: &str = "remuda.dev/scale-down-cordon";
 pub(super) const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
 
 /// The value of each is the Unix time at which it was put on.
@@ -52,10 +55,33 @@ impl Mark {
     }
 }
 
+/// What is still to do to keep new pods off a node that scale-down removes.
+pub(super) fn close(id: NodeId, node: &Node, since: Time, cordons: bool) -> Vec<Action> {
+    let mut actions = Vec::from_iter(Mark::ToBeDeleted.put_on(id, node, since));
+    if cordons && !node.cordoned {
+        let note = Action::Annotate { node: id, key: OUR_CORDON.into(), value: Some("true".into()) };
+        actions.extend([note, Action::Cordon { node: id, cordoned: true }]);
+    }
+    actions
+}
+
+/// Undoes [`close`]. It does not leave the cordon's taint to the node controller, lest a node be bought meanwhile.
+pub(super) fn reopen(id: NodeId, node: &Node) -> Vec<Action> {
+    let Some(_) = node.annotations.get(OUR_CORDON) else { return Vec::from_iter(Mark::ToBeDeleted.take_off(id, node)) };
+    let taints = Mark::ToBeDeleted.on(node).into_iter().chain([Taint::new(names::UNSCHEDULABLE, Effect::NoSchedule)]);
+    vec![
+        Action::Cordon { node: id, cordoned: false },
+        Action::EditTaints { node: id, add: Vec::new(), remove: taints.collect() },
+        Action::Annotate { node: id, key: OUR_CORDON.into(), value: None },
+    ]
+}
+
 pub(super) fn wants_replacing(node: &Node) -> bool {
     node.annotations.get(REPLACE).is_some_and(|value| value == "true")
 }
 
 pub(super) fn has_any(node: &Node) -> bool {
-    wants_replacing(node) || Mark::Candidate.on(node).is_some() || Mark::ToBeDeleted.on(node).is_some()
+    wants_replacing(node)
+        || node.annotations.get(OUR_CORDON).is_some()
+        || [Mark::Candidate, Mark::ToBeDeleted].iter().any(|mark| mark.on(node).is_some())
 }

@@ -22,12 +22,12 @@ use remuda_model::{Change, Cluster, NodeChange, NodeEvent, PodEvent, Span, Sym, 
 
 pub use self::action::{PoolAction, delete_pool, start_roll};
 pub use self::blockers::{Hold, Utilization};
-use self::census::Census;
 pub use self::explain::{Keep, NodeExplanation, PodExplanation, explain_node, explain_scale_up};
 use self::keeper::Keeper;
 pub use self::keeper::{RollProgress, Snag, roll_progress};
+pub(crate) use self::marks::REPLACE;
 pub use self::report::{Passed, PoolReport, WhyNot};
-use self::roster::Roster;
+use self::roster::{Health, Roster};
 use self::scale_down::ScaleDown;
 use self::scale_up::ScaleUp;
 pub use self::settings::{AutoscalerSettings, Expander, Expanders};
@@ -182,7 +182,7 @@ impl Autoscaler {
     fn scan(&mut self, turn: &mut Turn, roster: &Roster) {
         self.last_scan = Some(turn.now);
         self.check_health(turn, roster);
-        let grows = if self.is_halted { None } else { self.scale_up.scan(turn, roster) };
+        let grows = self.scale_up.scan(turn, roster);
         let shrinks = self.scale_down.scan(turn, roster, self.is_halted);
         let backoffs = turn.cluster().pools().filter_map(|pool| Some(pool.status.backoff.as_ref()?.until()));
         if let Some(wake) = backoffs.filter(|until| turn.now < *until).chain(grows).chain(shrinks).min() {
@@ -191,18 +191,10 @@ impl Autoscaler {
     }
 
     fn check_health(&mut self, turn: &mut Turn, roster: &Roster) {
-        let (cluster, settings, health) = (turn.cluster(), &turn.settings.autoscaler, roster.health());
-        let growing = cluster.pools().filter(|pool| !pool.status.orders.is_empty());
-        let new: u32 = growing.map(|pool| Census::of(cluster, roster, pool, settings).new_and_unready).sum();
-        let (unready, nodes) = (health.unready.saturating_sub(new), health.nodes);
-        let is_halted =
-            settings.is_too_many_unready(unready, nodes) && cluster.pools().any(|pool| pool.is_autoscaled());
-        if std::mem::replace(&mut self.is_halted, is_halted) != is_halted {
-            turn.report(Report::Pool(if is_halted {
-                PoolReport::Halted { unready, nodes }
-            } else {
-                PoolReport::Resumed
-            }));
+        let outage = census::outage(turn.cluster(), roster, &turn.settings.autoscaler);
+        if std::mem::replace(&mut self.is_halted, outage.is_some()) != outage.is_some() {
+            let halted = |Health { unready, nodes }| PoolReport::Halted { unready, nodes };
+            turn.report(Report::Pool(outage.map_or(PoolReport::Resumed, halted)));
         }
     }
 }

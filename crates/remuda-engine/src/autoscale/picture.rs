@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use remuda_model::{Cause, Cluster, NodeId, PodId, PodKey, RemovalReason, Stage};
 
 use super::blockers::{Judge, node_in_template};
-use super::marks::Mark;
+use super::marks;
 use crate::Action;
 use crate::schedule::{Fit, Placer};
 
@@ -64,8 +64,8 @@ impl<'a> Picture<'a> {
         if let Some(node) = spared {
             let told = judge.cluster.tenants(node).filter(|(_, pod)| pod.leaving.is_some());
             told.for_each(|(id, _)| trial.remove_pod(id));
-            let mark = judge.cluster.node(node).and_then(|held| Mark::ToBeDeleted.take_off(node, held));
-            mark.into_iter().for_each(|action| action.apply(&mut trial, judge.now));
+            let reopening = judge.cluster.node(node).into_iter().flat_map(|held| marks::reopen(node, held));
+            reopening.for_each(|action| action.apply(&mut trial, judge.now));
         }
         let waiting = trial.unbound_pods().filter(|(_, pod)| judge.needs_a_home(pod) && !pod.gated);
         let mut waiting: Vec<_> = waiting.map(|(id, _)| (trial.cohort_of(id), id)).collect();

@@ -79,6 +79,13 @@ pub enum WhyNot {
     Fixed(u32),
     AtMaximum(u32),
     ClusterAtMaximum(u32),
+    /// It has no machines, and `scaleUpFromZero` is off.
+    AtZero,
+    /// Too much of the whole cluster is unready.
+    Halted {
+        unready: u32,
+        nodes: u32,
+    },
     Deleting,
     BackedOff(Arc<str>),
     Unhealthy {
@@ -223,6 +230,10 @@ impl fmt::Display for WhyNot {
             WhyNot::Fixed(size) => write!(f, "is fixed at {}", count_of(*size as usize, "node")),
             WhyNot::AtMaximum(max) => write!(f, "is at its maximum of {max}"),
             WhyNot::ClusterAtMaximum(max) => write!(f, "cannot grow past maxNodesTotal of {max}"),
+            WhyNot::AtZero => write!(f, "has no nodes, and scaleUpFromZero is off"),
+            WhyNot::Halted { unready, nodes } => {
+                write!(f, "cannot grow while {unready} of the cluster's {nodes} nodes are unready")
+            }
             WhyNot::Deleting => write!(f, "is being deleted"),
             WhyNot::BackedOff(reason) => write!(f, "is backing off ({reason})"),
             WhyNot::Unhealthy { unready, nodes } => write!(f, "is unhealthy, with {unready} of {nodes} nodes unready"),

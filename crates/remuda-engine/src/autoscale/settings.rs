@@ -1,10 +1,10 @@
 //! Cluster Autoscaler's flags.
 
 use remuda_document::{Diagnostic, Value, nearest};
-use remuda_model::{PoolPriorities, STARTUP_TAINT_PREFIX, Span, Sym};
+use remuda_model::{PoolPriorities, Span, Sym, is_startup_key, is_status_key};
 use serde_json::json;
 
-use crate::settings::{SettingValue, refusal, settings};
+use crate::settings::{SettingValue, refusal, settings, words};
 
 settings! {
     /// When pools grow and shrink.
@@ -17,6 +17,14 @@ settings! {
         "expanderPriorities" => priorities: Option<PoolPriorities> = None,
         /// Share a scale-up among pools whose nodes are alike. Default: false.
         "balanceSimilarNodeGroups" => balance_similar: bool = false,
+        /// The keys of labels in which pools may differ and still be alike.
+        "balancingIgnoreLabel" => ignored_labels: Keys = Keys::default(),
+        /// Whether a pool that has no machines grows for pods. Default: true.
+        "scaleUpFromZero" => from_zero: bool = true,
+        /// If false, a pool that was found by its nodes' labels is left below its minimum. Default: true.
+        "enforceNodeGroupMinSize" => enforce_minimum: bool = true,
+        /// Changes nothing: a new node is always taken to run every DaemonSet that fits on it.
+        "forceDs" => force_daemons: bool = false,
         /// A pod causes no scale-up until it is this old. Default: 0s.
         "newPodScaleUpDelay" => new_pod_delay: Span = Span::ZERO,
         /// Pods of a lower priority neither cause a scale-up nor hold up a scale-down. Default: -10.
@@ -34,7 +42,9 @@ settings! {
         /// After this long without a failure, the back-off starts small again. Default: 3h.
         "nodeGroupBackoffResetTimeout" => backoff_reset: Span = Span::hours(3),
         /// The keys of taints that a new node has until it has started, besides those under startup-taint.cluster-autoscaler.kubernetes.io/.
-        "startupTaint" => startup_taints: Vec<Sym> = Vec::new(),
+        "startupTaint" => startup_taints: Keys = Keys::default(),
+        /// The keys of taints that a new node would not have, besides those under status-taint.cluster-autoscaler.kubernetes.io/.
+        "statusTaint" => status_taints: Keys = Keys::default(),
         /// In a rehearsal, how long after a node joins its startup taints are lifted. Default: only a step lifts them.
         "startupTaintTime" => startup_taint_time: Option<Span> = None,
         /// This many unready nodes never halt the autoscaler. Default: 3.
@@ -85,6 +95,12 @@ settings! {
         "maxGracefulTerminationSec" => max_grace_seconds: u32 = 600,
         /// A scale-down is abandoned once evictions have been refused for this long. Default: 2m.
         "maxPodEvictionTime" => max_eviction_time: Span = Span::minutes(2),
+        /// Cordon a node that scale-down removes, besides tainting it. Default: true.
+        "cordonNodeBeforeTerminating" => cordons: bool = true,
+        /// Evict the DaemonSet pods of a node that has other pods to evict. Default: true.
+        "daemonsetEvictionForOccupiedNodes" => evict_daemons_if_occupied: bool = true,
+        /// Evict the DaemonSet pods of a node that has no other pods. Default: false.
+        "daemonsetEvictionForEmptyNodes" => evict_daemons_if_empty: bool = false,
         /// The wait between tainting a node and evicting its pods. Default: 5s.
         "nodeDeleteDelayAfterTaint" => delay_after_taint: Span = Span::seconds(5),
         /// The most unneeded nodes that get their PreferNoSchedule taint in one scan. Default: 10.
@@ -94,7 +110,16 @@ settings! {
 
 impl AutoscalerSettings {
     pub fn is_startup_taint(&self, key: Sym) -> bool {
-        key.starts_with(STARTUP_TAINT_PREFIX) || self.startup_taints.contains(&key)
+        is_startup_key(&key) || self.startup_taints.contains(key)
+    }
+
+    pub fn is_status_taint(&self, key: Sym) -> bool {
+        is_status_key(&key) || self.status_taints.contains(key)
+    }
+
+    /// Whether a new node would be without such a taint once it has started.
+    pub(super) fn is_passing_taint(&self, key: Sym) -> bool {
+        self.is_startup_taint(key) || self.is_status_taint(key) || super::roster::BIRTH_TAINTS.contains(&&*key)
     }
 
     /// Never so short that time would stand still.
@@ -149,7 +174,8 @@ pub struct Expanders(pub Vec<Expander>);
 
 impl SettingValue for Expanders {
     fn read(value: Value) -> Result<Expanders, Diagnostic> {
-        let text = value.text().ok_or_else(|| refusal(value, "an expander such as price or priority,least-waste"))?;
+        let given = words(value).filter(|words| !words.is_empty());
+        let given = given.ok_or_else(|| refusal(value, "an expander such as price or priority,least-waste"))?;
         let names = Expander::ALL.map(Expander::name);
         let named = |name: &str| {
             Expander::ALL.into_iter().find(|expander| expander.name() == name).ok_or_else(|| {
@@ -160,12 +186,34 @@ impl SettingValue for Expanders {
                 Diagnostic::error(format!("no expander is named {name:?}")).at(value.place()).hint(hint)
             })
         };
-        text.split(',').map(str::trim).map(named).collect::<Result<_, _>>().map(Expanders)
+        given.into_iter().map(named).collect::<Result<_, _>>().map(Expanders)
     }
 
     fn schema() -> serde_json::Value {
         let one = Expander::ALL.map(Expander::name).join("|");
-        json!({"type": "string", "pattern": format!("^({one})(, *({one}))*$")})
+        let pattern = format!("^({one})(, *({one}))*$");
+        json!({"type": ["string", "array"], "pattern": pattern, "items": {"enum": Expander::ALL.map(Expander::name)}})
+    }
+}
+
+/// Of labels or taints.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Keys(Vec<Sym>);
+
+impl Keys {
+    pub(super) fn contains(&self, key: Sym) -> bool {
+        self.0.contains(&key)
+    }
+}
+
+impl SettingValue for Keys {
+    fn read(value: Value) -> Result<Keys, Diagnostic> {
+        let keys = words(value).ok_or_else(|| refusal(value, "a key, or a list of keys"))?;
+        Ok(Keys(keys.into_iter().map(Sym::from).collect()))
+    }
+
+    fn schema() -> serde_json::Value {
+        json!({"type": ["array", "string"], "items": {"type": "string"}})
     }
 }
 

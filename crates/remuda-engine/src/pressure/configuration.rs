@@ -39,8 +39,14 @@ impl PressureSettings {
         });
         let faults = faults.collect();
         // kubeadm writes 0s for every duration that it leaves to the kubelet, which then takes its default.
-        if fields.get("evictionPressureTransitionPeriod").exists() && self.transition_period == Span::ZERO {
-            self.transition_period = PressureSettings::default().transition_period;
+        let defaults = PressureSettings::default();
+        for (name, given, default) in [
+            ("evictionPressureTransitionPeriod", &mut self.transition_period, defaults.transition_period),
+            ("nodeStatusUpdateFrequency", &mut self.status_period, defaults.status_period),
+        ] {
+            if fields.get(name).exists() && *given == Span::ZERO {
+                *given = default;
+            }
         }
         faults
     }

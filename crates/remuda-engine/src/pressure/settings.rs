@@ -8,7 +8,7 @@ use remuda_model::{Span, names};
 use serde_json::json;
 
 use super::{DiskLayout, Filesystem, Level, Signal, Threshold, amount};
-use crate::settings::{SettingValue, refusal, settings};
+use crate::settings::{SettingValue, refusal, settings, words};
 
 const DEFAULT_HARD: [(Signal, Level); 5] = [
     (Signal::MemoryAvailable, Level::Amount(100 << 20)),
@@ -36,6 +36,10 @@ settings! {
         "evictionMinimumReclaim" => minimum_reclaim: BySignal<Level> = BySignal::default(),
         /// How long a pressure condition outlasts its shortage. Default: 5m.
         "evictionPressureTransitionPeriod" => transition_period: Span = Span::minutes(5),
+        /// A change in memory brings a pass at once, and not within 10s. Default: false.
+        "kernelMemcgNotification" => memcg_notification: bool = false,
+        /// How often a kubelet reports its pressure conditions. Default: 10s.
+        "nodeStatusUpdateFrequency" => status_period: Span = Span::seconds(10),
         /// Evict pods that exceed their ephemeral-storage limits or an emptyDir's sizeLimit. Default: true.
         "localStorageCapacityIsolation" => storage_limits: bool = true,
         /// One disk (single); a second for images and writable layers (separate-imagefs); or a second for images
@@ -186,18 +190,13 @@ pub struct Enforced {
 
 impl SettingValue for Enforced {
     fn read(value: Value) -> Result<Enforced, Diagnostic> {
-        let levels: Option<Vec<&str>> = match value.as_str() {
-            Some(flag) => Some(flag.split(',').map(str::trim).collect()),
-            None if value.is_list() => value.items().map(Value::as_str).collect(),
-            None => None,
-        };
         let is_known = |level: &&str| {
             matches!(
                 level.trim_end_matches("-compressible"),
                 "" | "none" | "pods" | "kube-reserved" | "system-reserved"
             )
         };
-        let levels = levels.filter(|levels| levels.iter().all(is_known));
+        let levels = words(value).filter(|levels| levels.iter().all(is_known));
         let levels = levels.ok_or_else(|| refusal(value, "a list of none, pods, kube-reserved and system-reserved"))?;
         Ok(Enforced { pods: levels.contains(&"pods") })
     }

@@ -4,8 +4,9 @@ use std::fmt;
 
 use remuda_model::{Node, NodeId, Status, Sym, Taint};
 
-use super::{ConditionRule, REPLACE_ANNOTATION};
+use super::ConditionRule;
 use crate::Action;
+use crate::autoscale::REPLACE;
 
 /// Holds, for instance, `KernelDeadlock=True,taint sick:NoSchedule,cordon`.
 const ANNOTATION: &str = "remuda.dev/remedy";
@@ -72,7 +73,7 @@ impl Deed {
         match self {
             Deed::Taint(taint) => node.has_taint(&taint.key, Some(taint.effect)),
             Deed::Cordon => node.cordoned,
-            Deed::Replace => node.annotations.get(REPLACE_ANNOTATION).is_some(),
+            Deed::Replace => node.annotations.get(REPLACE).is_some(),
         }
     }
 
@@ -98,9 +99,7 @@ impl Deed {
             Deed::Taint(taint) if on => Action::EditTaints { node, add: vec![taint], remove: Vec::new() },
             Deed::Taint(taint) => Action::EditTaints { node, add: Vec::new(), remove: vec![taint] },
             Deed::Cordon => Action::Cordon { node, cordoned: on },
-            Deed::Replace => {
-                Action::Annotate { node, key: REPLACE_ANNOTATION.into(), value: on.then(|| "true".into()) }
-            }
+            Deed::Replace => Action::Annotate { node, key: REPLACE.into(), value: on.then(|| "true".into()) },
         }
     }
 

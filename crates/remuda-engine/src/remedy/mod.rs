@@ -17,9 +17,6 @@ pub use self::warnings::warnings;
 use crate::drain::{Drain, DrainOptions, DrainState};
 use crate::{Report, Turn};
 
-/// Asks the autoscaler to replace a node.
-const REPLACE_ANNOTATION: &str = "remuda.dev/replace";
-
 #[derive(Clone, Debug, Default)]
 pub struct Remedy {
     /// The nodes whose conditions match a rule, for however short a time.

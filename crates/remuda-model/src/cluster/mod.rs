@@ -48,6 +48,8 @@ pub struct Cluster {
     workloads: Table<Workload, Arc<WorkloadRow>>,
     workload_keys: CowMap<WorkloadKey, WorkloadId>,
     daemon_sets: OrdSet<WorkloadId>,
+    /// Each namespace and kind of which a workload's own object was seen.
+    kinds_seen: OrdSet<(Sym, Sym)>,
     budgets: OrdMap<Key, Arc<Budget>>,
     budget_index: SelectorIndex<Key>,
     services: CowMap<Key, Labels>,

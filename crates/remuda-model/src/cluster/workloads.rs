@@ -76,6 +76,14 @@ impl Cluster {
         tally
     }
 
+    /// Whether an owner is known only from its pods though others of its kind and namespace were seen, so that it was
+    /// not merely left out of an export.
+    pub fn is_missing(&self, id: WorkloadId) -> bool {
+        let is_implied = |id| self.workload(id).is_none_or(|owner| owner.implied);
+        let is_listed = |key: WorkloadKey| self.kinds_seen.contains(&(key.namespace, key.kind));
+        self.workload(id).is_none_or(|owner| owner.implied && is_listed(owner.key) && is_implied(self.top_owner(id)))
+    }
+
     /// Adds a workload, or replaces the one with its key.
     pub fn set_workload(&mut self, workload: Workload) -> WorkloadId {
         if let Some(id) = self.workload_id(&workload.key) {
@@ -129,6 +137,10 @@ impl Cluster {
             self.daemon_sets.insert(id);
         } else {
             self.daemon_sets.remove(&id);
+        }
+        let kind = new.filter(|new| !new.implied).map(|new| (new.key.namespace, new.key.kind));
+        if let Some(kind) = kind.filter(|kind| !self.kinds_seen.contains(kind)) {
+            self.kinds_seen.insert(kind);
         }
         self.changes.push(Change::Workload(id));
     }

@@ -6,27 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use remuda_document::Diagnostic;
 
 use crate::{
-    Cluster, InstanceTypes, Node, NodeId, NodeTemplate, Pool, PoolSpec, Rules, STARTUP_TAINT_PREFIX, Slot, Sym, Taint,
-    Time, names,
+    Cluster, InstanceTypes, Node, NodeId, NodeTemplate, Pool, PoolSpec, Rules, Slot, Sym, Taint, Time, is_startup_key,
+    is_status_key, names,
 };
 
 const USUAL_MAX_PODS: u32 = 110;
 /// The EBS driver puts this on every node, and ties its volumes to it.
 const EBS_ZONE: &str = "topology.ebs.csi.aws.com/zone";
 const TEMPLATE_NAME: &str = "remuda-template";
-
-/// Taints under these prefixes tell of one node's state, and not of its pool.
-const PASSING_TAINTS: [&str; 9] = [
-    "node.kubernetes.io/",
-    "node.cloudprovider.kubernetes.io/",
-    "ToBeDeletedByClusterAutoscaler",
-    "DeletionCandidateOfClusterAutoscaler",
-    STARTUP_TAINT_PREFIX,
-    "status-taint.cluster-autoscaler.kubernetes.io/",
-    "karpenter.sh/disrupt",
-    "karpenter.sh/unregistered",
-    "remuda.dev/",
-];
 
 type Member<'a> = (NodeId, &'a Node);
 
@@ -145,8 +132,8 @@ impl Cluster {
         for (_, pod) in self.tenants(id).filter(|(_, pod)| *self.rules_of(pod) == Rules::Static && !pod.is_finished()) {
             allocatable.add(&pod.shape.demand.requests, -1);
         }
-        let lasting =
-            sample.taints().filter(|taint| !PASSING_TAINTS.iter().any(|prefix| taint.key.starts_with(prefix)));
+        let is_passing = |key: &str| is_startup_key(key) || is_status_key(key) || key.starts_with("remuda.dev/");
+        let lasting = sample.taints().filter(|taint| !is_passing(&taint.key));
         let node = Node {
             name: sample.name,
             labels: sample.labels.clone(),

@@ -2,8 +2,26 @@
 
 use crate::{Labels, Node, Slot, Status, Sym, Time, names};
 
-/// A taint under this prefix keeps a node "still starting" until an agent on it lifts the taint.
-pub const STARTUP_TAINT_PREFIX: &str = "startup-taint.cluster-autoscaler.kubernetes.io/";
+/// Whether a taint keeps a node "still starting" until an agent on it lifts the taint. The second prefix is the older.
+pub fn is_startup_key(key: &str) -> bool {
+    key.starts_with("startup-taint.cluster-autoscaler.kubernetes.io/")
+        || key.starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/")
+}
+
+/// Whether a taint tells how one node fares, so that a new node would not have it.
+pub fn is_status_key(key: &str) -> bool {
+    STATUS_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
+}
+
+const STATUS_PREFIXES: [&str; 7] = [
+    "node.kubernetes.io/",
+    "node.cloudprovider.kubernetes.io/",
+    "ToBeDeletedByClusterAutoscaler",
+    "DeletionCandidateOfClusterAutoscaler",
+    "status-taint.cluster-autoscaler.kubernetes.io/",
+    "karpenter.sh/disrupt",
+    "karpenter.sh/unregistered",
+];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeTemplate {

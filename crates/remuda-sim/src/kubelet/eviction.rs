@@ -20,6 +20,8 @@ pub(super) struct Watch {
     monitor: Monitor,
     pub(super) gauges: Gauges,
     last_pass: Option<Time>,
+    /// The conditions that were True in its last status update.
+    reported: Vec<&'static str>,
     /// No pass is made until these have stopped.
     evicting: Vec<PodId>,
 }
@@ -43,7 +45,7 @@ impl Kubelets {
             }
             UsageTarget::Node(id) => {
                 self.watch(tick, id).gauges.set(&usage);
-                self.wake_pass(tick, id);
+                self.note_step(tick, id, usage.names_memory());
                 return Ok(());
             }
         };
@@ -52,7 +54,10 @@ impl Kubelets {
         self.usages.add(target, usage);
         for pod in pods {
             self.review_memory(tick, pod);
-            self.note_for_pass(tick, pod, tick.cluster.host(pod));
+            if let Some(node) = tick.cluster.host(pod) {
+                self.watch(tick, node);
+                self.note_step(tick, node, usage.names_memory());
+            }
         }
         Ok(())
     }
@@ -60,7 +65,14 @@ impl Kubelets {
     /// `None` unpins it. Evictions do not lift a pinned signal.
     pub(crate) fn pin_signal(&mut self, tick: &mut Tick, node: NodeId, signal: Signal, level: Option<Level>) {
         self.watch(tick, node).gauges.pin(signal, level);
+        self.note_step(tick, node, signal.shortage() == Shortage::Memory);
+    }
+
+    fn note_step(&mut self, tick: &Tick, node: NodeId, moves_memory: bool) {
         self.wake_pass(tick, node);
+        if moves_memory && tick.settings.pressure.memcg_notification && self.passes.get(node).is_some() {
+            self.pass_by(node, tick.now);
+        }
     }
 
     /// When a grace or transition period next runs out on a working node, which may end a loop of refused pods.
@@ -107,16 +119,9 @@ impl Kubelets {
 
     pub(super) fn pass(&mut self, tick: &mut Tick, node: NodeId) {
         let Some(mut watch) = self.watches.remove(node).map(Arc::unwrap_or_clone) else { return };
-        let before = watch.monitor.conditions();
         let evictions = self.decide(tick, node, &mut watch);
-        let after = watch.monitor.conditions();
-        for kind in Shortage::CONDITIONS.into_iter().filter(|kind| before.contains(kind) != after.contains(kind)) {
-            self.set_condition(
-                tick,
-                node,
-                kind.into(),
-                if after.contains(&kind) { Status::True } else { Status::False },
-            );
+        if watch.monitor.conditions() != watch.reported {
+            self.status_updates.set(node, tick.now.next_tick(tick.origin, tick.settings.pressure.status_period));
         }
         watch.last_pass = Some(tick.now);
         watch.evicting = evictions.iter().map(|eviction| eviction.pod).collect();
@@ -125,6 +130,16 @@ impl Kubelets {
         }
         self.watches.insert(node, Arc::new(watch));
         evictions.into_iter().for_each(|eviction| self.evict(tick, eviction));
+    }
+
+    pub(super) fn update_status(&mut self, tick: &mut Tick, node: NodeId) {
+        let Some(watch) = self.watches.get_mut(node).map(Arc::make_mut) else { return };
+        let after = watch.monitor.conditions();
+        let before = std::mem::replace(&mut watch.reported, after.clone());
+        for kind in Shortage::CONDITIONS.into_iter().filter(|kind| before.contains(kind) != after.contains(kind)) {
+            let status = if after.contains(&kind) { Status::True } else { Status::False };
+            self.set_condition(tick, node, kind.into(), status);
+        }
     }
 
     fn decide(&mut self, tick: &Tick, id: NodeId, watch: &mut Watch) -> Vec<Eviction> {
@@ -181,9 +196,15 @@ impl Kubelets {
     }
 
     fn watch(&mut self, tick: &Tick, node: NodeId) -> &mut Watch {
-        let monitor = || Monitor::new(&tick.settings.pressure);
-        let fresh =
-            || Arc::new(Watch { monitor: monitor(), gauges: Gauges::default(), last_pass: None, evicting: Vec::new() });
+        let fresh = || {
+            Arc::new(Watch {
+                monitor: Monitor::new(&tick.settings.pressure),
+                gauges: Gauges::default(),
+                last_pass: None,
+                reported: Vec::new(),
+                evicting: Vec::new(),
+            })
+        };
         self.is_watching = true;
         Arc::make_mut(self.watches.get_or_insert_with(node, fresh))
     }

@@ -47,6 +47,7 @@ pub(crate) struct Kubelets {
     watches: IdMap<Node, Arc<Watch>>,
     is_watching: bool,
     passes: Deadlines<NodeId>,
+    status_updates: Deadlines<NodeId>,
     physical_changes: Vec<PodId>,
     reports: Vec<KubeletReport>,
 }
@@ -88,6 +89,8 @@ impl Kubelets {
                 break;
             } else if let Some(pod) = self.timers.pop_due(tick.now) {
                 self.timer_rang(tick, pod);
+            } else if let Some(node) = self.status_updates.pop_due(tick.now) {
+                self.update_status(tick, node);
             } else if let Some(node) = self.passes.pop_due(tick.now) {
                 self.pass(tick, node);
             } else {
@@ -97,7 +100,8 @@ impl Kubelets {
     }
 
     pub(crate) fn next_wake(&self) -> Option<Time> {
-        let wakes = [self.timers.earliest(), self.passes.earliest(), self.volumes.next_wake()];
+        let wakes =
+            [self.timers.earliest(), self.passes.earliest(), self.status_updates.earliest(), self.volumes.next_wake()];
         wakes.into_iter().flatten().min().filter(|_| self.is_running)
     }
 
@@ -160,6 +164,7 @@ impl Kubelets {
                 }
                 self.watches.remove(change.id);
                 self.passes.cancel(change.id);
+                self.status_updates.cancel(change.id);
             }
             NodeEvent::Condition(kind, Status::True) if kind == names::READY => self.tend_all_on(tick, change.id),
             _ => {}

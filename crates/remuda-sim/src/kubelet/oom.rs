@@ -35,8 +35,8 @@ impl Kubelets {
         let Some((breach, pod)) = self.memory_breach(tick.cluster, id).zip(tick.cluster.pod(id)) else { return false };
         let now = tick.now;
         let back_off = (pod.shape.spec.restart_policy != RestartPolicy::Never).then(|| self.next_back_off(id, now));
-        let node = pod.node.unwrap_or_default();
-        self.reports.push(KubeletReport { node, pod: Some(id), what: Happening::OomKilled { breach, back_off } });
+        let what = Happening::OomKilled { pod: pod.key(), breach, back_off };
+        self.reports.push(KubeletReport { node: pod.node.unwrap_or_default(), pod: Some(id), what });
         let Some(back_off) = back_off else {
             self.end(tick, id, Phase::Failed);
             return true;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use remuda_engine::pressure::MemoryBreach;
-use remuda_model::{Key, PodId, Span, Sym, format_amount, names};
+use remuda_model::{Key, PodId, PodKey, Span, Sym, format_amount, names};
 
 /// Why a bound pod is not running yet, or not gone yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +21,6 @@ pub(crate) enum Wait {
     Shutdown,
 }
 
-/// Prints as a clause about its pod, or else its node.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct KubeletReport {
     pub node: Sym,
@@ -33,6 +32,7 @@ pub(crate) struct KubeletReport {
 pub(crate) enum Happening {
     /// `back_off` is `None` for a pod that is never restarted.
     OomKilled {
+        pod: PodKey,
         breach: MemoryBreach,
         back_off: Option<Span>,
     },
@@ -84,9 +84,11 @@ impl KubeletReport {
 impl fmt::Display for KubeletReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.what {
-            Happening::OomKilled { breach, back_off: None } => write!(f, "{breach}; its restartPolicy is Never"),
-            Happening::OomKilled { breach, back_off: Some(delay) } => {
-                write!(f, "{breach}; it is restarted after {delay}")?;
+            Happening::OomKilled { pod, breach, back_off: None } => {
+                write!(f, "{pod} is OOM-killed: {breach}; its restartPolicy is Never")
+            }
+            Happening::OomKilled { pod, breach, back_off: Some(delay) } => {
+                write!(f, "{pod} is OOM-killed: {breach}; it is restarted after {delay}")?;
                 f.write_str(if *delay == super::oom::LONGEST_BACK_OFF { ", and so on while that lasts" } else { "" })
             }
             Happening::MultiAttach { claim, held_by } => {
@@ -106,7 +108,7 @@ impl fmt::Display for KubeletReport {
                 let freed = freed.filter(|(bytes, _)| **bytes > 0);
                 let freed =
                     freed.map(|(bytes, of)| format!("{} of {of}", format_amount(names::EPHEMERAL_STORAGE, *bytes)));
-                write!(f, "its kubelet removes {}", freed.collect::<Vec<_>>().join(" and "))
+                write!(f, "the kubelet of {} removes {}", self.node, freed.collect::<Vec<_>>().join(" and "))
             }
         }
     }

@@ -3,7 +3,7 @@
 use remuda_document::{Diagnostic, Value};
 use remuda_engine::pressure::{Consumption, PodStats, amount};
 use remuda_engine::settings::refusal;
-use remuda_model::{Cluster, CowMap, Medium, NodeId, PodId, PodSpec, Role, Sym, WorkloadId};
+use remuda_model::{Cluster, CowMap, Medium, NodeId, PodId, PodSpec, Role, Sym, WorkloadId, names};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum UsageTarget {
@@ -97,6 +97,10 @@ impl Usage {
         Err(format!("the pod has no {kind} named {name:?}; it has {known}"))
     }
 
+    pub(super) fn names_memory(&self) -> bool {
+        self.memory.is_some()
+    }
+
     pub(super) fn write(&self, over: &mut Consumption) {
         *over = Consumption {
             memory: self.memory.unwrap_or(over.memory),
@@ -107,6 +111,10 @@ impl Usage {
     }
 
     fn write_to_pod(&self, spec: &PodSpec, stats: &mut PodStats) {
+        if let Some(volume) = sole_scratch_volume(spec).filter(|_| self.part == Part::Whole && self.bytes.is_some()) {
+            Usage { bytes: self.bytes, ..Usage::default() }.write(entry(&mut stats.volumes, volume));
+            return Usage { bytes: None, ..*self }.write_to_pod(spec, stats);
+        }
         let containers: Vec<Sym> = lasting_containers(spec).collect();
         match (self.part, containers.as_slice()) {
             (Part::Container(name), _) | (Part::Whole, &[name]) => self.write(entry(&mut stats.containers, name)),
@@ -119,6 +127,16 @@ impl Usage {
             }
         }
     }
+}
+
+/// A pod whose only storage limit is one emptyDir's is taken to write there.
+fn sole_scratch_volume(spec: &PodSpec) -> Option<Sym> {
+    if spec.containers.iter().any(|container| container.limits.get(names::EPHEMERAL_STORAGE).is_some()) {
+        return None;
+    }
+    let on_disk = spec.local_volumes.iter().filter(|volume| volume.medium == Medium::EmptyDirOnDisk);
+    let mut sized = on_disk.filter(|volume| volume.size_limit.is_some());
+    sized.next().filter(|_| sized.next().is_none()).map(|volume| volume.name)
 }
 
 fn forbid(step: Value, fields: &[&str], belongs_to: &str) -> Result<(), Diagnostic> {

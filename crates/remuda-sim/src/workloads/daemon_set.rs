@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use imbl::OrdSet;
 use remuda_engine::daemon::{may_stay, should_start, with_daemon_tolerations};
-use remuda_model::{Cluster, CowMap, Deadlines, Phase, Pod, PodId, Rolling, Span, Sym, Template, Time, Workload};
+use remuda_model::{
+    Cause, Cluster, CowMap, Deadlines, Effect, Phase, Pod, PodId, Rolling, Span, Sym, Template, Time, Workload,
+};
 use smallvec::SmallVec;
 
 use super::agenda::{Errand, last_seen};
@@ -226,10 +228,18 @@ fn allows_surge(rolling: Rolling) -> bool {
 fn dismiss(visit: &mut Visit, pods: &[PodId], applies: impl Fn(&Pod) -> bool) -> Crew {
     for id in pods {
         if visit.cluster().pod(*id).is_some_and(|pod| pod.owner == visit.id && applies(pod)) {
-            visit.delete(*id);
+            let cause = untolerated(visit.cluster(), *id).unwrap_or(Cause::Owner);
+            visit.tick.cluster.delete_pod(*id, cause, None, visit.tick.now);
         }
     }
     Crew::default()
+}
+
+/// The taint manager deletes such a pod in the same moment, and marks it as its own eviction whoever is first.
+fn untolerated(cluster: &Cluster, id: PodId) -> Option<Cause> {
+    let (spec, node) = (&cluster.pod(id)?.shape.spec, cluster.node(cluster.host(id)?)?);
+    let taint = *node.taints().find(|taint| taint.effect == Effect::NoExecute && !spec.tolerates(taint))?;
+    Some(Cause::Taint { taint, tolerated: None })
 }
 
 /// Deletes an outdated pod if that takes nothing from a rolling update's allowance, and says whether it did.

@@ -5,6 +5,7 @@ mod orders;
 mod removals;
 mod roll;
 mod size;
+mod unneeded;
 
 use imbl::{OrdMap, OrdSet, Vector};
 use remuda_model::{Change, Cluster, NodeId, PodId, PoolState, Slot, Stage, Sym, Time};

@@ -20,7 +20,7 @@ impl Round<'_> {
                 self.retire_node(id, RemovalReason::Replace);
             } else if !pool.limits_assumed {
                 let candidacy = Mark::Candidate.take_off(id, node).filter(|_| !pool.is_autoscaled());
-                self.draft.then.extend(candidacy.into_iter().chain(Mark::ToBeDeleted.take_off(id, node)));
+                self.draft.then.extend(candidacy.into_iter().chain(marks::reopen(id, node)));
             }
         }
     }
@@ -44,7 +44,8 @@ impl Round<'_> {
             pool.status.target = size.min(most).max(pool.status.target);
         }
         let (from, (min, max)) = (pool.status.target, pool.limits());
-        let to = from.min(max).max(min);
+        let must_grow = self.settings.enforce_minimum || pool.spec.is_some();
+        let to = from.min(max).max(if must_grow { min } else { 0 });
         pool.status.target = to;
         let pool = pool.name;
         if to > from {

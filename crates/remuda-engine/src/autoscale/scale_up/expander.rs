@@ -1,6 +1,6 @@
-//! Chooses among the pools that could help, and shares the nodes among those that are alike.
+//! Chooses among the pools that could help.
 
-use remuda_model::{Labels, NodeTemplate, POOL_LABELS, PoolPriorities, Resources, Sym, count_of, names, stable_hash};
+use remuda_model::{PoolPriorities, Resources, count_of, names, stable_hash};
 
 use super::offer::Offer;
 use crate::autoscale::blockers::Judge;
@@ -106,57 +106,4 @@ fn worth(requests: &Resources) -> f64 {
     requests.cpu as f64 / 1000.0 * CPU_WORTH
         + requests.memory as f64 / f64::from(1 << 30) * GIB_WORTH
         + requests.get(names::GPU) as f64 * GPU_WORTH
-}
-
-/// How many nodes each offer gets. The winner's go one at a time to the smallest pool that is like it and helps the
-/// same pods, and no pool gets more than it could use by itself.
-pub(super) fn share(offers: &[Offer], winner: usize, balance: bool) -> Vec<usize> {
-    let won = &offers[winner];
-    let is_peer = |index: &usize| {
-        let offer = &offers[*index];
-        *index == winner
-            || balance
-                && offer.is_risky <= won.is_risky
-                && are_alike(won.nodes[0], offer.nodes[0])
-                && won.runs.iter().all(|run| offer.runs.binary_search(run).is_ok())
-    };
-    let peers: Vec<usize> = (0..offers.len()).filter(is_peer).collect();
-    let mut shares = vec![0; offers.len()];
-    for _ in &won.nodes {
-        let open = peers.iter().copied().filter(|index| shares[*index] < offers[*index].nodes.len());
-        let size = |index: &usize| (offers[*index].pool.status.target as usize + shares[*index], *index != winner);
-        if let Some(smallest) = open.min_by_key(size) {
-            shares[smallest] += 1;
-        }
-    }
-    shares
-}
-
-fn are_alike(one: &NodeTemplate, other: &NodeTemplate) -> bool {
-    let near = |one: i64, other: i64, share: f64| one.abs_diff(other) as f64 <= one.max(other) as f64 * share;
-    let (ours, theirs) = (&one.node, &other.node);
-    let but_memory = |amounts: &Resources| Resources { memory: 0, ..amounts.clone() };
-    but_memory(&ours.capacity) == but_memory(&theirs.capacity)
-        && near(ours.capacity.memory, theirs.capacity.memory, 0.015)
-        && near(ours.allocatable.cpu, theirs.allocatable.cpu, 0.05)
-        && near(ours.allocatable.memory, theirs.allocatable.memory, 0.05)
-        && telling_labels(&ours.labels) == telling_labels(&theirs.labels)
-}
-
-/// Those that do not merely name the node, its place or its pool.
-fn telling_labels(labels: &Labels) -> Labels {
-    let is_naming = |key: Sym| {
-        POOL_LABELS.contains(&key.as_str())
-            || key == names::HOSTNAME
-            || [
-                "topology.",
-                "failure-domain.",
-                "alpha.eksctl.io/",
-                "eks.amazonaws.com/sourceLaunchTemplate",
-                "k8s.amazonaws.com/eniConfig",
-            ]
-            .iter()
-            .any(|prefix| key.starts_with(prefix))
-    };
-    labels.iter().filter(|(key, _)| !is_naming(*key)).collect()
 }

@@ -1,5 +1,6 @@
 //! Buys nodes for the pods that fit neither on those that are there nor on those that are coming.
 
+mod balance;
 mod expander;
 mod offer;
 mod trial;
@@ -13,7 +14,7 @@ use remuda_model::{
 use self::offer::Offer;
 use self::trial::{Run, Trial, by_size, might_suit};
 use super::blockers::Judge;
-use super::census::Census;
+use super::census::{Census, outage};
 use super::draft::Draft;
 use super::picture::{forget_evicted_siblings, without_leavers};
 use super::roster::Roster;
@@ -23,6 +24,8 @@ use crate::{Report, Turn};
 /// Pods come in bursts, so the first of one waits this long for the rest.
 const BURST: Span = Span::seconds(2);
 const GPU_BURST: Span = Span::seconds(30);
+/// Lengthens `newPodScaleUpDelay` for one pod.
+const OWN_DELAY: &str = "cluster-autoscaler.kubernetes.io/pod-scale-up-delay";
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct ScaleUp {
@@ -84,7 +87,7 @@ impl ScaleUp {
         // The lot depends only on what is stored, so that a restart does not draw another.
         let tokens_used: u64 = prospects.iter().map(|prospect| prospect.pool.status.tokens_used).sum();
         let mut choice = expander::choose(judge, &offers, stable_hash(&(self.seed, tokens_used)));
-        let shares = expander::share(&offers, choice.winner, judge.settings.balance_similar);
+        let shares = balance::share(&offers, choice.winner, judge.settings);
         let won = &offers[choice.winner];
         for prospect in
             prospects.iter().filter(|prospect| offers.iter().all(|offer| offer.pool.name != prospect.pool.name))
@@ -172,7 +175,10 @@ fn pending<'a>(judge: Judge<'a>) -> (Vec<(PodId, &'a Pod)>, Option<Time>) {
     let is_pending = |pod: &Pod| {
         pod.unschedulable && pod.nominated.is_none() && !matches!(judge.cluster.rules_of(pod), Rules::DaemonSet { .. })
     };
-    let ripe_at = |pod: &Pod| pod.created + judge.settings.new_pod_delay;
+    let ripe_at = |pod: &Pod| {
+        let own = pod.shape.annotations.get(OWN_DELAY).and_then(|delay| delay.parse().ok());
+        pod.created + judge.settings.new_pod_delay.max(own.unwrap_or(Span::ZERO))
+    };
     let pods = judge.cluster.unbound_pods().filter(|(_, pod)| is_pending(pod));
     let (ripe, young): (Vec<_>, Vec<_>) = pods.partition(|(_, pod)| ripe_at(pod) <= judge.now);
     let oldest = |with_gpu: bool| {
@@ -207,12 +213,17 @@ fn prospects<'a>(judge: Judge<'a>, roster: &Roster) -> Vec<Prospect<'a>> {
         cluster.pools().map(|pool| (pool, Census::of(cluster, roster, pool, judge.settings))).collect();
     let coming: u32 =
         counted.iter().map(|(pool, census)| pool.status.target.max(census.size).saturating_sub(census.staying)).sum();
-    let cluster_room = match judge.settings.max_nodes_total {
+    let spare = match judge.settings.max_nodes_total {
         0 => u32::MAX,
         most => most.saturating_sub(cluster.node_count() as u32 + coming),
     };
+    let cluster_room = match outage(cluster, roster, judge.settings) {
+        Some(health) => Err(WhyNot::Halted { unready: health.unready, nodes: health.nodes }),
+        None if spare == 0 => Err(WhyNot::ClusterAtMaximum(judge.settings.max_nodes_total)),
+        None => Ok(spare),
+    };
     let prospect =
-        |(pool, census)| Prospect { headroom: offer::headroom(judge, pool, &census, cluster_room), pool, census };
+        |(pool, census)| Prospect { headroom: offer::headroom(judge, pool, &census, &cluster_room), pool, census };
     counted.into_iter().map(prospect).collect()
 }
 

@@ -66,24 +66,30 @@ impl<'a> Offer<'a> {
     }
 }
 
-/// How many nodes a pool may add now. `cluster_room` is what `maxNodesTotal` leaves.
-pub(super) fn headroom(judge: Judge, pool: &Pool, census: &Census, cluster_room: u32) -> Result<u32, WhyNot> {
+/// How many nodes a pool may add now. `cluster_room` is the same for all pools together.
+pub(super) fn headroom(
+    judge: Judge,
+    pool: &Pool,
+    census: &Census,
+    cluster_room: &Result<u32, WhyNot>,
+) -> Result<u32, WhyNot> {
     let (settings, status, (min, max)) = (judge.settings, &pool.status, pool.limits());
     let surge = status.removals.values().filter(|removal| removal.reason == RemovalReason::Roll).count();
     let taken = status.target.max(census.size + (status.removals.len() - surge) as u32);
     let stuck = census.tainted.iter().find(|(_, node)| node.created + settings.max_provision_time <= judge.now);
-    Err(match (&status.backoff, stuck) {
+    Err(match (cluster_room, &status.backoff, stuck) {
         _ if pool.deleting => WhyNot::Deleting,
         _ if min == max => WhyNot::Fixed(max),
         _ if pool.templates.is_empty() => WhyNot::NoTemplate,
         _ if taken >= max => WhyNot::AtMaximum(max),
-        _ if cluster_room == 0 => WhyNot::ClusterAtMaximum(settings.max_nodes_total),
-        (Some(backoff), _) if judge.now < backoff.until() => WhyNot::BackedOff(backoff.reason.clone()),
-        (_, Some((_, node))) => WhyNot::StuckStarting(node.name),
+        _ if taken == 0 && !settings.from_zero => WhyNot::AtZero,
+        (Err(why), ..) => why.clone(),
+        (_, Some(backoff), _) if judge.now < backoff.until() => WhyNot::BackedOff(backoff.reason.clone()),
+        (.., Some((_, node))) => WhyNot::StuckStarting(node.name),
         _ if settings.is_too_many_unready(census.unready, census.staying) => {
             WhyNot::Unhealthy { unready: census.unready, nodes: census.staying }
         }
-        _ => return Ok((max - taken).min(cluster_room).min(settings.max_nodes_per_scale_up.max(1))),
+        (Ok(room), ..) => return Ok((max - taken).min(*room).min(settings.max_nodes_per_scale_up.max(1))),
     })
 }
 

@@ -79,12 +79,7 @@ impl<'a> Trial<'a> {
     /// Pictures a node that has joined as it will be once it has started.
     pub(super) fn start(&mut self, id: NodeId) {
         let settings = self.settings;
-        let is_passing = |key: Sym| {
-            settings.is_startup_taint(key)
-                || key.starts_with("node.kubernetes.io/")
-                || key.starts_with("node.cloudprovider.")
-        };
-        self.cluster.update_node(id, |node| node.taints.retain(|(taint, _)| !is_passing(taint.key)));
+        self.cluster.update_node(id, |node| node.taints.retain(|(taint, _)| !settings.is_passing_taint(taint.key)));
         for Daemon { owner, template, shape } in self.daemons.clone().iter() {
             let Some(node) = self.cluster.node(id).filter(|node| daemon::should_start(template, node)) else {
                 continue;
@@ -154,7 +149,7 @@ impl<'a> Trial<'a> {
 /// What can be told from a template alone, without adding a node.
 pub(super) fn might_suit(shape: &Shape, node: &Node, settings: &AutoscalerSettings) -> bool {
     let (requests, offered) = (&shape.demand.requests, &node.allocatable);
-    let is_barrier = |taint: &&Taint| taint.is_hard() && !settings.is_startup_taint(taint.key);
+    let is_barrier = |taint: &&Taint| taint.is_hard() && !settings.is_passing_taint(taint.key);
     let mut selector = shape.spec.node_selector.iter().filter(|(key, _)| *key != names::HOSTNAME);
     requests.cpu <= offered.cpu
         && requests.memory <= offered.memory
