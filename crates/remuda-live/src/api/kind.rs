@@ -38,6 +38,7 @@ kinds! {
     PersistentVolume "v1" "persistentvolumes",
     PersistentVolumeClaim "v1" "persistentvolumeclaims",
     ConfigMap "v1" "configmaps",
+    Secret "v1" "secrets",
     Event "v1" "events",
     Deployment "apps/v1" "deployments",
     ReplicaSet "apps/v1" "replicasets",

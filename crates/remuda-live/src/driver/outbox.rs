@@ -45,7 +45,10 @@ impl Outbox {
         let Some(subject) = deed.subject.clone().filter(|_| !matches!(action, Action::Report(_))) else {
             return self.publish(deed, view);
         };
-        let (node, after) = (deed.node, self.groundwork(&action, &deed, scene));
+        let (node, mut after) = (deed.node, self.groundwork(&action, &deed, scene));
+        if let (Action::Pool(PoolAction::Release { pool }), Some(machines)) = (&action, &mut self.machines) {
+            after.extend(scene.before.pool(*pool).and_then(|pool| machines.confirm_empty(pool, view)));
+        }
         let write = Write::new(action.clone(), deed, after);
         let ticket = write.ticket.clone();
         match action {

@@ -66,6 +66,8 @@ impl<'a> Term<'a> {
             background.spawn(async move { provider.tend().await });
         }
         let mut view = View::default();
+        view.provider = links.provider.clone();
+        view.dates_taints = options.enabled.taint_eviction;
         view.cluster.set_instance_types(options.instance_types.clone());
         (view.pulses, view.keeps_pool_status) =
             (options.enabled.node_lifecycle.then(Default::default), options.dry_run);
@@ -78,6 +80,7 @@ impl<'a> Term<'a> {
         let mut core = part(Enabled { autoscaler: false, ..options.enabled });
         if let Some(scheduler) = &mut core.engine.scheduler {
             scheduler.serves = Serves::NamedAndModelled(options.scheduler_name);
+            scheduler.keep_messages_current();
         }
         let autoscaler = part(Enabled { autoscaler: options.enabled.autoscaler, ..Enabled::default() });
         let (clock, freshness) = (Clock::start(), Freshness::new(&kinds, pace));
@@ -93,10 +96,13 @@ impl<'a> Term<'a> {
             if self.check_freshness() {
                 self.decide();
                 self.outbox.dispatch(&self.view, self.links);
-                self.outbox.machines.iter_mut().for_each(|machines| machines.dispatch(&self.view, &self.links.api));
+                self.outbox.machines.iter_mut().for_each(|machines| machines.dispatch(&self.view, self.links));
                 self.settle();
+                // The pools say where to look.
+                if self.freshness.of(Kind::AWSNodePool) {
+                    self.outbox.machines.iter_mut().for_each(|machines| machines.poll(&self.view, &self.links.api));
+                }
             }
-            self.outbox.machines.iter_mut().for_each(Machines::poll);
             self.measure();
         }
     }
@@ -171,7 +177,7 @@ impl<'a> Term<'a> {
 
     fn take_returned(&mut self, returned: Returned) {
         if let Some(machines) = &mut self.outbox.machines {
-            machines.conclude(returned, &mut self.view.cluster, self.clock.now());
+            machines.conclude(returned, &mut self.view, self.clock.now());
         }
     }
 
@@ -237,6 +243,9 @@ impl<'a> Term<'a> {
         self.refresh_templates(knows_pools && !self.autoscaler.is_running);
         let changes = self.view.cluster.take_changes();
         self.review_pods(&changes);
+        if let Some(machines) = &mut self.outbox.machines {
+            machines.welcome(&changes, &self.view.cluster, &self.links.api);
+        }
         for (part, by_autoscaler) in [(&mut self.core, false), (&mut self.autoscaler, true)] {
             let is_due =
                 !part.is_running || !changes.is_empty() || part.engine.next_wake().is_some_and(|due| due <= now);

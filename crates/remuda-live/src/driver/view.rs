@@ -1,13 +1,16 @@
 //! The cluster as the engine sees it, and how what the API server says gets into it.
 
-use remuda_model::read::{NodeObject, Object, PodObject, UNDATED, date};
-use remuda_model::{Cluster, Heartbeat, Key, Labels, Pod, PodKey, Pool, Sym, Time, WorkloadKey};
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
-use super::owners;
+use remuda_model::read::{NodeObject, Object, PodObject, UNDATED, date};
+use remuda_model::{Cluster, Heartbeat, Key, Labels, Node, Pod, PodKey, Pool, Sym, Time, WorkloadKey, pool_of};
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::seen::{Row, Seen};
 use super::stamps::Stamps;
+use super::{owners, taint_times};
 use crate::api::{Kind, Subject};
+use crate::provider::Provider;
 
 #[derive(Default)]
 pub(super) struct View {
@@ -17,6 +20,12 @@ pub(super) struct View {
     pub(super) pulses: Option<FxHashMap<Sym, Pulse>>,
     /// A dry run stores no status, so the one in the view is all that there is.
     pub(super) keeps_pool_status: bool,
+    /// Only taint eviction needs to know when a taint came.
+    pub(super) dates_taints: bool,
+    /// It says which nodes may be in a pool.
+    pub(super) provider: Option<Arc<dyn Provider>>,
+    /// Machines that are someone else's, though their nodes are labelled as a pool's.
+    strangers: FxHashSet<Sym>,
     /// By pool: its object, and that object's finalizers.
     pool_homes: FxHashMap<Sym, (Subject, Vec<String>)>,
     /// By VolumeAttachment: its node and volume.
@@ -66,10 +75,10 @@ impl View {
     }
 
     /// Makes the view show just this of the object.
-    pub(super) fn adopt(&mut self, Seen { subject, row, .. }: Seen, now: Time) {
+    pub(super) fn adopt(&mut self, Seen { subject, row, taints_written, .. }: Seen, now: Time) {
         match row {
             Row::Object(Object::Pod(given)) => self.adopt_pod(*given, now),
-            Row::Object(Object::Node(given)) => self.adopt_node(&given, now),
+            Row::Object(Object::Node(given)) => self.adopt_node(&given, taints_written, now),
             Row::Object(Object::Workload(given)) => owners::set_workload(&mut self.cluster, *given),
             Row::Object(Object::Attachment(_, ends)) => self.set_attachment(subject, ends),
             Row::Object(other) => self.cluster.store(&other),
@@ -120,6 +129,26 @@ impl View {
         }
     }
 
+    /// Only a whole list can clear a machine of being one.
+    pub(super) fn note_strangers(&mut self, mut strangers: FxHashSet<Sym>, is_whole: bool) {
+        strangers.extend(self.strangers.iter().filter(|_| !is_whole));
+        if strangers == self.strangers {
+            return;
+        }
+        for machine in strangers.difference(&self.strangers) {
+            tracing::warn!(%machine, "a node has a pool's label, but its machine is not Remuda's; it is left alone");
+        }
+        self.strangers = strangers;
+        let pools: Vec<_> = self.cluster.nodes().map(|(id, node)| (id, self.pool_for(node))).collect();
+        pools.into_iter().for_each(|(id, pool)| self.cluster.update_node(id, |node| node.pool = pool));
+    }
+
+    /// A node that could not be ended must not be counted or drained as a pool's.
+    fn pool_for(&self, node: &Node) -> Option<Sym> {
+        let is_possible = self.provider.as_ref().is_none_or(|provider| provider.may_own(&node.machine()));
+        pool_of(&node.labels).filter(|_| is_possible && !self.strangers.contains(&node.machine()))
+    }
+
     fn adopt_pod(&mut self, mut given: PodObject, now: Time) {
         date(&mut given.pod.created, now);
         if given.pod.ready_changed == UNDATED {
@@ -152,8 +181,13 @@ impl View {
         }
     }
 
-    fn adopt_node(&mut self, given: &NodeObject, now: Time) {
+    fn adopt_node(&mut self, given: &NodeObject, taints_written: Option<Time>, now: Time) {
         let mut node = given.dated(now);
+        if self.dates_taints {
+            let held = self.cluster.node_named(node.name);
+            taint_times::date(&mut node, held, taints_written, now);
+        }
+        node.pool = self.pool_for(&node);
         if let Some(pulses) = &self.pulses {
             node.heartbeat = Heartbeat::Last(pulses.get(&node.name).map_or(now, |pulse| pulse.heard));
         }

@@ -2,6 +2,7 @@
 
 mod simulated;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -22,19 +23,34 @@ pub type Answer<'a, T> = BoxFuture<'a, Result<T, ProviderError>>;
 
 /// An instance's id is the `providerID` that its Node will have. Every call must be safe to repeat.
 ///
-/// The driver gives up on a call that takes a minute, and makes none but `list` in a dry run.
+/// The driver gives up on a call that takes a minute, and makes none but `list` and `strangers` in a dry run.
 pub trait Provider: Send + Sync {
     /// Makes at most one machine for a token, however often it is asked, and returns that machine.
     fn launch<'a>(&'a self, launch: &'a Launch) -> Answer<'a, Instance>;
 
-    /// This cluster's machines, each with its pool and token. It may miss new ones, and keep those that have ended.
-    fn list(&self) -> Answer<'_, Vec<Instance>>;
+    /// A site's machines, each with its pool and token. It may miss new ones, and keep those that have ended.
+    fn list(&self, site: Site) -> Answer<'_, Vec<Instance>>;
 
     /// Switches a machine off. It counts as off only once `list` says so.
-    fn stop(&self, instance: Sym) -> Answer<'_, ()>;
+    fn stop(&self, site: Site, instance: Sym) -> Answer<'_, ()>;
 
     /// Succeeds only if the machine is ending, has ended, or is known not to exist: its Node is deleted next.
-    fn terminate(&self, instance: Sym) -> Answer<'_, ()>;
+    fn terminate(&self, site: Site, instance: Sym) -> Answer<'_, ()>;
+
+    /// Whether a machine of its own could have this id. A node with any other is in no pool, whatever its labels say.
+    fn may_own(&self, _machine: &str) -> bool {
+        true
+    }
+
+    /// Of machines that `list` left out, those that exist and are someone else's. Their nodes are in no pool either.
+    fn strangers<'a>(&'a self, _site: Site, _unlisted: &'a [Sym]) -> Answer<'a, Vec<Sym>> {
+        Box::pin(async { Ok(Vec::new()) })
+    }
+
+    /// Whether a launch should bring the pool's proxy Secret.
+    fn reads_proxy(&self) -> bool {
+        false
+    }
 
     /// Work of its own, which runs while this replica leads, and never in a dry run.
     fn tend(&self) -> BoxFuture<'_, ()> {
@@ -42,14 +58,62 @@ pub trait Provider: Send + Sync {
     }
 }
 
-#[derive(Clone, Debug)]
+/// Whose machines, and where.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Site {
+    pub cluster: Sym,
+    pub region: Sym,
+}
+
+#[derive(Clone)]
 pub struct Launch {
+    pub site: Site,
     pub pool: Sym,
     /// Stored in the pool's status before the first call.
     pub token: Sym,
     pub spec: PoolSpec,
     /// The node that the autoscaler expects, with its zone, instance type, labels and taints.
     pub template: NodeTemplate,
+    /// The `data` of the Secret that `proxySecretName` names, still in base64.
+    pub proxy_secret: Option<BTreeMap<String, String>>,
+}
+
+/// `us-west-2`, of `us-west-2a` and of the local zone `us-west-2-lax-1a`.
+pub(crate) fn region_of_zone(zone: &str) -> Option<Sym> {
+    let (number, _) =
+        zone.match_indices('-').find(|(at, _)| zone[at + 1..].starts_with(|c: char| c.is_ascii_digit()))?;
+    let end = number + 1 + zone[number + 1..].bytes().take_while(u8::is_ascii_digit).count();
+    let is_plain = zone[..number].bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
+    (is_plain && zone[..number].contains('-')).then(|| zone[..end].into())
+}
+
+/// Of an id that ends in `ZONE/NAME`.
+pub(crate) fn region_of_machine(id: &str) -> Option<Sym> {
+    region_of_zone(id.rsplit('/').nth(1)?)
+}
+
+/// A kubelet refuses to start with any other label in `--node-labels`. The driver puts those on its Node.
+pub fn kubelet_may_set(label: &str) -> bool {
+    const OWN: [&str; 11] = [
+        "kubernetes.io/hostname",
+        "kubernetes.io/os",
+        "kubernetes.io/arch",
+        "beta.kubernetes.io/os",
+        "beta.kubernetes.io/arch",
+        "beta.kubernetes.io/instance-type",
+        "node.kubernetes.io/instance-type",
+        "topology.kubernetes.io/zone",
+        "topology.kubernetes.io/region",
+        "failure-domain.beta.kubernetes.io/zone",
+        "failure-domain.beta.kubernetes.io/region",
+    ];
+    let prefix = label.split_once('/').map_or("", |(prefix, _)| prefix);
+    let is_under =
+        |domain: &str| prefix.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+    !(is_under("kubernetes.io") || is_under("k8s.io"))
+        || is_under("node.kubernetes.io")
+        || is_under("kubelet.kubernetes.io")
+        || OWN.contains(&label)
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,5 +137,27 @@ impl fmt::Display for ProviderError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (ProviderError::Refused(why) | ProviderError::Unknown(why)) = self;
         f.write_str(why)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_machine_id_names_its_region() {
+        let cases = [
+            ("aws:///us-east-1a/i-1", Some("us-east-1")),
+            ("aws:///us-gov-west-1b/i-1", Some("us-gov-west-1")),
+            ("aws:///us-west-2-lax-1a/i-1", Some("us-west-2")),
+            ("aws:///us-east-1-wl1-bos-wlz-1/i-1", Some("us-east-1")),
+            ("aws:////i-1", None),
+            ("gce://project/us-central1-a/node-1", None),
+            ("kind://docker/zone-1/worker", None),
+            ("node-1", None),
+        ];
+        for (id, region) in cases {
+            assert_eq!(region_of_machine(id).as_deref(), region, "{id}");
+        }
     }
 }

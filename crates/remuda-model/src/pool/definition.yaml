@@ -43,6 +43,10 @@ spec:
               x-kubernetes-validations:
                 - rule: self.minNodeCount <= self.maxNodeCount
                   message: minNodeCount must not be above maxNodeCount
+                - rule: >-
+                    has(self.clusterName) == has(oldSelf.clusterName)
+                    && (!has(self.clusterName) || self.clusterName == oldSelf.clusterName)
+                  message: clusterName cannot be changed, since the pool's machines are tagged with it
               properties:
                 clusterName: {type: string, description: The cluster that its nodes join.}
                 version: {type: string, description: The Kubernetes version of its nodes.}

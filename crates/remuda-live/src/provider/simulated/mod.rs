@@ -10,7 +10,7 @@ use remuda_model::read::timestamp;
 use remuda_model::{Instance, InstanceState, Node, Resources, Span, Sym, Time, names, stable_hash};
 use serde_json::{Value as Json, json};
 
-use super::{Answer, Launch, Provider, ProviderError};
+use super::{Answer, Launch, Provider, ProviderError, Site};
 use crate::api::{Api, ApiError, Kind, Request, Subject};
 use crate::clock::{duration, fine_stamp, time_of_day};
 use crate::driver::{Options, taint_json};
@@ -101,15 +101,15 @@ impl Provider for Simulated {
         })
     }
 
-    fn list(&self) -> Answer<'_, Vec<Instance>> {
+    fn list(&self, _: Site) -> Answer<'_, Vec<Instance>> {
         Box::pin(async { Ok(self.machines().await?.into_iter().map(|machine| machine.instance).collect()) })
     }
 
-    fn stop(&self, instance: Sym) -> Answer<'_, ()> {
+    fn stop(&self, _: Site, instance: Sym) -> Answer<'_, ()> {
         Box::pin(self.switch_off(instance, "stopped"))
     }
 
-    fn terminate(&self, instance: Sym) -> Answer<'_, ()> {
+    fn terminate(&self, _: Site, instance: Sym) -> Answer<'_, ()> {
         Box::pin(self.switch_off(instance, "terminated"))
     }
 
