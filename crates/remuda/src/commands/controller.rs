@@ -23,6 +23,7 @@ use crate::settings::SettingsArgs;
 Examples:
   remuda controller --controllers scheduler --dry-run --log-format text
   remuda controller --controllers autoscaler --provider simulated --set nodeStartup=10s
+  remuda controller --controllers autoscaler --provider aws --cluster-name prod
   remuda controller --controllers remedy --settings rules.yaml --listen 0.0.0.0:8080")]
 pub(super) struct Controller {
     /// Which to run, with commas between them
@@ -95,16 +96,32 @@ enum Name {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 enum Provider {
+    /// EC2 instances, in a build with the cargo feature `aws`
+    Aws,
     /// Makes Node objects, and stands in for their kubelets
     Simulated,
+}
+
+impl Provider {
+    fn choice(self) -> Result<ProviderChoice, Failure> {
+        match self {
+            #[cfg(feature = "aws")]
+            Provider::Aws => Ok(remuda_aws::from_environment()),
+            #[cfg(not(feature = "aws"))]
+            Provider::Aws => Err(remuda_document::Diagnostic::error("this build of Remuda has no EC2 provider")
+                .hint(
+                    "build it with the cargo feature `aws`: cargo install --locked --path crates/remuda --features aws",
+                )
+                .into()),
+            Provider::Simulated => Ok(ProviderChoice::Simulated),
+        }
+    }
 }
 
 impl Controller {
     pub(super) fn run(self) -> Result<Status, Failure> {
         let options = self.options()?;
-        let provider = self.pools.provider.map(|provider| match provider {
-            Provider::Simulated => ProviderChoice::Simulated,
-        });
+        let provider = self.pools.provider.map(Provider::choice).transpose()?;
         remuda_live::start_logs(self.operation.log_format == Format::Json);
         remuda_live::run_controllers(&options, provider)?;
         Ok(Status::Fine)

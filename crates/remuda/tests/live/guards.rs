@@ -52,3 +52,10 @@ fn each_refusal_says_what_to_try() {
     assert_eq!(refusal(&format!("snapshot {} --kubeconfig {}", old.path().display(), config.path().display())).0, 3);
     assert_eq!(std::fs::read_to_string(old.path()).unwrap(), "the last snapshot");
 }
+
+#[cfg(not(feature = "aws"))]
+#[test]
+fn a_build_without_the_ec2_provider_says_how_to_get_it() {
+    let (status, said) = refusal("controller --controllers autoscaler --provider aws");
+    assert!(status == 2 && said.contains("--features aws"), "{status}, {said}");
+}
