@@ -34,8 +34,6 @@ controller:
   clusterName: ""
   # If the pools live in a management cluster: a Secret in this namespace whose key `kubeconfig` leads there.
   poolKubeconfigSecret: ""
-  # For aws: the names that pools give in proxySecretName. The controller may read no other Secret.
-  proxySecrets: []
   # With aws: the Secrets that pools here name in proxySecretName, by namespace. It may read no other.
   proxySecrets: {}
   # Instance sizes and prices as CSV, to take over the built-in ones.

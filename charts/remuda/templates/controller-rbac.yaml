@@ -67,9 +67,6 @@
 {{- if .pools }}
 - {apiGroups: [multicloud.cluster.gke.io], resources: [awsnodepools, awsnodepools/status], verbs: [patch]}
 {{- end }}
-{{- if and .pools .aws .proxySecrets }}
-- {apiGroups: [""], resources: [secrets], resourceNames: {{ toJson .proxySecrets }}, verbs: [get]}
-{{- end }}
 {{- end -}}
 
 {{- define "remuda.controller.own" -}}
@@ -110,7 +107,7 @@
 {{- range $own.controllers -}}
 {{- $leases = eq . "scheduler" | ternary (printf "remuda-scheduler-%s" $own.schedulerName) (printf "remuda-%s" .) | append $leases -}}
 {{- end -}}
-{{- $on = merge $on (dict "writes" (not $own.dryRun) "leases" $leases "proxySecrets" $own.proxySecrets "pools" (and $on.autoscaler (not $own.poolKubeconfigSecret))) -}}
+{{- $on = merge $on (dict "writes" (not $own.dryRun) "leases" $leases "pools" (and $on.autoscaler (not $own.poolKubeconfigSecret))) -}}
 {{- $rules := include "remuda.controller.reads" $on -}}
 {{- if $on.writes }}{{ $rules = print $rules (include "remuda.controller.writes" $on) }}{{ end -}}
 
