@@ -28,10 +28,10 @@ pub(crate) struct Input {
     /// Make this many nodes, for manifests that come with none
     #[arg(long, value_name = "N")]
     pub(crate) nodes: Option<u32>,
-    /// Spread the made nodes over this many zones
+    /// Spread the made nodes over this many zones. Default: 3
     #[arg(long, value_name = "Z")]
     pub(crate) zones: Option<u32>,
-    /// The instance type of the made nodes, such as m5.xlarge
+    /// The instance type of the made nodes. Default: m5.xlarge
     #[arg(long, value_name = "TYPE")]
     pub(crate) instance_type: Option<String>,
     /// A CSV file of instance sizes and prices, to take over the built-in ones

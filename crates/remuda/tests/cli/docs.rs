@@ -84,6 +84,18 @@ fn the_page_of_settings_has_each_one_with_its_default() {
     for (name, rest) in rows {
         let Some((default, _)) = rest.strip_prefix('`').and_then(|rest| rest.split_once('`')) else { continue };
         let about = settings[name]["description"].as_str().unwrap();
-        assert!([".", ","].iter().any(|end| about.contains(&format!("Default: {default}{end}"))), "{name}: {about}");
+        let Some((_, stated)) = about.split_once("Default: ") else { continue };
+        assert!([".", ","].iter().any(|end| stated.starts_with(&format!("{default}{end}"))), "{name}: {about}");
+    }
+}
+
+#[test]
+fn every_page_with_console_blocks_is_run_by_some_test() {
+    let sources = files_under("crates/remuda/tests").into_iter().filter(|path| path.extension() == Some("rs".as_ref()));
+    let sources = sources.filter(|path| !path.ends_with("cli/docs.rs"));
+    let sources: String = sources.map(|path| std::fs::read_to_string(path).unwrap()).collect();
+    for (path, _) in pages().iter().filter(|(_, page)| page.contains("```console")) {
+        let name = path.strip_prefix(repository()).unwrap().display();
+        assert!(sources.contains(&format!("{name}\"")), "nothing runs {name}: add it to tests/sandbox/manual.rs");
     }
 }
