@@ -19,7 +19,7 @@ impl BrokenBudgets {
         let mut budgets_by_shape = FxHashMap::default();
         let mut losses = FxHashMap::default();
         for (pod, workload) in unhealthy {
-            let Some(breaker) = breaker_of(scene, pod) else { continue };
+            let Some(breaker) = breaker_of(scene, pod, *workload) else { continue };
             let budgets = budgets_by_shape
                 .entry(Arc::as_ptr(&pod.shape))
                 .or_insert_with(|| scene.cluster.budgets_over(&pod.shape));
@@ -58,7 +58,7 @@ impl BrokenBudgets {
 }
 
 /// `None` for what asked the budget, and for the workload's own doing.
-fn breaker_of(scene: &Scene, pod: &Pod) -> Option<(&'static str, &'static str)> {
+fn breaker_of(scene: &Scene, pod: &Pod, workload: WorkloadKey) -> Option<(&'static str, &'static str)> {
     let is_node_well = || pod.node.and_then(|name| scene.cluster.node_named(name)).is_some_and(|node| node.is_ready());
     match pod.leaving.as_ref().map(|leaving| &leaving.cause) {
         Some(Cause::Drain | Cause::ScaleDown | Cause::Owner) => None,
@@ -66,6 +66,7 @@ fn breaker_of(scene: &Scene, pod: &Pod) -> Option<(&'static str, &'static str)> 
         Some(Cause::Pressure { .. } | Cause::Rejected { .. }) => Some(("pressure", "a kubelet's eviction")),
         Some(Cause::Preemption { .. }) => Some(("preemption", "preemption")),
         Some(Cause::NodeGone | Cause::OutOfService) => Some(("gc", "the pod collector")),
+        Some(Cause::Deleted) if !workload.is_lone_pod() && scene.cluster.workload(pod.owner).is_none() => None,
         Some(Cause::Deleted) => Some(("delete", "deleting a pod")),
         None if pod.is_finished() => None,
         None if is_node_well() => Some(("crash", "a crash")),

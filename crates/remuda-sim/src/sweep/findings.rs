@@ -114,7 +114,7 @@ impl Ledger {
         let cases =
             self.cases.par_iter_mut().zip(targets).filter(|(case, _)| case.wants_spares && case.seed == stage.seed);
         cases.for_each(|(case, target)| {
-            case.spares = stage.find_spares(target);
+            case.spares = stage.find_spares(target, |_| {});
             progress.advance();
         });
         let findings = self.findings.par_iter_mut().with_max_len(1);

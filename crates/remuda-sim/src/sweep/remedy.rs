@@ -43,8 +43,10 @@ impl Stage<'_> {
             Patient { id, workload: self.world.cluster().workload(id)?, sign, targets, worst_target: &targets[worst] };
         let candidates = self.candidates(&patient, spares);
         let possible = candidates.iter().filter(|measures| measures.iter().all(|measure| patient.can_take(measure)));
+        let more_replicas = possible.clone().flatten().find(|measure| matches!(measure, Measure::Replicas(_)));
+        let last_resort = more_replicas.into_iter().filter_map(|replicas| self.try_with_room(&patient, replicas));
         let mut lesser = Vec::new();
-        for remedy in possible.filter_map(|measures| self.try_out(&patient, measures)) {
+        for remedy in possible.filter_map(|measures| self.try_out(&patient, measures)).chain(last_resort) {
             if remedy.cures && remedy.verdict_after <= sign.problem.severity() {
                 return Some(remedy);
             }
@@ -75,7 +77,6 @@ impl Stage<'_> {
             Problem::Outage => vec![
                 vec![if workload.replicas > quorum { spread.clone() } else { Some(more(quorum.saturating_add(1))) }],
                 vec![Some(more(quorum.saturating_add(most_lost))), spread],
-                vec![Some(more(quorum.saturating_add(1))), spares.clone()],
                 vec![quicker],
             ],
             Problem::DrainHangs => vec![
@@ -105,6 +106,12 @@ impl Stage<'_> {
             Problem::Degraded => vec![vec![quicker]],
         };
         lists.into_iter().filter_map(|measures| measures.into_iter().collect()).collect()
+    }
+
+    /// More replicas, with whatever nodes they need.
+    fn try_with_room(&self, patient: &Patient, replicas: &Measure) -> Option<Remedy> {
+        let spares = self.find_spares(patient.worst_target, |cluster| replicas.apply(cluster, patient.id))?;
+        self.try_out(patient, &[replicas.clone(), Measure::Spares(&spares)])
     }
 
     fn try_out(&self, patient: &Patient, measures: &[Measure]) -> Option<Remedy> {

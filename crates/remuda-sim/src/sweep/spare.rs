@@ -33,15 +33,18 @@ pub(super) fn homeless<'a>(start: &'a Cluster, end: &'a Cluster) -> impl Iterato
 type Order = Vec<(Sym, Node)>;
 
 impl Stage<'_> {
-    /// `None` if no number of nodes would help.
-    pub(super) fn find_spares(&self, target: &Target) -> Option<Spares> {
+    /// With the cluster as `change` leaves it. `None` if no number of nodes would help.
+    pub(super) fn find_spares(&self, target: &Target, change: impl Fn(&mut Cluster)) -> Option<Spares> {
         let models = models(self.world.cluster(), target);
         let mut order = Order::new();
         for attempt in 0.. {
             let mut start = self.world.clone();
-            start.edit(|cluster, _| order.iter().for_each(|(_, node)| _ = cluster.set_node(node.clone())));
+            start.edit(|cluster, _| {
+                order.iter().for_each(|(_, node)| _ = cluster.set_node(node.clone()));
+                change(cluster);
+            });
             let (trial, end) = self.play(&start, target);
-            if attempt == MOST_ATTEMPTS || !top_up(&mut order, &models, &start, &end) {
+            if attempt == MOST_ATTEMPTS || !top_up(&mut order, &models, &self.world, &end) {
                 return (!order.is_empty()).then(|| spares(self.world.cluster(), order, trial.homeless_pods));
             }
         }

@@ -186,6 +186,7 @@ fn a_budget_is_broken_only_by_what_does_not_ask_it() {
         (FAIL, json!([["failure", 60.0]])),
         ("{at: 10s, taint: {node: worker-1, taint: 'bad:NoExecute'}}", json!([["taint", 10.0]])),
         ("{at: 10s, drain: {node: worker-1}}", json!([])),
+        ("{at: 10s, delete: {workload: default/Deployment/web}}", json!([])),
     ];
     for (step, wanted) in cases {
         let outcome = play(&cluster, step);

@@ -172,3 +172,13 @@ fn spare_nodes_house_the_pods_of_a_lost_zone() {
     let after = case();
     assert_eq!((&after["homelessPods"], &after["verdict"]), (&json!(0), &json!("degraded")));
 }
+
+#[test]
+fn a_replica_that_has_no_room_is_offered_with_a_node() {
+    let web = deployment("web", 1, "");
+    let clinic = Clinic::new("--event drain", &nodes(&["a1"]), &web, &budget("web", "minAvailable: 1"));
+    let remedy = clinic.treat("drainHangs", "replicas");
+    assert!(remedy["cures"] == true && remedy["summary"].as_str().unwrap().contains("1 more node"), "{remedy:#}");
+    clinic.folder.write("cluster/spare.yaml", node("a2", ""));
+    assert_eq!(clinic.sweep()["cases"][0]["verdict"], "degraded");
+}
