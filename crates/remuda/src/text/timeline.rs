@@ -66,12 +66,28 @@ pub(super) fn render(page: &mut Page, outcome: &Outcome) {
 /// The first line of each instant has its time.
 fn lines_of(timeline: &[Event], is_shown: fn(&Happening) -> bool) -> Vec<(String, String)> {
     let mut lines = Vec::new();
-    for instant in timeline.chunk_by(|a, b| a.at == b.at) {
-        let mut time = clock(instant[0].at);
-        let said = fold(instant, is_shown);
-        lines.extend(said.iter().flat_map(|sentence| split(sentence)).map(|line| (std::mem::take(&mut time), line)));
+    let instants: Vec<&[Event]> = timeline.chunk_by(|a, b| a.at == b.at).collect();
+    for series in instants.chunk_by(|a, b| lone_taint(a).is_some() && lone_taint(a) == lone_taint(b)) {
+        if let [first, _, _, .., last] = series {
+            let said = sentences(&series.concat()).concat();
+            lines.push((clock(first[0].at), format!("{said}, one by one until {}", clock(last[0].at))));
+            continue;
+        }
+        for instant in series {
+            let mut time = clock(instant[0].at);
+            let parts = fold(instant, is_shown).into_iter().flat_map(|sentence| split(&sentence));
+            lines.extend(parts.map(|line| (std::mem::take(&mut time), line)));
+        }
     }
     lines
+}
+
+/// The taint of an instant that has nothing else, as when a zone's nodes are tainted at a limited rate.
+fn lone_taint(instant: &[Event]) -> Option<&str> {
+    match instant {
+        [Event { what: Happening::TaintAdded { taint, .. }, .. }] if !taint.starts_with(CANDIDATE) => Some(taint),
+        _ => None,
+    }
 }
 
 /// Why each other pool lost, and why a kubelet chose this pod, go on lines of their own.

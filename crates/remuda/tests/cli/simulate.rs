@@ -195,3 +195,11 @@ fn losing_the_only_control_plane_node_is_admitted() {
         assert_eq!(run.out.contains("the control plane works on"), is_admitted, "{}", run.out);
     }
 }
+
+#[test]
+fn the_taints_of_a_lost_zone_read_as_one_line() {
+    // One node is tainted when all turn Unknown at 50 s, and one more every 10 s.
+    let folder = Folder::with(&[("cluster.yaml", &nodes(&["a1", "a2", "a3", "a4", "a5", "a6", "b1"]))]);
+    let text = folder.remuda("simulate -f cluster.yaml --fail-zone a").exits(0).out;
+    assert!(text.contains("1:00  5 nodes are tainted unreachable:NoExecute, one by one until 1:40\n"), "{text}");
+}
