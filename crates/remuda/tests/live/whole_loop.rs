@@ -33,7 +33,7 @@ fn a_fault_in_a_log_ends_in_a_new_node() {
     let plane = Plane::up(&["scheduler", "controller-manager"], "");
     let (release, log) = (plane.release("remuda", "ops"), plane.write("fans.log", ""));
     release.install(&values(&log), "--create-namespace");
-    plane.create([pool("general", "test", 2, 2)]);
+    plane.create([pool("general", "test", 2, 3)]);
     let controller = release.run("deployment", "controller", "");
     let first_nodes = wait_for("the nodes are Ready", || Some(plane.ready_nodes()).filter(|nodes| nodes.len() == 2));
     // Two pods fill a node, so none can move until there is a new one.
