@@ -49,6 +49,13 @@ impl TaintEviction {
         self.timers.get(pod)
     }
 
+    /// Starts and cancels countdowns by the taints that a node has now. Only a step evicts.
+    pub fn see_taints(&mut self, cluster: &Cluster, node: NodeId, now: Time) {
+        for pod in cluster.pods_on(node) {
+            self.judge(cluster, *pod, now);
+        }
+    }
+
     fn follow(&mut self, cluster: &Cluster, changes: &[Change], now: Time) {
         let mut nodes: Vec<NodeId> = Vec::new();
         for change in changes {
@@ -65,9 +72,7 @@ impl TaintEviction {
             }
         }
         nodes.dedup();
-        for pod in nodes.into_iter().flat_map(|node| cluster.pods_on(node)) {
-            self.judge(cluster, *pod, now);
-        }
+        nodes.into_iter().for_each(|node| self.see_taints(cluster, node, now));
     }
 
     fn judge(&mut self, cluster: &Cluster, id: PodId, now: Time) {
@@ -141,13 +146,9 @@ impl Countdown {
         Some(Countdown { started, taint, tolerated })
     }
 
-    /// A running countdown never moves, and only a taint that is not tolerated at all cuts it short. Taints that come
-    /// in the same instant count as having come together.
+    /// A running countdown never moves, and only a taint that is not tolerated at all cuts it short.
     fn or_keep(self, running: Option<Countdown>) -> Countdown {
-        let holds = |running: &Countdown| {
-            self.tolerated.is_some() && running.tolerated.is_some() && running.started < self.started
-        };
-        running.filter(holds).unwrap_or(self)
+        running.filter(|running| self.tolerated.is_some() && running.tolerated.is_some()).unwrap_or(self)
     }
 
     /// Whether its taint went and came back while the view was stale.

@@ -15,7 +15,8 @@ pub struct Drains {
 
 impl Drains {
     pub fn start(&mut self, turn: &mut Turn, node: NodeId, options: DrainOptions) {
-        let drain = Drain::start(turn, node, options);
+        let mut drain = Drain::start(turn, node, options);
+        drain.follow_names(turn.cluster());
         if drain.state() == DrainState::Running {
             self.running.insert(self.all.len());
         }

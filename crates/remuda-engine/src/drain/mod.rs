@@ -3,13 +3,14 @@
 mod blocker;
 mod drains;
 mod report;
+mod target;
 
 use remuda_model::{Cause, Change, Cluster, Key, Medium, NodeId, Pod, PodId, PodKey, Rules, Span, Sym, Time};
-use smallvec::SmallVec;
 
 pub use self::blocker::{Blocker, Reason};
 pub use self::drains::Drains;
 pub use self::report::{DrainReport, Loss};
+use self::target::Target;
 use crate::budget::{self, Refusal};
 use crate::{Action, Report, Turn, taint_eviction};
 
@@ -63,14 +64,6 @@ pub struct Drain {
     last_blockers: Vec<Blocker>,
 }
 
-#[derive(Clone, Debug)]
-struct Target {
-    pod: PodId,
-    blocked_by: SmallVec<[Key; 1]>,
-    /// The Eviction API gave an error, and kubectl does not ask again.
-    failed: bool,
-}
-
 /// Whether a drain evicts the pod. DaemonSet pods and mirror pods are left.
 pub fn takes(cluster: &Cluster, pod: &Pod) -> bool {
     match cluster.rules_of(pod) {
@@ -110,7 +103,7 @@ impl Drain {
             gives_up: options.timeout.filter(|timeout| *timeout > Span::ZERO).map(|timeout| turn.now + timeout),
             last_try: turn.now,
             next_try: None,
-            targets: pods.map(|(pod, _)| Target { pod, blocked_by: SmallVec::new(), failed: false }).collect(),
+            targets: pods.map(|(pod, _)| Target::new(pod)).collect(),
             stuck: Vec::new(),
             last_blockers: Vec::new(),
         };
@@ -122,6 +115,12 @@ impl Drain {
             (drain.state, drain.ended) = (DrainState::Refused, Some(turn.now));
         }
         drain
+    }
+
+    /// kubectl asks by name, so a refused pod that is made again under its name is evicted wherever it then runs.
+    /// Remuda's own drains do not copy that.
+    fn follow_names(&mut self, cluster: &Cluster) {
+        self.targets.iter_mut().for_each(|target| target.follow_name(cluster));
     }
 
     pub fn step(&mut self, turn: &mut Turn) {
@@ -213,11 +212,14 @@ impl Drain {
         self.last_try = turn.now;
         let mut refused = Vec::new();
         for target in &mut self.targets {
-            if !target.waits(turn.cluster()) {
+            if !target.look_up(turn.cluster()) {
                 continue;
             }
             match budget::judge_eviction(turn.cluster(), target.pod) {
-                Ok(()) => turn.act(Action::Evict { pod: target.pod, cause: Cause::Drain, grace: None }),
+                Ok(()) => {
+                    target.note_consent();
+                    turn.act(Action::Evict { pod: target.pod, cause: Cause::Drain, grace: None });
+                }
                 Err(refusal) => {
                     target.note_refusal(turn, self.name, &refusal);
                     if target.failed || !leaves_anyway(turn, target.pod) {
@@ -246,7 +248,7 @@ impl Drain {
 
     fn end_if_over(&mut self, turn: &mut Turn) {
         let (node, cluster, took) = (self.name, turn.cluster(), turn.now - self.started);
-        self.targets.retain(|target| cluster.pod(target.pod).is_some());
+        self.targets.retain(|target| !target.is_done(cluster));
         let (state, report) = if self.targets.is_empty() {
             (DrainState::Done, DrainReport::Finished { node, took })
         } else if self.targets.iter().all(|target| target.failed) {
@@ -270,26 +272,6 @@ impl Drain {
         let mut names: Vec<PodKey> = pods.filter(|pod| wanted(pod)).map(Pod::key).collect();
         names.sort();
         names
-    }
-}
-
-impl Target {
-    /// Whether its eviction is still to be asked for.
-    fn waits(&self, cluster: &Cluster) -> bool {
-        !self.failed && cluster.pod(self.pod).is_some_and(|pod| !pod.is_terminating())
-    }
-
-    fn note_refusal(&mut self, turn: &mut Turn, node: Sym, refusal: &Refusal) {
-        let Refusal::Budget { budget, .. } = *refusal else {
-            self.failed = true;
-            return;
-        };
-        let is_news = !self.blocked_by.contains(&budget);
-        self.blocked_by.retain(|held| *held != budget);
-        self.blocked_by.push(budget);
-        if let Some((pod, owner)) = turn.cluster().pod(self.pod).filter(|_| is_news).map(|pod| (pod.key(), pod.owner)) {
-            say(turn, DrainReport::EvictionBlocked { node, pod, owner, budget });
-        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The node lifecycle controller: notices silent nodes, and turns conditions into taints.
 
+mod limiter;
 mod report;
 mod settings;
 mod taints;
@@ -95,7 +96,7 @@ impl NodeLifecycle {
         if self.lost.contains(&id) && node.is_none_or(|node| node.ready() != Status::Unknown) {
             self.lost.remove(&id);
         }
-        let recounted = self.zones.count(id, node, &turn.settings.lifecycle);
+        let recounted = self.zones.count(id, node, &turn.settings.lifecycle, turn.now);
         match node {
             Some(node) if taints::set_no_execute(id, node, taints::no_execute_for(node)).is_some() => {
                 self.put_on_agenda(turn, id);

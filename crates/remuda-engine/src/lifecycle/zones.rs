@@ -1,8 +1,9 @@
 //! Each zone's count of sick nodes, and the limit that it puts on NoExecute taints.
 
 use imbl::OrdMap;
-use remuda_model::{Deadlines, IdMap, Node, NodeId, Span, Sym, Time};
+use remuda_model::{Deadlines, IdMap, Node, NodeId, Sym, Time, names};
 
+use super::limiter::Limiter;
 use super::{LifecycleReport, LifecycleSettings};
 
 const EXCLUDE_DISRUPTION: &str = "node.kubernetes.io/exclude-disruption";
@@ -47,17 +48,9 @@ enum Health {
     DownWithAll,
 }
 
-/// A token bucket that holds one token.
-#[derive(Clone, Copy, Debug)]
-struct Limiter {
-    /// `None` is a rate of zero.
-    interval: Option<Span>,
-    refilled: Time,
-}
-
 impl Zones {
     /// Counts a node as it is now, or with `None` counts it out. Returns whether that changed anything.
-    pub(super) fn count(&mut self, id: NodeId, node: Option<&Node>, settings: &LifecycleSettings) -> bool {
+    pub(super) fn count(&mut self, id: NodeId, node: Option<&Node>, settings: &LifecycleSettings, now: Time) -> bool {
         let (old, new) = (self.seats.get(id).copied(), node.map(Seat::of));
         if old == new {
             return false;
@@ -70,6 +63,10 @@ impl Zones {
         }
         if let Some((seat, zone)) = old.and_then(|seat| Some((seat, self.zones.get_mut(&seat.zone)?))) {
             zone.count(seat, -1);
+            // Upstream leaves a deleted node in line, where it comes first and spends a token.
+            if new.is_none() && zone.queue.get(id).is_some() {
+                zone.limiter.forfeit(now);
+            }
             if new.is_none_or(|new| new.zone != seat.zone) {
                 zone.queue.cancel(id);
             }
@@ -114,7 +111,7 @@ impl Zones {
     pub(super) fn pop_due(&mut self, now: Time) -> Option<NodeId> {
         let key = *self.zones.iter().find(|(_, zone)| zone.next_turn().is_some_and(|turn| turn <= now))?.0;
         let zone = &mut self.zones[&key];
-        zone.limiter.refilled = now + zone.limiter.interval?;
+        zone.limiter.take(now);
         zone.queue.pop_due(now)
     }
 
@@ -123,20 +120,23 @@ impl Zones {
     }
 
     pub(super) fn is_stopped(&self, node: &Node) -> bool {
-        self.zones.get(&Seat::of(node).zone).is_some_and(|zone| zone.limiter.interval.is_none())
+        self.zones.get(&Seat::of(node).zone).is_some_and(|zone| zone.limiter.interval().is_none())
     }
 }
 
 impl Seat {
     fn of(node: &Node) -> Seat {
         let counts = node.labels.get(EXCLUDE_DISRUPTION).is_none();
-        Seat { zone: (node.region(), node.zone()), counts, down: !node.is_ready() }
+        // Here, unlike elsewhere, the old labels win over the new.
+        let zone =
+            (node.labels.get(names::BETA_REGION).or(node.region()), node.labels.get(names::BETA_ZONE).or(node.zone()));
+        Seat { zone, counts, down: !node.is_ready() }
     }
 }
 
 impl Zone {
     fn new(settings: &LifecycleSettings) -> Zone {
-        let limiter = Limiter { interval: interval_of(settings.node_eviction_rate), refilled: Time(i64::MIN) };
+        let limiter = Limiter::new(settings.node_eviction_rate);
         Zone { members: 0, nodes: 0, down: 0, health: Health::Normal, limiter, queue: Deadlines::default() }
     }
 
@@ -165,15 +165,15 @@ impl Zone {
         settings: &LifecycleSettings,
         now: Time,
     ) -> Option<LifecycleReport> {
-        let interval = interval_of(match to {
+        let rate = match to {
             Health::Normal | Health::Down => settings.node_eviction_rate,
             Health::MostlyDown if self.nodes > settings.large_cluster_size_threshold => {
                 settings.secondary_node_eviction_rate
             }
             Health::MostlyDown | Health::DownWithAll => 0.0,
-        });
-        self.limiter.set_interval(interval, now);
-        let Zone { down, nodes, .. } = *self;
+        };
+        self.limiter.set_rate(rate, now);
+        let (down, nodes, interval) = (self.down, self.nodes, self.limiter.interval());
         match (std::mem::replace(&mut self.health, to), to) {
             (_, Health::MostlyDown) => Some(LifecycleReport::BrakeOn { zone, down, nodes, interval }),
             (Health::MostlyDown, Health::Normal | Health::Down) => {
@@ -184,23 +184,6 @@ impl Zone {
     }
 
     fn next_turn(&self) -> Option<Time> {
-        self.limiter.interval?;
-        Some(self.queue.earliest()?.max(self.limiter.refilled))
+        Some(self.queue.earliest()?.max(self.limiter.next_token()?))
     }
-}
-
-impl Limiter {
-    /// A bucket that was empty, as a stopped one is, takes a whole new interval to fill.
-    fn set_interval(&mut self, interval: Option<Span>, now: Time) {
-        if interval != self.interval {
-            if self.interval.is_none() || self.refilled > now {
-                self.refilled = now + interval.unwrap_or(Span::ZERO);
-            }
-            self.interval = interval;
-        }
-    }
-}
-
-fn interval_of(rate: f64) -> Option<Span> {
-    (rate > 0.0).then(|| Span((1000.0 / rate).round() as i64))
 }

@@ -107,22 +107,15 @@ impl Kubelets {
         if tick.cluster.pod(id).is_some_and(|pod| *tick.cluster.rules_of(pod) == Rules::Static) {
             return self.make_ready(tick, id);
         }
-        match self.refusal(tick, id, arrival) {
-            Some(cause) => self.refuse(tick, id, cause),
+        if let Some(message) = self.pressure_refusal(tick.cluster, id) {
+            return self.refuse(tick, id, Cause::Rejected { reason: "Evicted".into(), message: message.into() });
+        }
+        match (arrival == Arrival::Unchecked).then(|| kubelet_refusal(tick.cluster, id)).flatten() {
+            // A refusal would race with the eviction by that taint, which removes the pod either way.
+            Some(Rejection::Untolerated(_)) => self.timers.set(id, tick.now + PAUSE_BETWEEN_REFUSALS),
+            Some(rejection) => self.refuse(tick, id, cause_of(&rejection)),
             None => self.launch(tick, id, tick.now),
         }
-    }
-
-    fn refusal(&self, tick: &Tick, id: PodId, arrival: Arrival) -> Option<Cause> {
-        if let Some(message) = self.pressure_refusal(tick.cluster, id) {
-            return Some(Cause::Rejected { reason: "Evicted".into(), message: message.into() });
-        }
-        let rejection = (arrival == Arrival::Unchecked).then(|| kubelet_refusal(tick.cluster, id))??;
-        let reason = match rejection {
-            Rejection::TooLittle { resource, .. } => format!("OutOf{resource}"),
-            _ => rejection.plugin().into(),
-        };
-        Some(Cause::Rejected { reason: reason.into(), message: format!("Pod was rejected: {rejection}").into() })
     }
 
     fn refuse(&mut self, tick: &mut Tick, id: PodId, cause: Cause) {
@@ -222,6 +215,14 @@ impl Kubelets {
             (pod.phase, pod.containers_running) = (phase, false);
         });
     }
+}
+
+fn cause_of(rejection: &Rejection) -> Cause {
+    let reason = match rejection {
+        Rejection::TooLittle { resource, .. } => format!("OutOf{resource}"),
+        _ => rejection.plugin().into(),
+    };
+    Cause::Rejected { reason: reason.into(), message: format!("Pod was rejected: {rejection}").into() }
 }
 
 pub(super) fn run_containers(pod: &mut Pod, now: Time) {

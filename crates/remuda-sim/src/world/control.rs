@@ -67,6 +67,13 @@ impl Control {
         self.witnessed(tick, |control, tick| take_turn(tick, |turn| control.drains.start(turn, node, options)))
     }
 
+    /// Each edit of a node's taints is a write of its own, which the controller sees before the next.
+    pub(super) fn show_taints(&mut self, tick: &Tick, node: NodeId) {
+        if let Some(controller) = self.engine.taint_eviction.as_mut().filter(|_| self.unkind.is_none()) {
+            controller.see_taints(tick.cluster, node, tick.now);
+        }
+    }
+
     pub(super) fn next_wake(&self) -> Option<Time> {
         let arrival = self.unkind.as_ref().and_then(|unkind| unkind.next_wake());
         [self.engine.next_wake(), self.drains.next_wake(), arrival].into_iter().flatten().min()

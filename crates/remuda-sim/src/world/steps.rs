@@ -40,7 +40,7 @@ impl World {
         })
     }
 
-    /// No controller sees it until the instant is settled, so that steps of one time happen together.
+    /// No controller acts on it until the instant is settled, so that steps of one time happen together.
     pub(crate) fn take(&mut self, step: &Step) -> Result<(), Misstep> {
         let (cluster, namespace) = (&self.cluster, self.namespace);
         match *step {
@@ -160,7 +160,10 @@ fn strike(parts: &mut Parts, tick: &mut Tick, id: NodeId, step: &NodeStep) {
         NodeStep::Recover => parts.kubelets.recover(tick, id),
         NodeStep::Condition(kind, status) => parts.kubelets.set_condition(tick, id, kind, status),
         NodeStep::Signal(signal, level, _) => parts.kubelets.pin_signal(tick, id, signal, level),
-        NodeStep::Taint(edit, _) => tick.cluster.update_node(id, |node| edit.apply(node)),
+        NodeStep::Taint(edit, _) => {
+            tick.cluster.update_node(id, |node| edit.apply(node));
+            parts.control.show_taints(tick, id);
+        }
         NodeStep::Label(edit, _) => tick.cluster.update_node(id, |node| edit.apply(node)),
         NodeStep::Cordon(cordoned) => tick.cluster.update_node(id, |node| node.cordoned = cordoned),
         NodeStep::Delete => {

@@ -64,6 +64,18 @@ fn a_pod_that_is_not_ready_goes_if_its_budget_is_met_or_says_so() {
 }
 
 #[test]
+fn a_drain_that_was_refused_a_pod_goes_on_asking_for_its_name() {
+    // At the next try the successor is still Pending on a spare, so no budget protects it.
+    for (kind, evicted) in [("StatefulSet", &[25.0][..]), ("Deployment", &[])] {
+        let steps = [OPEN_SPARES, DRAIN, "{at: 21s, taint: {node: home, taint: 'retired:NoExecute'}}"];
+        let outcome = play(&[home_and_spares(1), web(kind, 1, "minAvailable: 1")], "", &steps);
+        assert_eq!(evictions(&outcome, "taint"), [21.0], "{kind}");
+        assert_eq!(evictions(&outcome, "api"), evicted, "{kind}");
+        assert_eq!(outcome["drains"][0]["state"], "completed", "{kind}");
+    }
+}
+
+#[test]
 fn a_pod_that_has_not_started_needs_no_permission() {
     let cluster = [home_and_spares(1), web("Deployment", 0, "maxUnavailable: 0"), budget("again", "web", "")];
     let steps = [

@@ -129,11 +129,25 @@ fn each_zone_has_a_limiter_of_its_own() {
 
 #[test]
 fn tainting_resumes_one_interval_after_the_brake_comes_off() {
-    for relief in ["recover: {node: a-1}", "delete: {node: a-1}"] {
+    // A node that is deleted while it waits still takes the first turn.
+    for (relief, tainted) in [("recover: {node: a-1}", [115.0, 125.0]), ("delete: {node: a-1}", [125.0, 135.0])] {
         let outcome = play(&[zone("a", 4, 3)], "", &[FAIL_MARKED, &format!("{{at: 102s, {relief}}}")]);
         assert_eq!(said(&outcome, "3 of 4 nodes in a are down"), [50.0], "{relief}");
         assert_eq!(said(&outcome, "back at its normal rate"), [105.0], "{relief}");
-        assert_eq!(no_execute(&outcome, "TaintAdded", "unreachable"), [115.0, 125.0], "{relief}");
+        assert_eq!(no_execute(&outcome, "TaintAdded", "unreachable"), tainted, "{relief}");
+    }
+}
+
+#[test]
+fn the_turn_of_a_deleted_node_passes_whether_or_not_another_waits() {
+    // a-1 is tainted at 5 s, so the turns are at 15 s, which a-2 has, and 25 s.
+    for (third_goes_down, tainted) in [(16, 25.0), (31, 35.0)] {
+        let steps = format!(
+            "{{at: 1s, notReady: {{selector: marked=y}}}}, {{at: 7s, delete: {{node: a-2}}}}, \
+             {{at: {third_goes_down}s, notReady: {{node: a-3}}}}"
+        );
+        let outcome = play(&[zone("a", 6, 2)], "", &[&steps]);
+        assert_eq!(no_execute(&outcome, "TaintAdded", "not-ready"), [5.0, tainted]);
     }
 }
 

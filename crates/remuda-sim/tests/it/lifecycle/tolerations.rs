@@ -46,7 +46,7 @@ fn a_running_countdown_never_moves() {
     let cases: [(&str, Edits, &[f64]); 7] = [
         ("a shorter one comes", &[(10, "long:NoExecute"), (20, "short:NoExecute")], &[110.0]),
         ("one of no time comes", &[(10, "long:NoExecute"), (20, "zero:NoExecute")], &[110.0]),
-        ("both come together", &[(10, "long:NoExecute"), (10, "short:NoExecute")], &[40.0]),
+        ("a shorter one comes at once", &[(10, "long:NoExecute"), (10, "short:NoExecute")], &[110.0]),
         ("its own goes", &[(10, "short:NoExecute"), (20, "long:NoExecute"), (30, "short-")], &[40.0]),
         ("an untolerated one comes", &[(10, "long:NoExecute"), (20, "other:NoExecute")], &[20.0]),
         ("the last goes", &[(10, "long:NoExecute"), (20, "long-")], &[]),

@@ -1,0 +1,10 @@
+default/DaemonSet/agent: node
+default/Deployment/big: node
+default/Deployment/exposed: node
+default/Deployment/guarded: node
+default/Deployment/second: node
+default/Deployment/top: node
+default/Deployment/urgent: node
+default/Job/batch: node
+default/StatefulSet/db: node
+default/bottom: node

@@ -1,0 +1,10 @@
+default/DaemonSet/agent: node
+default/both-timed: node
+default/lengthened: node
+default/named-no-execute: node
+default/named-no-schedule: node
+default/named-timed: node
+default/new-timed: node
+default/new-zero: node
+default/old-only: node
+default/shortened: node

@@ -1,0 +1,3 @@
+default/late: node
+default/not-shortened: node
+default/restarted: node

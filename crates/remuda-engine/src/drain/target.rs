@@ -1,0 +1,67 @@
+//! One pod that a drain has set out to evict.
+
+use remuda_model::{Cluster, Key, PodId, PodKey, Rules, Sym};
+use smallvec::SmallVec;
+
+use super::{DrainReport, say};
+use crate::Turn;
+use crate::budget::Refusal;
+
+#[derive(Clone, Debug)]
+pub(super) struct Target {
+    pub(super) pod: PodId,
+    /// While its eviction is being asked for by name, so that a successor of this name takes its place.
+    name: Option<PodKey>,
+    pub(super) blocked_by: SmallVec<[Key; 1]>,
+    /// The Eviction API gave an error, and kubectl does not ask again.
+    pub(super) failed: bool,
+}
+
+impl Target {
+    pub(super) fn new(pod: PodId) -> Target {
+        Target { pod, name: None, blocked_by: SmallVec::new(), failed: false }
+    }
+
+    pub(super) fn follow_name(&mut self, cluster: &Cluster) {
+        let pod = cluster.pod(self.pod).filter(|_| self.waits(cluster));
+        let comes_back = |pod: &&_| {
+            matches!(cluster.rules_of(pod), Rules::StatefulSet(_) | Rules::LikeForLike { keeps_names: true })
+        };
+        self.name = pod.filter(comes_back).map(|pod| pod.key());
+    }
+
+    /// Whether its eviction is still to be asked for.
+    pub(super) fn waits(&self, cluster: &Cluster) -> bool {
+        self.name.is_some() || !self.failed && cluster.pod(self.pod).is_some_and(|pod| !pod.is_terminating())
+    }
+
+    pub(super) fn is_done(&self, cluster: &Cluster) -> bool {
+        self.name.is_none() && cluster.pod(self.pod).is_none()
+    }
+
+    /// Turns to the pod that has its name now, and says whether there is one to ask about.
+    pub(super) fn look_up(&mut self, cluster: &Cluster) -> bool {
+        if let Some(name) = &self.name {
+            self.pod = cluster.pod_id(name).unwrap_or(self.pod);
+            self.name.take_if(|_| cluster.pod(self.pod).is_none_or(|pod| pod.is_terminating()));
+        }
+        self.waits(cluster)
+    }
+
+    pub(super) fn note_consent(&mut self) {
+        self.name = None;
+    }
+
+    pub(super) fn note_refusal(&mut self, turn: &mut Turn, node: Sym, refusal: &Refusal) {
+        let Refusal::Budget { budget, .. } = *refusal else {
+            (self.failed, self.name) = (true, None);
+            return;
+        };
+        let is_news = !self.blocked_by.contains(&budget);
+        self.blocked_by.retain(|held| *held != budget);
+        self.blocked_by.push(budget);
+        if let Some((pod, owner)) = turn.cluster().pod(self.pod).filter(|_| is_news).map(|pod| (pod.key(), pod.owner)) {
+            say(turn, DrainReport::EvictionBlocked { node, pod, owner, budget });
+        }
+    }
+}
