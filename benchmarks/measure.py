@@ -150,7 +150,12 @@ def sandbox(bench: Bench) -> None:
                 print(f"| {job} | {seconds:.2f} s | | {peak_memory([pid]):.0f} MiB |", flush=True)
 
 
-PARTS: dict[str, Callable[[Bench], None]] = {"targets": targets, "cliffs": cliffs, "race": race, "sandbox": sandbox}
+def agent(bench: Bench) -> None:
+    sys.stdout.flush()
+    subprocess.run([sys.executable, ROOT / "benchmarks/agent.py", bench.remuda], check=True)
+
+
+PARTS: dict[str, Callable[[Bench], None]] = {part.__name__: part for part in (targets, cliffs, race, sandbox, agent)}
 
 
 def main() -> None:

@@ -1,10 +1,12 @@
 //! Runs the built `remuda` as its users do.
 
+mod agent;
 mod docs;
 mod examples;
 mod explain;
 mod fixtures;
 mod library;
+mod limits;
 mod manifests;
 mod outcome_schema;
 mod remedies;
@@ -12,5 +14,6 @@ mod run;
 mod schemas;
 mod simulate;
 mod sweep;
+mod untidy;
 mod usage;
 mod wording;

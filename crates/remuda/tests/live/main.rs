@@ -1,5 +1,6 @@
 //! The binary against a real etcd and kube-apiserver on loopback, which each test starts for itself.
 
+mod agent;
 mod chart;
 #[cfg(feature = "aws")]
 mod ec2;

@@ -166,8 +166,13 @@ impl Drop for Plane {
         let _ = self.script("down").status();
         // Remuda lives with some refusals, as of an Event, so a gap in the chart's roles might not show otherwise.
         if !std::thread::panicking() {
-            let forbidden = self.writes().into_iter().find(|write| write["responseStatus"]["code"] == 403);
-            assert_eq!(forbidden, None);
+            let (forbidden, allowed): (Vec<_>, Vec<_>) =
+                self.writes().into_iter().partition(|write| write["responseStatus"]["code"] == 403);
+            // An API server that has just started refuses everyone until it has read the roles.
+            let asked =
+                |write: &Json| [&write["user"]["username"], &write["verb"], &write["requestURI"]].map(Json::clone);
+            let was_allowed = |write: &&Json| allowed.iter().any(|other| asked(other) == asked(write));
+            assert_eq!(forbidden.iter().find(|write| !was_allowed(write)), None);
         }
     }
 }
