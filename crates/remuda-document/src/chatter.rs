@@ -52,7 +52,7 @@ impl Chatter {
     /// Says whether the file's next line is to be left out.
     #[inline]
     pub(crate) fn claims(&mut self, line: &str) -> bool {
-        (*self != Chatter::Outside || !line.starts_with([' ', '-'])) && self.claims_closely(line)
+        (*self != Chatter::Outside || !line.starts_with([' ', '-']) && !is_usual(line)) && self.claims_closely(line)
     }
 
     fn claims_closely(&mut self, line: &str) -> bool {
@@ -91,6 +91,11 @@ impl Chatter {
         *self = Chatter::Outside;
         self.claims(line)
     }
+}
+
+/// Most unindented lines are one of these, and need no closer look.
+pub(crate) fn is_usual(line: &str) -> bool {
+    ["- ", "---\n", "apiVersion:", "kind:", "metadata:", "spec:", "status:"].iter().any(|start| line.starts_with(start))
 }
 
 pub(crate) fn opens_notes(line: &str) -> bool {

@@ -1,5 +1,7 @@
 //! What the reader refuses. Each limit is far above what a real cluster brings.
 
+use rustix::process::{Resource, getrlimit};
+
 use crate::diagnostic::Diagnostic;
 
 /// The bytes that one file may expand to, with all the gzip streams in it.
@@ -16,6 +18,16 @@ pub const MAX_DEPTH: usize = 128;
 pub const MAX_ALIAS_BYTES: usize = 32 << 20;
 /// The objects in all inputs together.
 pub const MAX_OBJECTS: usize = 10_000_000;
+
+/// The C library reserves 64 MiB of addresses for each thread, and twice that for a moment.
+const ADDRESSES_FOR_A_THREAD: u64 = 256 << 20;
+
+/// How many threads to work on: one for each core, or fewer under `ulimit -v`.
+pub fn threads() -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let affordable = getrlimit(Resource::As).current.map(|bytes| bytes / ADDRESSES_FOR_A_THREAD);
+    affordable.map_or(cores, |count| count.clamp(1, cores as u64) as usize)
+}
 
 pub(crate) fn object_too_large() -> Diagnostic {
     Diagnostic::error(format!("this document is larger than the limit of {} MiB", MAX_OBJECT_BYTES >> 20))

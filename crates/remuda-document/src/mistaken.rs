@@ -1,6 +1,6 @@
 //! What people hand over in place of documents, by mistake.
 
-use crate::chatter::without_program;
+use crate::chatter::{is_usual, without_program};
 use crate::diagnostic::Diagnostic;
 
 const AGAIN_AS_YAML: &str = "run kubectl get with -o yaml";
@@ -36,6 +36,9 @@ pub(crate) fn wrong_output(line: &str) -> Option<Diagnostic> {
 }
 
 fn recognised(line: &str) -> Option<Diagnostic> {
+    if is_usual(line) {
+        return None;
+    }
     let is_heading = |heading: &&str| line.strip_prefix(*heading).is_some_and(|rest| rest.starts_with([' ', '\t']));
     if ["NAME", "NAMESPACE", "LAST SEEN"].iter().any(is_heading) && !line.contains(':') {
         return Some(table());
@@ -74,7 +77,9 @@ pub(crate) fn likely_cause(message: &str) -> Option<&'static str> {
     let has = |signs: &[&str]| signs.iter().any(|sign| message.contains(sign));
     if has(&["${", "{{", "$(", "<%", "<no value>"]) && !message.contains("unrendered") {
         Some("this looks like an unrendered template; fill it in first")
-    } else if has(&["\u{201c}", "\u{201d}", "\u{2018}", "\u{2019}"]) {
+    } else if has(&["\"@{", "\"System.Object[]", "\"System.Collections."]) {
+        Some("PowerShell's ConvertTo-Json cut this off; give it -Depth 100")
+    } else if has(&["\u{201c}", "\u{201d}", "\u{2018}", "\u{2019}"]) && !message.contains("curly") {
         Some("these are curly quotes; type plain ones in their place")
     } else {
         None

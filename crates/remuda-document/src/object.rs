@@ -19,12 +19,21 @@ pub struct Object<'a> {
 pub(crate) struct ListType {
     pub(crate) kind: Option<String>,
     pub(crate) api_version: Option<String>,
+    /// It has a `continue` token, so the API server had more.
+    pub(crate) is_page: bool,
 }
+
+/// The kind of a stand-in that follows the items of a list which is only a page of a longer one.
+pub const LIST_GOES_ON: &str = "ListGoesOn";
 
 impl ListType {
     pub(crate) fn of(list: Value<'_>) -> ListType {
         let field = |key| word(list, key).map(str::to_owned);
-        ListType { kind: field("kind"), api_version: field("apiVersion") }
+        ListType {
+            kind: field("kind"),
+            api_version: field("apiVersion"),
+            is_page: word(list.get("metadata"), "continue").is_some(),
+        }
     }
 
     pub(crate) fn is_complete(&self) -> bool {
@@ -32,7 +41,11 @@ impl ListType {
     }
 
     pub(crate) fn or(self, other: ListType) -> ListType {
-        ListType { kind: self.kind.or(other.kind), api_version: self.api_version.or(other.api_version) }
+        ListType {
+            kind: self.kind.or(other.kind),
+            api_version: self.api_version.or(other.api_version),
+            is_page: self.is_page || other.is_page,
+        }
     }
 
     fn of_items(&self) -> Option<(&str, Option<&str>)> {
@@ -101,7 +114,11 @@ pub(crate) fn in_item(value: Value<'_>, list: Option<&ListType>, visit: &mut imp
     if value.is_list() {
         value.items().for_each(|item| in_item(item, list, visit));
     } else if items.is_list() {
-        in_item(items, Some(&ListType::of(value)), visit);
+        let list = ListType::of(value);
+        in_item(items, Some(&list), visit);
+        if list.is_page {
+            visit(Object { value, kind: Some(LIST_GOES_ON), api_version: None });
+        }
     } else if let Some(object) = identify(value.as_root(), list) {
         visit(object);
     }

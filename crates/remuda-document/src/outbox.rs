@@ -4,8 +4,9 @@ use std::io::{self, Read, Seek, Write};
 
 use tempfile::SpooledTempFile;
 
-use crate::batch::{Batch, Syntax};
+use crate::batch::{Batch, SharedListType, Syntax};
 use crate::diagnostic::Diagnostic;
+use crate::object::{LIST_GOES_ON, ListType};
 use crate::source::Source;
 
 /// Held text beyond this waits in an unnamed temporary file.
@@ -37,8 +38,17 @@ impl<'a> Outbox<'a> {
         self.held_text.write_all(text.as_bytes()).map_err(cannot_hold)
     }
 
-    /// To be called when a list's type has been set.
-    pub(crate) fn release(&mut self) -> Result<(), Diagnostic> {
+    /// To be called when all that a list says about itself is known.
+    pub(crate) fn end_list(&mut self, list: &SharedListType, list_type: ListType) -> Result<(), Diagnostic> {
+        if list_type.is_page {
+            let source = Source::new(format!("{{kind: {LIST_GOES_ON}, metadata: {{}}}}"), None);
+            self.send(Batch { source, syntax: Syntax::Yaml, list: None, needs_list_type: false })?;
+        }
+        list.get_or_init(|| list_type);
+        self.release()
+    }
+
+    fn release(&mut self) -> Result<(), Diagnostic> {
         if self.held.iter().any(|(batch, _)| must_wait(batch)) {
             return Ok(());
         }

@@ -199,6 +199,12 @@ impl<'a> Value<'a> {
         is_abrupt.then(|| self.tape.source.place(text.len()..text.len())).flatten()
     }
 
+    /// The same, if what comes last is a dash or a key that still waits for its value.
+    pub fn dangling_end(self) -> Option<Place> {
+        let last_line = || self.tape.source.text.rsplit('\n').next().unwrap_or_default().trim();
+        self.abrupt_end().filter(|_| last_line() == "-" || last_line().ends_with(':') && !last_line().contains('#'))
+    }
+
     pub fn to_json(self) -> serde_json::Value {
         match self.kind {
             None | Some(Kind::Null) => serde_json::Value::Null,

@@ -49,7 +49,7 @@ pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, 
     if gathered.objects.iter().all(|(object, _)| matches!(object, Object::Operated(_))) && !request.allow_empty {
         return Err(gathered.emptiness());
     }
-    let Gathered { objects, newest, skipped, files_without_objects, unreadable, warnings } = gathered;
+    let Gathered { objects, newest, skipped, files_without_objects, has_page, unreadable, warnings } = gathered;
     let start = newest.unwrap_or(FIXED_START);
     let mut loaded = Loaded { start, skipped, files_without_objects, warnings, ..Loaded::default() };
     let mut input = sort_out(objects, &mut loaded);
@@ -58,7 +58,7 @@ pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, 
     cluster.set_instance_types(request.instance_types.clone());
     learn_classes(cluster, &input);
     admit_pods(cluster, &mut input)?;
-    notes.extend(partial::note(cluster, &input));
+    notes.extend(partial::note(cluster, &input, has_page));
     storage::complete(cluster, &mut input, notes);
     nodes::add_given(cluster, &input, start, notes);
     owners::add_workloads(cluster, &mut input, start, notes);

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 use std::path::PathBuf;
 
-use remuda_document::{Diagnostic, Location, Value};
+use remuda_document::{Diagnostic, LIST_GOES_ON, Location, Value};
 use remuda_model::read::{Object, Sharing, UNDATED};
 use remuda_model::{MOST_NODES, MOST_PODS, PodKey, Time, count_of};
 use rustc_hash::FxHashMap;
 
 const MOST_ERRORS: usize = 50;
+const MOST_ERRORS_COUNTED: usize = 10_000;
 const MOST_WARNINGS: usize = 20;
 
 /// An object with its newest time, its location, and any warning about it.
@@ -22,6 +23,8 @@ pub(crate) struct Gathered {
     pub(crate) newest: Option<Time>,
     pub(crate) skipped: BTreeMap<String, usize>,
     pub(crate) files_without_objects: usize,
+    /// Some list is one page of a longer one.
+    pub(crate) has_page: bool,
     pub(crate) unreadable: Vec<Diagnostic>,
     pub(crate) warnings: Vec<Diagnostic>,
 }
@@ -50,7 +53,8 @@ impl<const N: usize> Capped<N> {
 
     fn finish(mut self) -> Vec<Diagnostic> {
         if self.more > 0 {
-            let rest = Diagnostic::error(format!("{} more like these are not shown", self.more));
+            let at_least = if self.more >= MOST_ERRORS_COUNTED { "at least " } else { "" };
+            let rest = Diagnostic::error(format!("{at_least}{} more like these are not shown", self.more));
             self.kept.push(if self.kept[0].is_error() { rest } else { rest.into_warning() });
         }
         self.kept
@@ -66,15 +70,17 @@ fn convert(sharing: &Sharing, found: remuda_document::Object) -> Converted {
     if !value.get("metadata").get("resourceVersion").exists() && is_idle_hook(value) {
         return Ok((Object::Skipped("Helm hook".into()), UNDATED, value.location(), None));
     }
+    let cut_off =
+        |end| Diagnostic::warning("the file ends in the middle of a line, so it may be cut off").at(Some(end));
     let (object, newest) = sharing.object(found.kind, found.api_version, value).map_err(|mut faults| {
-        let warning = || Diagnostic::warning("the file ends in the middle of a line, so it may be cut off");
-        faults.extend(value.abrupt_end().map(|end| warning().at(Some(end))));
+        faults.extend(value.abrupt_end().map(cut_off));
         faults
     })?;
-    let warning = value.repeated_entry().map(|entry| {
+    let repeat = value.repeated_entry().map(|entry| {
         Diagnostic::warning(format!("{} is given twice; only this one counts, as in kubectl", entry.path()))
             .at(entry.key_place())
     });
+    let warning = repeat.or_else(|| value.dangling_end().map(cut_off));
     Ok((object, newest, value.location(), warning))
 }
 
@@ -102,9 +108,10 @@ impl Gathered {
             let converted = convert(&sharing, found);
             (converted.as_ref().ok().map(|(object, ..)| keep(found, object)), converted)
         };
-        let report = remuda_document::read_objects(paths, read, |(kept, converted)| {
+        let report = remuda_document::read_objects_while(paths, read, |(kept, converted)| {
             kept.into_iter().for_each(&mut sink);
             gathering.take(converted);
+            !gathering.is_hopeless()
         });
         report.errors.into_iter().for_each(|fault| gathering.errors.push(fault));
         gathering.gathered.unreadable = report.unreadable;
@@ -163,15 +170,19 @@ impl Gathering {
     fn take(&mut self, converted: Converted) {
         match converted {
             Err(faults) => faults.into_iter().for_each(|fault| self.errors.push(fault)),
+            Ok((Object::Skipped(kind), ..)) if kind == LIST_GOES_ON => self.gathered.has_page = true,
             Ok((Object::Skipped(kind), ..)) => self.count_skipped(&kind),
-            // Past a limit nothing more is kept, so that the refusal takes little memory.
-            Ok(_) if self.pods > MOST_PODS || self.nodes > MOST_NODES => {}
             Ok((object, newest, location, warning)) => {
                 warning.into_iter().for_each(|warning| self.repeats.push(warning));
                 self.gathered.newest = self.gathered.newest.max(Some(newest).filter(|time| time.0 > 0));
                 self.keep(object, location);
             }
         }
+    }
+
+    /// Reading on would only delay the refusal.
+    fn is_hopeless(&self) -> bool {
+        self.pods > MOST_PODS || self.nodes > MOST_NODES || self.errors.more >= MOST_ERRORS_COUNTED
     }
 
     fn count_skipped(&mut self, kind: &str) {

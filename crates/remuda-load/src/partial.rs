@@ -12,8 +12,9 @@ const EXPORT_ALL: &str = "kubectl get all,nodes,namespaces,pdb,pvc,pv,storagecla
 const OWNER_KINDS: [&str; 6] = ["DaemonSet", "Deployment", "Job", "ReplicaSet", "ReplicationController", "StatefulSet"];
 
 /// Call it before anything is made up for what is missing.
-pub(crate) fn note(cluster: &Cluster, input: &Input) -> Option<Note> {
+pub(crate) fn note(cluster: &Cluster, input: &Input, has_page: bool) -> Option<Note> {
     let mut missing = named_but_absent(cluster, input);
+    missing.extend(has_page.then(|| "any pages that were not fetched of a list with a continue token".to_owned()));
     // Every cluster has Namespaces, so without them what is absent was most likely not asked for.
     if !input.has_namespaces {
         missing.extend(not_asked_for(cluster, input));

@@ -57,5 +57,10 @@ pub use self::library::{
 /// The body of this package's own binary, and no part of the API.
 #[doc(hidden)]
 pub fn __main() -> std::process::ExitCode {
+    // The pool would otherwise start with a thread for each core, whatever the cap on memory.
+    let threads = remuda_document::limits::threads();
+    if std::thread::available_parallelism().is_ok_and(|cores| cores.get() > threads) {
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
+    }
     failure::conclude(commands::run())
 }

@@ -114,6 +114,10 @@ impl<'a> Parser<'a> {
             match self.tree.text(self.text, key) {
                 "kind" => list_type.kind = word,
                 "apiVersion" => list_type.api_version = word,
+                "metadata" => {
+                    let token = self.tree.child(self.text, node, "continue");
+                    list_type.is_page = token.is_some_and(|token| self.tree.word(self.text, token).is_some());
+                }
                 _ => {}
             }
             (goes_on, at) = self.separator(end, b'}')?;

@@ -148,8 +148,7 @@ impl Splitter<'_, '_, '_> {
         if tail.at_items {
             return Err(self.window.blame(Diagnostic::error("this list has \"items\" twice"), tail.end - 1));
         }
-        list.get_or_init(|| tail.list_type.or(head));
-        self.outbox.release()
+        self.outbox.end_list(&list, tail.list_type.or(head))
     }
 
     /// Reads from after an opening bracket to after the closing one.

@@ -17,7 +17,7 @@ pub use report::ReadReport;
 
 use crate::batch::{Batch, Mode};
 use crate::diagnostic::Diagnostic;
-use crate::limits::MAX_OBJECTS;
+use crate::limits::{self, MAX_OBJECTS};
 use crate::object::{self, Object};
 use crate::value::Value;
 use crate::window::cannot_read;
@@ -39,7 +39,19 @@ enum Awaited<T> {
 pub fn read_objects<T: Send>(
     inputs: &[PathBuf],
     convert: impl Fn(Object<'_>) -> T + Sync,
-    sink: impl FnMut(T) + Send,
+    mut sink: impl FnMut(T) + Send,
+) -> ReadReport {
+    read_objects_while(inputs, convert, |converted| {
+        sink(converted);
+        true
+    })
+}
+
+/// As [`read_objects`], for as long as `sink` wants more.
+pub fn read_objects_while<T: Send>(
+    inputs: &[PathBuf],
+    convert: impl Fn(Object<'_>) -> T + Sync,
+    sink: impl FnMut(T) -> bool + Send,
 ) -> ReadReport {
     Reading::new(Mode::OBJECTS, MAX_OBJECTS).run(inputs, convert, sink)
 }
@@ -60,9 +72,9 @@ impl Reading {
         &self,
         paths: &[PathBuf],
         convert: impl Fn(Object<'_>) -> T + Sync,
-        sink: impl FnMut(T),
+        sink: impl FnMut(T) -> bool,
     ) -> ReadReport {
-        let workers = thread::available_parallelism().map_or(1, usize::from);
+        let workers = limits::threads();
         let (jobs, queue) = mpsc::channel();
         let (awaited, in_order) = mpsc::sync_channel(2 * workers + 4);
         let queue = Mutex::new(queue);
@@ -119,7 +131,7 @@ impl Reading {
         Ok(converted)
     }
 
-    fn collect<T>(&self, in_order: Receiver<Awaited<T>>, mut sink: impl FnMut(T)) -> ReadReport {
+    fn collect<T>(&self, in_order: Receiver<Awaited<T>>, mut sink: impl FnMut(T) -> bool) -> ReadReport {
         let mut report = ReadReport::default();
         let (mut file_number, mut total, mut delivered, mut first_fault) = (1, 0, 0, None);
         for awaited in in_order {
@@ -140,7 +152,9 @@ impl Reading {
                     Ok(Ok(converted)) => {
                         total += converted.len();
                         delivered += converted.len();
-                        converted.into_iter().for_each(&mut sink);
+                        if !converted.into_iter().all(&mut sink) {
+                            break;
+                        }
                     }
                 },
                 Awaited::EndOfFile { found, fault } => {

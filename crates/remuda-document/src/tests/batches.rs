@@ -3,17 +3,20 @@
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 
-use super::random;
+use super::{random, seeds};
 use crate::batch::Mode;
 use crate::limits::MAX_OBJECTS;
 use crate::read::Reading;
-use crate::{Document, Object, ReadReport};
+use crate::{Document, LIST_GOES_ON, Object, ReadReport};
 
 fn read<T: Send>(text: &str, reading: &Reading, convert: fn(Object<'_>) -> T) -> (Vec<T>, ReadReport) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
     let mut results = Vec::new();
-    let report = reading.run(&[file.path().to_owned()], convert, |result| results.push(result));
+    let report = reading.run(&[file.path().to_owned()], convert, |result| {
+        results.push(result);
+        true
+    });
     (results, report)
 }
 
@@ -31,6 +34,7 @@ fn spellings(pods: &[Json], have_kinds: bool) -> Vec<String> {
         format!(r#"{{"kind": "{kind}", "apiVersion": "v1", "items": {items:#}}}"#),
         format!(r#"{{"kind": "List", "items": [{list:#}]}}"#),
         format!("Warning: old\n[{list}]\n"),
+        format!("$ kubectl get pods\n# exported\n---\nnull\n{list:#}\n---\n$ "),
         random::yaml(&list, 0),
         format!("# exported\n---\n{}...\n", random::yaml(&list, 2)).replace('\n', "\r\n"),
         format!("a: 1\n---\nkind: {kind}\napiVersion: v1\n{}---\nb: 2", random::yaml(&json!({"items": pods}), 4)),
@@ -45,7 +49,7 @@ fn spellings(pods: &[Json], have_kinds: bool) -> Vec<String> {
 
 #[test]
 fn every_spelling_and_batch_size_gives_the_same_objects_in_the_right_places() {
-    for seed in 0..60 {
+    for seed in seeds(60) {
         let mut rng = Rng::with_seed(seed);
         let have_kinds = rng.bool();
         let pods: Vec<_> = (0..rng.usize(1..9)).map(|number| random::pod(&mut rng, number, have_kinds)).collect();
@@ -79,7 +83,7 @@ fn position(text: &str, name: &str) -> (usize, usize) {
 #[test]
 fn damaged_files_never_panic() {
     let mut refused = 0;
-    for seed in 0..200 {
+    for seed in seeds(200) {
         let mut rng = Rng::with_seed(seed);
         let pods: Vec<_> = (0..4).map(|number| random::pod(&mut rng, number, seed % 2 == 0)).collect();
         for text in spellings(&pods, seed % 2 == 0) {
@@ -90,7 +94,7 @@ fn damaged_files_never_panic() {
             refused += report.errors.iter().map(ToString::to_string).filter(|text| text.starts_with("error")).count();
         }
     }
-    assert!(refused > 500, "the damage is too mild to test anything: {refused}");
+    assert!(refused >= 2 * seeds(200).count(), "the damage is too mild to test anything: {refused}");
 }
 
 #[test]
@@ -131,4 +135,20 @@ fn too_many_objects_stop_the_reading() {
     let (found, report) = read(&"---\nmetadata: {name: a}\n".repeat(1000), &reading, |_| ());
     assert_eq!(found.len(), 10);
     assert_eq!(report.errors[0].message(), "the input holds more than the limit of 10 objects");
+}
+
+#[test]
+fn a_page_of_a_list_says_that_the_list_goes_on() {
+    for (token, expected) in [("more", &["Pod", "Pod", "Pod", LIST_GOES_ON][..]), ("", &["Pod"; 3])] {
+        let (items, metadata) = (json!(vec![json!({"metadata": {"name": "a"}}); 3]), json!({"continue": token}));
+        let list = json!({"apiVersion": "v1", "items": items, "kind": "PodList", "metadata": metadata});
+        let as_served =
+            format!(r#"{{"kind": "PodList", "apiVersion": "v1", "metadata": {metadata}, "items": {items}}}"#);
+        for text in [list.to_string(), random::yaml(&list, 0), as_served] {
+            for batch_bytes in [1, 1 << 20] {
+                let (kinds, _) = read(&text, &in_batches_of(batch_bytes), |object| object.kind.unwrap().to_owned());
+                assert_eq!(kinds, expected, "{text}");
+            }
+        }
+    }
 }

@@ -3,13 +3,13 @@
 use fastrand::Rng;
 use serde_json::Value as Json;
 
-use super::random;
+use super::{random, seeds};
 use crate::{Document, parse};
 
 #[test]
 fn it_agrees_with_serde_json_on_damaged_text() {
     let mut valid = 0;
-    for seed in 0..3000 {
+    for seed in seeds(3000) {
         let mut rng = Rng::with_seed(seed);
         let whole = format!("{:#}", random::pod(&mut rng, 0, true));
         let text = format!("{{{}", random::damaged(&mut rng, &whole[1..]));
@@ -21,5 +21,5 @@ fn it_agrees_with_serde_json_on_damaged_text() {
         valid += usize::from(found.is_some());
         assert_eq!(found, expected, "in {text:?}");
     }
-    assert!(valid > 100, "too little was compared: {valid}");
+    assert!(valid >= seeds(3000).count() / 30, "too little was compared: {valid}");
 }

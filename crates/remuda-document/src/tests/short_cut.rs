@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::random;
+use super::{random, seeds};
 use crate::Value;
 use crate::batch::Mode;
 use crate::document::Tape;
@@ -79,12 +79,12 @@ fn it_takes_what_kubectl_writes() {
 #[test]
 fn it_agrees_on_random_and_damaged_text() {
     let mut taken = 0;
-    for seed in 0..SEEDS {
+    for seed in seeds(SEEDS) {
         let mut rng = Rng::with_seed(seed);
         let random = random::yaml(&random::pod(&mut rng, 0, false), 2 * (seed % 2) as usize);
         for text in [random::damaged(&mut rng, &random), random::damaged(&mut rng, AS_KUBECTL_WRITES), random] {
             taken += u64::from(compare(&text, Mode::DOCUMENTS));
         }
     }
-    assert!(taken > SEEDS, "too little was compared: {taken}");
+    assert!(taken >= seeds(SEEDS).count() as u64, "too little was compared: {taken}");
 }

@@ -44,12 +44,19 @@ pub(super) fn of_scan(source: &Source, error: &ScanError) -> Diagnostic {
         _ if text[..at].rsplit('\n').take(2).any(|line| line.contains('\u{a0}')) => {
             invalid.hint("this line or the one above has a no-break space; type an ordinary one in its place")
         }
+        _ if is_bad_separator(line_around(text, at)) => {
+            invalid.hint("documents are separated by exactly ---, at the start of a line of its own")
+        }
         _ => match stray_line(text, at) {
             Some(start) => return unless_template(source, stray(), start),
             None => invalid,
         },
     };
     unless_template(source, diagnostic, at)
+}
+
+fn is_bad_separator(line: &str) -> bool {
+    line.trim_end() != "---" && (line.trim_end().ends_with("--") || line.starts_with('\u{2014}'))
 }
 
 /// The start of an unindented line with no key, at `at` or just above it.
@@ -76,14 +83,18 @@ fn lines_up_from(text: &str, at: usize) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// Web pages and chat programs put such characters where they cannot be seen, and a key with one is another key.
+/// Web pages and chat programs slip such characters in, and a key with one is another key.
 pub(super) fn of_unquoted_key(key: &str) -> Option<Diagnostic> {
-    let name = match key.chars().find(|character| *character == '\u{a0}' || is_zero_width(*character))? {
-        '\u{a0}' if key.trim() == key => return None,
-        '\u{a0}' => "a no-break space",
-        _ => "an invisible character",
+    if key.is_ascii() {
+        return None;
+    }
+    let name = match key {
+        _ if key.contains(is_zero_width) => "an invisible character",
+        _ if key.trim() != key => "a no-break space",
+        _ if key.starts_with(['\u{2018}', '\u{201c}']) => "curly quotes",
+        _ => return None,
     };
-    Some(Diagnostic::error(format!("the key {key:?} has {name} in it")).hint("type it again, with ordinary spaces"))
+    Some(Diagnostic::error(format!("the key {key:?} has {name} in it")).hint("type it again, in plain characters"))
 }
 
 /// Places `diagnostic`, unless template syntax there explains the fault better.

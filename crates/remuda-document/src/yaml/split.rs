@@ -196,11 +196,10 @@ impl Splitter<'_, '_> {
             (Some(head), Some(tail)) if head.kind.is_some() && tail.kind.is_some() => {
                 return Err(fault::objects_run_together().at(place));
             }
-            (Some(ListType { kind: None, api_version: Some(_) }), None) => return Err(cut_off),
+            (Some(ListType { kind: None, api_version: Some(_), .. }), None) => return Err(cut_off),
             (head, tail) => tail.unwrap_or_default().or(head.unwrap_or_default()),
         };
-        shared.get_or_init(|| list_type);
-        self.outbox.release()
+        self.outbox.end_list(&shared, list_type)
     }
 
     fn start_document(&mut self, line: &str) -> Result<(), Diagnostic> {

@@ -24,6 +24,27 @@ fn the_cause_is_named_with_its_line() {
         ("a.yaml", format!("apiVersion: v1\nitems:\n- {POD_JSON}\n"), "cut off", 2),
         ("a.yaml", "NAME   READY   STATUS\nweb    1/1     Running\n".into(), "kubectl table", 1),
         ("a.yaml", format!("{POD}Error from server (Forbidden): nodes is forbidden\n"), "export is incomplete", 5),
+        ("a.yaml", format!("{POD}error: the server doesn't have a resource type\n"), "export is incomplete", 5),
+        ("a.json", format!("{POD_JSON}\nError: UPGRADE FAILED: no chart\n"), "export is incomplete", 2),
+        ("a.yaml", format!("kubectl : Error from server: no\n{POD}"), "export is incomplete", 1),
+        ("a.yaml", "Unable to connect to the server: timeout\n".into(), "export is incomplete", 1),
+        ("a.json", r#"{"kind": "Status", "status": "Failure", "message": "forbidden"}"#.into(), "forbidden", 1),
+        ("a.json", r#"{"kind": "Table", "columnDefinitions": [], "rows": []}"#.into(), "kubectl table", 1),
+        ("a.yaml", "NAME STATUS\na Ready\n".into(), "kubectl table", 1),
+        ("a.yaml", "Name:         web\nNamespace:    shop\n".into(), "kubectl describe", 1),
+        ("a.yaml", "\n<!DOCTYPE html>\n".into(), "web page", 2),
+        ("a.yaml", "404: Not Found".into(), "web server's error", 1),
+        ("a.yaml", format!("{POD}<<<<<<< HEAD\n"), "merge conflict", 5),
+        ("a.yaml", format!("{{% if a %}}\n{POD}"), "unrendered template", 1),
+        ("a.yaml", format!("#@ load(\"@ytt:data\", \"data\")\n{POD}"), "unrendered template", 1),
+        ("a.yaml", format!("{POD}---\napiVersion: v1\n"), "part of an object", 6),
+        ("a.yaml", format!("{POD}---\napiVersion: v1\nkind: Deploy"), "part of an object", 6),
+        ("a.yaml", format!("{POD}...\nspec:\n  nodeName: a\n"), "part of an object", 6),
+        ("a.yaml", format!("Logging you in\n{POD}"), "not a key", 1),
+        ("a.yaml", format!("{POD}\u{a0}\u{a0}namespace: a\n"), "no-break space", 5),
+        ("a.yaml", format!("{POD}\u{200b}spec: {{}}\n"), "invisible character", 5),
+        ("piped", POD_JSON.replace("\"kind\"", "\u{201c}kind\u{201d}"), "curly quotes", 1),
+        ("a.yaml", format!("a: &a 1\nb: *a\n{POD}{POD}"), "a second object", 8),
         ("a.yaml", format!("{POD}{POD}"), "a second object", 6),
         ("a.yaml", format!("{POD}---\nDear reader\n"), "plain text", 6),
         ("a.yaml", format!("{POD}\tuid: 1\n"), "invalid YAML", 5),
@@ -48,6 +69,10 @@ fn invisible_and_habitual_slips_get_a_hint() {
     let cases = [
         ("a.yaml", POD.replacen(' ', "\u{a0}", 1), "no-break space"),
         ("a.yaml", POD.replace("  ", "\t"), "not tabs"),
+        ("a.yaml", format!("{POD}----\n{POD}"), "exactly ---"),
+        ("a.json", "{'a': 1}".into(), "double quotes"),
+        ("a.yaml", format!("{POD}-\0-\0-\0"), "PowerShell"),
+        ("a.yaml", "pod/web-1\npod/web-2\n".into(), "-o yaml"),
         ("a.json", "[1, ]".into(), "no comma before"),
         ("a.json", format!("// exported\n{POD_JSON}"), "no comments"),
     ];
@@ -60,6 +85,9 @@ fn invisible_and_habitual_slips_get_a_hint() {
 #[test]
 fn bytes_that_are_not_text_are_named() {
     assert_refused("a.yaml", b"\x7fELF\x02\x01\x01\0\0", "binary file", None);
+    assert_refused("a.zip", b"PK\x03\x04\x14\0", "zip archive", None);
+    assert_refused("a.yaml.zst", b"\x28\xb5\x2f\xfd\x04", "zstd", None);
+    assert_refused("a.yaml", b"\xff\xfe\0\0a\0\0\0", "UTF-32", None);
     assert_refused("a.yaml.gz", &gzip(POD)[..30], "cut off", None);
 }
 
@@ -94,7 +122,11 @@ fn size_is_limited() {
     let mebibytes = MAX_OBJECT_BYTES >> 20;
     let bomb = gzip(format!("Warning: {}\n", " ".repeat(1 << 20))).repeat(100 * mebibytes);
     assert_refused("a.json.gz", bomb, "times its size", None);
-    let line = format!("#{}\n", "x".repeat(1 << 20));
+    // Its inner layer alone stays within the ratio.
+    let noise: String = (0..1000_u32).map(|at| format!("{:x}", at.wrapping_mul(2_654_435_761))).collect();
+    let inner = gzip(format!("Warning: {noise}{}\n", " ".repeat(1 << 19))).repeat(4 * mebibytes);
+    assert_refused("a.json.gz", gzip(inner), "times its size", None);
+    let line = format!("a{}: 1\n", "x".repeat(1 << 20));
     assert_refused("a.yaml", line.repeat(mebibytes), "larger than the limit", Some(1));
     assert_refused("a.yaml", "x".repeat(MAX_OBJECT_BYTES + 1), "larger than the limit", Some(1));
     assert_refused("a.json", format!("{{\"a\": [{}0]}}", "0,".repeat(MAX_OBJECT_VALUES)), "values", Some(1));

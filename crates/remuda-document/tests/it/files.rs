@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::Path;
 
-use remuda_document::read_file;
+use remuda_document::{Draft, read_file};
 
 use crate::{POD, gzip, read, read_named};
 
@@ -22,6 +22,7 @@ fn a_folder_is_read_in_order_and_other_files_are_passed_over() {
     write(folder, "c.YML", pod("c"));
     write(folder, "b/pod.yaml.gz", gzip(pod("b")));
     write(folder, "a.yaml", pod("a"));
+    write(folder, "._a.yaml", "\0\x05");
     write(folder, "logs.txt", pod("log"));
     write(folder, "values.yaml", "replicaCount: 2\n");
     write(folder, "broken.yaml", format!("{POD}---\na: b: c\n"));
@@ -96,4 +97,26 @@ fn a_file_of_settings_is_decoded_but_not_flattened() {
     write(folder.path(), "settings", gzip("\u{feff}items: [1, 2]\n"));
     assert_eq!(read_file(&folder.path().join("settings")).unwrap()[0].root().get("items").len(), 2);
     assert!(read_file(folder.path()).unwrap_err().message().starts_with("cannot read"));
+}
+
+#[test]
+fn a_draft_shows_only_once_it_is_whole() {
+    use std::io::Write;
+    use std::os::unix::fs::PermissionsExt;
+    let temporary = tempfile::tempdir().unwrap();
+    let (folder, file) = (temporary.path(), temporary.path().join("report"));
+    write(folder, "report", "old");
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
+    std::os::unix::fs::symlink("report", folder.join("link")).unwrap();
+    let state = || (fs::read_dir(folder).unwrap().count(), fs::read_to_string(&file).unwrap());
+    let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
+
+    let mut draft = Draft::of(&folder.join("link")).unwrap().private();
+    draft.write_all(b"new").unwrap();
+    assert_eq!(state(), (2, "old".to_owned()), "a process that is killed now leaves this");
+    draft.finish().unwrap();
+    assert_eq!((state(), mode(&file)), ((2, "new".to_owned()), 0o640));
+
+    Draft::of(&folder.join("secret")).unwrap().private().finish().unwrap();
+    assert_eq!(mode(&folder.join("secret")), 0o600);
 }

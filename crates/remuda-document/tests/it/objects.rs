@@ -11,7 +11,12 @@ fn untidy_files_read_as_the_clean_one() {
     let notes = "\nNOTES:\n1. Run: kubectl get pods -o jsonpath='{.items}'\n---\n  then: wait: a while\n";
     let log = "==== START logs for container a of pod b/c ====\n{\"level\": \n---\n\u{0}";
     let log = format!("{}{log}no break==== END logs for container a of pod b/c ====\n", "\n".repeat(1024));
-    let cases: [(&str, Vec<u8>); 19] = [
+    let trace = "kubectl : Warning: v1 Endpoints is deprecated\nAt line:1 char:1\n+ kubectl get all -o yaml 2>&1\n+ ~~~~\n    \
+                 + CategoryInfo          : NotSpecified: (Warning: v1:String) [], RemoteException\n    \
+                 + FullyQualifiedErrorId : NativeCommandError\n \n";
+    let values = "install.go:225: [debug] CHART PATH: /shop\nNAME: shop\nUSER-SUPPLIED VALUES:\n{}\n\nCOMPUTED VALUES:\n\
+                  kind: Deployment\nmetadata: {name: value}\n\nHOOKS:\nMANIFEST:\n---\n";
+    let cases: [(&str, Vec<u8>); _] = [
         ("gzip", gzip(POD)),
         ("gzip in two members", [gzip(&POD[..9]), gzip(&POD[9..])].concat()),
         ("a byte-order mark", format!("\u{feff}{POD_JSON}").into()),
@@ -19,6 +24,22 @@ fn untidy_files_read_as_the_clean_one() {
         ("CRLF", POD.replace('\n', "\r\n").into()),
         ("PowerShell's UTF-16", utf16(&format!("\u{feff}{POD}").replace('\n', "\r\n"), u16::to_le_bytes)),
         ("big-endian UTF-16 without a mark", utf16(POD_JSON, u16::to_be_bytes)),
+        ("gzip twice", gzip(gzip(POD))),
+        ("carriage returns alone", format!("Warning: old\n{POD}").replace('\n', "\r").into()),
+        ("a garbled mark", format!("\u{ef}\u{bb}\u{bf}# a\n{POD}").into()),
+        ("Ctrl-Z and a form feed", format!("{POD}\x0c\n---\n\x1a").into()),
+        ("PowerShell's trace above YAML", utf16(&format!("\u{feff}{trace}{POD}"), u16::to_le_bytes)),
+        ("PowerShell's trace above JSON", format!("{trace}{POD_JSON}").into()),
+        ("yq's colours", POD.replace("kind", "\x1b[36mkind\x1b[0m").into()),
+        ("jq's colours", POD_JSON.replace('{', "\x1b[1;39m{\x1b[0m").into()),
+        ("a coloured warning", format!("\x1b[33;1mWarning:\x1b[0m use: this: one\n{POD}").into()),
+        ("jq --seq", format!("\x1e{POD_JSON}\n\x1enull\n").into()),
+        ("prompts", format!("me@host:~$ kubectl get pod -o yaml\n{POD}me@host:~$ ").into()),
+        ("set -x and ssh", format!("+ kubectl get pod -o json\n{POD_JSON}\nConnection to gate closed.\r\n").into()),
+        ("a warning of two lines", format!("W0105 1 gcp.go:120] old\nTo learn more, consult https://a\n{POD}").into()),
+        ("Helm 4's log", format!("level=WARN msg=\"this chart is deprecated\"\n---\n{POD}").into()),
+        ("Helm's values", format!("{values}{POD}").into()),
+        ("Helm's notes as a template", format!("{POD}---\n# Source: a/templates/NOTES.txt\nRun: this: now\n").into()),
         ("a Latin-1 comment", [b"# caf\xe9\n", POD.as_bytes()].concat()),
         ("empty documents", format!("---\n---\n# a\n---\n{POD}...\n---\nnull\n---\n").into()),
         ("merge keys", "x: &x {name: web}\nkind: Pod\napiVersion: v1\nmetadata:\n  <<: *x\n".into()),

@@ -122,3 +122,17 @@ fn text_holds_any_number_of_documents() {
         assert_eq!(documents.iter().map(|document| document.root().to_json()).collect::<serde_json::Value>(), expected);
     }
 }
+
+#[test]
+fn a_key_that_is_repeated_with_another_value_is_found() {
+    let cases = [
+        ("a: [{b: 1, c: 2, b: 3}]", Some("a[0].b")),
+        (r#"{"a": {"b": 1, "b": null}}"#, Some("a.b")),
+        ("a: {b: 1, b: 1}", None),
+        ("a: {b: null, b: 1}", None),
+        ("x: &x {b: 1}\na: {<<: *x, b: 2}", None),
+    ];
+    for (text, path) in cases {
+        assert_eq!(document(text).root().repeated_entry().map(|entry| entry.path()).as_deref(), path, "{text}");
+    }
+}

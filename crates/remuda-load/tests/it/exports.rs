@@ -134,3 +134,31 @@ fn new_pods_get_the_priority_and_the_sidecar_that_exported_ones_got() {
     assert_eq!((shape.priority(), shape.demand.requests.cpu), (900, 100));
     assert_noted(&loaded, &["webhook", "default/ReplicaSet/web"]);
 }
+
+#[test]
+fn a_partial_export_says_what_it_lacks_and_how_to_get_it_all() {
+    let worker = format!("{{kind: Node, metadata: {{name: worker, {EXPORTED}}}}}");
+    let bound = |metadata: &str, spec: &str| {
+        pod(&format!("name: a, {EXPORTED}, {metadata}"), &format!("nodeName: worker, {spec}"), RUNNING)
+    };
+    let namespace = "{kind: Namespace, metadata: {name: default}}".to_owned();
+    let page = format!("{{kind: List, metadata: {{continue: more}}, items: [{}]}}", bound("", ""));
+    let claim = "volumes: [{name: a, persistentVolumeClaim: {claimName: data}}]";
+    let cases = [
+        (vec![namespace.clone(), worker.clone(), bound("", "")], None),
+        (vec![node("worker"), workload("Deployment", "", "", "")], None),
+        (vec![namespace.clone(), bound("", "")], Some("lacks Nodes.")),
+        (vec![namespace.clone(), worker.clone(), bound(&owned_by("DaemonSet", "logs"), "")], Some("lacks DaemonSets.")),
+        (vec![namespace.clone(), worker.clone(), bound("", claim)], Some("lacks PersistentVolumeClaims.")),
+        (vec![namespace, worker.clone(), page], Some("a continue token")),
+        (vec![worker.clone()], Some("the Pods that take up the nodes")),
+        (vec![worker, bound("", "")], Some("outside the namespace default and any PodDisruptionBudgets")),
+    ];
+    for (objects, lack) in cases {
+        let loaded = load(&objects.iter().map(String::as_str).collect::<Vec<_>>());
+        match lack {
+            Some(lack) => assert_noted(&loaded, &["partial", lack, "kubectl get all,nodes,"]),
+            None => assert!(loaded.notes.iter().all(|note| !note.text.contains("partial")), "{:?}", loaded.notes),
+        }
+    }
+}

@@ -19,6 +19,12 @@ fn a_misspelt_or_misplaced_field_is_named_with_the_likely_word() {
         (in_pod("containers: [{resources: {limits: {memory: 1GB}}}]"), r#"did you mean "1Gi"?"#),
         (in_pod("containers: [{resources: {limits: {memory: '${MEMORY}'}}}]"), "unrendered template"),
         (in_pod("containers: [{tolerations: [{operator: Exists}]}]"), "it belongs in the pod's spec"),
+        (in_pod("priorityClassName: '${CLASS}'"), "unrendered template"),
+        (in_pod("restartPolicy: '{{ .policy }}'"), "unrendered template"),
+        (in_pod("containers: [{resources: {limits: {memory: ''}}}]"), "is empty"),
+        (in_pod("containers: [{resources: {limits: {cpu: \u{201c}1\u{201d}}}}]"), "curly quotes"),
+        ("{apiVersion: v1, kind: '${KIND}', metadata: {name: a}}".into(), "unrendered template"),
+        ("{kind: deployment, metadata: {name: a}}".into(), r#"did you mean "Deployment"?"#),
         (in_pod("podAntiAffinity: {a: b}"), "it belongs under affinity"),
         (in_pod("tolerations: {key: k}"), "expected a list, found a map"),
         (workload("Deployment", "", "replica: 3", ""), r#"did you mean "replicas"?"#),
@@ -110,4 +116,45 @@ fn a_broken_file_in_a_folder_is_unmodelled_and_one_named_is_an_error() {
     assert_eq!((loaded.warnings.len(), loaded.files_without_objects), (1, 1));
     assert!(from(folder.path().join("broken.yaml")).is_err());
     assert!(remuda_load::read_manifests(folder.path()).is_err());
+}
+
+#[test]
+fn claims_and_the_nodes_of_pools_are_limited_in_sum() {
+    let claims = "volumeClaimTemplates: [{metadata: {name: a}}, {metadata: {name: b}}, {metadata: {name: c}}]";
+    let refused = refusal(&[&workload("StatefulSet", "", &format!("replicas: 1000000, {claims}"), "")]);
+    assert!(refused.contains("3000000 volume claims") && refused.contains("StatefulSet/web"), "{refused}");
+    let spec = "{instanceType: m5.large, minNodeCount: '20000', maxNodeCount: 20000}";
+    let pools: Vec<_> =
+        (0..6).map(|n| format!("{{kind: AWSNodePool, metadata: {{name: p{n}}}, spec: {spec}}}")).collect();
+    assert!(refusal(&pools.iter().map(String::as_str).collect::<Vec<_>>()).contains("need 120000 nodes"));
+}
+
+#[test]
+fn what_kubectl_would_take_in_silence_is_a_warning() {
+    let start = "kind: Pod\nmetadata: {name: a}\nspec:\n  containers: [{name: a}]\n";
+    let cases = [
+        ("  nodeName: a\n  nodeName: b\n", Some("spec.nodeName is given twice")),
+        ("  tolerations:\n  -", Some("may be cut off")),
+        ("  nodeSelector:", Some("may be cut off")),
+        ("  nodeSelector:\n", None),
+        ("  nodeName: a", None),
+    ];
+    for (end, wanted) in cases {
+        let warnings =
+            remuda_load::load_text("a.yaml", &format!("{start}{end}"), &Request::default()).unwrap().warnings;
+        assert_eq!(warnings.len(), usize::from(wanted.is_some()), "{end}: {warnings:?}");
+        assert!(wanted.is_none_or(|wanted| warnings[0].message().contains(wanted)), "{warnings:?}");
+    }
+}
+
+#[test]
+fn every_spelling_of_a_quantity_is_the_same_amount() {
+    let cpus = ["0.5", ".5", "'0.5'", "500m", "5e-1", "'5E-1'", "500000u", "500000000n", "+0.50", "0.0005k"];
+    let memories = ["1536Mi", "1.5Gi", "1610612736", "1.610612736e+09", "1610612736000m", "1572864Ki", "1.610612736G"];
+    for (cpu, memory) in cpus.iter().zip(memories.iter().cycle()) {
+        let containers = format!("containers: [{{resources: {{requests: {{cpu: {cpu}, memory: {memory}}}}}}}]");
+        let loaded = load(&[&pod("name: a", &containers, "")]);
+        let requests = &pod_named(&loaded.cluster, "a").shape.demand.requests;
+        assert_eq!((requests.cpu, requests.memory), (500, 1536 << 20), "{cpu} {memory}");
+    }
 }

@@ -146,9 +146,18 @@ fn what_cannot_be_played_is_unmodelled_and_says_for_whom() {
         ("{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: a}}".into(), "Karpenter", None),
     ];
     for (object, wanted, about) in cases {
-        let notes = load(&[&node("a"), &object]).notes;
+        let mut notes = load(&[&node("a"), &object]).notes;
+        notes.retain(|note| !note.text.starts_with("the export is partial"));
         let [note] = &notes[..] else { panic!("{notes:?}") };
         assert!(note.kind == NoteKind::Unmodelled && note.text.contains(wanted), "{note:?}");
         assert_eq!(note.about.as_ref().map(|keys| keys[0].to_string()).as_deref(), about);
+    }
+}
+
+#[test]
+fn only_the_helm_hooks_that_an_install_runs_count() {
+    for (hook, pods) in [("test", 0), ("test-success", 0), ("pre-delete,post-rollback", 0), ("pre-install,test", 1)] {
+        let hooked = pod(&format!("name: a, annotations: {{helm.sh/hook: '{hook}'}}"), "", "");
+        assert_eq!(load(&[&node("worker"), &hooked]).cluster.pod_count(), pods, "{hook}");
     }
 }

@@ -8,6 +8,18 @@ use super::{InstanceType, InstanceTypes};
 
 const NAME: &str = "instance_type";
 const COLUMNS: [&str; 6] = [NAME, "vcpu", "memory_mib", "gpu", "architecture", "usd_per_hour"];
+const COLUMN_WORDS: [(&str, &str); 10] = [
+    ("price", "usd_per_hour"),
+    ("cost", "usd_per_hour"),
+    ("usd", "usd_per_hour"),
+    ("hour", "usd_per_hour"),
+    ("gpu", "gpu"),
+    ("cpu", "vcpu"),
+    ("core", "vcpu"),
+    ("mem", "memory_mib"),
+    ("ram", "memory_mib"),
+    ("arch", "architecture"),
+];
 
 /// Its types by name. What it leaves out is taken from `known`.
 pub(super) fn read(table: &str, known: &InstanceTypes) -> Result<BTreeMap<&'static str, InstanceType>, String> {
@@ -54,17 +66,20 @@ fn column(cell: &str) -> String {
     cell.trim().trim_matches(['"', '\u{feff}']).to_lowercase().replace([' ', '-'], "_")
 }
 
+/// Other columns are ignored, unless they seem meant for one that is missing.
 fn check_header(header: &[String]) -> Result<(), String> {
-    for (index, name) in header.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-        if !COLUMNS.contains(&name.as_str()) {
-            return Err(match nearest(name, COLUMNS) {
-                Some(likely) => format!("there is no column {name:?}; did you mean {likely:?}?"),
-                None => format!("there is no column {name:?}; the columns are {}", COLUMNS.join(",")),
-            });
-        }
-        if header[..index].contains(name) {
+    let is_given = |column: &str| header.iter().any(|name| name == column);
+    for (index, name) in header.iter().enumerate() {
+        if COLUMNS.contains(&name.as_str()) && header[..index].contains(name) {
             return Err(format!("the column {name:?} is given twice"));
         }
+        let by_word = COLUMN_WORDS.into_iter().find(|(word, _)| name.contains(word)).map(|(_, column)| column);
+        if let Some(likely) = nearest(name, COLUMNS).or(by_word).filter(|likely| !is_given(likely)) {
+            return Err(format!("there is no column {name:?}; did you mean {likely:?}?"));
+        }
+    }
+    if COLUMNS.iter().filter(|column| is_given(column)).count() < 2 {
+        return Err(format!("it names no column but {NAME}; the columns are {}", COLUMNS.join(",")));
     }
     Ok(())
 }

@@ -165,6 +165,10 @@ impl Check {
     }
 
     pub(super) fn quantity(&mut self, value: Value) -> Option<Quantity> {
+        // As envsubst leaves a variable that is not set.
+        if value.as_str() == Some("") {
+            self.refuse(value, "is empty; expected a quantity such as 2, 250m or 512Mi");
+        }
         let quantity = value.as_i64().map(Quantity::of_units).or_else(|| self.parsed(value))?;
         if quantity.0 < 0 {
             self.refuse(value, "must not be negative");

@@ -82,6 +82,7 @@ pub(super) fn from_shape(object: Value) -> Option<&'static str> {
         (spec, "containers", "Pod"),
         (status, "allocatable nodeInfo", "Node"),
         (spec, "jobTemplate", "CronJob"),
+        (spec, "minNodeCount maxNodeCount", "AWSNodePool"),
         (spec, "minAvailable maxUnavailable", "PodDisruptionBudget"),
         (spec, "scaleTargetRef", "HorizontalPodAutoscaler"),
         (spec, "capacity", "PersistentVolume"),

@@ -223,7 +223,8 @@ impl Faults {
     }
 
     fn number(&mut self, value: Value, least: u32, most: u32) -> Option<u32> {
-        let number = value.as_i64().and_then(|number| u32::try_from(number).ok());
+        let number = value.as_i64().or_else(|| value.as_str()?.parse().ok());
+        let number = number.and_then(|number: i64| u32::try_from(number).ok());
         let number = number.filter(|number| (least..=most).contains(number));
         self.expect(value, number.is_some(), &format!("a whole number from {least} to {most}"));
         number

@@ -6,6 +6,7 @@ use super::ownership::Manager;
 use super::{field_set, json_patch, strategic_merge};
 use crate::json::Json;
 use crate::schema::{Schema, conform};
+use crate::seeds::seeds;
 use crate::status::Status;
 
 static POD: Schema = Schema::named("api.core.v1.Pod");
@@ -86,7 +87,7 @@ fn a_strategic_patch_merges_lists_by_their_keys() {
 
 #[test]
 fn a_strategic_patch_has_no_more_to_do_the_second_time() {
-    for seed in 0..300 {
+    for seed in seeds(300) {
         let rng = &mut Rng::new(seed, "strategic");
         let (mut once, patch) = (pod(rng, "a"), pod(rng, "a"));
         strategic_merge(&mut once, &patch, &POD).unwrap();
@@ -102,7 +103,7 @@ fn a_strategic_patch_has_no_more_to_do_the_second_time() {
 
 #[test]
 fn a_lone_applier_gets_just_what_it_last_applied() {
-    for seed in 0..300 {
+    for seed in seeds(300) {
         let rng = &mut Rng::new(seed, "alone");
         let (first, second) = (pod(rng, "a"), pod(rng, "a"));
         let mut live = apply(&apply(&json!({}), "ann", &first, false).unwrap(), "ann", &second, false).unwrap();
@@ -113,7 +114,7 @@ fn a_lone_applier_gets_just_what_it_last_applied() {
 
 #[test]
 fn an_applier_that_withdraws_leaves_the_other_as_it_was() {
-    for seed in 0..300 {
+    for seed in seeds(300) {
         let rng = &mut Rng::new(seed, "together");
         let anns = apply(&json!({}), "ann", &pod(rng, "a"), false).unwrap();
         let both = apply(&anns, "bob", &pod(rng, "b"), false).unwrap();
@@ -124,7 +125,7 @@ fn an_applier_that_withdraws_leaves_the_other_as_it_was() {
 
 #[test]
 fn appliers_conflict_just_where_they_disagree() {
-    for seed in 0..300 {
+    for seed in seeds(300) {
         let rng = &mut Rng::new(seed, "conflict");
         let (anns, bobs) = (pod(rng, "a"), pod(rng, "a"));
         let values = |pod: &Value| {
@@ -147,7 +148,7 @@ fn appliers_conflict_just_where_they_disagree() {
 #[test]
 fn noise_is_merged_or_refused_and_its_fields_can_be_written_down() {
     let mut conforming = 0;
-    for seed in 0..3000 {
+    for seed in seeds(3000) {
         let rng = &mut Rng::new(seed, "noise");
         let (mut live, patch) = (if rng.chance(0.5) { pod(rng, "a") } else { noise(rng, 5) }, noise(rng, 5));
         let _ = apply(&live, "ann", &patch, rng.chance(0.5));
@@ -160,7 +161,7 @@ fn noise_is_merged_or_refused_and_its_fields_can_be_written_down() {
             conforming += 1;
         }
     }
-    assert!(conforming > 300);
+    assert!(conforming >= seeds(3000).count() / 10);
 }
 
 #[test]

@@ -155,6 +155,7 @@ mod tests {
 
     use super::*;
     use crate::schema::conform;
+    use crate::seeds::seeds;
 
     static POD: Schema = Schema::named("api.core.v1.Pod");
 
@@ -218,17 +219,23 @@ mod tests {
     fn damaged_bodies_are_refused_or_read_as_a_pod() {
         let whole: Vec<u8> = cases().into_iter().flat_map(|(bytes, ..)| bytes).collect();
         let mut refused = 0;
-        for seed in 0..5000 {
+        for seed in seeds(5000) {
             let (rng, mut bytes) = (&mut Rng::new(seed, "protobuf"), whole.clone());
             for _ in 0..=rng.below(3) {
-                bytes[rng.below(whole.len())] = rng.draw() as u8;
+                let at = rng.below(bytes.len());
+                match rng.below(8) {
+                    0 => drop(bytes.splice(at..at, varint(rng.draw()))),
+                    1 => bytes.extend_from_within(at..),
+                    _ => bytes[at] = rng.draw() as u8,
+                }
             }
             match read(&POD, &bytes) {
                 Ok(mut pod) => assert!(conform(&POD, &mut pod).unwrap_or_default().is_empty(), "seed {seed}"),
                 Err(_) => refused += 1,
             }
         }
-        assert!((500..4900).contains(&refused), "{refused}");
+        let all = seeds(5000).count();
+        assert!((all / 10..=all - all / 50).contains(&refused), "{refused}");
     }
 
     #[test]

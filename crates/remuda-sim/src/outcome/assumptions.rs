@@ -12,7 +12,7 @@ use super::build::Chosen;
 use super::{Delay, Ending, Happening, Outcome};
 use crate::World;
 use crate::cost::requestless_note;
-use crate::limits::{LONGEST_WAIT, MOST_EVENTS, MOST_ROUNDS};
+use crate::limits::{LONGEST_WAIT, MORE_EVENTS_PER_NODE, MOST_EVENTS, MOST_ROUNDS};
 use crate::record::{Entry, PodFact};
 
 const CONTROL_PLANE_LABELS: [&str; 2] = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
@@ -142,7 +142,8 @@ fn limit_warning(ended_by: Ending) -> Option<String> {
             "the run had not settled {LONGEST_WAIT} after its last step, and was stopped; a duration sets another end"
         )),
         Ending::EventLimit => Some(format!(
-            "the run was stopped before its end: a rehearsal has at most {MOST_EVENTS} events and {MOST_ROUNDS} rounds"
+            "the run was stopped before its end: a rehearsal has at most {MOST_ROUNDS} rounds, and \
+             {MOST_EVENTS} events with {MORE_EVENTS_PER_NODE} more for each node"
         )),
         _ => None,
     }

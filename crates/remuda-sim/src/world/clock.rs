@@ -4,7 +4,7 @@ use remuda_engine::drain::{Drain, DrainState};
 use remuda_model::{Span, Time, WorkloadId};
 
 use super::World;
-use crate::limits::{LONGEST_WAIT, MOST_EVENTS, MOST_ROUNDS, MOST_ROUNDS_IN_AN_INSTANT};
+use crate::limits::{LONGEST_WAIT, MORE_EVENTS_PER_NODE, MOST_EVENTS, MOST_ROUNDS, MOST_ROUNDS_IN_AN_INSTANT};
 use crate::outcome::{Ending, Loop};
 use crate::record::Recorder;
 
@@ -85,7 +85,8 @@ impl World {
             if is_quiet && self.next_wake().is_none_or(|wake| wake > self.now) {
                 break;
             }
-            if self.rounds >= most_rounds || self.recorder.timeline.entries.len() >= MOST_EVENTS {
+            let most_events = MOST_EVENTS + MORE_EVENTS_PER_NODE * self.cluster.node_count();
+            if self.rounds >= most_rounds || self.recorder.timeline.entries.len() >= most_events {
                 self.halted = Some(Ending::EventLimit);
             }
         }
