@@ -4,7 +4,7 @@ use std::io::Write;
 
 use serde_json::{Value as Json, json};
 
-use crate::objects::{condition, host, name, pod_spec, pool, taints, workload};
+use crate::objects::{condition, host, is_ready, name, pod_spec, pool, taints, workload};
 use crate::plane::Plane;
 use crate::{wait_for, wait_until};
 
@@ -75,9 +75,9 @@ fn a_fault_in_a_log_ends_in_a_new_node() {
     evicted.sort_unstable();
     assert_eq!(evicted, doomed);
 
-    // The chart's own pods came through it too.
+    // The chart's own pods came through it too: two controllers, and an agent on each node.
     wait_until("the release is whole", || {
-        release.get("deployment", "controller")["status"]["readyReplicas"] == 2
-            && release.get("daemonset", "agent")["status"]["numberReady"] == 2
+        let pods = plane.list("namespaces/ops/pods");
+        pods.iter().filter(|pod| is_ready(pod) && host(pod) != Some(sick)).count() == 4
     });
 }
