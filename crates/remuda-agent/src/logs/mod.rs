@@ -38,7 +38,7 @@ pub(crate) struct LogWatch {
 }
 
 enum Source {
-    Lines(Tail, Format),
+    Lines(Box<Tail>, Format),
     Journal(Journal),
 }
 
@@ -78,11 +78,11 @@ impl LogWatch {
         let (name, source) = match &config.kind {
             LogKind::Kernel(path) => (
                 path.display().to_string(),
-                Source::Lines(Tail::new(path), Format::Kernel { boot, next_sequence: None }),
+                Source::Lines(Tail::new(path).into(), Format::Kernel { boot, next_sequence: None }),
             ),
             LogKind::File(path, format) => {
                 let format = Format::File(Box::new(FileLines::new(format)));
-                (path.display().to_string(), Source::Lines(Tail::new(path), format))
+                (path.display().to_string(), Source::Lines(Tail::new(path).into(), format))
             }
             LogKind::Journal { path, identifier } => {
                 let journal = Journal::new(path.as_deref(), identifier, since);

@@ -3,7 +3,9 @@
 mod detector;
 
 use std::net::SocketAddr;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use clap::Args;
 use remuda_agent::{Condition, KERNEL_LOG, Machine, Monitor, Options, Reporting, Sight};
@@ -90,6 +92,9 @@ impl Agent {
         if !cfg!(target_os = "linux") {
             return Err(Failure::Unable(Diagnostic::error("the agent runs only on Linux")));
         }
+        if !self.once {
+            start_again_without_huge_pages();
+        }
         let settings = self.settings.over(Settings::default())?.pressure;
         let options = Options { monitors: self.monitors()?, machine: self.paths.machine()?, settings };
         if self.once {
@@ -161,6 +166,16 @@ impl Paths {
             imagefs: self.imagefs.clone(),
             containerfs: self.containerfs.clone(),
         })
+    }
+}
+
+/// Huge pages speed up a simulation, but would make the agent's heap several times as large, on every node. The
+/// allocator reads its options before `main`, so the process replaces itself. If that fails, it carries on.
+fn start_again_without_huge_pages() {
+    const OPTION: &str = "MIMALLOC_ALLOW_THP";
+    let mut words = std::env::args_os();
+    if let (None, Ok(program), Some(name)) = (std::env::var_os(OPTION), std::env::current_exe(), words.next()) {
+        let _ = Command::new(program).arg0(name).args(words).env(OPTION, "0").exec();
     }
 }
 
