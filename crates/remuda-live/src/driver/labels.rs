@@ -1,25 +1,59 @@
 //! Gives a pool's nodes those of its labels that a kubelet may not give itself, such as `node-role.kubernetes.io/…`.
+//!
+//! The view shows them at once. Otherwise a pod that waits for such a label would have another machine bought.
 
-use remuda_model::{Cluster, Node};
+use remuda_model::{Cluster, Labels, Node, Sym};
+use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
 use crate::api::{Api, Request, Subject};
 use crate::provider::kubelet_may_set;
 
+/// By node: the labels that it has in the view, and not yet on the server.
+#[derive(Default)]
+pub(super) struct OwedLabels(FxHashMap<Sym, Labels>);
+
+impl OwedLabels {
+    /// For a node as the server has it.
+    pub(super) fn assume(&mut self, cluster: &Cluster, node: &mut Node) {
+        self.0.remove(&node.name);
+        if let Some(owed) = lacking(cluster, node) {
+            node.labels = node.labels.iter().chain(owed.iter()).collect();
+            self.0.insert(node.name, owed);
+        }
+    }
+
+    /// For nodes that came before their pool or their machine.
+    pub(super) fn review(&mut self, cluster: &mut Cluster) {
+        self.0.retain(|name, _| cluster.node_id(*name).is_some());
+        let found: Vec<_> = cluster.nodes().filter_map(|(id, node)| Some((id, lacking(cluster, node)?))).collect();
+        for (id, owed) in found {
+            cluster.update_node(id, |node| {
+                node.labels = node.labels.iter().chain(owed.iter()).collect();
+                self.0.insert(node.name, owed);
+            });
+        }
+    }
+
+    pub(super) fn pay(&self, node: &Node, api: &Api) -> Option<impl Future<Output = ()> + use<>> {
+        let labels: Json = self.0.get(&node.name)?.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
+        // A providerID cannot be changed, so this is refused for a later node of the same name.
+        let patch = json!({"metadata": {"labels": labels}, "spec": {"providerID": &*node.machine()}});
+        let (subject, api) = (Subject::node(node.name), api.clone());
+        Some(async move {
+            match api.send(Request::merge(subject.path(), &patch)).await {
+                Ok(_) => tracing::info!(object = %subject, %labels, "gave a node labels that its kubelet may not set"),
+                Err(error) => tracing::warn!(object = %subject, %error, "could not label a node"),
+            }
+        })
+    }
+}
+
 /// `None` unless the node's machine is its pool's, and it lacks such a label.
-pub(super) fn complete(cluster: &Cluster, node: &Node, api: &Api) -> Option<impl Future<Output = ()> + use<>> {
+fn lacking(cluster: &Cluster, node: &Node) -> Option<Labels> {
     let pool = cluster.instance(node.machine())?.pool.filter(|pool| node.pool == Some(*pool))?;
     let declared = cluster.pool(pool)?.spec.as_ref()?.labels.iter();
-    let mut lacking = declared.filter(|(key, _)| !kubelet_may_set(key) && node.labels.get(*key).is_none()).peekable();
+    let mut lacking = declared.filter(|(key, _)| node.labels.get(*key).is_none() && !kubelet_may_set(key)).peekable();
     lacking.peek()?;
-    let labels: Json = lacking.map(|(key, value)| (key.as_str(), value.as_str())).collect();
-    // A providerID cannot be changed, so this is refused for a later node of the same name.
-    let patch = json!({"metadata": {"labels": labels}, "spec": {"providerID": &*node.machine()}});
-    let (subject, api) = (Subject::node(node.name), api.clone());
-    Some(async move {
-        match api.send(Request::merge(subject.path(), &patch)).await {
-            Ok(_) => tracing::info!(object = %subject, %labels, "gave a node the labels that its kubelet may not set"),
-            Err(error) => tracing::warn!(object = %subject, %error, "could not label a node"),
-        }
-    })
+    Some(lacking.collect())
 }

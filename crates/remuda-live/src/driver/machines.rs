@@ -12,11 +12,11 @@ use rustc_hash::FxHashMap;
 use serde_json::json;
 use tokio::task::JoinSet;
 
+use super::Links;
 use super::deed::Deed;
 use super::survey::{Plan, Survey, site_of, site_of_machine};
 use super::view::View;
 use super::write::{Fate, Ticket, Write};
-use super::{Links, labels};
 use crate::api::{Api, Kind, Request, Subject};
 use crate::provider::{Answer, Launch, Provider, ProviderError, Site};
 
@@ -100,20 +100,21 @@ impl Machines {
     }
 
     /// Sees to the nodes that have just joined a pool.
-    pub(super) fn welcome(&mut self, changes: &[Change], cluster: &Cluster, api: &Api) {
+    pub(super) fn welcome(&mut self, changes: &[Change], view: &View, api: &Api) {
+        let cluster = &view.cluster;
         for change in changes {
             if let Change::Node(change) = change
                 && matches!(change.what, NodeEvent::Added)
                 && let Some(node) = cluster.node(change.id).filter(|node| node.pool.is_some())
             {
                 self.is_hurried |= cluster.instance(node.machine()).is_none();
-                self.label(cluster, node, api);
+                self.label(view, node, api);
             }
         }
     }
 
-    fn label(&mut self, cluster: &Cluster, node: &Node, api: &Api) {
-        if let Some(labelling) = labels::complete(cluster, node, api).filter(|_| api.may_write()) {
+    fn label(&mut self, view: &View, node: &Node, api: &Api) {
+        if let Some(labelling) = view.owed_labels.pay(node, api).filter(|_| api.may_write()) {
             self.calls.spawn(labelling.map(|()| Returned::Labelled));
         }
     }
@@ -127,7 +128,7 @@ impl Machines {
         let mut plan = Plan::of(view);
         self.farewells.iter().for_each(|(pool, (site, _))| plan.add(*site, *pool));
         self.calls.spawn(plan.carry_out(self.provider.clone()).map(Returned::List));
-        view.cluster.nodes().for_each(|(_, node)| self.label(&view.cluster, node, api));
+        view.cluster.nodes().for_each(|(_, node)| self.label(view, node, api));
     }
 
     pub(super) fn dispatch(&mut self, view: &View, links: &Links) {
@@ -236,6 +237,7 @@ impl Machines {
             }
         }
         view.note_strangers(strangers, failed.is_empty());
+        view.owed_labels.review(&mut view.cluster);
     }
 
     fn sight(&mut self, instance: Instance, cluster: &mut Cluster) {

@@ -244,7 +244,7 @@ impl<'a> Term<'a> {
         let changes = self.view.cluster.take_changes();
         self.review_pods(&changes);
         if let Some(machines) = &mut self.outbox.machines {
-            machines.welcome(&changes, &self.view.cluster, &self.links.api);
+            machines.welcome(&changes, &self.view, &self.links.api);
         }
         for (part, by_autoscaler) in [(&mut self.core, false), (&mut self.autoscaler, true)] {
             let is_due =

@@ -6,6 +6,7 @@ use remuda_model::read::{NodeObject, Object, PodObject, UNDATED, date};
 use remuda_model::{Cluster, Heartbeat, Key, Labels, Node, Pod, PodKey, Pool, Sym, Time, WorkloadKey, pool_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::labels::OwedLabels;
 use super::seen::{Row, Seen};
 use super::stamps::Stamps;
 use super::{owners, taint_times};
@@ -24,6 +25,7 @@ pub(super) struct View {
     pub(super) dates_taints: bool,
     /// It says which nodes may be in a pool.
     pub(super) provider: Option<Arc<dyn Provider>>,
+    pub(super) owed_labels: OwedLabels,
     /// Machines that are someone else's, though their nodes are labelled as a pool's.
     strangers: FxHashSet<Sym>,
     /// By pool: its object, and that object's finalizers.
@@ -188,6 +190,7 @@ impl View {
             taint_times::date(&mut node, held, taints_written, now);
         }
         node.pool = self.pool_for(&node);
+        self.owed_labels.assume(&self.cluster, &mut node);
         if let Some(pulses) = &self.pulses {
             node.heartbeat = Heartbeat::Last(pulses.get(&node.name).map_or(now, |pulse| pulse.heard));
         }
