@@ -15,7 +15,9 @@ fn it_agrees_with_serde_json_on_damaged_text() {
         let text = format!("{{{}", random::damaged(&mut rng, &whole[1..]));
         let expected: Option<Vec<Json>> = serde_json::Deserializer::from_str(text.trim_end_matches('\u{feff}'))
             .into_iter()
-            .map(|json| Some(Document::from_json(&json.ok()?).root().to_json()))
+            // A document is a map or a list.
+            .map(|json: Result<Json, _>| json.ok().filter(|json| json.is_object() || json.is_array()))
+            .map(|json| Some(Document::from_json(&json?).root().to_json()))
             .collect();
         let found = parse("test.json", &text).ok().map(|all| all.iter().map(|one| one.root().to_json()).collect());
         valid += usize::from(found.is_some());
