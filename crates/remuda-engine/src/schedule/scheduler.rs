@@ -93,7 +93,7 @@ impl Scheduler {
         self.review.as_ref()?.due
     }
 
-    /// The pods to try now: by priority, then by age, with like pods together.
+    /// The pods to try now: by priority, then new DaemonSet pods, then by age, with like pods together.
     fn backlog(&mut self, turn: &Turn) -> Vec<PodId> {
         let cluster = turn.cluster();
         let mut pods = self.parked.stirred_by(cluster, turn.changes);
@@ -106,14 +106,21 @@ impl Scheduler {
             }
             _ => None,
         }));
+        // DaemonSet pods that were made this very moment get to a new node ahead of the pods that waited for it.
+        let is_new_daemon = |pod: &Pod| pod.pinned_to.is_some() && !pod.unschedulable;
+        pods.extend(cluster.changes().iter().filter_map(|change| match change {
+            Change::Pod(pod) if matches!(pod.what, PodEvent::Added) => {
+                cluster.pod(pod.id).is_some_and(is_new_daemon).then_some(pod.id)
+            }
+            _ => None,
+        }));
         let mut cohorts = FxHashMap::default();
         let mut backlog: Vec<_> = (pods.into_iter())
             .filter_map(|id| {
                 let pod = cluster.pod(id).filter(|pod| self.takes_on(pod) && !self.held.contains(&id))?;
                 let next = cohorts.len();
                 let cohort = *cohorts.entry(cluster.cohort_of(id)).or_insert(next);
-                // A DaemonSet's pod has one node to go to, so it goes before others of its age.
-                Some((Reverse(pod.shape.priority()), pod.created, pod.pinned_to.is_none(), cohort, id))
+                Some((Reverse(pod.shape.priority()), !is_new_daemon(pod), pod.created, cohort, id))
             })
             .collect();
         backlog.sort_unstable();
