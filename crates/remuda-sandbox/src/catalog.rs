@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use serde_json::Value;
 
 use crate::json::Json;
-use crate::kinds::View;
+use crate::kinds::{self, View};
 use crate::patch;
 use crate::resource::{Resource, group_of};
 use crate::schema::facts::{self, Line};
@@ -45,6 +45,7 @@ pub(crate) struct Custom {
     pub(crate) columns: Vec<Value>,
     pub(crate) scale: Value,
     pub(crate) selectable_fields: Vec<String>,
+    deprecation: Option<String>,
 }
 
 impl Api {
@@ -74,10 +75,11 @@ impl Api {
     fn custom(spec: &Value, version: &Value) -> Api {
         let names = |path| spec.texts(path).into_iter().map(String::from).collect();
         let schema = version.at("schema.openAPIV3Schema");
+        let api_version = format!("{}/{}", spec.text("group"), version.text("name"));
         let selectable = version.list("selectableFields").iter();
         Api {
             resource: Resource::named(spec.text("names.plural"), spec.text("group")),
-            api_version: format!("{}/{}", spec.text("group"), version.text("name")),
+            api_version: api_version.clone(),
             kind: spec.text("names.kind").to_owned(),
             singular: spec.text("names.singular").to_owned(),
             namespaced: spec.text("scope") == "Namespaced",
@@ -91,6 +93,10 @@ impl Api {
                 schema: schema.clone(),
                 columns: version.list("additionalPrinterColumns").to_vec(),
                 scale: version.at("subresources.scale").clone(),
+                deprecation: version.flag("deprecated").then(|| match version.text("deprecationWarning") {
+                    "" => format!("{api_version} {} is deprecated", spec.text("names.kind")),
+                    own => own.to_owned(),
+                }),
                 selectable_fields: selectable
                     .map(|it| it.text("jsonPath").trim_start_matches('.').to_owned())
                     .collect(),
@@ -117,6 +123,11 @@ impl Api {
 
     pub(crate) fn has_subresource(&self, name: &str) -> bool {
         self.subresources.iter().any(|each| each == name)
+    }
+
+    /// What every request is warned of.
+    pub(crate) fn deprecation(&self) -> Option<&str> {
+        self.custom.as_ref().map_or(kinds::deprecation(self.resource), |custom| custom.deprecation.as_deref())
     }
 
     pub(crate) fn patch_types(&self) -> &'static [&'static str] {

@@ -12,11 +12,14 @@ mod limits;
 mod patch;
 mod resource;
 mod schema;
+#[cfg(test)]
+mod seeds;
 mod server;
 mod state;
 mod status;
 mod store;
 mod table;
+mod token;
 mod world;
 
 pub use server::Server;

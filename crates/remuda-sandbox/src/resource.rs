@@ -11,21 +11,26 @@ pub(crate) struct Resource(pub(crate) &'static str);
 impl Resource {
     pub(crate) const BUDGETS: Resource = Resource("poddisruptionbudgets.policy");
     pub(crate) const CLAIMS: Resource = Resource("persistentvolumeclaims");
+    pub(crate) const CLUSTER_ROLES: Resource = Resource("clusterroles.rbac.authorization.k8s.io");
+    pub(crate) const COMPONENTS: Resource = Resource("componentstatuses");
     pub(crate) const CONFIG_MAPS: Resource = Resource("configmaps");
     pub(crate) const CRON_JOBS: Resource = Resource("cronjobs.batch");
     pub(crate) const DAEMON_SETS: Resource = Resource("daemonsets.apps");
     pub(crate) const DEFINITIONS: Resource = Resource("customresourcedefinitions.apiextensions.k8s.io");
     pub(crate) const DEPLOYMENTS: Resource = Resource("deployments.apps");
+    pub(crate) const ENDPOINTS: Resource = Resource("endpoints");
+    pub(crate) const ENDPOINT_SLICES: Resource = Resource("endpointslices.discovery.k8s.io");
     /// Events of both groups, in the form of the core group.
     pub(crate) const EVENTS: Resource = Resource("events");
+    pub(crate) const INGRESSES: Resource = Resource("ingresses.networking.k8s.io");
     pub(crate) const JOBS: Resource = Resource("jobs.batch");
     pub(crate) const LEASES: Resource = Resource("leases.coordination.k8s.io");
     pub(crate) const LIMIT_RANGES: Resource = Resource("limitranges");
     pub(crate) const NAMESPACES: Resource = Resource("namespaces");
     pub(crate) const NODES: Resource = Resource("nodes");
     pub(crate) const PODS: Resource = Resource("pods");
-    pub(crate) const POD_AUTOSCALERS: Resource = Resource("horizontalpodautoscalers.autoscaling");
     pub(crate) const PRIORITY_CLASSES: Resource = Resource("priorityclasses.scheduling.k8s.io");
+    pub(crate) const QUOTAS: Resource = Resource("resourcequotas");
     pub(crate) const REPLICATION_CONTROLLERS: Resource = Resource("replicationcontrollers");
     pub(crate) const REPLICA_SETS: Resource = Resource("replicasets.apps");
     pub(crate) const SECRETS: Resource = Resource("secrets");

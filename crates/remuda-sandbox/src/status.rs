@@ -24,6 +24,10 @@ impl Status {
         Status::new(400, "BadRequest", message)
     }
 
+    pub(crate) fn unauthorized() -> Status {
+        Status::new(401, "Unauthorized", "Unauthorized")
+    }
+
     pub(crate) fn internal(why: impl Display) -> Status {
         Status::new(500, "InternalError", format!("Internal error occurred: {why}"))
     }
@@ -142,6 +146,11 @@ impl Cause {
 
     pub(crate) fn too_long(field: impl Into<String>, most: usize) -> Cause {
         Cause::new("FieldValueTooLong", field, "Too long", &format!("may not be more than {most} bytes"))
+    }
+
+    pub(crate) fn too_many(field: impl Into<String>, count: usize, most: usize) -> Cause {
+        let why = format!("must have at most {most} {}", if most == 1 { "item" } else { "items" });
+        Cause::new("FieldValueTooMany", field, format_args!("Too many: {count}"), &why)
     }
 
     pub(crate) fn unsupported(field: impl Into<String>, value: &Value, supported: &[&str]) -> Cause {

@@ -1,37 +1,49 @@
-//! Access reviews. The holder of the token may do anything; whoever it impersonates may do what RBAC grants.
+//! Who may do what. The holder of the server's token may do anything. Whoever it impersonates, and service accounts,
+//! may do what RBAC grants.
 
 use serde_json::{Value, json};
 
-use super::{Call, Reply, Request};
+use super::{Call, Reply, Request, tokens};
 use crate::json::Json;
 use crate::resource::Resource;
+use crate::state::State;
 use crate::status::Status;
 use crate::store::{Key, Store};
+use crate::token::Account;
 
 const MASTERS: &str = "system:masters";
 const ROLES: Resource = Resource("roles.rbac.authorization.k8s.io");
-const CLUSTER_ROLES: Resource = Resource("clusterroles.rbac.authorization.k8s.io");
 const BINDINGS: Resource = Resource("rolebindings.rbac.authorization.k8s.io");
 const CLUSTER_BINDINGS: Resource = Resource("clusterrolebindings.rbac.authorization.k8s.io");
 
-struct User<'a> {
-    name: &'a str,
+pub(super) struct User {
+    name: String,
     groups: Vec<String>,
 }
 
-impl<'a> User<'a> {
-    fn of(request: &'a Request) -> User<'a> {
-        let name = request.header("impersonate-user");
-        let mut groups: Vec<String> = request.headers("impersonate-group").map(String::from).collect();
-        if name.is_empty() {
-            groups.push(MASTERS.to_owned());
-        } else if let Some((namespace, _)) =
-            name.strip_prefix("system:serviceaccount:").and_then(|it| it.split_once(':'))
-        {
+impl User {
+    pub(super) fn of(request: &Request) -> User {
+        match (&request.account, request.header("impersonate-user")) {
+            (Some(account), _) => User::of_account(account),
+            (None, "") => User::named("admin".into(), vec![MASTERS.into()]),
+            (None, name) => User::named(name.into(), request.headers("impersonate-group").map(String::from).collect()),
+        }
+    }
+
+    pub(super) fn of_account(account: &Account) -> User {
+        User::named(account.user_name(), Vec::new())
+    }
+
+    fn named(name: String, mut groups: Vec<String>) -> User {
+        if let Some((namespace, _)) = name.strip_prefix("system:serviceaccount:").and_then(|it| it.split_once(':')) {
             groups.extend(["system:serviceaccounts".to_owned(), format!("system:serviceaccounts:{namespace}")]);
         }
         groups.push("system:authenticated".to_owned());
-        User { name: if name.is_empty() { "admin" } else { name }, groups }
+        User { name, groups }
+    }
+
+    pub(super) fn to_json(&self) -> Value {
+        json!({"username": self.name, "groups": self.groups})
     }
 
     fn is(&self, subject: &Value, binding_namespace: &str) -> bool {
@@ -47,22 +59,16 @@ impl<'a> User<'a> {
     }
 
     fn rules(&self, namespace: &str, store: &Store) -> Vec<Value> {
-        if self.groups.iter().any(|group| group == MASTERS) {
-            return vec![
-                json!({"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"]}),
-                json!({"verbs": ["*"], "nonResourceURLs": ["*"]}),
-            ];
-        }
-        let mut rules = vec![json!({
-            "verbs": ["create"], "apiGroups": ["authorization.k8s.io", "authentication.k8s.io"],
-            "resources": ["selfsubjectaccessreviews", "selfsubjectrulesreviews", "selfsubjectreviews"],
-        })];
+        let mut rules = Vec::new();
         for binding in
             store.list(CLUSTER_BINDINGS, None).chain(store.list(BINDINGS, Some(namespace))).map(|doc| doc.value())
         {
             if binding.list("subjects").iter().any(|subject| self.is(subject, namespace)) {
-                let (roles, scope) =
-                    if binding.text("roleRef.kind") == "Role" { (ROLES, namespace) } else { (CLUSTER_ROLES, "") };
+                let (roles, scope) = if binding.text("roleRef.kind") == "Role" {
+                    (ROLES, namespace)
+                } else {
+                    (Resource::CLUSTER_ROLES, "")
+                };
                 if let Some(role) = store.get(roles, &Key::new(scope, binding.text("roleRef.name"))) {
                     rules.extend_from_slice(role.value().list("rules"));
                 }
@@ -73,7 +79,8 @@ impl<'a> User<'a> {
 
     /// `act` is a review's `resourceAttributes` or `nonResourceAttributes`.
     fn may(&self, act: &Value, store: &Store) -> bool {
-        self.rules(act.text("namespace"), store).iter().any(|rule| grants(rule, act))
+        self.groups.iter().any(|group| group == MASTERS)
+            || self.rules(act.text("namespace"), store).iter().any(|rule| grants(rule, act))
     }
 }
 
@@ -91,6 +98,21 @@ fn grants(rule: &Value, act: &Value) -> bool {
         && lists("apiGroups", act.text("group"))
         && (names_it(act.text("resource")) || names_it("*"))
         && (!rule.has("resourceNames") || rule.texts("resourceNames").contains(&act.text("name")))
+}
+
+/// What no role can let a service account do.
+pub(super) fn confine(account: &Account, request: &Request, store: &Store) -> Result<(), Status> {
+    let refusal =
+        |act: &str| Err(Status::new(403, "Forbidden", format!("User {:?} cannot {act}", account.user_name())));
+    if !account.exists(store) {
+        Err(Status::unauthorized())
+    } else if request.path.first().is_some_and(|root| root == "remuda") {
+        refusal("steer the sandbox")
+    } else if !request.header("impersonate-user").is_empty() {
+        refusal("impersonate others")
+    } else {
+        Ok(())
+    }
 }
 
 pub(super) fn authorize(call: &Call<'_>, store: &Store) -> Result<(), Status> {
@@ -116,22 +138,24 @@ pub(super) fn authorize(call: &Call<'_>, store: &Store) -> Result<(), Status> {
     })
 }
 
-pub(super) fn review(call: &Call<'_>, store: &Store) -> Result<Reply, Status> {
-    let mut review = call.body()?;
+pub(super) fn review(call: &Call<'_>, state: &State) -> Result<Reply, Status> {
+    let (mut review, store) = (call.body()?, &state.store);
     let (me, spec) = (User::of(call.request), review.at("spec"));
     let act = spec.get("resourceAttributes").unwrap_or(spec.at("nonResourceAttributes"));
     let status = match call.api.kind.as_str() {
-        "SelfSubjectReview" => json!({"userInfo": {"username": me.name, "groups": me.groups}}),
+        "SelfSubjectReview" => json!({"userInfo": me.to_json()}),
         "SelfSubjectAccessReview" => json!({"allowed": me.may(act, store)}),
         "SelfSubjectRulesReview" => {
             let rules = me.rules(spec.text("namespace"), store).into_iter();
             let (paths, resources): (Vec<_>, Vec<_>) = rules.partition(|rule| rule.has("nonResourceURLs"));
             json!({"resourceRules": resources, "nonResourceRules": paths, "incomplete": false})
         }
-        "TokenReview" => json!({"user": {}, "error": "a Remuda sandbox issues no tokens"}),
+        "TokenReview" => tokens::review(spec, state),
         _ => {
-            let user =
-                User { name: spec.text("user"), groups: spec.texts("groups").into_iter().map(String::from).collect() };
+            let user = User {
+                name: spec.text("user").into(),
+                groups: spec.texts("groups").into_iter().map(String::from).collect(),
+            };
             json!({"allowed": user.may(act, store)})
         }
     };

@@ -34,6 +34,10 @@ pub(super) fn one(call: &Call<'_>, state: &mut State) -> Result<Reply, Status> {
     if resource == Resource::NAMESPACES && matches!(call.name, "default" | "kube-system" | "kube-public") {
         return Err(Status::forbidden(resource, call.name, "this namespace may not be deleted"));
     }
+    if resource == Resource::PRIORITY_CLASSES && matches!(call.name, "system-cluster-critical" | "system-node-critical")
+    {
+        return Err(Status::forbidden(resource, call.name, "this is a system priority class and cannot be deleted"));
+    }
     let doc = call.stored(&state.store)?;
     check_preconditions(&doc, body.at("preconditions"))?;
     let (last, gone) = state.delete(&doc, options(call, &body)?, Via::Delete);

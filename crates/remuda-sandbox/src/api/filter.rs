@@ -5,6 +5,7 @@ use remuda_model::Selector;
 use super::Call;
 use crate::json::{self, Json};
 use crate::kinds::View;
+use crate::resource::Resource;
 use crate::status::Status;
 use crate::store::{Doc, Docs, Key, within};
 
@@ -74,7 +75,12 @@ impl FieldTest {
             || call.api.resource.selectable_fields().contains(&label.as_str())
             || call.api.custom.as_ref().is_some_and(|custom| custom.selectable_fields.contains(&label));
         if !is_known {
-            return Err(Status::bad_request(format!("field label not supported: {label}")));
+            let has_more = call.api.custom.is_some() || !call.api.resource.selectable_fields().is_empty();
+            return Err(Status::bad_request(if has_more || call.api.resource == Resource::CRON_JOBS {
+                format!("field label not supported: {label}")
+            } else {
+                format!(r#"{label:?} is not a known field selector: only "metadata.name", "metadata.namespace""#)
+            }));
         }
         Ok(FieldTest { label, equal, value: value.to_owned() })
     }

@@ -5,6 +5,8 @@ mod decode;
 mod delete;
 mod discovery;
 mod filter;
+#[cfg(test)]
+mod fuzz;
 mod list;
 mod metrics;
 mod pods;
@@ -13,6 +15,7 @@ mod request;
 mod scale;
 #[cfg(test)]
 mod tests;
+mod tokens;
 mod watch;
 mod write;
 
@@ -47,8 +50,15 @@ pub(crate) fn answer(request: &Request, shared: &Shared) -> Reply {
 
 fn route(request: &Request, shared: &Shared) -> Result<Reply, Status> {
     let path: Vec<&str> = request.path.iter().map(String::as_str).collect();
+    if let Some(account) = &request.account {
+        access::confine(account, request, &shared.peek().store)?;
+    }
     let (api_version, rest) = match path.as_slice() {
-        ["healthz" | "livez" | "readyz"] => return Ok(Reply::bytes("text/plain; charset=utf-8", b"ok".to_vec())),
+        [probe @ ("healthz" | "livez" | "readyz"), ..] => {
+            let text =
+                if request.names("verbose") { format!("[+]ping ok\n{probe} check passed\n") } else { "ok".into() };
+            return Ok(Reply::bytes("text/plain; charset=utf-8", text.into()));
+        }
         ["remuda", "v1", route @ ..] => {
             let command = |state: &mut State| {
                 state.backend.command(request.method(), &route.join("/"), &request.body, &mut state.store)
@@ -103,10 +113,12 @@ impl<'a> Call<'a> {
             return Err(Status::not_allowed());
         }
         access::authorize(self, &state.store)?;
+        self.api.deprecation().into_iter().for_each(|warning| self.request.warn(warning));
         match (verb, self.subresource) {
             _ if self.api.group() == "metrics.k8s.io" => metrics::answer(self, state),
-            _ if self.api.kind.ends_with("Review") && self.api.custom.is_none() => access::review(self, &state.store),
-            (_, "exec" | "attach" | "log" | "portforward" | "proxy" | "token") => {
+            _ if self.api.kind.ends_with("Review") && self.api.custom.is_none() => access::review(self, state),
+            ("create", "token") => tokens::issue(self, state),
+            (_, "exec" | "attach" | "log" | "portforward" | "proxy") => {
                 self.stored(&state.store)?;
                 Err(cannot_work(self.subresource))
             }
@@ -179,7 +191,6 @@ fn cannot_work(subresource: &str) -> Status {
         "exec" | "attach" => {
             "pods in a Remuda sandbox are simulated and run no containers, so there is nothing to enter"
         }
-        "token" => "a Remuda sandbox issues no tokens: use its kubeconfig, with --as to act as a service account",
         _ => "a Remuda sandbox is simulated and runs no containers, so nothing listens on any port",
     })
 }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::Watcher;
 use crate::json;
 use crate::status::{Cause, Status};
+use crate::token::Account;
 
 const MOST_WARNINGS: usize = 32;
 const LONGEST_WARNING: usize = 256;
@@ -18,6 +19,8 @@ pub(crate) struct Request {
     pub(super) path: Vec<String>,
     query: Vec<(String, String)>,
     pub(super) body: Vec<u8>,
+    /// `None` for the holder of the server's own token.
+    pub(super) account: Option<Account>,
     warnings: RefCell<Vec<String>>,
 }
 
@@ -26,7 +29,11 @@ impl Request {
         let segments = head.uri.path().split('/').filter(|segment| !segment.is_empty());
         let path = segments.map(|segment| percent_decode_str(segment).decode_utf8_lossy().into_owned()).collect();
         let query = form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes()).into_owned().collect();
-        Request { head, path, query, body, warnings: RefCell::default() }
+        Request { head, path, query, body, account: None, warnings: RefCell::default() }
+    }
+
+    pub(crate) fn sent_by(self, account: Option<Account>) -> Request {
+        Request { account, ..self }
     }
 
     pub(super) fn method(&self) -> &str {
@@ -49,6 +56,10 @@ impl Request {
     /// Empty if absent.
     pub(super) fn parameter(&self, name: &str) -> &str {
         self.query.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
+    }
+
+    pub(super) fn names(&self, parameter: &str) -> bool {
+        self.query.iter().any(|(key, _)| key == parameter)
     }
 
     pub(super) fn flag(&self, name: &str) -> bool {

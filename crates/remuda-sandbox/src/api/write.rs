@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::access::User;
 use super::decode::{self, normalize};
 use super::{Call, Reply};
 use crate::backend::{Via, Write};
@@ -21,14 +22,19 @@ const SERVERS_OWN: [&str; 6] =
     ["uid", "creationTimestamp", "generation", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink"];
 
 pub(super) fn create(call: &Call<'_>, state: &mut State) -> Result<Reply, Status> {
-    let stored = edit(call, state, None, call.body()?)?;
+    let mut document = call.body()?;
+    if call.api.resource == Resource("certificatesigningrequests.certificates.k8s.io") {
+        let requester = User::of(call.request).to_json();
+        ["username", "groups"].iter().for_each(|key| document.slot("spec").copy(key, &requester));
+    }
+    let stored = edit(call, state, None, document)?;
     Ok(Reply::json(201, &stored))
 }
 
 pub(super) fn update(call: &Call<'_>, state: &mut State) -> Result<Reply, Status> {
     let mut document = call.body()?;
     let old = match call.stored(&state.store) {
-        Err(_) if matches!(call.api.resource, Resource::LEASES | Resource::EVENTS | Resource("endpoints")) => {
+        Err(_) if matches!(call.api.resource, Resource::LEASES | Resource::EVENTS | Resource::ENDPOINTS) => {
             document.unset("metadata.resourceVersion");
             return Ok(Reply::json(201, &edit(call, state, None, document)?));
         }
@@ -142,6 +148,7 @@ fn save(call: &Call<'_>, state: &mut State, old: Option<(&Doc, Value)>, document
     if !causes.is_empty() {
         return Err(Status::invalid(&document, &causes));
     }
+    kinds::warnings(resource, old.as_ref(), &document).iter().for_each(|warning| call.request.warn(warning));
     if old.is_none() && state.store.get(resource, &Key::of(&document)).is_some() {
         return Err(Status::already_exists(resource, document.text("metadata.name")));
     }
@@ -165,7 +172,7 @@ fn begin_metadata(call: &Call<'_>, document: &mut Value, store: &Store) -> Resul
     metadata.set("creationTimestamp", clock::stamp(store.now));
     let prefix: String = metadata.text("generateName").chars().take(58).collect();
     while !prefix.is_empty() && !metadata.has("name") {
-        let name = format!("{prefix}{}", random_suffix());
+        let name = format!("{prefix}{}", store::suffix(store::random().draw()));
         metadata.set("name", store.get(resource, &Key::new(call.namespace, &name)).is_none().then_some(name));
     }
     if let Some(namespace) = call.scope() {
@@ -208,13 +215,6 @@ fn continue_metadata(resource: Resource, old: &Value, document: &mut Value) -> R
     }
     SERVERS_OWN.iter().for_each(|key| metadata.copy(key, old));
     Ok(())
-}
-
-/// Without vowels, so that it spells nothing.
-fn random_suffix() -> String {
-    const LETTERS: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
-    let mut rng = store::random();
-    (0..5).map(|_| char::from(LETTERS[rng.below(LETTERS.len())])).collect()
 }
 
 impl Call<'_> {

@@ -98,6 +98,16 @@ fn constants(type_name: &str) -> &'static [(&'static str, &'static str)] {
         "autoscaling.v1.HorizontalPodAutoscalerSpec" | "autoscaling.v2.HorizontalPodAutoscalerSpec" => {
             &[("minReplicas", "1")]
         }
+        "autoscaling.v2.HorizontalPodAutoscalerBehavior" => &[
+            ("scaleUp.selectPolicy", "Max"),
+            ("scaleUp.stabilizationWindowSeconds", "0"),
+            (
+                "scaleUp.policies",
+                r#"[{"type":"Pods","value":4,"periodSeconds":15},{"type":"Percent","value":100,"periodSeconds":15}]"#,
+            ),
+            ("scaleDown.selectPolicy", "Max"),
+            ("scaleDown.policies", r#"[{"type":"Percent","value":100,"periodSeconds":15}]"#),
+        ],
         "scheduling.v1.PriorityClass" => &[("preemptionPolicy", "PreemptLowerPriority")],
         "storage.v1.StorageClass" => &[("reclaimPolicy", "Delete"), ("volumeBindingMode", "Immediate")],
         "storage.v1.CSIDriverSpec" => &[
@@ -117,7 +127,13 @@ fn constants(type_name: &str) -> &'static [(&'static str, &'static str)] {
             ("objectSelector", "{}"),
             ("timeoutSeconds", "10"),
         ],
-        "admissionregistration.v1.RuleWithOperations" => &[("scope", "*")],
+        "admissionregistration.v1.ValidatingAdmissionPolicySpec" => &[("failurePolicy", "Fail")],
+        "admissionregistration.v1.MatchResources" => {
+            &[("matchPolicy", "Equivalent"), ("namespaceSelector", "{}"), ("objectSelector", "{}")]
+        }
+        "admissionregistration.v1.RuleWithOperations" | "admissionregistration.v1.NamedRuleWithOperations" => {
+            &[("scope", "*")]
+        }
         "admissionregistration.v1.ServiceReference" => &[("port", "443")],
         _ => &[],
     }
@@ -167,6 +183,10 @@ fn derive(type_name: &str, value: &mut Value) {
             claim.set("apiVersion", "v1");
             claim.set("kind", "PersistentVolumeClaim");
         }),
+        "resource.v1.ExactDeviceRequest" | "resource.v1.DeviceSubRequest" if value.text("allocationMode") != "All" => {
+            value.fill("allocationMode", "ExactCount");
+            value.fill("count", 1);
+        }
         "batch.v1.Job" => job(value),
         "autoscaling.v2.HorizontalPodAutoscalerSpec" => value.fill("metrics", json!([cpu_share(80)])),
         "rbac.v1.Subject" if value.text("kind") != "ServiceAccount" => {

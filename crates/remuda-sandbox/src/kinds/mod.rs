@@ -1,19 +1,20 @@
 //! What the API server knows about particular kinds: their defaults, first status and rules.
 
 mod defaults;
-mod names;
-mod pod_rules;
 mod prepare;
 mod rules;
 mod service;
 mod view;
+mod warnings;
 
+use remuda_model::Selector;
 use serde_json::Value;
 
 pub(crate) use self::defaults::add_defaults;
-pub(crate) use self::prepare::{finish, prepare, qos_class};
+pub(crate) use self::prepare::{TEMPLATE_GENERATION, finish, prepare, qos_class};
 pub(crate) use self::rules::validate;
 pub(crate) use self::view::View;
+pub(crate) use self::warnings::{deprecation, warnings};
 use crate::backend::Via;
 use crate::catalog::{self, Api};
 use crate::json::Json;
@@ -76,4 +77,9 @@ pub(crate) fn confine(api: &Api, via: Via, old: &Value, mut document: Value) -> 
 /// Only a new Node keeps the status that it is sent with. Nobody owns that status, so no later apply withdraws it.
 pub(crate) fn first_status(api: &Api, is_new: bool, document: &Value) -> Option<Value> {
     document.get("status").filter(|_| is_new && api.resource == Resource::NODES).cloned()
+}
+
+/// A LabelSelector, unless it is malformed.
+pub(crate) fn selector(written: &Value) -> Option<Selector> {
+    crate::table::selector_text(written).parse().ok()
 }

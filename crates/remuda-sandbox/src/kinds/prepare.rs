@@ -12,6 +12,8 @@ use crate::resource::Resource;
 use crate::status::Cause;
 use crate::store::Store;
 
+/// The annotation that counts the templates that a DaemonSet has had.
+pub(crate) const TEMPLATE_GENERATION: &str = "deprecated.daemonset.template.generation";
 const WITH_GENERATION: [&str; 8] = [
     "Pod",
     "PodTemplate",
@@ -112,12 +114,14 @@ pub(crate) fn qos_class(spec: &Value) -> &'static str {
 }
 
 fn count_templates(old: Option<&Value>, daemon_set: &mut Value) {
-    const COUNT: &str = "deprecated.daemonset.template.generation";
     let old = old.unwrap_or(&Value::Null);
-    let count: u32 = old.at("metadata.annotations")[COUNT].text("").parse().unwrap_or(0);
+    let count: u32 = old.at("metadata.annotations")[TEMPLATE_GENERATION].text("").parse().unwrap_or(0);
     let count = count.saturating_add((old.at("spec.template") != daemon_set.at("spec.template")).into());
     if count > 0 {
-        daemon_set.slot("metadata.annotations").object().insert(COUNT.to_owned(), count.to_string().into());
+        daemon_set
+            .slot("metadata.annotations")
+            .object()
+            .insert(TEMPLATE_GENERATION.to_owned(), count.to_string().into());
     }
 }
 

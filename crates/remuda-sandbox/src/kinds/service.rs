@@ -66,7 +66,9 @@ fn give_address(old: &Value, spec: &mut Value, others: &[&Doc]) -> Option<Cause>
         held if held == ip => None,
         "" if ip == "None" => None,
         "" if ip.is_empty() => refusal("range is full"),
-        "" if ip.parse::<Ipv4Addr>().is_err() => refusal("it is not an IPv4 address"),
+        "" if !ip.parse().is_ok_and(|ip: Ipv4Addr| ip.octets().starts_with(&[10, 96])) => {
+            refusal("the provided network does not match the current range")
+        }
         "" if taken.contains(ip.as_str()) => refusal("provided IP is already allocated"),
         "" => None,
         _ => Some(Cause::invalid("spec.clusterIPs[0]", &json!([ip]), "may not change once set")),

@@ -17,7 +17,7 @@ pub(crate) fn merge_rules(root: &Value) -> Schema {
 }
 
 fn field(name: &str, schema: Schema) -> Field {
-    Field { name: name.to_owned(), schema, numbers: Vec::new(), pointer: true, always: false }
+    Field { name: name.to_owned(), schema, numbers: Vec::new(), pointer: true, always: false, choices: Vec::new() }
 }
 
 fn fields_of(schema: &Value) -> Vec<Field> {
@@ -99,6 +99,10 @@ pub(crate) fn validate(schema: &Value, value: &Value, path: &str, causes: &mut V
     if schema.has("not") && holds(schema.at("not"), value) {
         refuse(&found.into(), "must not validate the schema (not)".to_owned());
     }
+    if let Some(format) = schema["format"].as_str().filter(|format| is_misformatted(value, format)) {
+        refuse(value, format!("must be of type {format}: {value}"));
+    }
+    causes.extend(excess(schema, value, path));
     if schema.has("enum") && !schema.list("enum").contains(value) {
         let choices: Vec<String> = schema.list("enum").iter().map(json::plain).collect();
         causes.push(Cause::unsupported(path, value, &choices.iter().map(String::as_str).collect::<Vec<_>>()));
@@ -157,18 +161,38 @@ fn size_of(value: &Value) -> Option<usize> {
     }
 }
 
+fn is_misformatted(value: &Value, format: &str) -> bool {
+    value.as_str().is_some_and(|text| match format {
+        "date-time" => crate::clock::parse(text).is_none(),
+        "date" => text.parse::<jiff::civil::Date>().is_err(),
+        "ipv4" | "ipv6" => text.parse::<std::net::IpAddr>().is_err(),
+        _ => false,
+    })
+}
+
+fn excess(schema: &Value, value: &Value, path: &str) -> Option<Cause> {
+    let size = size_of(value)?;
+    let passed = |key: &str| schema[key].as_u64().map(|most| most as usize).filter(|most| size > *most);
+    match value {
+        Value::String(_) => passed("maxLength").map(|most| Cause::too_long(path, most)),
+        Value::Array(_) => passed("maxItems").map(|most| Cause::too_many(path, size, most)),
+        _ => passed("maxProperties").map(|most| Cause::too_many(path, size, most)),
+    }
+}
+
 fn broken_limits(schema: &Value, value: &Value) -> Vec<String> {
     let mut broken = Vec::new();
-    let (least, most, verb, unit) = match value {
-        Value::String(_) => ("minLength", "maxLength", "be", "chars long"),
-        Value::Array(_) => ("minItems", "maxItems", "have", "items"),
-        _ => ("minProperties", "maxProperties", "have", "properties"),
+    let (least, verb, unit) = match value {
+        Value::String(_) => ("minLength", "be", "chars long"),
+        Value::Array(_) => ("minItems", "have", "items"),
+        _ => ("minProperties", "have", "properties"),
     };
-    if let Some(size) = size_of(value).map(|size| size as u64) {
-        let limit = schema[least].as_u64().filter(|&limit| size < limit);
-        broken.extend(limit.map(|limit| format!("should {verb} at least {limit} {unit}")));
-        let limit = schema[most].as_u64().filter(|&limit| size > limit);
-        broken.extend(limit.map(|limit| format!("should {verb} at most {limit} {unit}")));
+    let limit = schema[least].as_u64().filter(|&limit| size_of(value).is_some_and(|size| (size as u64) < limit));
+    broken.extend(limit.map(|limit| format!("should {verb} at least {limit} {unit}")));
+    if let Some((number, factor)) = value.as_i64().zip(schema["multipleOf"].as_i64())
+        && number.checked_rem(factor).is_some_and(|rest| rest != 0)
+    {
+        broken.push(format!("should be a multiple of {factor}"));
     }
     for (key, exclusive, side, sign) in
         [("minimum", "exclusiveMinimum", "greater", 1.0), ("maximum", "exclusiveMaximum", "less", -1.0)]

@@ -73,7 +73,9 @@ fn field(line: Line) -> Field {
         default: line.value("default").and_then(|json| serde_json::from_str(json).ok()),
     };
     let numbers = line.word(1).split('.').filter_map(|number| number.parse().ok()).collect();
-    Field { name: line.word(0).to_owned(), schema, numbers, pointer: line.has("pointer"), always: line.has("always") }
+    let choices = line.value("enum").into_iter().flat_map(|values| values.split(',')).collect();
+    let (pointer, always) = (line.has("pointer"), line.has("always"));
+    Field { name: line.word(0).to_owned(), schema, numbers, pointer, always, choices }
 }
 
 pub(super) fn parse_type(word: &'static str) -> Type {

@@ -57,6 +57,8 @@ pub(crate) struct Field {
     pub(crate) pointer: bool,
     /// It is written even if empty.
     pub(crate) always: bool,
+    /// The only values that it takes, if it is an enumeration.
+    pub(crate) choices: Vec<&'static str>,
 }
 
 impl Schema {

@@ -41,12 +41,7 @@ impl Credentials {
             CertificateParams::new(["localhost".to_owned(), address.ip().to_string()]).map_err(io::Error::other)?;
         subject.distinguished_name.push(DnType::CommonName, "remuda-sandbox");
         let certificate = subject.self_signed(&key).map_err(io::Error::other)?;
-        #[allow(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, which a token good for one run can do without"
-        )]
-        let provider = crypto::ring::default_provider();
-        let config = ServerConfig::builder_with_provider(Arc::new(provider))
+        let config = ServerConfig::builder_with_provider(provider())
             .with_safe_default_protocol_versions()
             .map_err(io::Error::other)?
             .with_no_client_auth()
@@ -60,11 +55,8 @@ impl Credentials {
         })
     }
 
-    /// Judges an `Authorization` header.
-    pub(super) fn admits(&self, header: &str) -> bool {
-        header.split_once(' ').is_some_and(|(scheme, token)| {
-            scheme.eq_ignore_ascii_case("Bearer") && bool::from(token.as_bytes().ct_eq(self.token.as_bytes()))
-        })
+    pub(super) fn admits(&self, token: &str) -> bool {
+        token.as_bytes().ct_eq(self.token.as_bytes()).into()
     }
 
     pub(super) fn kubeconfig(&self) -> String {
@@ -104,6 +96,12 @@ contexts:
         file.persist(path)?;
         Ok(())
     }
+}
+
+/// The cryptography of the server and of its own client.
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange, which a token good for one run can do without")]
+pub(crate) fn provider() -> Arc<crypto::CryptoProvider> {
+    Arc::new(crypto::ring::default_provider())
 }
 
 /// It is absent, empty, or names a sandbox and nothing else. kubectl may have rewritten it, without the comment.

@@ -20,9 +20,11 @@ use tokio::time::{self, Instant};
 
 use super::credentials::Credentials;
 use crate::api::{self, Chunks, Content, Reply, Request, Watcher};
+use crate::clock;
 use crate::limits::LARGEST_BODY;
 use crate::state::Shared;
 use crate::status::Status;
+use crate::token::AUDIENCE;
 
 /// For a handshake, a request's head or body, or one chunk of a list.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -60,15 +62,19 @@ async fn answer(
 ) -> Result<Reply, Status> {
     let (head, body) = request.into_parts();
     let is_probe = matches!(head.uri.path(), "/healthz" | "/livez" | "/readyz");
-    let admitted =
-        head.headers.get(AUTHORIZATION).and_then(|it| it.to_str().ok()).is_some_and(|it| credentials.admits(it));
+    let header = head.headers.get(AUTHORIZATION).and_then(|it| it.to_str().ok()?.split_once(' '));
+    let token = header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer")).map_or("", |(_, token)| token);
+    let account = shared.issuer.verify(token, AUDIENCE, clock::wall());
+    let admitted = credentials.admits(token) || account.is_some();
     let body = time::timeout(PATIENCE, read(body, if admitted { LARGEST_BODY } else { 0 })).await;
     if !admitted && !is_probe {
-        return Err(Status::new(401, "Unauthorized", "Unauthorized"));
+        return Err(Status::unauthorized());
     }
     let body = body.map_err(|_| Status::new(408, "Timeout", "the request's body did not arrive in time"))??;
     let shared = shared.clone();
-    spawn_blocking(move || api::answer(&Request::new(head, body), &shared)).await.map_err(Status::internal)
+    spawn_blocking(move || api::answer(&Request::new(head, body).sent_by(account), &shared))
+        .await
+        .map_err(Status::internal)
 }
 
 /// Reads past the limit without keeping anything, since a client that is still sending would miss the refusal.

@@ -14,6 +14,7 @@ use tokio::sync::oneshot;
 use tokio::{runtime, task, time};
 
 use self::credentials::Credentials;
+pub(crate) use self::credentials::provider;
 use crate::backend::{Backend, Storing};
 use crate::state::Shared;
 

@@ -1,5 +1,7 @@
 //! Garbage collection by owner references, and the emptying of namespaces and of custom kinds.
 
+use std::time::Instant;
+
 use remuda_model::Sym;
 use serde_json::Value;
 
@@ -37,6 +39,9 @@ impl State {
                 self.judge(resource, &key);
             } else if let Some(change) = self.store.next_departure() {
                 self.follow(&change);
+            } else if let Some((_, key)) = self.reprieved.pop_front_if(|(end, _)| *end <= Instant::now()) {
+                let namespace = self.store.get(Resource::NAMESPACES, &key).filter(|doc| doc.deleting).cloned();
+                namespace.iter().for_each(|doc| self.take_apart(doc));
             } else {
                 // Only now, so that the dependents of a deleted kind could still tell that their owners are gone.
                 self.catalog.refresh(&mut self.store);
@@ -64,7 +69,14 @@ impl State {
         waiting.iter().filter(|doc| doc.deleting).for_each(|doc| self.try_to_finish(doc));
     }
 
+    fn is_reprieved(&self, doc: &Doc) -> bool {
+        doc.resource == Resource::NAMESPACES && self.reprieved.iter().any(|(_, key)| *key == doc.key)
+    }
+
     fn take_apart(&mut self, doc: &Doc) {
+        if self.is_reprieved(doc) {
+            return;
+        }
         let Some(doc) = &self.store.get(doc.resource, &doc.key).filter(|now| now.uid == doc.uid).cloned() else {
             return;
         };
@@ -93,6 +105,9 @@ impl State {
     }
 
     fn try_to_finish(&mut self, doc: &Doc) {
+        if self.is_reprieved(doc) {
+            return;
+        }
         let blocks = |dependent: &Doc| {
             let blocking = |it: &Value| it.text("uid") == &*doc.uid && it.flag("blockOwnerDeletion");
             dependent.metadata().list("ownerReferences").iter().any(blocking)

@@ -1,5 +1,7 @@
 //! Deleting one document: preconditions, grace and finalizers.
 
+use std::time::{Duration, Instant};
+
 use remuda_model::Span;
 use serde_json::Value;
 
@@ -14,6 +16,9 @@ use crate::store::Doc;
 pub(super) const ORPHAN: &str = "orphan";
 pub(super) const FOREGROUND: &str = "foregroundDeletion";
 pub(super) const CLEAN_UP: &str = "customresourcecleanup.apiextensions.k8s.io";
+/// Real time before a deleted namespace is emptied, as upstream. `kubectl delete -f` often names a namespace and then
+/// its contents, and fails if those are gone.
+const REPRIEVE: Duration = Duration::from_secs(5);
 const GRACE: &str = "metadata.deletionGracePeriodSeconds";
 
 #[derive(Clone, Copy, Default)]
@@ -71,6 +76,9 @@ impl State {
         }
         let gone = is_finished(doc.resource, &document);
         if !options.dry_run {
+            if doc.resource == Resource::NAMESPACES && !doc.deleting {
+                self.reprieved.push_back((Instant::now() + REPRIEVE, doc.key.clone()));
+            }
             self.commit(doc.resource, via, document.clone());
             document.set(
                 "metadata.resourceVersion",

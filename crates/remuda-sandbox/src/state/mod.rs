@@ -2,6 +2,7 @@
 
 mod collector;
 mod deletion;
+mod roles;
 mod seed;
 
 use std::collections::VecDeque;
@@ -17,6 +18,7 @@ use crate::backend::{Backend, Via, Written};
 use crate::catalog::Catalog;
 use crate::resource::Resource;
 use crate::store::{Doc, Key, Store};
+use crate::token::Issuer;
 
 /// A backend that keeps making what the collector keeps deleting must not hold the lock for ever.
 const MOST_ROUNDS: usize = 50;
@@ -26,24 +28,31 @@ pub(crate) struct State {
     pub(crate) backend: Box<dyn Backend>,
     pub(crate) catalog: Catalog,
     pub(crate) pages: Pages,
+    pub(crate) issuer: Issuer,
     /// The certificate that clients trust, in PEM.
     authority: String,
     /// Documents whose owners may all be gone.
     suspects: VecDeque<(Resource, Key)>,
+    /// Deleted namespaces, and when they are to be emptied.
+    reprieved: VecDeque<(Instant, Key)>,
 }
 
 pub(crate) struct Shared {
     state: Mutex<State>,
+    /// So that a token can be checked without the lock.
+    pub(crate) issuer: Issuer,
     /// When the backend next wants to advance.
     pub(crate) wake: watch::Sender<Option<Instant>>,
 }
 
 impl Shared {
     pub(crate) fn new(backend: Box<dyn Backend>, authority: String) -> Shared {
-        let (store, catalog, pages, suspects) = Default::default();
-        let mut state = State { store, backend, catalog, pages, authority, suspects };
+        let (store, catalog, pages, suspects, reprieved) = Default::default();
+        let issuer = Issuer::new();
+        let mut state =
+            State { store, backend, catalog, pages, issuer: issuer.clone(), authority, suspects, reprieved };
         state.seed();
-        let shared = Shared { state: Mutex::new(state), wake: watch::Sender::new(None) };
+        let shared = Shared { state: Mutex::new(state), issuer, wake: watch::Sender::new(None) };
         shared.with(|_| ());
         shared
     }
@@ -71,7 +80,8 @@ impl State {
             let wait = self.backend.advance(&mut self.store);
             self.store.now = self.backend.now();
             if !self.collect() {
-                return wait;
+                let reprieve = self.reprieved.front().map(|(end, _)| end.saturating_duration_since(Instant::now()));
+                return wait.into_iter().chain(reprieve).min();
             }
         }
         Some(Duration::from_millis(100))
@@ -90,8 +100,12 @@ impl State {
         if old.as_ref().map(|doc| doc.version) != new.as_ref().map(|doc| doc.version) {
             self.backend.written(&Written { resource, via, old: old.as_ref(), new: new.as_ref() }, &mut self.store);
         }
-        if resource == Resource::NAMESPACES && old.is_none() {
-            self.furnish(&key.name);
+        match (resource, &old, &new) {
+            (Resource::NAMESPACES, None, _) => self.furnish(&key.name),
+            (Resource::SERVICE_ACCOUNTS | Resource::CONFIG_MAPS, _, None) => self.furnish(&key.namespace),
+            (Resource::SECRETS, None, Some(secret)) => self.give_token(secret),
+            (Resource::CLUSTER_ROLES, ..) => self.aggregate_roles(),
+            _ => {}
         }
         if via == Via::Object && new.as_ref().is_some_and(|doc| doc.has_owners()) {
             self.suspects.push_back((resource, key));

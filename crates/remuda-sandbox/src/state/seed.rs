@@ -1,12 +1,16 @@
 //! What a new cluster, and a new namespace, have in them.
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
 use super::State;
+use crate::catalog::Catalog;
 use crate::json::Json;
 use crate::kinds;
 use crate::resource::Resource;
-use crate::store::Key;
+use crate::store::{Doc, Key};
+use crate::token::AUDIENCE;
 
 impl State {
     pub(super) fn seed(&mut self) {
@@ -22,19 +26,54 @@ impl State {
             "spec": {"clusterIP": "10.96.0.1", "ports": [{"name": "https", "port": 443}]},
         });
         self.provide(Resource::SERVICES, "default", "kubernetes", service);
-        let everything = json!({"rules": [
-            {"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]},
-            {"nonResourceURLs": ["*"], "verbs": ["*"]},
-        ]});
-        self.provide(Resource("clusterroles.rbac.authorization.k8s.io"), "", "cluster-admin", everything);
+        let range = json!({"spec": {"cidrs": ["10.96.0.0/16"]}});
+        self.provide(Resource("servicecidrs.networking.k8s.io"), "", "kubernetes", range);
+        self.register_versions();
+        self.seed_roles();
+        for name in ["controller-manager", "etcd-0", "scheduler"] {
+            let health = json!({"conditions": [{"type": "Healthy", "status": "True", "message": "ok"}]});
+            self.provide(Resource::COMPONENTS, "", name, health);
+        }
         self.backend.start(&mut self.store);
+        self.aggregate_roles();
         let namespaces: Vec<_> = self.store.list(Resource::NAMESPACES, None).map(|doc| doc.key.name.clone()).collect();
         namespaces.iter().for_each(|namespace| self.furnish(namespace));
     }
 
+    fn register_versions(&mut self) {
+        let words = ("Local", "Local APIServices are always available");
+        let available = json!({"type": "Available", "status": "True", "reason": words.0, "message": words.1});
+        for api in Catalog::default().all().filter(|api| api.resource.group() != "apiregistration.k8s.io") {
+            let spec = json!({"group": api.group(), "version": api.version()});
+            let service = json!({"spec": spec, "status": {"conditions": [available]}});
+            let name = format!("{}.{}", api.version(), api.group());
+            self.provide(Resource("apiservices.apiregistration.k8s.io"), "", &name, service);
+        }
+    }
+
     pub(super) fn furnish(&mut self, namespace: &str) {
-        self.provide(Resource::SERVICE_ACCOUNTS, namespace, "default", json!({}));
-        self.provide(Resource::CONFIG_MAPS, namespace, "kube-root-ca.crt", json!({"data": {"ca.crt": self.authority}}));
+        if self.store.get(Resource::NAMESPACES, &Key::new("", namespace)).is_some_and(|doc| !doc.deleting) {
+            let annotations =
+                json!({"kubernetes.io/description": "The certificate by which clients know the API server."});
+            let authority = json!({"metadata": {"annotations": annotations}, "data": {"ca.crt": self.authority}});
+            self.provide(Resource::SERVICE_ACCOUNTS, namespace, "default", json!({}));
+            self.provide(Resource::CONFIG_MAPS, namespace, "kube-root-ca.crt", authority);
+        }
+    }
+
+    /// Fills in a Secret that asks for a service account's token.
+    pub(super) fn give_token(&mut self, secret: &Doc) {
+        let namespace = secret.key.namespace;
+        let key = Key::new(&namespace, secret.metadata()["annotations"]["kubernetes.io/service-account.name"].text(""));
+        let is_asking = secret.field("type") == Some("kubernetes.io/service-account-token");
+        let Some(account) = self.store.get(Resource::SERVICE_ACCOUNTS, &key).filter(|_| is_asking) else { return };
+        let (token, uid) = (self.issuer.issue(account, &[AUDIENCE], None), json!(account.uid));
+        self.store.edit(Resource::SECRETS, &secret.key, |secret| {
+            secret.slot("metadata.annotations").object().insert("kubernetes.io/service-account.uid".into(), uid);
+            for (key, text) in [("token", &*token), ("namespace", &*namespace), ("ca.crt", &*self.authority)] {
+                secret.slot("data").object().entry(key).or_insert_with(|| BASE64_STANDARD.encode(text).into());
+            }
+        });
     }
 
     fn provide(&mut self, resource: Resource, namespace: &str, name: &str, mut document: Value) {

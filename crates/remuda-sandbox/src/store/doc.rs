@@ -208,3 +208,10 @@ pub(crate) fn new_uid() -> String {
     let (variant, node) = (0x8000 | (low >> 48) & 0x3fff, low & 0xffff_ffff_ffff);
     format!("{:08x}-{:04x}-4{:03x}-{variant:04x}-{node:012x}", high >> 32, (high >> 16) & 0xffff, high & 0xfff)
 }
+
+/// The end of a generated name. It has no vowels, so that it spells nothing.
+pub(crate) fn suffix(number: u64) -> String {
+    const LETTERS: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
+    let base = LETTERS.len() as u64;
+    (0..5).map(|place| char::from(LETTERS[(number / base.pow(place) % base) as usize])).collect()
+}

@@ -12,11 +12,11 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use imbl::OrdMap;
-use remuda_model::Time;
+use remuda_model::{Sym, Time};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-pub(crate) use self::doc::{Content, Doc, Key, new_uid, random};
+pub(crate) use self::doc::{Content, Doc, Key, new_uid, random, suffix};
 pub(crate) use self::events::Event;
 pub(crate) use self::history::{Change, History};
 use crate::clock;
@@ -42,6 +42,7 @@ pub(crate) struct Store {
     dependents: FxHashMap<u64, BTreeSet<(Resource, Key)>>,
     /// Removals, and changes to what is being deleted, that the garbage collector has not seen.
     departures: VecDeque<Change>,
+    touched_namespaces: BTreeSet<Sym>,
     recorded: FxHashMap<u64, Key>,
     recorded_in_order: VecDeque<(u64, Key)>,
 }
@@ -140,7 +141,14 @@ impl Store {
         self.departures.pop_front()
     }
 
+    /// Those in which anything but Events has changed since the last call.
+    pub(crate) fn take_touched_namespaces(&mut self) -> BTreeSet<Sym> {
+        std::mem::take(&mut self.touched_namespaces)
+    }
+
     fn announce(&mut self, resource: Resource, change: Change) {
+        let doc = change.new.as_ref().or(change.old.as_ref()).filter(|_| resource != Resource::EVENTS);
+        self.touched_namespaces.extend(doc.map(|doc| doc.key.namespace));
         let disowned = self.index_owners(resource, &change);
         if disowned || change.new.as_ref().is_none_or(|new| new.deleting) {
             self.departures.push_back(change.clone());

@@ -32,7 +32,7 @@ pub(super) fn age(stamp: &str, now: Time) -> String {
 }
 
 /// Two or three figures, as kubectl shows ages.
-fn duration(span: Span) -> String {
+pub(super) fn duration(span: Span) -> String {
     let seconds = span.0 / 1000;
     let (minutes, hours, days) = (seconds / 60, seconds / 3600, seconds / 86_400);
     let both = |large, unit, small, small_unit| {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Cell::{Age, Count, Each, Made, Number, Or, Selector, Text, Timed};
-use super::{Column, cells, pod};
+use super::{Column, cells, pod, rare};
 use crate::json::{Json, plain};
 
 const NONE: &str = "<none>";
@@ -145,7 +145,7 @@ const INGRESS: &[Column] = &[
     AGE,
 ];
 const INGRESS_CLASS: &[Column] = &[
-    ("Name", Made(|class| cells::marked_default(class, "ingressclass.kubernetes.io/is-default-class"))),
+    NAME,
     ("Controller", Text("spec.controller")),
     ("Parameters", Made(|class| kind_and_name(class.at("spec.parameters")))),
     AGE,
@@ -259,11 +259,23 @@ pub(super) fn of(kind: &str) -> &'static [&'static [Column]] {
         "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => {
             &[&[NAME, ("Webhooks", Count("webhooks")), AGE]]
         }
+        "APIService" => &[rare::API_SERVICE],
+        "CertificateSigningRequest" => &[rare::SIGNING_REQUEST],
+        "ComponentStatus" => &[rare::COMPONENT],
+        "CSIDriver" => &[rare::DRIVER],
+        "DeviceClass" | "ResourceClaimTemplate" => &[&[NAME, AGE]],
+        "PodTemplate" => &[rare::POD_TEMPLATE],
+        "ResourceClaim" => &[rare::RESOURCE_CLAIM],
+        "ResourceSlice" => &[rare::RESOURCE_SLICE],
+        "ServiceCIDR" => &[rare::SERVICE_RANGE],
+        "ValidatingAdmissionPolicy" => &[rare::POLICY],
+        "ValidatingAdmissionPolicyBinding" => &[rare::POLICY_BINDING],
+        "VolumeAttributesClass" => &[&[NAME, ("DriverName", Text("driverName")), AGE]],
         _ => &[&[NAME, ("Created At", Text("metadata.creationTimestamp"))]],
     }
 }
 
-fn pair(reference: &Value, first: &str) -> Option<String> {
+pub(super) fn pair(reference: &Value, first: &str) -> Option<String> {
     reference.is_object().then(|| format!("{}/{}", reference.text(first), reference.text("name")))
 }
 

@@ -4,6 +4,7 @@ mod cells;
 mod columns;
 mod json_path;
 mod pod;
+mod rare;
 
 use remuda_model::Time;
 use serde_json::{Value, json};

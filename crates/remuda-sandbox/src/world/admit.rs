@@ -1,19 +1,86 @@
 //! Admission: the model judges what a client writes, and what it adds to a pod is written into the document.
 
 use remuda_model::read::{Object, PodObject};
-use remuda_model::{Cluster, Time};
+use remuda_model::{Cluster, Quantity, Time};
 use serde_json::Value;
 
+use super::quota;
 use super::read::{self, POOLS};
-use super::render::{self, CLAIM_PROTECTION};
+use super::render::{self, CLAIM_PROTECTION, VOLUME_PROTECTION};
 use crate::backend::{Via, Write};
 use crate::json::Json;
 use crate::kinds;
 use crate::resource::Resource;
 use crate::status::Status;
-use crate::store::Store;
+use crate::store::{Doc, Key, Store};
+
+const INGRESS_CLASSES: Resource = Resource("ingressclasses.networking.k8s.io");
 
 pub(super) fn judge(cluster: &Cluster, write: &Write<'_>, document: &mut Value, store: &Store) -> Result<(), Status> {
+    let Write { resource, via, old } = *write;
+    let name = document.text("metadata.name").to_owned();
+    let forbidden = |why: String| Status::forbidden(resource, &name, why);
+    match (resource, old) {
+        (Resource::CLAIMS, None) => protect(document, CLAIM_PROTECTION),
+        (Resource::CLAIMS, Some(old)) => judge_growth(old, document, store).map_err(forbidden)?,
+        (Resource::VOLUMES, None) => protect(document, VOLUME_PROTECTION),
+        (Resource::INGRESSES, None) => give_ingress_class(document, store),
+        (Resource::PRIORITY_CLASSES, _) => judge_default_priority(document, store).map_err(forbidden)?,
+        _ => {}
+    }
+    ask_the_model(cluster, write, document, store)?;
+    let is_rationed = store.list(Resource::QUOTAS, Some(document.text("metadata.namespace"))).next().is_some();
+    if old.is_none() && is_rationed && kinds::validate(resource, via, old, document).is_empty() {
+        let pod = match read::as_written(document) {
+            Ok(Object::Pod(given)) => Some(given.pod.shape.clone()),
+            _ => None,
+        };
+        quota::admit(resource, document, pod.as_ref().map(|shape| &*shape.spec), store).map_err(forbidden)?;
+    }
+    Ok(())
+}
+
+fn protect(document: &mut Value, finalizer: &str) {
+    if !document.texts("metadata.finalizers").contains(&finalizer) {
+        document.push("metadata.finalizers", finalizer);
+    }
+}
+
+fn judge_growth(old: &Value, claim: &Value, store: &Store) -> Result<(), String> {
+    let size = |claim: &Value| claim.text("spec.resources.requests.storage").parse::<Quantity>().ok();
+    let class = store.get(Resource::STORAGE_CLASSES, &Key::new("", old.text("spec.storageClassName")));
+    let may_grow = || class.is_some_and(|class| class.value().flag("allowVolumeExpansion"));
+    if size(claim) > size(old) && old.text("status.phase") == "Bound" && !may_grow() {
+        return Err(
+            "only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must \
+                    support resize"
+                .into(),
+        );
+    }
+    Ok(())
+}
+
+fn give_ingress_class(ingress: &mut Value, store: &Store) {
+    let is_default =
+        |class: &&Doc| class.metadata()["annotations"]["ingressclass.kubernetes.io/is-default-class"] == "true";
+    if ingress.at("metadata.annotations").get("kubernetes.io/ingress.class").is_none() {
+        let newest = store.list(INGRESS_CLASSES, None).filter(is_default).max_by_key(|class| class.created);
+        ingress.fill("spec.ingressClassName", newest.map(|class| &*class.key.name));
+    }
+}
+
+fn judge_default_priority(class: &Value, store: &Store) -> Result<(), String> {
+    let is_rival =
+        |other: &&Doc| *other.key.name != *class.text("metadata.name") && other.value().flag("globalDefault");
+    match store.list(Resource::PRIORITY_CLASSES, None).find(is_rival).filter(|_| class.flag("globalDefault")) {
+        Some(other) => {
+            Err(format!("PriorityClass {} is already marked as default. Only one default can exist", other.key.name))
+        }
+        None => Ok(()),
+    }
+}
+
+fn ask_the_model(cluster: &Cluster, write: &Write<'_>, document: &mut Value, store: &Store) -> Result<(), Status> {
     let Write { resource, via, old } = *write;
     let name = document.text("metadata.name").to_owned();
     let is_same = |path: &str| old.is_some_and(|old| old.at(path) == document.at(path));
@@ -40,9 +107,6 @@ pub(super) fn judge(cluster: &Cluster, write: &Write<'_>, document: &mut Value, 
         }
         Object::Pod(given) => admit_pod(cluster, given, document).map_err(forbidden)?,
         Object::Claim(claim) if old.is_none() => {
-            if !document.texts("metadata.finalizers").contains(&CLAIM_PROTECTION) {
-                document.push("metadata.finalizers", CLAIM_PROTECTION);
-            }
             let class = cluster.storage().class_of(claim).map(|class| class.name.as_str());
             if !document.has("spec.storageClassName") {
                 document.set("spec.storageClassName", class);

@@ -12,14 +12,27 @@ use crate::store::{Doc, Event, Key, Store};
 
 const SCHEDULER: &str = names::DEFAULT_SCHEDULER;
 const AUTOSCALER: &str = "cluster-autoscaler";
-const WARNINGS: [&str; 6] =
-    ["FailedScheduling", "FailedCreate", "FailedAttachVolume", "Evicted", "OOMKilled", "FailedStep"];
+const WARNINGS: [&str; 9] = [
+    "BackoffLimitExceeded",
+    "DeadlineExceeded",
+    "PodFailurePolicy",
+    "FailedScheduling",
+    "FailedCreate",
+    "FailedAttachVolume",
+    "Evicted",
+    "OOMKilled",
+    "FailedStep",
+];
 
 /// Nothing is said of an object that has no document.
 pub(super) fn say(store: &mut Store, about: Option<Value>, source: &str, reason: &str, message: &str) {
     if let Some(about) = about {
         store.record(Event { about, warning: WARNINGS.contains(&reason), reason, message, source });
     }
+}
+
+pub(super) fn controller_of(kind: &str) -> String {
+    format!("{}-controller", kind.trim_end_matches("Controller").to_lowercase())
 }
 
 fn pod(store: &Store, name: &str) -> Option<Value> {
@@ -114,7 +127,7 @@ impl Bridge {
             Rules::StatefulSet(_) => format!("{verb} Pod {pod} in StatefulSet {} successful", owner.key.name),
             _ => format!("{done} pod: {pod}"),
         };
-        say(store, about, &format!("{}-controller", owner.key.kind.to_lowercase()), reason, &message);
+        say(store, about, &controller_of(&owner.key.kind), reason, &message);
     }
 }
 

@@ -149,7 +149,6 @@ impl Bridge {
         let id = self.world.cluster().workload_id(&key).filter(|_| read::is_workload(api.resource));
         self.workloads.extend(id.map(|id| (id, key)));
         self.dirty.note_document(&doc);
-        render::give_ingress(&doc, store);
     }
 
     fn store_pods(&mut self, catalog: &Catalog, batch: &[Given], store: &mut Store) {
@@ -182,6 +181,7 @@ impl Bridge {
         let cluster = self.world.cluster();
         self.dirty.pods.extend(cluster.pods().map(|(id, _)| id).filter(|id| self.shown.get(*id).is_none()));
         self.dirty.claims.extend(cluster.storage().claims.keys().copied());
+        store.snapshot(Resource::SERVICES).keys().for_each(|key| self.follow_service(key, store));
         self.render_dirty(store);
         let is_news =
             |what: &&Happening| matches!(what, Happening::PodUnschedulable { .. } | Happening::NoScaleUp { .. });

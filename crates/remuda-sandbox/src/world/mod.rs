@@ -4,18 +4,20 @@
 //! (`publish`, `render`). No rule of Kubernetes is decided here.
 
 mod admit;
+mod adoption;
 mod commands;
 mod events;
 mod given;
 mod pace;
 mod publish;
+mod quota;
 mod read;
 mod remote;
 mod render;
 mod script;
 mod written;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
@@ -24,7 +26,9 @@ use remuda_document::Diagnostic;
 use remuda_engine::Settings;
 use remuda_engine::budget::{self, Refusal};
 use remuda_load::Request;
-use remuda_model::{Deadlines, IdMap, Node, NodeId, Pod, PodId, PodKey, Span, Sym, Time, WorkloadId, WorkloadKey};
+use remuda_model::{
+    Deadlines, IdMap, Labels, Node, NodeId, Pod, PodId, PodKey, Span, Sym, Time, WorkloadId, WorkloadKey,
+};
 use remuda_sim::World;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -95,11 +99,13 @@ struct Bridge {
     workloads: FxHashMap<WorkloadId, WorkloadKey>,
     /// For each owner that came with no template, a pod of its that has gone. The replacements are made like it.
     patterns: FxHashMap<WorkloadId, Doc>,
+    /// The selectors of Services, by namespace and name.
+    services: FxHashMap<Sym, BTreeMap<Sym, Labels>>,
     addresses: FxHashMap<Sym, String>,
     /// The conditions that clients have written into each node's status, which `recover` clears.
     patched: IdMap<Node, BTreeSet<Sym>>,
     dirty: Dirty,
-    /// When `minReadySeconds` next changes a workload's status.
+    /// When `minReadySeconds` next changes a workload's status, or a finished Job is due to go.
     maturing: Deadlines<WorkloadId>,
     /// The steps still to be played, by time.
     cues: VecDeque<(Time, Cue)>,
@@ -116,6 +122,7 @@ impl Bridge {
             shown: IdMap::default(),
             workloads: FxHashMap::default(),
             patterns: FxHashMap::default(),
+            services: FxHashMap::default(),
             addresses: FxHashMap::default(),
             patched: IdMap::default(),
             dirty: Dirty::default(),
@@ -177,6 +184,7 @@ impl Backend for Bridge {
             self.pace.set(self.world.now());
             return Some(BREATH);
         }
+        self.render_quotas(store);
         self.keep_out_of_the_future(store);
         let leases = self.renew_leases(store);
         let wake = self.next_wake().and_then(|wake| self.pace.wait_for(wake));

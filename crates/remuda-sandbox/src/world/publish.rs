@@ -19,6 +19,7 @@ pub(super) struct Dirty {
     pub(super) claims: BTreeSet<model::Key>,
     pub(super) volumes: BTreeSet<Sym>,
     pub(super) budgets: BTreeSet<model::Key>,
+    pub(super) services: BTreeSet<model::Key>,
     pub(super) pools: BTreeSet<Sym>,
     /// The pods that are gone, each as it was last.
     departed: Vec<(PodId, Box<model::Pod>)>,
@@ -38,9 +39,9 @@ impl Dirty {
     }
 
     fn is_empty(&self) -> bool {
-        let Dirty { nodes, workloads, pods, claims, volumes, budgets, pools, departed } = self;
-        let sizes = [nodes.len(), workloads.len(), pods.len(), claims.len(), volumes.len(), budgets.len(), pools.len()];
-        sizes == [0; 7] && departed.is_empty()
+        let Dirty { nodes, workloads, pods, claims, volumes, budgets, services, pools, departed } = self;
+        let sizes = [nodes.len(), workloads.len(), pods.len(), claims.len(), volumes.len(), budgets.len()];
+        sizes == [0; 6] && services.is_empty() && pools.is_empty() && departed.is_empty()
     }
 }
 
@@ -68,11 +69,15 @@ impl Bridge {
         dirty.nodes.iter().for_each(|name| self.render_node(*name, store));
         dirty.workloads.iter().for_each(|id| self.render_workload(*id, store));
         dirty.departed.iter().for_each(|(id, pod)| self.release_pod(*id, pod, store));
-        dirty.pods.iter().for_each(|id| self.render_pod(*id, store));
+        // Ids are used again, and so say nothing of the order in which a StatefulSet made its pods.
+        let mut pods = Vec::from_iter(dirty.pods);
+        pods.sort_by_cached_key(|id| self.world.cluster().pod(*id).map(|pod| (pod.name.len(), pod.name.clone())));
+        pods.into_iter().for_each(|id| self.render_pod(id, store));
         dirty.claims.iter().for_each(|key| self.render_claim(*key, store));
         dirty.volumes.iter().for_each(|name| self.render_volume(*name, store));
         dirty.workloads.iter().for_each(|id| self.render_workload_status(*id, store));
         dirty.budgets.iter().for_each(|key| self.render_budget(*key, store));
+        dirty.services.iter().for_each(|key| self.render_endpoints(*key, store));
         dirty.pools.iter().for_each(|name| self.render_pool(*name, store));
     }
 
@@ -104,6 +109,11 @@ impl Bridge {
         dirty.pods.insert(change.id);
         dirty.workloads.extend([change.owner, cluster.top_owner(change.owner)]);
         dirty.budgets.extend(cluster.budgets_over(&change.shape).iter().map(|budget| budget.key));
+        // An edited pod may have had other labels.
+        let is_edited = matches!(change.what, PodEvent::Edited(_));
+        let services = self.services.get(&namespace).into_iter().flatten();
+        let services = services.filter(|(_, selector)| is_edited || change.shape.labels.includes(selector));
+        dirty.services.extend(services.map(|(&name, _)| model::Key { namespace, name }));
         match &change.what {
             PodEvent::Edited(owner) => {
                 dirty.workloads.extend([*owner, cluster.top_owner(*owner)]);

@@ -108,6 +108,11 @@ pub(super) fn keep_fixed_parts(
 
 /// The model says `PATH: why`. The API server blames other fields for some faults of taints and tolerations.
 pub(super) fn cause(fault: &Diagnostic, document: &Value) -> Cause {
+    if let Some((holder, key)) = fault.message().split_once(" has no \"").filter(|(path, _)| !path.contains(' ')) {
+        let holder = holder.replacen("spec.taints", "metadata.taints", 1);
+        let why = if key.starts_with("topologyKey") { "can not be empty" } else { "" };
+        return Cause::required(format!("{holder}.{}", key.trim_end_matches('"')), why);
+    }
     let named = fault.message().split_once(": ").filter(|(path, _)| !path.contains(' '));
     let (path, why) = named.unwrap_or(("spec", fault.message()));
     let why = fault.hint_text().map_or_else(|| why.to_owned(), |hint| format!("{why}; {hint}"));
@@ -137,6 +142,14 @@ pub(super) fn cause(fault: &Diagnostic, document: &Value) -> Cause {
             "operator",
             "operator must be Exists when `key` is empty, which means \"match all values and all keys\"",
         ),
+        "operator" if why.contains("at least one of values") => {
+            Cause::required(format!("{item}.values"), "must be specified when `operator` is 'In' or 'NotIn'")
+        }
+        "weight" => invalid("weight", "weight", "must be in the range 1-100"),
+        "maxSkew" => invalid("maxSkew", "maxSkew", "must be greater than zero"),
+        _ if why.contains("one of nodeSelectorTerms") => {
+            Cause::required(format!("{path}.nodeSelectorTerms"), "must have at least one node selector term")
+        }
         _ if named.is_none() => Cause::forbidden(blamed, &why),
         _ => Cause::invalid(blamed, &at(path), &why),
     }

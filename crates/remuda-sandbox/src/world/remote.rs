@@ -20,7 +20,7 @@ use tokio::{runtime, time};
 use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::pki_types::CertificateDer;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
-use tokio_rustls::rustls::{ClientConfig, RootCertStore, crypto};
+use tokio_rustls::rustls::{ClientConfig, RootCertStore};
 
 use super::Script;
 use super::commands::SANDBOX;
@@ -113,9 +113,7 @@ impl Remote {
     ) -> Result<(u16, Value), Box<dyn Error + Send + Sync>> {
         let mut roots = RootCertStore::empty();
         roots.add(self.certificate.clone())?;
-        #[allow(deprecated, reason = "it is the server's provider too")]
-        let provider = crypto::ring::default_provider();
-        let config = ClientConfig::builder_with_provider(Arc::new(provider))
+        let config = ClientConfig::builder_with_provider(crate::server::provider())
             .with_safe_default_protocol_versions()?
             .with_root_certificates(roots)
             .with_no_client_auth();

@@ -26,7 +26,7 @@ impl Bridge {
         match (change.resource, change.new) {
             (Resource::PODS, _) => self.pod_written(change, doc),
             (resource, new) if read::is_workload(resource) => {
-                self.workload_written(change, doc, new.is_none_or(|new| new.deleting))
+                self.workload_written(change, doc, new.is_none_or(|new| new.deleting), store)
             }
             (Resource::NODES, Some(new)) => self.node_written(change, new),
             (Resource::NODES, None) => self.forget_node(Sym::from(&*doc.key.name), store),
@@ -37,12 +37,15 @@ impl Bridge {
                 });
             }),
             (Resource::CLAIMS, None) => self.forget_claim(doc, store),
+            (Resource::VOLUMES, Some(new)) if new.deleting => self.release_volume(new, store),
             (_, Some(new)) => {
                 self.apply(&new.value(), None);
                 self.dirty.note_document(new);
-                render::give_ingress(new, store);
             }
             (resource, None) => self.world.write(|cluster, _| remove(cluster, resource, key_of(doc))),
+        }
+        if change.resource == Resource::SERVICES {
+            self.follow_service(&doc.key, store);
         }
     }
 
@@ -55,7 +58,7 @@ impl Bridge {
     }
 
     /// Only the row goes. The garbage collector sees to what it owns, as the client asked.
-    fn workload_written(&mut self, change: &Written<'_>, doc: &Doc, is_going: bool) {
+    fn workload_written(&mut self, change: &Written<'_>, doc: &Doc, is_going: bool, store: &mut Store) {
         let key = WorkloadKey::new(&doc.key.namespace, &doc.kind, &doc.key.name);
         if !is_going && change.via != Via::Status {
             self.apply(&doc.value(), change.old.map(Doc::value).as_ref());
@@ -67,6 +70,9 @@ impl Bridge {
         }
         if !doc.has_owners() {
             self.world.write(|cluster, _| cluster.update_workload(id, |workload| workload.owner = None));
+        }
+        if change.old.is_none() {
+            self.adopt_orphans(id, doc, store);
         }
         self.workloads.insert(id, key);
         self.dirty.workloads.insert(id);

@@ -44,8 +44,10 @@ fn dependents_follow_their_owners() {
 #[test]
 fn a_namespace_goes_once_it_is_empty() {
     let shell = Shell::storing();
-    shell
-        .given(&format!("{WORDS}kubectl create ns shop; kubectl create cm a -n shop; hold cm a -n shop; gone ns shop"));
+    shell.given(&format!("{WORDS}kubectl create ns shop; kubectl create cm a -n shop; hold cm a -n shop"));
+    // The contents are still there when the same command comes to them.
+    shell.given("kubectl create cm b -n shop; kubectl delete --wait=false -n shop ns/shop cm/b");
+    shell.given("kubectl wait --for=delete sa/default -n shop --timeout=90s");
     assert_eq!(shell.run("kubectl get ns shop -o jsonpath='{.status.phase}'"), "Terminating");
     assert_eq!(shell.run("kubectl get cm,sa -n shop -o name"), "configmap/a");
     assert!(shell.run("kubectl create cm b -n shop").contains("because it is being terminated"));

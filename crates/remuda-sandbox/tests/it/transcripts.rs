@@ -80,6 +80,11 @@ fn defaults_and_rules_of_kinds() {
 }
 
 #[test]
+fn refusals_warnings_and_built_in_roles() {
+    replay("refusals");
+}
+
+#[test]
 fn custom_resources() {
     replay("custom");
 }

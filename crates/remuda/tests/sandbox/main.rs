@@ -19,6 +19,11 @@ fn workloads_and_volumes_behave_as_on_a_real_cluster() {
 }
 
 #[test]
+fn endpoints_quotas_orphans_and_tokens_behave_as_on_a_real_cluster() {
+    transcript::check(&Sandbox::paused("--nodes 3"), include_str!("transcripts/controllers.md"));
+}
+
+#[test]
 fn nodes_take_faults_steps_and_patches() {
     transcript::check(&Sandbox::paused("--nodes 3"), include_str!("transcripts/faults.md"));
 }

@@ -12,8 +12,6 @@ pub(in crate::world) fn write_admitted(spec: &mut Value, admitted: &PodSpec) {
     spec.fill("priorityClassName", admitted.priority_class.map(|class| class.as_str()));
     spec.fill("preemptionPolicy", if admitted.never_preempts { "Never" } else { "PreemptLowerPriority" });
     spec.fill("schedulerName", names::DEFAULT_SCHEDULER);
-    spec.fill("serviceAccountName", spec.at("serviceAccount").as_str().unwrap_or("default").to_owned());
-    spec.fill("serviceAccount", spec.text("serviceAccountName").to_owned());
     add_labels(spec, "nodeSelector", &admitted.node_selector);
     fill_amounts(spec, "overhead", &admitted.overhead);
     for list in ["initContainers", "containers"] {

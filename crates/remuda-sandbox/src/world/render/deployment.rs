@@ -14,7 +14,10 @@ use crate::world::events::say;
 
 const ANNOTATIONS: &str = "metadata.annotations";
 const REVISION: &str = "deployment.kubernetes.io/revision";
-pub(super) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+const HISTORY: &str = "deployment.kubernetes.io/revision-history";
+const DESIRED: &str = "deployment.kubernetes.io/desired-replicas";
+const MOST: &str = "deployment.kubernetes.io/max-replicas";
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 fn revision_of(set: &Doc) -> i64 {
     set.metadata()["annotations"][REVISION].text("").parse().unwrap_or(0)
@@ -91,15 +94,22 @@ impl Bridge {
         if let Some(set) = current.and_then(|(_, set)| self.doc_of(set, store)).cloned() {
             let revision = revision_of(&set).max(older.last().map_or(0, |(newest, ..)| *newest).saturating_add(1));
             set_entry(document, ANNOTATIONS, REVISION, revision.to_string());
+            let surge = match deployment.rules {
+                Rules::Deployment { rolling: Some(rolling), .. } => rolling.max_surge.rounded_up(deployment.replicas),
+                _ => 0,
+            };
+            let former = revision_of(&set);
             store.edit(set.resource, &set.key, |set| {
                 let copied = document.entries(ANNOTATIONS).filter(|(key, _)| *key != LAST_APPLIED);
                 copied.for_each(|(key, value)| set_entry(set, ANNOTATIONS, key, value.clone()));
-                set_entry(
-                    set,
-                    ANNOTATIONS,
-                    "deployment.kubernetes.io/desired-replicas",
-                    deployment.replicas.to_string(),
-                );
+                for (key, count) in [(DESIRED, deployment.replicas), (MOST, deployment.replicas.saturating_add(surge))]
+                {
+                    set_entry(set, ANNOTATIONS, key, count.to_string());
+                }
+                if former != 0 && former != revision {
+                    let history = format!("{},{former}", set.at(ANNOTATIONS)[HISTORY].text(""));
+                    set_entry(set, ANNOTATIONS, HISTORY, history.trim_start_matches(','));
+                }
             });
         }
         let kept = document.at("spec.revisionHistoryLimit").as_u64().unwrap_or(10) as usize;

@@ -2,7 +2,9 @@
 
 mod admitted;
 mod deployment;
+mod endpoints;
 mod implied;
+mod job;
 mod node;
 mod others;
 mod pod;
@@ -16,9 +18,8 @@ use serde_json::{Value, json};
 
 pub(super) use self::admitted::{write_admitted, write_tolerations};
 pub(super) use self::node::kubelet_words;
-pub(super) use self::others::give_ingress;
 pub(super) use self::pod::finish_pod;
-pub(super) use self::storage::CLAIM_PROTECTION;
+pub(super) use self::storage::{CLAIM_PROTECTION, VOLUME_PROTECTION};
 use crate::json::Json;
 use crate::store::Doc;
 
@@ -40,7 +41,7 @@ fn set_count(document: &mut Value, path: &str, count: u32) {
     document.set(path, (count > 0).then_some(count));
 }
 
-fn controlled_by(owner: &Doc) -> Value {
+pub(super) fn controlled_by(owner: &Doc) -> Value {
     let mut reference = owner.reference();
     reference.unset("namespace");
     reference.set("controller", true);
@@ -93,7 +94,7 @@ fn bytes(amount: i64) -> String {
     unit.map_or_else(|| amount.to_string(), |(bits, unit)| format!("{}{unit}", amount >> bits))
 }
 
-fn amount(resource: &str, amount: i64) -> String {
+pub(super) fn amount(resource: &str, amount: i64) -> String {
     let is_bytes = matches!(resource, "memory" | "ephemeral-storage") || resource.starts_with("hugepages-");
     if is_bytes { bytes(amount) } else { remuda_model::format_amount(resource, amount) }
 }

@@ -49,8 +49,8 @@ impl Bridge {
 }
 
 /// A LoadBalancer Service gets an address, from the range that is set aside for documentation.
-pub(in crate::world) fn give_ingress(service: &Doc, store: &mut Store) {
-    if service.resource == Resource::SERVICES && service.field("spec.type") == Some("LoadBalancer") {
+pub(super) fn give_ingress(service: &Doc, store: &mut Store) {
+    if service.field("spec.type") == Some("LoadBalancer") {
         let address = format!("203.0.113.{}", stable_hash(&service.key) % 254 + 1);
         store.edit(Resource::SERVICES, &service.key, |document| {
             document.fill("status.loadBalancer.ingress", json!([{"ip": address, "ipMode": "VIP"}]));

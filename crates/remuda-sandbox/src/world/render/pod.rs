@@ -85,6 +85,8 @@ impl Bridge {
         }
         self.write_owner(pod, document, store);
         self.write_pod_status(id, pod, document);
+        // Kubernetes writes this even when it is null.
+        document.list_mut("status.conditions").iter_mut().for_each(|condition| _ = condition.slot("lastProbeTime"));
     }
 
     /// A ReplicaSet adopts pods, and lets them go.
@@ -161,6 +163,9 @@ fn from_owner(pod: &Pod, owner: &Doc, store: &Store) -> Value {
         document.copy(path, template);
     }
     document.unset("spec.nodeName");
+    if let Some(count) = whole.at("metadata.annotations").get(kinds::TEMPLATE_GENERATION) {
+        set_entry(&mut document, "metadata.labels", "pod-template-generation", count.clone());
+    }
     if owner.resource == Resource::STATEFUL_SETS {
         document.set("spec.hostname", &*pod.name);
         document.set("spec.subdomain", Some(whole.text("spec.serviceName")).filter(|name| !name.is_empty()));

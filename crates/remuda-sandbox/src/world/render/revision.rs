@@ -3,7 +3,6 @@
 use remuda_model::{Pod, WorkloadId};
 use serde_json::{Value, json};
 
-use super::deployment::LAST_APPLIED;
 use super::{controlled_by, set_entry};
 use crate::json::Json;
 use crate::resource::Resource;
@@ -57,8 +56,11 @@ fn first_of(owner: &Doc, whole: &Value, key: &Key, hash: &str) -> Value {
     });
     document.set("data.spec.template.$patch", "replace");
     document.set("metadata.labels", whole.at("spec.template.metadata.labels").clone());
-    set_entry(&mut document, "metadata.labels", HASH, hash);
-    for (name, value) in whole.entries("metadata.annotations").filter(|(name, _)| *name != LAST_APPLIED) {
+    match hash.rsplit_once('-').filter(|_| owner.resource == Resource::STATEFUL_SETS) {
+        Some((_, bare)) => set_entry(&mut document, "metadata.labels", "controller.kubernetes.io/hash", bare),
+        None => set_entry(&mut document, "metadata.labels", HASH, hash),
+    }
+    for (name, value) in whole.entries("metadata.annotations") {
         set_entry(&mut document, "metadata.annotations", name, value.clone());
     }
     document

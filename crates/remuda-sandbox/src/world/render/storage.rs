@@ -12,6 +12,7 @@ use crate::world::Bridge;
 use crate::world::events::say;
 
 pub(in crate::world) const CLAIM_PROTECTION: &str = "kubernetes.io/pvc-protection";
+pub(in crate::world) const VOLUME_PROTECTION: &str = "kubernetes.io/pv-protection";
 const PROVISIONED_BY: &str = "pv.kubernetes.io/provisioned-by";
 const RECLAIM: &str = "spec.persistentVolumeReclaimPolicy";
 
@@ -58,6 +59,9 @@ impl Bridge {
             }
             if let Some(volume) = volume {
                 set_entry(document, "metadata.annotations", "pv.kubernetes.io/bind-completed", "yes");
+                if !document.has("spec.volumeName") {
+                    set_entry(document, "metadata.annotations", "pv.kubernetes.io/bound-by-controller", "yes");
+                }
                 document.set("spec.volumeName", volume.name.as_str());
                 document.set("status.phase", "Bound");
                 document.fill("status.accessModes", modes(volume.modes));
@@ -73,13 +77,7 @@ impl Bridge {
 
     fn release_claim(&mut self, name: model::Key, store: &mut Store) {
         let key = Key::new(&name.namespace, &name.name);
-        let held = store.edit(Resource::CLAIMS, &key, |document| {
-            let others =
-                document.list("metadata.finalizers").iter().filter(|it| *it != CLAIM_PROTECTION).cloned().collect();
-            document.set_list("metadata.finalizers", others);
-        });
-        let Some(held) = held else { return };
-        store.release(Resource::CLAIMS, &key);
+        let Some(held) = unprotect(Resource::CLAIMS, &key, store) else { return };
         if store.get(Resource::CLAIMS, &key).is_none() {
             self.forget_claim(&held, store);
         }
@@ -92,7 +90,7 @@ impl Bridge {
         let key = Key::new("", &volume);
         let held =
             store.get(Resource::VOLUMES, &key).map(Doc::value).filter(|it| it.text("spec.claimRef.uid") == &*claim.uid);
-        let goes = held.as_ref().is_some_and(|it| it.text(RECLAIM) == "Delete");
+        let goes = held.as_ref().is_some_and(|it| it.text(RECLAIM) == "Delete" || it.has("metadata.deletionTimestamp"));
         self.world.write(|cluster, _| {
             cluster.update_storage(Some(name), |storage| {
                 storage.claims.remove(&name);
@@ -104,6 +102,15 @@ impl Bridge {
             store.remove(Resource::VOLUMES, &key);
         } else if held.is_some() {
             store.edit(Resource::VOLUMES, &key, |document| document.set("status.phase", "Released"));
+        }
+    }
+
+    /// A volume that is being deleted stays for as long as it is bound.
+    pub(in crate::world) fn release_volume(&mut self, volume: &Doc, store: &mut Store) {
+        if volume.value().text("status.phase") != "Bound" {
+            let name = Sym::from(&*volume.key.name);
+            self.world.write(|cluster, _| cluster.update_storage(None, |storage| storage.remove_volume(name)));
+            unprotect(Resource::VOLUMES, &volume.key, store);
         }
     }
 
@@ -126,6 +133,17 @@ impl Bridge {
         }
         store.put(Resource::VOLUMES, document);
     }
+}
+
+/// Lets a claim or a volume go, unless other finalizers hold it. Returns it as it was last.
+fn unprotect(resource: Resource, key: &Key, store: &mut Store) -> Option<Doc> {
+    let held = store.edit(resource, key, |document| {
+        let is_foreign = |name: &&Value| *name != CLAIM_PROTECTION && *name != VOLUME_PROTECTION;
+        let others = document.list("metadata.finalizers").iter().filter(is_foreign).cloned().collect();
+        document.set_list("metadata.finalizers", others);
+    });
+    store.release(resource, key);
+    held
 }
 
 fn add_claim(store: &mut Store, key: Key, mut claim: Value) {
@@ -161,7 +179,7 @@ fn provisioned(volume: &Volume, store: &Store) -> Value {
         .map(Doc::value)
         .unwrap_or_default();
     let mut document = json!({
-        "metadata": {"name": *volume.name},
+        "metadata": {"name": *volume.name, "finalizers": [VOLUME_PROTECTION]},
         "spec": {
             "accessModes": modes(volume.modes), "capacity": {"storage": bytes(volume.bytes)},
             "volumeMode": if volume.block { "Block" } else { "Filesystem" },

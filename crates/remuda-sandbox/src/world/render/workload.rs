@@ -1,12 +1,12 @@
 //! The owners of pods, and their statuses.
 
-use remuda_model::{JobEnd, JobRules, Pod, Rules, Span, Time, Workload, WorkloadId};
+use remuda_model::{Pod, Rules, Span, Time, Workload, WorkloadId};
 use serde_json::Value;
 
-use super::{condition_of, drop_condition, set_condition, set_count};
+use super::{drop_condition, set_condition, set_count};
 use crate::json::Json;
 use crate::store::Store;
-use crate::world::events::say;
+use crate::world::events::{controller_of, say};
 use crate::world::{Bridge, read};
 
 /// The pods that a workload owns directly, and that are neither finished nor terminating.
@@ -66,7 +66,7 @@ impl Bridge {
             Rules::Deployment { .. } => counts = self.write_deployment(id, &workload, &mut document, store),
             Rules::StatefulSet(_) => self.write_stateful_set(id, &workload, counts, &mut document),
             Rules::DaemonSet { .. } => self.write_daemon_set(id, &workload, counts, &mut document),
-            Rules::Job(rules) => write_job(rules, counts, trouble.as_ref(), &now, &mut document),
+            Rules::Job(rules) => self.write_job((id, &doc), rules, counts, &mut document, store),
             Rules::LikeForLike { .. } => write_replicas(counts, &mut document),
             _ => {
                 write_replicas(counts, &mut document);
@@ -87,7 +87,7 @@ impl Bridge {
         counts.next_available.into_iter().for_each(|time| self.maturing.set(id, time));
         let is_news = store.put(doc.resource, document).version != doc.version;
         if let Some(message) = refusal.filter(|_| is_news && !matches!(workload.rules, Rules::Deployment { .. })) {
-            let source = format!("{}-controller", workload.key.kind.to_lowercase());
+            let source = controller_of(&workload.key.kind);
             say(store, Some(doc.reference()), &source, "FailedCreate", &format!("Error creating: {message}"));
         }
     }
@@ -151,34 +151,4 @@ pub(super) fn write_replicas(counts: Counts, document: &mut Value) {
     document.set("status.replicas", counts.active);
     set_count(document, "status.readyReplicas", counts.ready);
     set_count(document, "status.availableReplicas", counts.available);
-}
-
-fn write_job(rules: &JobRules, counts: Counts, trouble: Option<&(&str, String)>, now: &str, document: &mut Value) {
-    set_count(document, "status.active", counts.active);
-    set_count(document, "status.succeeded", rules.succeeded);
-    set_count(document, "status.failed", rules.failed);
-    document.set("status.ready", counts.ready);
-    if rules.suspended {
-        set_condition(document, ("Suspended", "True"), ("JobSuspended", "Job suspended"), now);
-    } else {
-        document.fill("status.startTime", now);
-        if condition_of(document, "Suspended").is_some() {
-            set_condition(document, ("Suspended", "False"), ("JobResumed", "Job resumed"), now);
-        }
-    }
-    let (kinds, words) = match rules.end {
-        None => return,
-        Some(JobEnd::Complete) => {
-            document.fill("status.completionTime", now);
-            (["SuccessCriteriaMet", "Complete"], ("CompletionsReached", "Reached expected number of succeeded pods"))
-        }
-        Some(JobEnd::Failed) => {
-            (["FailureTarget", "Failed"], trouble.map_or(("", ""), |(reason, message)| (*reason, message)))
-        }
-    };
-    if condition_of(document, kinds[1]).is_none() {
-        kinds
-            .into_iter()
-            .for_each(|kind| set_condition(document, (kind, "True"), words, now).set("lastProbeTime", now));
-    }
 }

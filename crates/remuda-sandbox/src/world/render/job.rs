@@ -1,0 +1,82 @@
+//! A Job's status, and its end.
+
+use remuda_model::{JobEnd, JobRules, Span, WorkloadId};
+use serde_json::{Value, json};
+
+use super::workload::Counts;
+use super::{condition_of, set_condition, set_count};
+use crate::clock;
+use crate::json::Json;
+use crate::store::{Doc, Store};
+use crate::world::Bridge;
+use crate::world::events::say;
+
+/// Jobs take no time here, so one that went at once would be gone before its maker, such as helm, could see it end.
+const SHORTEST_AFTERLIFE: Span = Span::seconds(10);
+
+impl Bridge {
+    pub(super) fn write_job(
+        &mut self,
+        (id, doc): (WorkloadId, &Doc),
+        rules: &JobRules,
+        counts: Counts,
+        document: &mut Value,
+        store: &mut Store,
+    ) {
+        let now = self.stamp(self.world.now());
+        let mut report = |reason, message: &str| say(store, Some(doc.reference()), "job-controller", reason, message);
+        set_count(document, "status.active", counts.active);
+        set_count(document, "status.succeeded", rules.succeeded);
+        set_count(document, "status.failed", rules.failed);
+        document.set("status.ready", counts.ready);
+        document.set("status.terminating", self.world.cluster().tally(id).terminating);
+        document.fill("status.uncountedTerminatedPods", json!({}));
+        if rules.suspended != condition_of(document, "Suspended").is_some_and(|it| it.text("status") == "True") {
+            let (status, event, words) = match rules.suspended {
+                true => ("True", "Suspended", ("JobSuspended", "Job suspended")),
+                false => ("False", "Resumed", ("JobResumed", "Job resumed")),
+            };
+            set_condition(document, ("Suspended", status), words, &now).set("lastProbeTime", now.as_str());
+            report(event, words.1);
+        }
+        if !rules.suspended {
+            document.fill("status.startTime", now.as_str());
+        }
+        let Some(end) = rules.end else { return };
+        let kinds =
+            if end == JobEnd::Complete { ["SuccessCriteriaMet", "Complete"] } else { ["FailureTarget", "Failed"] };
+        if condition_of(document, kinds[1]).is_none() {
+            let (reason, message) = if end == JobEnd::Complete {
+                write_completion(rules, &now, document);
+                report("Completed", "Job completed");
+                ("CompletionsReached", "Reached expected number of succeeded pods".to_owned())
+            } else {
+                self.world.trouble(id).inspect(|(reason, message)| report(reason, message)).unwrap_or_default()
+            };
+            for kind in kinds {
+                set_condition(document, (kind, "True"), (reason, &message), &now).set("lastProbeTime", now.as_str());
+            }
+        }
+        let ended = condition_of(document, kinds[1]).and_then(|it| clock::parse(it.text("lastTransitionTime")));
+        if let Some((ended, ttl)) = ended.zip(document.at("spec.ttlSecondsAfterFinished").as_i64()) {
+            let ended = ended - self.offset;
+            match (ended + Span::seconds(ttl)).max(ended.max(self.world.origin()) + SHORTEST_AFTERLIFE) {
+                due if due > self.world.now() => self.maturing.set(id, due),
+                _ => self.world.write(|cluster, _| cluster.remove_workload(id)),
+            }
+        }
+    }
+}
+
+fn write_completion(rules: &JobRules, now: &str, document: &mut Value) {
+    document.fill("status.completionTime", now);
+    if document.text("spec.completionMode") == "Indexed" {
+        let indexes = match rules.succeeded {
+            0 => return,
+            1 => "0".to_owned(),
+            2 => "0,1".to_owned(),
+            count => format!("0-{}", count - 1),
+        };
+        document.set("status.completedIndexes", indexes);
+    }
+}
