@@ -6,6 +6,7 @@
 mod action;
 mod blockers;
 mod census;
+mod daemons;
 mod draft;
 mod explain;
 mod keeper;

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use remuda_model::{Cause, Cluster, NodeId, PodId, PodKey, RemovalReason, Stage};
 
 use super::blockers::{Judge, node_in_template};
+use super::daemons::Daemons;
 use super::marks;
 use crate::Action;
 use crate::schedule::{Fit, Placer};
@@ -66,6 +67,8 @@ impl<'a> Picture<'a> {
             told.for_each(|(id, _)| trial.remove_pod(id));
             let reopening = judge.cluster.node(node).into_iter().flat_map(|held| marks::reopen(node, held));
             reopening.for_each(|action| action.apply(&mut trial, judge.now));
+            // Those that were evicted would come back, so their room is no reason to keep the node.
+            Daemons::of(&trial).start_on(&mut trial, node, judge.now);
         }
         let waiting = trial.unbound_pods().filter(|(_, pod)| judge.needs_a_home(pod) && !pod.gated);
         let mut waiting: Vec<_> = waiting.map(|(id, _)| (trial.cohort_of(id), id)).collect();

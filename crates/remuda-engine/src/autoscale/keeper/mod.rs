@@ -170,8 +170,10 @@ impl<'a> Round<'a> {
         let (census, is_backed_off) = (self.census(), self.is_backed_off());
         let pool = &self.draft.pool;
         let (name, target) = (pool.name, pool.status.target);
-        let is_still =
-            pool.status.orders.is_empty() && pool.status.removals.is_empty() && pool.running_roll().is_none();
+        let ready = census.ready + census.barred;
+        let is_still = pool.status.orders.len() == census.barred as usize
+            && pool.status.removals.is_empty()
+            && pool.running_roll().is_none();
         if pool.deleting && is_still && census.size == 0 {
             return self.draft.then.push(Action::Pool(PoolAction::Release { pool: name }));
         }
@@ -180,11 +182,11 @@ impl<'a> Round<'a> {
                 PoolState::Error(format!("its instance type {:?} is not known", spec.instance_type).into())
             }
             (Some(backoff), _) if is_backed_off => PoolState::Error(backoff.reason.clone()),
-            _ if is_still && census.ready == target && census.size == target => PoolState::Provisioned,
+            _ if is_still && ready == target && census.size == target => PoolState::Provisioned,
             _ => PoolState::Resizing,
         };
         if self.draft.pool.status.state.replace(state.clone()).as_ref() != Some(&state) {
-            self.draft.report(PoolReport::State { pool: name, state, ready: census.ready, target });
+            self.draft.report(PoolReport::State { pool: name, state, ready, target });
         }
     }
 }

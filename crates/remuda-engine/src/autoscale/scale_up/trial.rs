@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use remuda_model::{
-    Cluster, Node, NodeId, NodeTemplate, Pod, PodId, Resources, Shape, Sym, Taint, Template, Time, WorkloadId, admit,
-    names,
-};
+use remuda_model::{Cluster, Node, NodeId, NodeTemplate, PodId, Resources, Shape, Sym, Taint, Time, names};
 
+use crate::Action;
 use crate::autoscale::AutoscalerSettings;
+use crate::autoscale::daemons::Daemons;
 use crate::schedule::{Fit, Placer};
-use crate::{Action, daemon};
 
 /// Pending pods that are alike. The next to be placed is the last.
 #[derive(Clone, Debug)]
@@ -38,28 +36,17 @@ pub(super) fn by_size(runs: &[Run], node: &Resources) -> Vec<usize> {
 }
 
 #[derive(Clone)]
-struct Daemon {
-    owner: WorkloadId,
-    template: Template,
-    shape: Arc<Shape>,
-}
-
-#[derive(Clone)]
 pub(super) struct Trial<'a> {
     pub(super) cluster: Cluster,
     settings: &'a AutoscalerSettings,
-    daemons: Arc<[Daemon]>,
+    daemons: Daemons,
     nodes_made: usize,
     now: Time,
 }
 
 impl<'a> Trial<'a> {
     pub(super) fn new(cluster: Cluster, settings: &'a AutoscalerSettings, now: Time) -> Trial<'a> {
-        let daemons = cluster.daemon_sets().filter_map(|(owner, set)| {
-            let template = daemon::with_daemon_tolerations(&set.template);
-            Some(Daemon { owner, shape: admit(&cluster, set.key.namespace, &template).ok()?, template })
-        });
-        Trial { daemons: daemons.collect(), cluster, settings, nodes_made: 0, now }
+        Trial { daemons: Daemons::of(&cluster), cluster, settings, nodes_made: 0, now }
     }
 
     /// A started node, with its DaemonSet pods. Its name is one that no real node can have.
@@ -80,16 +67,7 @@ impl<'a> Trial<'a> {
     pub(super) fn start(&mut self, id: NodeId) {
         let settings = self.settings;
         self.cluster.update_node(id, |node| node.taints.retain(|(taint, _)| !settings.is_passing_taint(taint.key)));
-        for Daemon { owner, template, shape } in self.daemons.clone().iter() {
-            let Some(node) = self.cluster.node(id).filter(|node| daemon::should_start(template, node)) else {
-                continue;
-            };
-            let pod = Pod::new(format!("{} on {}", owner.index(), node.name), shape.clone(), *owner, self.now);
-            let is_there = self.cluster.tenants(id).any(|(_, tenant)| tenant.owner == *owner);
-            if !is_there && Fit::new(&self.cluster, &pod).check(&self.cluster, id).is_ok() {
-                self.cluster.add_pod(Pod { node: Some(node.name), ..pod });
-            }
-        }
+        self.daemons.start_on(&mut self.cluster, id, self.now);
     }
 
     /// Places what the scheduler could on the nodes that are there. Returns whether it placed any.
