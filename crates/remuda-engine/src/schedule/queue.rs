@@ -51,8 +51,8 @@ impl Parked {
 }
 
 /// The pods for which a write may have failed, which comes back as a change of status: of the pod itself if it was to
-/// be marked unschedulable, or of a pod that it was to preempt. Also those whose victims go, since their node may have
-/// closed to them meanwhile, and a nomination that stayed would hide them from the autoscaler.
+/// be marked unschedulable, or of a pod that it was to preempt. Also those whose victims go or whose nominated node is
+/// tainted, since it may have closed to them, and a nomination that stayed would hide them from the autoscaler.
 fn let_down(cluster: &Cluster, changes: &[Change]) -> Vec<PodId> {
     let (mut pods, mut nodes) = (Vec::new(), FxHashSet::default());
     for change in changes {
@@ -62,6 +62,9 @@ fn let_down(cluster: &Cluster, changes: &[Change]) -> Vec<PodId> {
             }
             Change::Pod(PodChange { node: Some(node), what: PodEvent::Status | PodEvent::Removed(_), .. }) => {
                 nodes.insert(Some(*node));
+            }
+            Change::Node(node) if matches!(node.what, NodeEvent::TaintAdded(_)) => {
+                nodes.insert(Some(node.name));
             }
             _ => {}
         }

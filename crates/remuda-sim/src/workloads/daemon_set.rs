@@ -5,7 +5,8 @@ use std::sync::Arc;
 use imbl::OrdSet;
 use remuda_engine::daemon::{may_stay, should_start, with_daemon_tolerations};
 use remuda_model::{
-    Cause, Cluster, CowMap, Deadlines, Effect, Phase, Pod, PodId, Rolling, Span, Sym, Template, Time, Workload,
+    Cause, Cluster, CowMap, Deadlines, Effect, Node, Phase, Pod, PodId, Rolling, Span, Sym, Template, Time, Workload,
+    names,
 };
 use smallvec::SmallVec;
 
@@ -116,6 +117,7 @@ impl DaemonSet {
         let node = visit.cluster().node_named(name);
         let wanted = node.is_some_and(|node| should_start(&self.template, node));
         let welcome = node.map(|node| wanted || may_stay(&self.template, node));
+        let is_returning = welcome == Some(true) && node.is_some_and(has_just_recovered);
         let surges = rolling.is_some_and(allows_surge);
         let mut pods = self.posts.as_ref().and_then(|posts| posts.get(&name)).cloned().unwrap_or_default().pods;
         self.due.cancel(name);
@@ -131,7 +133,7 @@ impl DaemonSet {
         let [old_serves, new_serves] = [crew.old, crew.new].map(|pod| self.serves(visit, name, pod));
         // Without a surge, a new pod waits for the last one to be gone.
         let has_room = if surges { crew.new.is_none() && !old_serves && !crew.backing_off } else { pods.is_empty() };
-        let is_down = (wanted || !pods.is_empty()) && !old_serves && !new_serves;
+        let is_down = (wanted || is_returning || !pods.is_empty()) && !old_serves && !new_serves;
         file_under(&mut self.vacant, name, wanted && has_room);
         file_under(&mut self.outdated, name, old_serves && crew.new.is_none());
         file_under(&mut self.unsettled, name, if surges { crew.old.and(crew.new).is_some() } else { is_down });
@@ -219,6 +221,11 @@ impl DaemonSet {
             self.manage(visit, rolling, node);
         }
     }
+}
+
+/// Its taint is about to go. A real one goes before the kubelet has finished any pod, so an update waits on.
+fn has_just_recovered(node: &Node) -> bool {
+    node.is_ready() && node.has_taint(names::UNREACHABLE, Some(Effect::NoSchedule))
 }
 
 fn allows_surge(rolling: Rolling) -> bool {
