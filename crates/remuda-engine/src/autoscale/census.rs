@@ -4,7 +4,7 @@ use remuda_model::{Cluster, Instance, Node, NodeId, NodeTemplate, Pool, Sym};
 use rustc_hash::FxHashMap;
 
 use super::AutoscalerSettings;
-use super::roster::{Health, Roster, has_started, has_startup_taint, is_unready};
+use super::roster::{Health, Roster, has_started, has_startup_taint, is_only_barred, is_unready};
 
 #[derive(Debug, Default)]
 pub(super) struct Census<'a> {
@@ -16,7 +16,7 @@ pub(super) struct Census<'a> {
     pub(super) staying: u32,
     /// Of those, the ones that have started and are Ready.
     pub(super) ready: u32,
-    /// The new ones that are Ready, and wait only for the control plane to lift a taint.
+    /// The new ones that are Ready, and wait only for their not-ready taint to be lifted.
     pub(super) barred: u32,
     /// Its nodes that count against its health. A new one that is not Ready yet does not.
     pub(super) unready: u32,
@@ -58,8 +58,7 @@ impl<'a> Census<'a> {
             let token = cluster.instance(node.machine()).and_then(|instance| instance.token);
             let is_new = token.is_some_and(|token| status.orders.contains_key(&token));
             census.ready -= u32::from(!has_started(node, settings));
-            let is_barred = node.is_ready() && !has_started(node, settings) && !has_startup_taint(node, settings);
-            census.barred += u32::from(is_new && is_barred);
+            census.barred += u32::from(is_new && is_only_barred(node, settings));
             census.unready += u32::from(is_unready(node) && !is_new);
             census.new_and_unready += u32::from(is_unready(node) && is_new);
             if node.is_ready() && has_startup_taint(node, settings) && !is_new {

@@ -51,8 +51,16 @@ pub(super) fn has_startup_taint(node: &Node, settings: &AutoscalerSettings) -> b
 }
 
 pub(super) fn has_started(node: &Node, settings: &AutoscalerSettings) -> bool {
-    let is_barred = BIRTH_TAINTS.iter().any(|key| node.has_taint(key, Some(Effect::NoSchedule)));
-    node.is_ready() && !is_barred && !has_startup_taint(node, settings)
+    node.is_ready() && birth_taints(node).next().is_none() && !has_startup_taint(node, settings)
+}
+
+/// Ready, and started but for the taint that says otherwise.
+pub(super) fn is_only_barred(node: &Node, settings: &AutoscalerSettings) -> bool {
+    node.is_ready() && birth_taints(node).eq([names::NOT_READY]) && !has_startup_taint(node, settings)
+}
+
+fn birth_taints(node: &Node) -> impl Iterator<Item = &'static str> {
+    BIRTH_TAINTS.into_iter().filter(|key| node.has_taint(key, Some(Effect::NoSchedule)))
 }
 
 impl Roster {

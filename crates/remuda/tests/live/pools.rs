@@ -71,12 +71,12 @@ fn a_node_that_joins_in_steps_is_bought_once() {
         plane.controller(&format!("--controllers scheduler,autoscaler {BRISK_AUTOSCALER} --set nodeStartup=1h"));
     let machine = wait_for("a machine is launched", || plane.machines().pop());
     // The verdict on a pod that comes later, and fits nowhere, shows that there has been a scan.
-    let assert_one_after_a_scan = |probe: &str| {
+    let assert_one_after_a_scan = |probe: &str, state: &str| {
         plane.create([pod(probe, 64_000, ours)]);
         let verdicts = format!("events?fieldSelector=involvedObject.name={probe},reason=NotTriggerScaleUp");
         wait_until("it has scanned", || !plane.list(&verdicts).is_empty());
         let status = plane.pool_status("general");
-        assert_eq!((&status["targetNodeCount"], &status["state"]), (&json!(1), &json!("Resizing")), "{probe}");
+        assert_eq!((&status["targetNodeCount"], &status["state"]), (&json!(1), &json!(state)), "{probe}");
     };
 
     let mut node: Json = serde_json::from_str(machine["data"]["registration"].as_str().unwrap()).unwrap();
@@ -85,15 +85,17 @@ fn a_node_that_joins_in_steps_is_bought_once() {
     // Admission adds the not-ready taint.
     node["spec"]["taints"] = json!([{"key": "node.cloudprovider.kubernetes.io/uninitialized", "effect": "NoSchedule"}]);
     plane.create([node.to_string()]);
-    assert_one_after_a_scan("registered");
+    assert_one_after_a_scan("registered", "Resizing");
 
     let name = machine["data"]["node"].as_str().unwrap();
     let ready = r#"{"status":{"conditions":[{"type":"Ready","status":"True"}]}}"#;
     plane.kubectl(&format!("patch node {name} --subresource status -p {ready}"));
-    assert_one_after_a_scan("ready");
+    assert_one_after_a_scan("ready", "Resizing");
+
+    plane.kubectl(&format!("taint node {name} node.cloudprovider.kubernetes.io/uninitialized-"));
+    assert_one_after_a_scan("initialized", "Provisioned");
 
     plane.kubectl(&format!(r#"patch node {name} -p {{"spec":{{"taints":[]}}}}"#));
-    wait_until("the pool is at rest", || plane.pool_status("general")["state"] == "Provisioned");
     wait_until("the pod is bound", || plane.pod("web").unwrap()["spec"]["nodeName"] == name);
     assert_eq!(plane.machines().len(), 1);
 }
