@@ -55,7 +55,7 @@ pub(crate) struct Timeline {
     /// The drains that have begun and not finished, whoever began them, by node.
     pub open_drains: OrdMap<Sym, Time>,
     pub drains_finished: usize,
-    /// How often a pool has grown for pods after shrinking, since the last step.
+    /// How often a pool has grown again after shrinking, or given up shrinking, since the last step.
     pub regrowths: u32,
     shrunk: OrdSet<Sym>,
     /// How many of the cluster's untaken changes are on it.
@@ -126,7 +126,7 @@ impl Timeline {
                 self.drains_finished += 1;
             }
             Report::Pool(PoolReport::ScaleDown { pool, .. }) => drop(self.shrunk.insert(*pool)),
-            Report::Pool(PoolReport::ScaleUp { pool, .. }) => {
+            Report::Pool(PoolReport::ScaleUp { pool, .. } | PoolReport::ScaleDownAbandoned { pool, .. }) => {
                 self.regrowths += u32::from(self.shrunk.remove(pool).is_some());
             }
             Report::Drain(DrainReport::EvictionBlocked { owner: blocked, .. }) => owner = Some(*blocked),

@@ -51,6 +51,9 @@ impl Case {
             let name = if author.dice.one_in(5) { "scale" } else { author.dice.pick(&STEPS) };
             steps.extend(author.step(name).map(|body| json!({"at": format!("{at}s"), name: body})));
         }
+        if seed.is_multiple_of(12) {
+            steps.extend(author.race_for_a_budget(at).into_iter().flatten());
+        }
         let Author { mut dice, files, .. } = author;
         let spec = json!({"settings": settings(&mut dice), "pools": estate.limits, "steps": steps});
         let unkind_for = seed.is_multiple_of(3).then(|| Span::seconds((at + dice.pick(&[5, 300, 1500])) as i64));
@@ -125,6 +128,16 @@ impl Author<'_> {
             }
             _ => self.on_nodes(name),
         })
+    }
+
+    /// A drain just as a budget loses its slack, which a late view does not show. Chance alone seldom brings that about.
+    fn race_for_a_budget(&mut self, at: usize) -> Option<[Value; 2]> {
+        let app = self.app(|app| app.objects.iter().any(|object| object["kind"] == "PodDisruptionBudget"))?;
+        let (at, zone) = (format!("{at}s"), self.dice.pick(&self.estate.zones));
+        Some([
+            json!({"at": at, "scale": {"workload": app.key(), "replicas": 1}}),
+            json!({"at": at, "drain": {"zone": zone}}),
+        ])
     }
 
     fn on_nodes(&mut self, name: &str) -> Value {
