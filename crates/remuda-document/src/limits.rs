@@ -5,9 +5,9 @@ use rustix::process::{Resource, getrlimit};
 use crate::diagnostic::Diagnostic;
 
 /// The bytes that one file may expand to, with all the gzip streams in it.
-pub const MAX_DECOMPRESSED_BYTES: u64 = 32 << 30;
+pub(crate) const MAX_DECOMPRESSED_BYTES: u64 = 32 << 30;
 /// How many times its own size a gzip file may expand to, once past [`MAX_OBJECT_BYTES`]. Exports reach about 100.
-pub const MAX_COMPRESSION_RATIO: u64 = 400;
+pub(crate) const MAX_COMPRESSION_RATIO: u64 = 400;
 /// The text of one object, or of a YAML list whose anchors keep it from being read item by item.
 pub const MAX_OBJECT_BYTES: usize = 64 << 20;
 /// The scalars, lists and maps in that text.
@@ -15,9 +15,9 @@ pub const MAX_OBJECT_VALUES: usize = 4_000_000;
 /// Lists and maps inside each other.
 pub const MAX_DEPTH: usize = 128;
 /// What YAML aliases may add to one document, or to the small documents that are read together with it.
-pub const MAX_ALIAS_BYTES: usize = 32 << 20;
+pub(crate) const MAX_ALIAS_BYTES: usize = 32 << 20;
 /// The objects in all inputs together.
-pub const MAX_OBJECTS: usize = 10_000_000;
+pub(crate) const MAX_OBJECTS: usize = 10_000_000;
 
 /// The C library reserves 64 MiB of addresses for each thread, and twice that for a moment.
 const ADDRESSES_FOR_A_THREAD: u64 = 256 << 20;

@@ -11,7 +11,7 @@ pub const OS: &str = "kubernetes.io/os";
 pub const BETA_OS: &str = "beta.kubernetes.io/os";
 pub const ARCH: &str = "kubernetes.io/arch";
 pub const BETA_ARCH: &str = "beta.kubernetes.io/arch";
-pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
+pub(crate) const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
 pub const POD_TEMPLATE_HASH: &str = "pod-template-hash";
 pub const POOL: &str = "remuda.dev/pool";
 

@@ -40,7 +40,7 @@ pub struct Utilization {
 }
 
 impl Utilization {
-    pub fn is_low(&self) -> bool {
+    pub(crate) fn is_low(&self) -> bool {
         self.share <= self.threshold
     }
 }

@@ -131,7 +131,7 @@ impl NodeExplanation {
         self.keeps.is_empty() && self.pods.iter().all(|pod| pod.blocks_scale_down.is_none())
     }
 
-    pub fn usd_per_month(&self) -> Option<f64> {
+    pub(crate) fn usd_per_month(&self) -> Option<f64> {
         self.usd_per_hour.map(|price| price * HOURS_A_MONTH)
     }
 }

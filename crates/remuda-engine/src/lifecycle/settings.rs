@@ -24,7 +24,7 @@ crate::settings::settings! {
 
 impl LifecycleSettings {
     /// The grace period in force. Visits every node, unless it was set.
-    pub fn grace_period(&self, cluster: &Cluster) -> Span {
+    pub(crate) fn grace_period(&self, cluster: &Cluster) -> Span {
         self.node_monitor_grace_period.unwrap_or_else(|| {
             // No kubelet may be newer than its control plane, so the newest is the best guess at that.
             let newest = cluster.nodes().filter_map(|(_, node)| node.kubelet_minor).max();

@@ -23,7 +23,7 @@ impl Threshold {
     }
 
     /// Whether the signal is short of the threshold plus its minimum reclaim.
-    pub fn is_unrelieved(&self, reading: Reading) -> bool {
+    pub(crate) fn is_unrelieved(&self, reading: Reading) -> bool {
         reading.available < self.level.of(reading.capacity).saturating_add(self.minimum_reclaim.of(reading.capacity))
     }
 }

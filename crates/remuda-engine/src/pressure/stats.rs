@@ -84,7 +84,7 @@ pub struct Tenant<'a> {
 
 impl Tenant<'_> {
     /// A critical pod is always admitted, and never evicted.
-    pub fn is_critical(&self) -> bool {
+    pub(crate) fn is_critical(&self) -> bool {
         self.is_static || self.pod.shape.priority() >= CRITICAL_PRIORITY
     }
 }

@@ -26,7 +26,7 @@ pub(super) enum Recourse {
 }
 
 /// The text of the FailedScheduling event that a pod which fits nowhere would get now.
-pub fn failure_message(cluster: &Cluster, pod: &Pod) -> String {
+pub(super) fn failure_message(cluster: &Cluster, pod: &Pod) -> String {
     diagnose(cluster, pod, &Fit::new(cluster, pod), &Search::EXHAUSTIVE).message
 }
 

@@ -21,7 +21,6 @@ mod score;
 mod suggest;
 
 pub use self::explain::{Explanation, explain};
-pub use self::failure::failure_message;
 pub use self::fit::{Fit, kubelet_refusal};
 pub use self::fix::Fix;
 pub use self::placer::Placer;

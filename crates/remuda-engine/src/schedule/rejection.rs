@@ -70,7 +70,7 @@ impl Rejection {
     }
 
     /// Whether taking other pods off the node might cure it.
-    pub fn is_curable(&self) -> bool {
+    pub(crate) fn is_curable(&self) -> bool {
         use Rejection::*;
         match self {
             TooLittle { resource, wanted, allocatable, .. } => *resource == names::PODS || wanted <= allocatable,

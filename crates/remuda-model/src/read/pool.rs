@@ -76,7 +76,7 @@ pub fn aws_node_pool(object: Value) -> Result<Vec<Pool>, Vec<Diagnostic>> {
 }
 
 /// The node groups of an eksctl ClusterConfig, with eksctl's defaults.
-pub fn eksctl_pools(config: Value) -> Result<Vec<Pool>, Vec<Diagnostic>> {
+pub(crate) fn eksctl_pools(config: Value) -> Result<Vec<Pool>, Vec<Diagnostic>> {
     let mut faults = Faults::default();
     let mut pools: Vec<Pool> = Vec::new();
     for (field, is_managed) in [("nodeGroups", false), ("managedNodeGroups", true)] {

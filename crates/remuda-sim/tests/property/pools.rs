@@ -137,8 +137,9 @@ fn check_end(cluster: &Cluster, name: Sym, machine: Sym, is_late: bool) -> Verdi
     let Some(node) = removal.node.filter(|_| removal.reason == RemovalReason::Unneeded) else { return Ok(()) };
     // One that ignores the taint, or names the node, would come back for ever.
     let can_be_kept_off = |pod: &Pod| {
-        !pod.shape.spec.tolerates(&Taint::new("ToBeDeletedByClusterAutoscaler", Effect::NoSchedule))
-            && !(is_late && cluster.workload(pod.owner).is_some_and(|owner| owner.template.node_name.is_some()))
+        let ignores_taint = pod.shape.spec.tolerates(&Taint::new("ToBeDeletedByClusterAutoscaler", Effect::NoSchedule));
+        let names_node = cluster.workload(pod.owner).is_some_and(|owner| owner.template.node_name.is_some());
+        !(ignores_taint || is_late && names_node)
     };
     for (_, pod) in cluster.pods().filter(|(_, pod)| pod.node == Some(node) && pod.leaving.is_none()) {
         demand!(!(is_movable(cluster, pod) && can_be_kept_off(pod)), "scale-down ends {node} under {}", pod.name);
