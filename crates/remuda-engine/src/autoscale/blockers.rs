@@ -56,11 +56,19 @@ impl Allowances {
 
     pub(super) fn spend_on(&mut self, judge: Judge, node: NodeId) {
         for (_, pod) in judge.cluster.tenants(node).filter(|(_, pod)| judge.needs_a_home(pod)) {
-            for budget in judge.cluster.budgets_over(&pod.shape) {
-                let left = self.left(judge.cluster, budget);
-                *left = left.saturating_sub(1);
-            }
+            self.spend(judge.cluster, pod);
         }
+    }
+
+    /// Returns whether each budget over the pod had a disruption left for it.
+    pub(super) fn spend(&mut self, cluster: &Cluster, pod: &Pod) -> bool {
+        let mut is_allowed = true;
+        for budget in cluster.budgets_over(&pod.shape) {
+            let left = self.left(cluster, budget);
+            is_allowed &= *left > 0;
+            *left = left.saturating_sub(1);
+        }
+        is_allowed
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use remuda_model::{Cause, Cluster, NodeId, PodId, PodKey, RemovalReason, Stage};
+use remuda_model::{Cause, Cluster, NodeId, PodId, PodKey, RemovalReason, Stage, Status};
 
-use super::blockers::{Judge, node_in_template};
+use super::blockers::{Allowances, Judge, node_in_template};
 use super::daemons::Daemons;
 use super::marks;
 use crate::Action;
@@ -33,8 +33,7 @@ fn vacate(judge: Judge, trial: &mut Cluster, node: NodeId) -> Vec<PodId> {
     let mut homeless = Vec::new();
     for id in trial.pods_on(node).to_vec() {
         if trial.pod(id).is_some_and(|pod| judge.needs_a_home(pod)) {
-            let tied_to = trial.pod(id).and_then(|pod| node_in_template(trial, pod));
-            trial.update_pod(id, |pod| (pod.node, pod.pinned_to, pod.ready) = (None, tied_to, false));
+            unbind(trial, id);
             homeless.push(id);
         } else {
             trial.remove_pod(id);
@@ -43,6 +42,11 @@ fn vacate(judge: Judge, trial: &mut Cluster, node: NodeId) -> Vec<PodId> {
     trial.remove_node(node);
     homeless.sort_by_key(|id| Reverse(trial.pod(*id).map(|pod| pod.shape.priority())));
     homeless
+}
+
+fn unbind(trial: &mut Cluster, id: PodId) {
+    let tied_to = trial.pod(id).and_then(|pod| node_in_template(trial, pod));
+    trial.update_pod(id, |pod| (pod.node, pod.pinned_to, pod.ready) = (None, tied_to, false));
 }
 
 /// The room of a pod that scale-down has evicted is as good as free for its own replacement.
@@ -63,7 +67,9 @@ impl<'a> Picture<'a> {
     pub(super) fn new(judge: Judge<'a>, spared: Option<NodeId>) -> Picture<'a> {
         let (mut trial, _) = without_leavers(judge, spared);
         if let Some(node) = spared {
-            let told = judge.cluster.tenants(node).filter(|(_, pod)| pod.leaving.is_some());
+            // A silent kubelet never confirms that a pod has stopped, so its room stays taken.
+            let answers = judge.cluster.node(node).is_some_and(|held| held.ready() != Status::Unknown);
+            let told = judge.cluster.tenants(node).filter(|(_, pod)| answers && pod.leaving.is_some());
             told.for_each(|(id, _)| trial.remove_pod(id));
             let reopening = judge.cluster.node(node).into_iter().flat_map(|held| marks::reopen(node, held));
             reopening.for_each(|action| action.apply(&mut trial, judge.now));
@@ -99,15 +105,46 @@ impl<'a> Picture<'a> {
     /// Takes a node out, whether or not its pods fit elsewhere. `hints` are where they went last time, which is much
     /// cheaper to check than every node is.
     pub(super) fn force_out(&mut self, node: NodeId, hints: &[NodeId]) -> Vec<(PodId, Option<NodeId>)> {
+        let tethered = self.tethered(node);
         let homeless = vacate(self.judge, &mut self.trial, node);
         let mut placer = Placer::new(0);
         let place = |(index, pod): (usize, PodId)| {
+            if tethered.contains(&pod) {
+                return (pod, None);
+            }
             let hinted = hints.get(index).and_then(|node| self.place_on(pod, *node));
             (pod, hinted.or_else(|| placer.place(&mut self.trial, pod, self.judge.now)))
         };
         let moves = homeless.into_iter().enumerate().map(place).collect();
         self.trial.take_changes();
         moves
+    }
+
+    /// The pods whose replacements must join pods that a budget keeps on the node until those replacements are Ready.
+    /// They would fit elsewhere only if all left at once.
+    fn tethered(&self, node: NodeId) -> Vec<PodId> {
+        let Judge { cluster, now, .. } = self.judge;
+        let movers = || self.trial.tenants(node).filter(|(_, pod)| self.judge.needs_a_home(pod));
+        if movers().all(|(_, pod)| pod.shape.spec.affinity.required.is_empty()) {
+            return Vec::new();
+        }
+        let mut allowances = Allowances::default();
+        let (mut first, later): (Vec<_>, Vec<_>) = movers().partition(|(_, pod)| allowances.spend(cluster, pod));
+        let budgets = later.iter().flat_map(|(_, pod)| cluster.budgets_over(&pod.shape));
+        let spent: Vec<_> = budgets.map(|budget| budget.key).collect();
+        if spent.is_empty() {
+            return Vec::new();
+        }
+        let (mut midway, mut placer) = (self.trial.clone(), Placer::new(0));
+        Action::Cordon { node, cordoned: true }.apply(&mut midway, now);
+        first.iter().for_each(|(id, _)| unbind(&mut midway, *id));
+        // Those that follow others come after them.
+        first.sort_by_key(|(_, pod)| !pod.shape.spec.affinity.required.is_empty());
+        first.retain(|(id, pod)| {
+            placer.place(&mut midway, *id, now).is_none()
+                && cluster.budgets_over(&pod.shape).iter().any(|budget| spent.contains(&budget.key))
+        });
+        first.into_iter().map(|(id, _)| id).collect()
     }
 
     fn place_on(&mut self, pod: PodId, node: NodeId) -> Option<NodeId> {

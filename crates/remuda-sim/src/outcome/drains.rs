@@ -1,13 +1,13 @@
 //! How each drain ended.
 
 use remuda_engine::drain::{self, Blocker, Drain, DrainState};
-use remuda_model::{NodeId, Sym, Time};
+use remuda_model::{NodeId, RemovalReason, Stage, Sym, Time};
 
 use super::{DrainBlocker, DrainEnd, DrainOutcome, workload_name};
 use crate::World;
 
 impl World {
-    /// Those that a step began, in their order, and then those of condition rules that have not finished.
+    /// Those that a step began, in their order, and then those of condition rules and pools that have not finished.
     pub fn drains(&self) -> Vec<DrainOutcome> {
         let of_rules = self.controllers_drains().map(|(name, node, started)| {
             let pods = self.cluster.tenants(node).filter(|(_, pod)| drain::takes(&self.cluster, pod));
@@ -28,10 +28,16 @@ impl World {
         self.recorder.timeline.open_drains.iter().filter_map(|(name, started)| {
             let id = self.cluster.node_id(*name)?;
             let node = self.cluster.node(id).filter(|node| node.cordoned)?;
-            let is_rolled = node.pool.and_then(|pool| self.cluster.pool(pool)?.running_roll()).is_some();
+            let pool = node.pool.and_then(|pool| self.cluster.pool(pool));
+            let is_rolled = pool.is_some_and(|pool| pool.running_roll().is_some());
+            // A pool's own drain still waits when a step has begun another of the same node.
+            let by_pool = pool
+                .and_then(|pool| pool.status.removals.get(&node.machine()))
+                .filter(|removal| removal.stage == Stage::Draining && removal.reason != RemovalReason::Unneeded);
             let is_users = self.control.drains.iter().any(|drain| (drain.node(), drain.started()) == (id, *started));
             let has_pods = self.cluster.tenants(id).any(|(_, pod)| drain::takes(&self.cluster, pod));
-            (has_pods && !is_rolled && !is_users).then_some((*name, id, *started))
+            let started = if is_users { by_pool?.since } else { *started };
+            (has_pods && !is_rolled).then_some((*name, id, started))
         })
     }
 

@@ -75,8 +75,10 @@ impl Recorder {
 
     fn is_news(&self, cluster: &Cluster, change: &Change) -> bool {
         match change {
-            Change::Pod(pod) if !matches!(pod.what, PodEvent::Status) => {
-                !self.loops.includes(cluster.top_owner(pod.owner))
+            // A pod that preempts in vain is nominated anew on each lap of its victims.
+            Change::Pod(pod) => {
+                !matches!(pod.what, PodEvent::Status | PodEvent::Unnominated(_) | PodEvent::Unschedulable)
+                    && !self.loops.includes(cluster.top_owner(pod.owner))
             }
             Change::Node(node) => matches!(node.what, NodeEvent::Added | NodeEvent::Removed(_)),
             _ => false,

@@ -1,6 +1,7 @@
 //! Pools and their autoscaler. An m5.xlarge has 4 CPUs, of which a little is held back, so it takes two 1500m pods.
 
 mod answers;
+mod endings;
 mod keeping;
 mod reading;
 mod rolls;

@@ -145,5 +145,15 @@ pub fn roll_progress(cluster: &Cluster, pool: &Pool) -> Option<RollProgress> {
             pod: Some(blocker.pod),
         }));
     }
-    Some(RollProgress { since: roll.since, took: None, nodes_left: old.count() as u32, snags })
+    let nodes_left = old.count() as u32;
+    if nodes_left == 0 {
+        let unready = cluster.nodes().filter(|(_, node)| node.pool == Some(pool.name) && !node.is_ready());
+        snags.extend(unready.map(|(_, node)| Snag {
+            node: node.name,
+            pod: None,
+            budget: None,
+            reason: format!("it waits for the new node {} to be Ready", node.name),
+        }));
+    }
+    Some(RollProgress { since: roll.since, took: None, nodes_left, snags })
 }
