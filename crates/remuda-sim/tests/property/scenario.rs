@@ -130,13 +130,16 @@ impl Author<'_> {
         })
     }
 
-    /// A drain just as a budget loses its slack, which a late view does not show. Chance alone seldom brings that about.
+    /// A budget that comes just after a roll, so that a late view shows the roll alone. Chance seldom brings that about.
+    /// A `drain` step would not do, since it sees the true cluster.
     fn race_for_a_budget(&mut self, at: usize) -> Option<[Value; 2]> {
-        let app = self.app(|app| app.objects.iter().any(|object| object["kind"] == "PodDisruptionBudget"))?;
-        let (at, zone) = (format!("{at}s"), self.dice.pick(&self.estate.zones));
+        let roll = json!({"pool": self.pool()?, "maxSurge": 0, "maxUnavailable": 1});
+        let spec = json!({"spec": {"minAvailable": "100%", "selector": {}}});
+        let budget = cluster::object("policy/v1", "PodDisruptionBudget", "freeze", spec);
+        self.files.push(("freeze.yaml".into(), yaml(&[budget])));
         Some([
-            json!({"at": at, "scale": {"workload": app.key(), "replicas": 1}}),
-            json!({"at": at, "drain": {"zone": zone}}),
+            json!({"at": format!("{at}s"), "roll": roll}),
+            json!({"at": format!("{}s", at + 1), "apply": {"file": "freeze.yaml"}}),
         ])
     }
 
