@@ -217,7 +217,7 @@ pub struct BrokenBudget {
 #[serde(rename_all = "camelCase")]
 pub struct Loop {
     pub workload: Arc<str>,
-    /// `taint`, `pressure`, `preemption`, `refusal`, `gc` or `oom`.
+    /// `taint`, `pressure`, `preemption`, `refusal`, `gc`, `scale-down` or `oom`.
     pub by: &'static str,
     /// Where it last came round.
     pub node: Option<&'static str>,

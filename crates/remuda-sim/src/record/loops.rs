@@ -1,4 +1,4 @@
-//! Finds workloads whose pods are ended again and again.
+//! Finds workloads whose pods are ended again and again, or thwart one scale-down after another.
 
 use imbl::OrdMap;
 use remuda_model::{
@@ -70,11 +70,35 @@ impl Loops {
     fn lap(&mut self, cluster: &Cluster, pod: (PodId, WorkloadId, Option<Sym>), cause: Option<&Cause>, now: Time) {
         let (pod, owner, node) = pod;
         let top = cluster.top_owner(owner);
-        let Some(key) = cluster.workload(top).map(|workload| workload.key) else { return };
         let laps = self.forebears.get(pod).map_or(1, |forebears| forebears + 1);
+        if self.count(cluster, (top, node), laps, cause, now) == Some(LAPS_TO_NAME) {
+            self.to_slow.push(top);
+        }
+    }
+
+    pub(super) fn note_thwarted_scale_down(&mut self, cluster: &Cluster, node: Sym, owner: WorkloadId, now: Time) {
+        let top = cluster.top_owner(owner);
+        let old = self.circuits.get(&top);
+        // A loop that ends its pods says more.
+        if old.is_none_or(|old| old.cause == Some(Cause::ScaleDown) || old.laps_since_step < LAPS_TO_NAME) {
+            let laps = old.map_or(1, |old| old.laps + 1);
+            self.count(cluster, (top, Some(node)), laps, Some(&Cause::ScaleDown), now);
+        }
+    }
+
+    /// Returns the laps since the last step, if this one is new.
+    fn count(
+        &mut self,
+        cluster: &Cluster,
+        (top, node): (WorkloadId, Option<Sym>),
+        laps: u32,
+        cause: Option<&Cause>,
+        now: Time,
+    ) -> Option<u32> {
+        let key = cluster.workload(top)?.key;
         let old = self.circuits.get(&top);
         if old.is_some_and(|old| old.laps >= laps) {
-            return;
+            return None;
         }
         let laps_since_step = old.map_or(1, |old| old.laps_since_step + 1);
         let circuit = Circuit {
@@ -87,8 +111,8 @@ impl Loops {
             cause: cause.cloned(),
             node,
         };
-        self.to_slow.extend((laps_since_step == LAPS_TO_NAME).then_some(top));
         self.circuits.insert(top, circuit);
+        Some(laps_since_step)
     }
 
     /// A step may have broken a loop, so each must prove itself again.
@@ -167,6 +191,15 @@ impl Circuit {
                 "refusal",
                 format!("the kubelet of {node} refuses each replacement: {}", message.trim()),
                 "keep its pods off that node: remove nodeName, or the toleration that lets them in".to_owned(),
+            ),
+            Some(Cause::ScaleDown) => (
+                "scale-down",
+                format!(
+                    "the autoscaler keeps starting to remove {node}, and giving up when a budget refuses an eviction"
+                ),
+                format!(
+                    "loosen its budget, or annotate {node} cluster-autoscaler.kubernetes.io/scale-down-disabled=true"
+                ),
             ),
             Some(Cause::NodeGone) => (
                 "gc",

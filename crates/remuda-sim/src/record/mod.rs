@@ -65,6 +65,9 @@ impl Recorder {
     /// ceased to run with no change in the cluster.
     pub(crate) fn observe(&mut self, scene: &Scene, changes: &[Change], physical: &[PodId]) {
         self.loops.observe(scene.cluster, changes, scene.now);
+        for (node, owner) in std::mem::take(&mut self.timeline.thwarted) {
+            self.loops.note_thwarted_scale_down(scene.cluster, node, owner, scene.now);
+        }
         if self.last_news < scene.now && changes.iter().any(|change| self.is_news(scene.cluster, change)) {
             self.last_news = scene.now;
         }

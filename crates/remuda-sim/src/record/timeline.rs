@@ -58,6 +58,10 @@ pub(crate) struct Timeline {
     /// How often a pool has grown again after shrinking, or given up shrinking, since the last step.
     pub regrowths: u32,
     shrunk: OrdSet<Sym>,
+    /// By node, the owner of the last pod whose eviction was refused.
+    refused: OrdMap<Sym, WorkloadId>,
+    /// The scale-downs that a refusal ended, and that `Loops` has yet to hear of.
+    pub(super) thwarted: Vec<(Sym, WorkloadId)>,
     /// How many of the cluster's untaken changes are on it.
     seen: usize,
 }
@@ -125,15 +129,29 @@ impl Timeline {
                 self.open_drains.remove(node);
                 self.drains_finished += 1;
             }
-            Report::Pool(PoolReport::ScaleDown { pool, .. }) => drop(self.shrunk.insert(*pool)),
-            Report::Pool(PoolReport::ScaleUp { pool, .. } | PoolReport::ScaleDownAbandoned { pool, .. }) => {
-                self.regrowths += u32::from(self.shrunk.remove(pool).is_some());
+            Report::Pool(PoolReport::ScaleDown { pool, nodes, .. }) => {
+                self.shrunk.insert(*pool);
+                for node in nodes {
+                    self.refused.remove(node);
+                }
             }
-            Report::Drain(DrainReport::EvictionBlocked { owner: blocked, .. }) => owner = Some(*blocked),
+            Report::Pool(PoolReport::ScaleUp { pool, .. }) => self.note_regrowth(*pool),
+            Report::Pool(PoolReport::ScaleDownAbandoned { pool, node, .. }) => {
+                self.note_regrowth(*pool);
+                self.thwarted.extend(self.refused.remove_with_key(node));
+            }
+            Report::Drain(DrainReport::EvictionBlocked { node, owner: blocked, .. }) => {
+                self.refused.insert(*node, *blocked);
+                owner = Some(*blocked);
+            }
             Report::Drain(DrainReport::Stuck { blocker, .. }) => owner = Some(blocker.owner),
             _ => {}
         }
         self.push(now, Entry::Engine(Arc::new(report.clone()), owner.and_then(|owner| top_key(cluster, owner))));
+    }
+
+    fn note_regrowth(&mut self, pool: Sym) {
+        self.regrowths += u32::from(self.shrunk.remove(&pool).is_some());
     }
 
     fn note_pod(&mut self, cluster: &Cluster, health: &Health, change: &PodChange, now: Time) {

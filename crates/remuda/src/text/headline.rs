@@ -35,7 +35,8 @@ type Remark = (Tone, String);
 
 pub(crate) fn headline(outcome: &Outcome) -> (Tone, String) {
     let harmed: Vec<&WorkloadOutcome> = harmed(outcome).collect();
-    let mut doings = [drains(outcome), rolls(outcome), rules(outcome), pressure(outcome), resizes(outcome)].concat();
+    let mut doings: Vec<Remark> =
+        [drains, rolls, rules, pressure, resizes, abandoned].iter().flat_map(|remarks| remarks(outcome)).collect();
     let is_played = happenings(outcome).any(|happening| matches!(happening, Happening::Step { .. }));
     if !is_played && harmed.is_empty() && doings.is_empty() && outcome.loops.is_empty() {
         return at_rest(outcome);
@@ -210,6 +211,20 @@ fn resizes(outcome: &Outcome) -> Vec<Remark> {
         Some((Tone::Good, format!("Pool {} {course}.", pool.pool)))
     };
     outcome.pools.iter().filter(|pool| scaled.contains(pool.pool)).filter_map(remark).collect()
+}
+
+/// The nodes that scale-down gave up on, and that are still there.
+fn abandoned(outcome: &Outcome) -> Vec<Remark> {
+    let tried = happenings(outcome).filter_map(|happening| match happening {
+        Happening::Notice { reason: "ScaleDownFailed", node, .. } => *node,
+        _ => None,
+    });
+    let tried: BTreeSet<&str> = tried.collect();
+    let kept: Vec<&str> = outcome.nodes.iter().map(|node| node.node).filter(|node| tried.contains(node)).collect();
+    if kept.is_empty() {
+        return Vec::new();
+    }
+    vec![(Tone::Wary, format!("The autoscaler gives up removing {}.", name_a_few(&kept)))]
 }
 
 /// Its size at the start, at its largest and at the end, without repeats.

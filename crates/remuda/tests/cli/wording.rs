@@ -43,3 +43,25 @@ fn a_slip_in_the_namespace_is_not_good_news() {
     remuda("explain --pending -f examples/shop -n shpo").says(&["there is none at all"]);
     remuda("explain --pending -f examples/shop -n shop").says(&["No pod is pending.\n"]);
 }
+
+#[test]
+fn an_abandoned_scale_down_is_not_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let node = |name: &str| {
+        json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name, "labels": {"remuda.dev/pool": name}},
+            "status": {"allocatable": {"cpu": "4", "memory": "8Gi", "pods": "9"},
+                "conditions": [{"type": "Ready", "status": "True"}]}})
+    };
+    let (labels, selector) = (json!({"app": "web"}), json!({"matchLabels": {"app": "web"}}));
+    let pod = json!({"apiVersion": "v1", "kind": "Pod",
+        "metadata": {"name": "web", "labels": labels,
+            "annotations": {"cluster-autoscaler.kubernetes.io/safe-to-evict": "true"}},
+        "spec": {"nodeName": "a", "containers": [{"name": "main", "image": "pause"}]}});
+    let budget = json!({"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": "web"},
+        "spec": {"minAvailable": 1, "selector": selector}});
+    let file = folder.path().join("cluster.yaml");
+    std::fs::write(&file, [node("a"), node("b"), pod, budget].map(|object| format!("--- {object}\n")).concat())
+        .unwrap();
+    remuda(&format!("simulate -f {} --pool a=0:1 --duration 14m", file.display()))
+        .says(&["The autoscaler gives up removing a."]);
+}

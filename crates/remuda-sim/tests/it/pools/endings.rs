@@ -90,3 +90,14 @@ fn a_pod_that_preempts_in_vain_for_ever_makes_a_loop() {
     let outcome = to_the_end(&cluster, &super::scale("0s", "proud", 1));
     assert_eq!((&outcome["endedBy"], &outcome["loops"][0]["by"]), (&json!("loop"), &json!("preemption")));
 }
+
+#[test]
+fn a_scale_down_that_a_budget_thwarts_for_ever_is_a_loop() {
+    // safe-to-evict gets the pod past the autoscaler's own look at budgets, but not past the Eviction API.
+    let safe = ", annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'}";
+    let web = running("web", "node-1", "200m", safe, "") + &budget("web", "minAvailable: 1");
+    let outcome = to_the_end(&[general(0, 1), nodes(1), node("other", "disk: hdd"), web], "");
+    assert_eq!(outcome["endedBy"], "loop");
+    let found = json!({"workload": "default/ReplicaSet/web", "by": "scale-down", "node": "node-1"});
+    assert_eq!(matching(&outcome, "loops", found).len(), 1);
+}
