@@ -30,6 +30,12 @@ pub(super) fn failure_message(cluster: &Cluster, pod: &Pod) -> String {
     diagnose(cluster, pod, &Fit::new(cluster, pod), &Search::EXHAUSTIVE).message
 }
 
+/// The part of that which counts the nodes by their reasons. `None` if the pod is refused before any node is asked.
+pub fn reasons_by_node(cluster: &Cluster, pod: &Pod) -> Option<String> {
+    let (nodes, fit) = (cluster.node_count(), Fit::new(cluster, pod));
+    (nodes > 0 && fit.refusal.is_none()).then(|| survey(cluster, &fit).0.sentence(nodes))
+}
+
 pub(super) fn diagnose(cluster: &Cluster, pod: &Pod, fit: &Fit, search: &Search) -> Failure {
     let nodes = cluster.node_count();
     if nodes == 0 {

@@ -21,6 +21,7 @@ mod score;
 mod suggest;
 
 pub use self::explain::{Explanation, explain};
+pub use self::failure::reasons_by_node;
 pub use self::fit::{Fit, kubelet_refusal};
 pub use self::fix::Fix;
 pub use self::placer::Placer;

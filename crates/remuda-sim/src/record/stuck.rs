@@ -1,5 +1,6 @@
 //! Says why a workload is short of a pod, and what to try.
 
+use remuda_engine::schedule::reasons_by_node;
 use remuda_model::{Key, Pod, PodId, Storage, Sym, WorkloadId, WorkloadKey};
 
 use super::Scene;
@@ -51,7 +52,10 @@ fn of_pod(scene: &Scene, id: PodId, pod: &Pod, Hindrance { delay, obstacle }: Hi
         Obstacle::NoRoom => (
             match scene.verdicts.get(id) {
                 Some(verdict) => {
-                    format!("{name} fits on no node: {}", without_preemption(verdict).trim_end_matches('.'))
+                    // The verdict is that of its last try, and the nodes may have changed since.
+                    let current = reasons_by_node(scene.cluster, pod);
+                    let why = current.as_deref().unwrap_or(without_preemption(verdict));
+                    format!("{name} fits on no node: {}", why.trim_end_matches('.'))
                 }
                 None => format!("{name} fits on no node"),
             },

@@ -54,3 +54,11 @@ fn a_node_that_a_template_names_is_kept_by_scale_down_and_still_rolled() {
         assert_eq!((kept, &outcome["endedBy"]), (is_kept, &json!("duration")), "{steps}");
     }
 }
+
+#[test]
+fn a_workload_that_ends_short_is_told_of_the_nodes_as_they_are_by_then() {
+    let cluster = nodes(3) + &deployment("web", 3, &pod_spec(3, ""));
+    let outcome = rehearse(&cluster, "{steps: [{drain: {node: worker-1}}, {at: 10m, cordon: {node: worker-2}}]}");
+    let message = workload(&outcome, "default/Deployment/web")["harm"]["stuck"]["message"].as_str().unwrap();
+    assert!(message.ends_with("1 Insufficient cpu, 2 node(s) were unschedulable"), "{message}");
+}
