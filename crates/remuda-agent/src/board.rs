@@ -48,6 +48,8 @@ pub struct Condition {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Progress {
     pub(crate) is_readable: bool,
+    /// It has reached the end of its log at least once.
+    pub(crate) has_caught_up: bool,
     pub(crate) lines: u64,
     pub(crate) unparsed: u64,
     /// Kernel records that were overwritten before they were read.
@@ -123,7 +125,9 @@ impl Board {
                 if !is_news {
                     return;
                 }
-                *condition = Condition { status, since: time, ..healthy(monitor, at) };
+                // A condition rule counts its `for` from this, so a new reason or message must not move it.
+                let since = if condition.status == status { condition.since } else { time };
+                *condition = Condition { status, since, ..healthy(monitor, at) };
                 if status != Status::False {
                     message.clone_into(&mut condition.message);
                 }
@@ -168,6 +172,14 @@ impl Board {
 
     pub(crate) fn set_progress(&self, index: usize, progress: Progress) {
         self.state().held[index].progress = progress;
+    }
+
+    pub(crate) fn has_read_the_lookbacks(&self) -> bool {
+        let is_read = |(monitor, held): (&Monitor, &Held)| match monitor.kind {
+            Kind::Log(_) => held.progress.has_caught_up,
+            Kind::Plugin(_) => true,
+        };
+        self.monitors.iter().zip(&self.state().held).all(is_read)
     }
 
     /// Where monitors declare the same condition, the worst report counts.

@@ -14,6 +14,8 @@ use crate::events::Series;
 
 /// Before the first patch, so that a restart finds a fault in the lookback again before it would take it back.
 const HEAD_START: Duration = Duration::from_millis(500);
+/// It is given again while a log is still being read, up to this many times in all.
+const MOST_HEAD_STARTS: usize = 60;
 const SHORTEST_GAP: Duration = Duration::from_secs(1);
 /// A name has at most 253 bytes.
 const LONGEST_STEM: usize = 200;
@@ -31,7 +33,12 @@ pub struct Reporting {
 
 pub(crate) async fn conditions(board: Arc<Board>, api: NodeApi, heartbeat: Duration) {
     let (mut failures, mut reported) = (Failures::of("report the conditions"), Vec::new());
-    sleep(HEAD_START).await;
+    for _ in 0..MOST_HEAD_STARTS {
+        sleep(HEAD_START).await;
+        if board.has_read_the_lookbacks() {
+            break;
+        }
+    }
     loop {
         let conditions = board.conditions();
         if !conditions.is_empty() {

@@ -216,8 +216,10 @@ impl Reader<'_> {
         let small = |unit, default| number(unit).map_or(default, |number| number as i8);
         let month = small(Unit::Month, 1);
         let short_year = number(Unit::ShortYear).map(|year| year + if year >= 69 { 1900 } else { 2000 });
-        // Otherwise a restart in January would take all of December's faults for news.
-        let implied_year = now.year() - i16::from(now.month() == 1 && month == 12);
+        // Otherwise a restart would take last year's faults for news. A month counts as 31 days, and the slack is for
+        // that and for clocks that differ.
+        let days_ahead = i16::from(month - now.month()) * 31 + i16::from(small(Unit::Day, 1) - now.day());
+        let implied_year = now.year() - i16::from(days_ahead > 5);
         let year = number(Unit::Year).or(short_year).map_or(implied_year, |year| year as i16);
         let date = Date::new(year, month, small(Unit::Day, 1)).ok()?;
         let date = number(Unit::DayOfYear).map_or(Ok(date), |day| date.with().day_of_year(day as i16).build()).ok()?;

@@ -105,6 +105,7 @@ impl LogWatch {
                 judge.take(String::from_utf8_lossy(message).trim(), time);
             }),
         };
+        self.judge.progress.has_caught_up |= !matches!(outcome, Ok(true));
         self.note(outcome.as_ref().err());
         outcome.unwrap_or(false)
     }

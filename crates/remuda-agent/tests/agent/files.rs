@@ -85,3 +85,14 @@ fn a_folder_in_place_of_a_log_is_a_warning() {
     rig.write("log/file", "");
     assert!(rig.look(&rig.filelog(json!({}))).warnings[0].contains("Is a directory"));
 }
+
+#[test]
+fn a_new_reason_does_not_move_the_time_of_the_transition() {
+    let rule =
+        |reason: &str| json!({"type": "permanent", "condition": "FanProblem", "reason": reason, "pattern": reason});
+    let (rig, first) = (Rig::new(), crate::rig::seconds_ago(200));
+    let line = |time: jiff::Timestamp, text: &str| format!("{} {text}\n", time.strftime("%Y-%m-%dT%H:%M:%SZ"));
+    rig.write("log", line(first, "Stuck") + &line(crate::rig::seconds_ago(100), "Burnt"));
+    let sight = rig.look(&rig.filelog(json!({"rules": [rule("Stuck"), rule("Burnt")]})));
+    assert_eq!((&*sight.conditions[0].reason, sight.conditions[0].since.0), ("Burnt", first.as_second() * 1000));
+}

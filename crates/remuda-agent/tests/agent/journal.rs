@@ -95,3 +95,13 @@ fn a_damaged_file_costs_no_other_file() {
     }
     assert!(warned > 30, "{warned}");
 }
+
+#[test]
+fn a_file_that_journald_set_aside_is_no_fault() {
+    let rig = Rig::new();
+    rig.write("journal/0123/system.journal", journal("compact"));
+    rig.write("journal/0123/system@0005.journal~", "");
+    let sight = rig.look(&config(&rig, -1800));
+    assert_eq!(messages(&sight).len(), 4);
+    assert!(!sight.warnings.iter().any(|warning| warning.contains("journal")), "{:?}", sight.warnings);
+}

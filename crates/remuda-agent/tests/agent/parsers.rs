@@ -53,6 +53,9 @@ fn layouts_are_read_as_go_reads_them() {
     }
     let new_year = Layout::new("Jan _2 15:04:05").parse("Dec 31 23:59:00", &in_berlin("2026-01-01T00:00:00Z"));
     assert_eq!(new_year, "2025-12-31T22:59:00Z".parse().ok());
+    let in_february = |text| Layout::new("Jan _2 15:04:05").parse(text, &in_berlin("2026-02-28T12:00:00Z"));
+    assert_eq!(in_february("Nov  2 01:00:00"), "2025-11-02T00:00:00Z".parse().ok());
+    assert_eq!(in_february("Mar  1 01:00:00"), "2026-03-01T00:00:00Z".parse().ok());
 }
 
 #[test]

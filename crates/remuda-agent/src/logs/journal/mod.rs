@@ -76,6 +76,8 @@ impl Journal {
         for listed in found {
             match self.known.get(&listed).copied().map_or_else(|| self.admit(&listed.0), Ok) {
                 Ok(id) => _ = known.insert(listed, id),
+                // journald sets such a file aside after an unclean shutdown, and it will never be whole.
+                Err(_) if listed.0.extension().is_some_and(|ending| ending == "journal~") => {}
                 Err(error) => outcome = Err(error),
             }
         }
