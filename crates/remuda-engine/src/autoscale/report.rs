@@ -188,6 +188,9 @@ impl fmt::Display for PoolReport {
                     counted(ready, "Ready node")
                 )
             }
+            PoolReport::NoScaleUp { pods, pools } if pools.is_empty() => {
+                write!(f, "there is no pool to grow for {}", name_a_few(pods))
+            }
             PoolReport::NoScaleUp { pods, pools } => {
                 let reasons: Vec<String> = pools.iter().map(Passed::to_string).collect();
                 write!(f, "no pool grows for {}: {}", name_a_few(pods), reasons.join("; "))

@@ -2,7 +2,9 @@
 
 use remuda_document::Value;
 use remuda_model::read::timestamp;
-use remuda_model::{Backoff, Order, PoolState, PoolStatus, Removal, RemovalReason, Slot, Span, Stage, Sym};
+use remuda_model::{
+    Backoff, Order, Pool, PoolState, PoolStatus, Removal, RemovalReason, Slot, Span, Stage, Sym, Taint,
+};
 use serde_json::{Value as Json, json};
 
 use crate::clock::fine_stamp;
@@ -62,6 +64,14 @@ pub(super) fn write(status: &PoolStatus) -> Json {
             "rolled": rolled.map(|(since, until)| json!({"since": fine_stamp(since), "until": fine_stamp(until)})),
         },
     })
+}
+
+/// The labels and taints that a pool keeps for life, in the form of its spec.
+pub(super) fn created_with(pool: &Pool) -> Option<Json> {
+    let spec = pool.spec.as_ref()?;
+    let labels: Json = spec.labels.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
+    let taint = |taint: &Taint| json!({"key": &*taint.key, "value": &*taint.value, "effect": taint.effect.name()});
+    Some(json!({"name": &*pool.name, "labels": labels, "taints": spec.taints.iter().map(taint).collect::<Json>()}))
 }
 
 /// An entry that cannot be read is left out. The autoscaler then finds its machine through the provider.

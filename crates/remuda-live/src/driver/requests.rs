@@ -207,8 +207,13 @@ impl Basis<'_> {
             PoolAction::Record { .. } if others.clone().count() == finalizers.len() => {
                 Plan { covers: 0, ..self.edit("finalizers", others.chain([FINALIZER]).collect()) }
             }
-            PoolAction::Record { status, .. } => {
-                let patch = json!({"metadata": self.this_version(), "status": pool_status::write(status)});
+            PoolAction::Record { pool, status } => {
+                let mut status = pool_status::write(status);
+                // A pool's last record is sent after the view has let go of it.
+                if let Some(created) = self.view.cluster.pool(*pool).and_then(pool_status::created_with) {
+                    status["intent"]["createdWith"] = created;
+                }
+                let patch = json!({"metadata": self.this_version(), "status": status});
                 Plan { covers, ..single(Request::merge(self.below("status"), &patch)) }
             }
             // Once the last finalizer goes, the answer is the object as it was before.

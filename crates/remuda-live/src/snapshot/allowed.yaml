@@ -165,3 +165,6 @@ AWSNodePool:
     subnetID: true
     taints: true
     version: true
+  status:
+    intent:
+      createdWith: true

@@ -43,16 +43,19 @@ pub fn aws_node_pool(object: Value) -> Result<Vec<Pool>, Vec<Diagnostic>> {
     ["minNodeCount", "maxNodeCount", "instanceType"].into_iter().for_each(|field| faults.require(spec, field));
     let [min, max] = ["minNodeCount", "maxNodeCount"].map(|field| faults.number(spec.get(field), 0, MOST_POOL_NODES));
     faults.ordered(spec, ("minNodeCount", min), ("maxNodeCount", max));
+    // The autoscaler stores these, so that a restart does not let later edits through. A renamed copy is a new pool.
+    let created = object.get("status").get("intent").get("createdWith");
+    let created = if created.get("name").text() == Some(&*name) { created } else { spec };
     let declared = PoolSpec {
         cluster_name: faults.word(spec.get("clusterName")),
         version: faults.word(spec.get("version")),
-        region: faults.word(spec.get("region")).unwrap_or_else(|| USUAL_REGION.into()),
+        region: faults.word(spec.get("region")).filter(|name| !name.is_empty()).unwrap_or_else(|| USUAL_REGION.into()),
         subnet: faults.word(spec.get("subnetID")),
         instance_type: faults.word(spec.get("instanceType")).unwrap_or_default(),
         instance_type_place: spec.get("instanceType").place(),
         max_pods: faults.number(spec.get("maxPodsPerNode"), 1, MOST_PODS_ON_A_NODE),
-        labels: faults.labels(spec.get("labels")),
-        taints: faults.taints(spec.get("taints")),
+        labels: faults.labels(created.get("labels")),
+        taints: faults.taints(created.get("taints")),
         key_name: faults.word(spec.get("keyName")),
         iam_instance_profile: faults.word(spec.get("iamInstanceProfile")),
         proxy_secret_name: faults.word(spec.get("proxySecretName")),

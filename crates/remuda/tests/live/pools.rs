@@ -33,7 +33,7 @@ fn a_pool_grows_for_pending_pods_and_shrinks_again() {
     dry_run.wait_to_say("would launch");
     assert_eq!((dry_run.stop(), plane.writes().len(), management.writes().len()), (Some(0), 0, 0));
 
-    let autoscaler = plane.controller(&format!("{flags} --take-over"));
+    let mut autoscaler = plane.controller(&format!("{flags} --take-over"));
     let is_at = |nodes: usize| {
         let status = management.pool_status("general");
         status["state"] == "Provisioned" && status["targetNodeCount"] == nodes && plane.list("nodes").len() == nodes
@@ -53,6 +53,14 @@ fn a_pool_grows_for_pending_pods_and_shrinks_again() {
     plane.kubectl("scale deployment web --replicas 1");
     wait_until("the pool has shrunk", || is_at(1) && plane.ready_pods("web") == 1);
     assert_eq!((plane.machines().len(), plane.unended_machines()), (3, 1));
+
+    // Labels that the pool was not created with reach no node, even after a restart.
+    assert_eq!(autoscaler.stop(), Some(0));
+    management
+        .kubectl(r#"patch awsnodepool general --type merge -p {"spec":{"minNodeCount":2,"labels":{"late":"yes"}}}"#);
+    let _autoscaler = plane.controller(&format!("{flags} --take-over"));
+    wait_until("the pool has its new minimum", || is_at(2));
+    assert_eq!(plane.kubectl("get nodes -l late -o name"), "");
 
     management.kubectl("delete awsnodepool general --wait=false");
     wait_until("the pool is gone", || !management.kubectl("get awsnodepools -o name").contains("general"));
