@@ -23,7 +23,6 @@ controller:
   settings:
     conditionRules:
       - {condition: KernelDeadlock, for: 1m, taint: "remuda.dev/sick:NoSchedule", drain: true}
-      - {condition: ReadonlyFilesystem, for: 1m, taint: "remuda.dev/sick:NoSchedule", drain: true}
 
   # The scheduler binds the pods with this schedulerName.
   schedulerName: remuda
