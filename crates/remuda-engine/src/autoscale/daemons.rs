@@ -1,5 +1,6 @@
 //! The DaemonSet pods that a node in a trial would get.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use remuda_model::{Cluster, NodeId, Pod, Shape, Template, Time, WorkloadId, admit};
@@ -22,7 +23,10 @@ impl Daemons {
             let template = daemon::with_daemon_tolerations(&set.template);
             Some(Daemon { owner, shape: admit(cluster, set.key.namespace, &template).ok()?, template })
         });
-        Daemons(daemons.collect())
+        let mut daemons: Vec<Daemon> = daemons.collect();
+        // Where not all fit, the scheduler gives the room to the highest priority.
+        daemons.sort_by_key(|daemon| Reverse(daemon.shape.priority()));
+        Daemons(daemons.into())
     }
 
     /// Adds each that the node lacks and has room for.

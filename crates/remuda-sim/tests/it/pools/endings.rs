@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{budget, deployment, general, in_zone, messages, node, nodes, pool, resizes, running};
+use super::{budget, deployment, general, in_zone, messages, node, nodes, owner, pool, resizes, running};
+use crate::unkind::URGENT;
 use crate::{matching, rehearse};
 
 fn to_the_end(cluster: &[String], steps: &str) -> Value {
@@ -100,4 +101,13 @@ fn a_scale_down_that_a_budget_thwarts_for_ever_is_a_loop() {
     assert_eq!(outcome["endedBy"], "loop");
     let found = json!({"workload": "default/ReplicaSet/web", "by": "scale-down", "node": "node-1"});
     assert_eq!(matching(&outcome, "loops", found).len(), 1);
+}
+
+#[test]
+fn no_node_is_bought_for_room_that_the_more_urgent_daemon_will_take() {
+    // Only one of the two fits. Beside the small one there would be room for web.
+    let small = owner("DaemonSet", "a-small", 1, "1500m", "");
+    let large = owner("DaemonSet", "b-large", 1, "3", ", priorityClassName: urgent");
+    let outcome = to_the_end(&[general(0, 2), URGENT.into(), small, large, deployment("web", 1, "2", "")], "");
+    assert_eq!(resizes(&outcome, "ScaleUp"), [""; 0]);
 }
