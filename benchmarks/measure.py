@@ -106,7 +106,9 @@ def peak_memory(pids: list[int]) -> float:
 def serving(job: str, command: list[str], kubeconfig: Path) -> Iterator[int]:
     """Starts a sandbox, and prints how soon it answered. Gives its process id."""
     began = time.monotonic()
-    with subprocess.Popen([*command, "--write-kubeconfig", str(kubeconfig)], stderr=subprocess.DEVNULL) as server:
+    with subprocess.Popen(
+        [*command, "--write-kubeconfig", str(kubeconfig)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as server:
         try:
             while not kubeconfig.exists() and server.poll() is None:
                 time.sleep(0.002)
