@@ -16,9 +16,9 @@ use crate::store::Doc;
 pub(super) const ORPHAN: &str = "orphan";
 pub(super) const FOREGROUND: &str = "foregroundDeletion";
 pub(super) const CLEAN_UP: &str = "customresourcecleanup.apiextensions.k8s.io";
-/// Real time before a deleted namespace is emptied, as upstream. `kubectl delete -f` often names a namespace and then
-/// its contents, and fails if those are gone.
-const REPRIEVE: Duration = Duration::from_secs(5);
+/// A deleted namespace is emptied once no client has deleted from it for this long in real time, where upstream waits
+/// 5 s. `kubectl delete -f` often names a namespace and then its contents, and fails if those are gone.
+const REPRIEVE: Duration = Duration::from_millis(500);
 const GRACE: &str = "metadata.deletionGracePeriodSeconds";
 
 #[derive(Clone, Copy, Default)]
@@ -76,8 +76,14 @@ impl State {
         }
         let gone = is_finished(doc.resource, &document);
         if !options.dry_run {
+            let end = Instant::now() + REPRIEVE;
+            if !matches!(via, Via::Collector) {
+                let home = self.reprieved.iter_mut().find(|(_, key)| *key.name == *doc.key.namespace);
+                home.into_iter().for_each(|(held, _)| *held = end);
+                self.reprieved.make_contiguous().sort_by_key(|(end, _)| *end);
+            }
             if doc.resource == Resource::NAMESPACES && !doc.deleting {
-                self.reprieved.push_back((Instant::now() + REPRIEVE, doc.key.clone()));
+                self.reprieved.push_back((end, doc.key.clone()));
             }
             self.commit(doc.resource, via, document.clone());
             document.set(
