@@ -83,8 +83,10 @@ impl Plane {
         self.pods_of(app).iter().filter(|pod| is_ready(pod)).count()
     }
 
+    /// A new node is Ready a moment before it loses the taint that says otherwise, and only then takes pods.
     pub(crate) fn ready_nodes(&self) -> Vec<String> {
-        self.list("nodes").iter().filter(|node| is_ready(node)).map(|node| name(node).to_owned()).collect()
+        let is_open = |node: &&Json| is_ready(node) && !taints(node).iter().any(|taint| taint.contains("/not-ready:"));
+        self.list("nodes").iter().filter(is_open).map(|node| name(node).to_owned()).collect()
     }
 
     pub(crate) fn pool_status(&self, name: &str) -> Json {

@@ -39,5 +39,6 @@ fn a_stored_order_is_launched_and_a_stored_removal_is_finished() {
         machines.iter().find(|machine| machine["data"][field] == value).map(|machine| machine["data"]["state"].clone())
     };
     assert_eq!([state("token", ORDERED), state("node", LEAVING)], [Some("running".into()), Some("terminated".into())]);
-    assert_eq!((machines.len(), plane.ready_nodes().len()), (4, 3));
+    assert_eq!(machines.len(), 4);
+    wait_until("three nodes take pods", || plane.ready_nodes().len() == 3);
 }
