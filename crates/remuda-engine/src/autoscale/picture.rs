@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use remuda_model::{Cause, Cluster, NodeId, PodId, PodKey, RemovalReason, Stage, Status};
+use remuda_model::{Cause, Cluster, NodeId, Pod, PodId, PodKey, RemovalReason, Stage, Status};
 
 use super::blockers::{Allowances, Judge, node_in_template};
 use super::daemons::Daemons;
@@ -77,7 +77,9 @@ impl<'a> Picture<'a> {
             Daemons::of(&trial).start_on(&mut trial, node, judge.now);
         }
         let waiting = trial.unbound_pods().filter(|(_, pod)| judge.needs_a_home(pod) && !pod.gated);
-        let mut waiting: Vec<_> = waiting.map(|(id, _)| (trial.cohort_of(id), id)).collect();
+        // In the scheduler's order, or a lesser pod would be pictured in room that it will never get.
+        let turn = |id: PodId, pod: &Pod| (Reverse(pod.shape.priority()), trial.cohort_of(id));
+        let mut waiting: Vec<_> = waiting.map(|(id, pod)| (turn(id, pod), id)).collect();
         waiting.sort();
         let mut placer = Placer::new(0);
         for like in waiting.chunk_by(|one, other| one.0 == other.0) {

@@ -2,7 +2,7 @@
 
 use remuda_engine::schedule::Serves;
 use remuda_engine::{Enabled, Settings};
-use remuda_model::{Cluster, PodId, Time, WorkloadId};
+use remuda_model::{Cluster, PodId, Rules, Time, WorkloadId};
 use rustc_hash::FxHashSet;
 
 use super::control::Control;
@@ -45,7 +45,9 @@ impl Rest<'_> {
             let given = self.cluster.pods().filter(|(_, pod)| !manifests.contains(&pod.owner));
             let (unbound, bound): (Vec<_>, Vec<_>) = given.partition(|(_, pod)| pod.node.is_none());
             unbound.into_iter().for_each(|(id, _)| scheduler.hold(id));
-            scheduler.spare(bound.into_iter().map(|(id, _)| id));
+            // Nothing would replace a bare pod, so its preemption has to come after time 0, where it is seen.
+            let bare = self.cluster.pods().filter(|(_, pod)| *self.cluster.rules_of(pod) == Rules::Bare);
+            scheduler.spare(bound.into_iter().chain(bare).map(|(id, _)| id));
         }
         control
     }

@@ -25,6 +25,8 @@ use self::audit::Auditor;
 use self::scenario::Case;
 
 const SEEDS_IN_CI: u64 = 1000;
+/// Later seeds that once found a fault, which every run of that many or more also plays.
+const TELLING_SEEDS: [u64; 4] = [3430, 3474, 4760, 4779];
 
 /// A test that never met one of these would prove less than it seems to.
 const MUST_OCCUR: [(&str, &[&str]); 4] = [
@@ -53,14 +55,16 @@ use demand;
 #[test]
 fn every_rule_holds_on_random_clusters() {
     let seeds = seeds();
-    let verdicts: Vec<_> = seeds.clone().into_par_iter().map(|seed| (seed, try_seed(seed))).collect();
+    let is_long = seeds.end - seeds.start >= SEEDS_IN_CI;
+    let all: BTreeSet<u64> = seeds.chain(TELLING_SEEDS.into_iter().filter(|_| is_long)).collect();
+    let verdicts: Vec<_> = all.into_par_iter().map(|seed| (seed, try_seed(seed))).collect();
     let failures: Vec<_> =
         verdicts.iter().filter_map(|(seed, verdict)| Some((*seed, verdict.as_ref().err()?))).collect();
     if let Some((first, _)) = failures.first() {
         let list: Vec<_> = failures.iter().map(|(seed, why)| format!("REMUDA_SEED={seed}: {why}")).collect();
         panic!("seed {first}:\n{}\n{} seeds failed:\n{}", Case::of(*first), list.len(), list.join("\n"));
     }
-    if seeds.end - seeds.start >= SEEDS_IN_CI {
+    if is_long {
         let met: BTreeSet<_> = verdicts.into_iter().flat_map(|(_, verdict)| verdict.unwrap()).collect();
         for (group, kinds) in MUST_OCCUR {
             kinds.iter().for_each(|kind| assert!(met.contains(&(group, kind.to_string())), "no {group} was {kind}"));
@@ -96,6 +100,9 @@ fn play(case: &Case, auditor: Option<Arc<Auditor>>) -> Verdict<(World, Outcome)>
     let unkind_until = case.unkind_for.map(|time| world.now() + time);
     unkind_until.into_iter().for_each(|until| world.be_unkind(case.seed, until));
     let is_shown = auditor.is_some() && std::env::var_os("REMUDA_SEED").is_some();
+    if is_shown {
+        println!("{case}");
+    }
     let outcome = caught(|| {
         if let Some(auditor) = auditor {
             auditor.begin(&world, unkind_until);

@@ -1,7 +1,7 @@
 //! Takes each machine that is on its way out through its stages. Every stage is safe to repeat.
 
 use remuda_model::{
-    Cluster, Effect, Node, NodeId, Pod, Removal, RemovalReason, Span, Stage, Status, Sym, Taint, Time, names,
+    Cause, Cluster, Effect, Node, NodeId, Pod, Removal, RemovalReason, Span, Stage, Status, Sym, Taint, Time, names,
 };
 
 use super::Round;
@@ -73,7 +73,7 @@ impl Round<'_> {
                 Stage::Draining
             }),
             (Stage::Waiting, _) => Some(Stage::Draining),
-            (Stage::Draining | Stage::Drained, _) => self.drain(member).then_some(Stage::Terminating),
+            (Stage::Draining | Stage::Drained, _) => self.drain(member, removal.since).then_some(Stage::Terminating),
             (Stage::Stopping, _) if is_off => Some(Stage::Stopped),
             (Stage::Stopping, _) => {
                 let (pool, instance) = (self.draft.pool.name, node.machine());
@@ -100,23 +100,28 @@ impl Round<'_> {
     }
 
     /// Whether every pod has gone, or had its time. Budgets may hold this up for ever.
-    fn drain(&mut self, (id, node): Member) -> bool {
+    fn drain(&mut self, (id, node): Member, since: Time) -> bool {
         let cordon = Taint::new(names::UNSCHEDULABLE, Effect::NoSchedule);
-        let drain = self.keeper.drains.get(&node.name).map(|drain| (drain.state(), drain.started()));
+        let drain = self.keeper.drains.get(&node.name).map(|drain| drain.state());
         let mut pods = self.cluster.tenants(id).filter(|(_, pod)| drain::takes(self.cluster, pod) && pod.is_active());
-        let is_held =
-            pods.any(|(_, pod)| !drain.is_some_and(|(_, started)| came_back(self.cluster, pod, &cordon, started)));
+        let is_held = pods.any(|(_, pod)| drain.is_none() || !came_back(self.cluster, pod, &cordon, since));
         match drain {
-            None | Some((DrainState::Done, _)) if is_held => self.to_drain.push(id),
+            None | Some(DrainState::Done) if is_held => self.to_drain.push(id),
             _ if !node.cordoned => self.draft.then.push(Action::Cordon { node: id, cordoned: true }),
             _ => {}
         }
-        !is_held && self.have_pods_stopped(id, Span(i64::MAX))
+        !is_held && self.have_pods_stopped(id, since, Span(i64::MAX))
     }
 
-    pub(super) fn have_pods_stopped(&mut self, node: NodeId, most_grace: Span) -> bool {
+    /// Newer pods that something else is ending are not waited for, since a loop may bring more for ever.
+    pub(super) fn have_pods_stopped(&mut self, node: NodeId, since: Time, most_grace: Span) -> bool {
         let pods = self.cluster.tenants(node).filter(|(_, pod)| blockers::must_leave(self.cluster, pod));
-        let ends = pods.filter_map(|(_, pod)| pod.leaving.as_ref()).map(|told| told.since + told.grace.min(most_grace));
+        let awaited = pods.filter_map(|(_, pod)| {
+            pod.leaving
+                .as_ref()
+                .filter(|told| pod.created <= since || matches!(told.cause, Cause::ScaleDown | Cause::Drain))
+        });
+        let ends = awaited.map(|told| told.since + told.grace.min(most_grace));
         ends.max().is_none_or(|end| self.has_come(end + LAST_GRACE))
     }
 }

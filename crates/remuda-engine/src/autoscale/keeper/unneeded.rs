@@ -1,6 +1,6 @@
 //! The stages of a scale-down, which alone among removals is judged again and may be abandoned.
 
-use remuda_model::{Cause, Pod, PodId, Pool, Removal, Stage, Status};
+use remuda_model::{Cause, Pod, PodId, Pool, Removal, Stage, Status, Time};
 
 use super::Round;
 use super::removals::{Member, Progress, came_back};
@@ -30,8 +30,9 @@ impl<'a> Round<'a> {
         if is_starting {
             return Ok(Some(Stage::Draining));
         }
-        let is_clear = self.evict(member, removal)?
-            && (node.ready() == Status::Unknown || self.have_pods_stopped(id, self.settings.max_grace()));
+        let began = Mark::ToBeDeleted.since(node).unwrap_or(removal.since);
+        let is_clear = self.evict(member, removal, began)?
+            && (node.ready() == Status::Unknown || self.have_pods_stopped(id, began, self.settings.max_grace()));
         Ok(match removal.stage {
             Stage::Draining if is_clear => Some(Stage::Drained),
             Stage::Drained if is_clear && self.has_come(removal.since + self.settings.period()) => {
@@ -63,9 +64,8 @@ impl<'a> Round<'a> {
     }
 
     /// Whether no pod is left to evict. One eviction may use up a budget, so pods under the same one take turns.
-    fn evict(&mut self, (id, node): Member, removal: Removal) -> Result<bool, String> {
+    fn evict(&mut self, (id, node): Member, removal: Removal, began: Time) -> Result<bool, String> {
         let taint = Mark::ToBeDeleted.taint(removal.since);
-        let began = Mark::ToBeDeleted.since(node).unwrap_or(removal.since);
         let (cluster, is_first_look) = (self.cluster, (removal.stage, removal.since) == (Stage::Draining, self.now));
         let is_due = |(_, pod): &(PodId, &Pod)| {
             !pod.is_finished() && pod.leaving.is_none() && !came_back(cluster, pod, &taint, began)
