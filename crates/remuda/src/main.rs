@@ -1,6 +1,6 @@
 //! The `remuda` command line.
 
-/// A run makes and drops millions of small values on several threads. This takes about a third off its time.
+/// A run makes and drops millions of small values on several threads. This allocator is built for that.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
