@@ -132,7 +132,11 @@ fn ctrl_c_during_a_snapshot_leaves_the_old_file_and_no_other() {
         server.local_addr().unwrap()
     );
     let folder = Folder::with(&[("kubeconfig", &kubeconfig), ("out/saved.json", "old")]);
-    let mut child = folder.command("snapshot out/saved.json --kubeconfig kubeconfig").spawn().unwrap();
+    let snapshot = folder.command("snapshot out/saved.json --kubeconfig kubeconfig");
+    // Tests that a shell runs in the background would hand on a SIGINT that is ignored.
+    let mut command = std::process::Command::new("env");
+    command.arg("--default-signal=INT").arg(snapshot.get_program()).args(snapshot.get_args());
+    let mut child = command.current_dir(folder.path("")).env_clear().env("HOME", folder.path("")).spawn().unwrap();
     server.set_nonblocking(true).unwrap();
     let _unanswered = loop {
         assert_eq!(child.try_wait().unwrap(), None, "it ended before it asked for anything");
@@ -142,6 +146,6 @@ fn ctrl_c_during_a_snapshot_leaves_the_old_file_and_no_other() {
         }
     };
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-    assert!(!child.wait().unwrap().success());
+    assert_eq!(child.wait().unwrap().code(), None, "the signal did not end it");
     assert_eq!((folder.path("out").read_dir().unwrap().count(), folder.read("out/saved.json")), (1, "old".to_owned()));
 }

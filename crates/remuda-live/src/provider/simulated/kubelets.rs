@@ -148,14 +148,14 @@ impl Kubelets<'_> {
         status.insert("conditions".into(), healthy());
         match api.send(Request::post(Kind::Node.path(""), &registration)).await {
             Err(error) if error.code() == Some(409) => {}
-            reply => {
-                // Admission taints it not-ready, and this control plane may have nobody to lift that.
-                let made = reply?.document()?;
-                let version = made.root().get("metadata").get("resourceVersion").text();
-                let patch = json!({"metadata": {"resourceVersion": version}, "spec": registration["spec"]});
-                let _ = api.send(Request::merge(node.path(), &patch)).await.inspect_err(complain);
-            }
+            reply => _ = reply?,
         }
+        // Admission taints it not-ready, and this control plane may have nobody to lift that. If another's edit gets in
+        // first, the machine is still pending in the next round.
+        let Some(made) = api.get(node).await? else { return Ok(()) };
+        let version = made.root().get("metadata").get("resourceVersion").text();
+        let patch = json!({"metadata": {"resourceVersion": version}, "spec": registration["spec"]});
+        api.send(Request::merge(node.path(), &patch)).await?;
         self.renew(&machine.node).await?;
         self.cloud.set_state(machine, "running").await
     }
