@@ -11,9 +11,9 @@ use crate::wait_for;
 
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_remuda");
 
-/// It finds no cluster or proxy but those that the test names.
+/// It finds no cluster or proxy but those that the test names. `REMUDA_UNDER_TEST` names another build to run.
 pub(crate) fn remuda(line: &str) -> Command {
-    let mut command = Command::new(BINARY);
+    let mut command = Command::new(std::env::var_os("REMUDA_UNDER_TEST").unwrap_or(BINARY.into()));
     command.args(line.split_whitespace()).env_clear().env("HOME", "/nonexistent");
     command
 }
