@@ -6,6 +6,7 @@ mod fleet;
 mod nodes;
 mod pods;
 mod selector_index;
+mod unreadable;
 mod workloads;
 
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use rustc_hash::FxHashMap;
 pub use self::cohorts::{Cohort, CohortId, Member, Tally};
 pub use self::column::Column;
 pub use self::nodes::Room;
+pub use self::unreadable::Reach;
 
 use self::cohorts::Cohorts;
 use self::nodes::{NodeIndex, Tenancy};
@@ -59,6 +61,7 @@ pub struct Cluster {
     storage: Storage,
     pools: OrdMap<Sym, Arc<Pool>>,
     fleet: fleet::Fleet,
+    unreadable: OrdMap<Sym, Reach>,
     changes: Vec<Change>,
 }
 
