@@ -236,7 +236,7 @@ impl Machines {
                 view.cluster.remove_instance(id);
             }
         }
-        view.note_strangers(strangers, failed.is_empty());
+        view.ownership.note_strangers(&mut view.cluster, strangers, failed.is_empty());
         view.owed_labels.review(&mut view.cluster);
     }
 

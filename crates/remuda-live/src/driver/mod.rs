@@ -13,6 +13,7 @@ mod machines;
 mod options;
 mod outbox;
 mod owners;
+mod ownership;
 mod pool_status;
 mod requests;
 mod seen;

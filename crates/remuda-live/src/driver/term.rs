@@ -66,7 +66,7 @@ impl<'a> Term<'a> {
             background.spawn(async move { provider.tend().await });
         }
         let mut view = View::default();
-        view.provider = links.provider.clone();
+        view.ownership.provider = links.provider.clone();
         view.dates_taints = options.enabled.taint_eviction;
         view.cluster.set_instance_types(options.instance_types.clone());
         (view.pulses, view.keeps_pool_status) =

@@ -1,17 +1,15 @@
 //! The cluster as the engine sees it, and how what the API server says gets into it.
 
-use std::sync::Arc;
-
 use remuda_model::read::{NodeObject, Object, PodObject, UNDATED, date};
-use remuda_model::{Cluster, Heartbeat, Key, Labels, Node, Pod, PodKey, Pool, Sym, Time, WorkloadKey, pool_of};
-use rustc_hash::{FxHashMap, FxHashSet};
+use remuda_model::{Cluster, Heartbeat, Key, Labels, Pod, PodKey, Pool, Sym, Time, WorkloadKey};
+use rustc_hash::FxHashMap;
 
 use super::labels::OwedLabels;
+use super::ownership::Ownership;
 use super::seen::{Row, Seen};
 use super::stamps::Stamps;
 use super::{owners, taint_times};
 use crate::api::{Kind, Subject};
-use crate::provider::Provider;
 
 #[derive(Default)]
 pub(super) struct View {
@@ -23,11 +21,8 @@ pub(super) struct View {
     pub(super) keeps_pool_status: bool,
     /// Only taint eviction needs to know when a taint came.
     pub(super) dates_taints: bool,
-    /// It says which nodes may be in a pool.
-    pub(super) provider: Option<Arc<dyn Provider>>,
+    pub(super) ownership: Ownership,
     pub(super) owed_labels: OwedLabels,
-    /// Machines that are someone else's, though their nodes are labelled as a pool's.
-    strangers: FxHashSet<Sym>,
     /// By pool: its object, and that object's finalizers.
     pool_homes: FxHashMap<Sym, (Subject, Vec<String>)>,
     /// By VolumeAttachment: its node and volume.
@@ -131,26 +126,6 @@ impl View {
         }
     }
 
-    /// Only a whole list can clear a machine of being one.
-    pub(super) fn note_strangers(&mut self, mut strangers: FxHashSet<Sym>, is_whole: bool) {
-        strangers.extend(self.strangers.iter().filter(|_| !is_whole));
-        if strangers == self.strangers {
-            return;
-        }
-        for machine in strangers.difference(&self.strangers) {
-            tracing::warn!(%machine, "a node has a pool's label, but its machine is not Remuda's; it is left alone");
-        }
-        self.strangers = strangers;
-        let pools: Vec<_> = self.cluster.nodes().map(|(id, node)| (id, self.pool_for(node))).collect();
-        pools.into_iter().for_each(|(id, pool)| self.cluster.update_node(id, |node| node.pool = pool));
-    }
-
-    /// A node that could not be ended must not be counted or drained as a pool's.
-    fn pool_for(&self, node: &Node) -> Option<Sym> {
-        let is_possible = self.provider.as_ref().is_none_or(|provider| provider.may_own(&node.machine()));
-        pool_of(&node.labels).filter(|_| is_possible && !self.strangers.contains(&node.machine()))
-    }
-
     fn adopt_pod(&mut self, mut given: PodObject, now: Time) {
         date(&mut given.pod.created, now);
         if given.pod.ready_changed == UNDATED {
@@ -189,7 +164,7 @@ impl View {
             let held = self.cluster.node_named(node.name);
             taint_times::date(&mut node, held, taints_written, now);
         }
-        node.pool = self.pool_for(&node);
+        self.ownership.admit(&self.cluster, &mut node);
         self.owed_labels.assume(&self.cluster, &mut node);
         if let Some(pulses) = &self.pulses {
             node.heartbeat = Heartbeat::Last(pulses.get(&node.name).map_or(now, |pulse| pulse.heard));
