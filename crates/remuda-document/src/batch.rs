@@ -7,7 +7,7 @@ use crate::document::Tape;
 use crate::object::ListType;
 use crate::source::Source;
 use crate::tree::Tree;
-use crate::{json, yaml};
+use crate::{json, limits, yaml};
 
 /// How a file is read.
 #[derive(Clone, Copy, Debug)]
@@ -16,12 +16,20 @@ pub(crate) struct Mode {
     pub(crate) batch_bytes: usize,
     /// Cuts large lists between their items, and leaves out `metadata.managedFields`.
     pub(crate) as_objects: bool,
+    /// It is an API server's JSON, which is read whatever the server has agreed to store.
+    pub(crate) is_answer: bool,
 }
 
 impl Mode {
     /// Small enough to stay in a core's cache, and large enough to be worth handing to another thread.
-    pub(crate) const OBJECTS: Mode = Mode { batch_bytes: 256 << 10, as_objects: true };
+    pub(crate) const OBJECTS: Mode = Mode { batch_bytes: 256 << 10, as_objects: true, is_answer: false };
     pub(crate) const DOCUMENTS: Mode = Mode { as_objects: false, ..Mode::OBJECTS };
+    pub(crate) const ANSWER: Mode = Mode { is_answer: true, ..Mode::DOCUMENTS };
+
+    /// Whether what nests too deeply is read as `null`.
+    pub(crate) fn cuts(self) -> bool {
+        self.as_objects || self.is_answer
+    }
 }
 
 /// The type of a list that was cut into batches. It is set late if `kind` comes after `items`.
@@ -52,6 +60,9 @@ impl Batch {
             Syntax::Json { tree: Some(tree), .. } => tree,
             Syntax::Json { starts, tree: None } => json::parse_at(&self.source, &starts, mode)?,
         };
-        Ok(Tape::new(self.source, tree))
+        match tree.first_cut_in_manifest(&self.source.text) {
+            Some(at) => Err(limits::too_deep().at(self.source.place(at..at + 1))),
+            None => Ok(Tape::new(self.source, tree)),
+        }
     }
 }

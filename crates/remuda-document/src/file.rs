@@ -8,16 +8,29 @@ use std::sync::Arc;
 use crate::batch::{Batch, Mode};
 use crate::decode::{self, Bytes};
 use crate::diagnostic::Diagnostic;
-use crate::document::Document;
+use crate::document::{Document, Tape};
 use crate::gzip::Expansion;
-use crate::limits::{self, MAX_OBJECT_BYTES, MAX_OBJECT_VALUES};
+use crate::limits::{self, MAX_ANSWER_BYTES, MAX_OBJECT_BYTES, MAX_OBJECT_VALUES};
 use crate::outbox::{Deliver, Outbox};
+use crate::source::Source;
 use crate::window::{Window, cannot_read};
 use crate::{json, yaml};
 
 /// The documents in YAML or JSON text, without the empty ones. Places carry `name` as their file.
 pub fn parse(name: &str, text: &str) -> Result<Vec<Document>, Diagnostic> {
     documents(name, Box::new(text.as_bytes()))
+}
+
+/// The JSON values in an API server's answer, without places. No object that a server stores is too much for it:
+/// what nests too deeply is read as `null`.
+pub fn parse_answer(bytes: &[u8]) -> Result<Vec<Document>, Diagnostic> {
+    let text = String::from_utf8_lossy(bytes).into_owned();
+    if text.len() > MAX_ANSWER_BYTES {
+        return Err(Diagnostic::error(format!("it is larger than the limit of {} MiB", MAX_ANSWER_BYTES >> 20)));
+    }
+    let tree = json::parse_all(&text, Mode::ANSWER)?;
+    let tape = Arc::new(Tape::new(Source::new(text, None), tree));
+    Ok(tape.tree.roots().map(|root| Document::new(tape.clone(), root)).collect())
 }
 
 /// The documents in a file, which may be gzipped or in UTF-16. Lists stay whole.

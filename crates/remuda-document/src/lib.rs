@@ -32,7 +32,7 @@ mod yaml;
 pub use diagnostic::Diagnostic;
 pub use document::Document;
 pub use draft::Draft;
-pub use file::{open_text, parse, read_file};
+pub use file::{open_text, parse, parse_answer, read_file};
 pub use object::{LIST_GOES_ON, Object, in_document as objects_in};
 pub use place::{Location, Place};
 pub use read::{ReadReport, read_objects, read_objects_while};

@@ -14,6 +14,10 @@ pub const MAX_OBJECT_BYTES: usize = 64 << 20;
 pub const MAX_OBJECT_VALUES: usize = 4_000_000;
 /// Lists and maps inside each other.
 pub const MAX_DEPTH: usize = 128;
+/// How much deeper a stored object may nest, in parts that are passed over. The API server stops at 10,000.
+pub(crate) const MAX_CUT_DEPTH: usize = 20_000;
+/// One answer of an API server, so that offsets fit. A page of the largest objects that it stores is half of this.
+pub(crate) const MAX_ANSWER_BYTES: usize = 1500 << 20;
 /// What YAML aliases may add to one document, or to the small documents that are read together with it.
 pub(crate) const MAX_ALIAS_BYTES: usize = 32 << 20;
 /// The objects in all inputs together.

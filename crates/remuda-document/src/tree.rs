@@ -69,6 +69,8 @@ pub(crate) struct Tree {
     pub(crate) nodes: Vec<Node>,
     decoded: Vec<Decoded>,
     decoded_text: String,
+    /// The nodes that stand for a list or map which nests too deeply, in order.
+    cuts: Vec<usize>,
 }
 
 impl Tree {
@@ -76,6 +78,39 @@ impl Tree {
     pub(crate) fn push(&mut self, key: Span, kind: Kind, text: Span) -> usize {
         self.nodes.push(Node { key, text, size: 1, kind, hidden: false });
         self.nodes.len() - 1
+    }
+
+    /// Adds `null` in place of the list or map at an offset.
+    pub(crate) fn push_cut(&mut self, key: Span, at: usize) -> usize {
+        self.cuts.push(self.nodes.len());
+        self.push(key, Kind::Null, Span::new(at, at))
+    }
+
+    pub(crate) fn truncate(&mut self, nodes: usize) {
+        self.nodes.truncate(nodes);
+        self.cuts.retain(|cut| *cut < nodes);
+    }
+
+    /// The offset of the first cut that is not inside an object with a `resourceVersion`.
+    pub(crate) fn first_cut_in_manifest(&self, source: &str) -> Option<usize> {
+        let end = |node: usize| node + self.nodes[node].size as usize;
+        let is_stored = |node: usize| {
+            let version =
+                self.child(source, node, "metadata").and_then(|map| self.child(source, map, "resourceVersion"));
+            self.nodes[node].hidden || version.is_some_and(|version| self.nodes[version].text.len > 0)
+        };
+        // Down into each node that holds the next cut, and past each that does not, or that excuses it.
+        let mut node = 0;
+        for &cut in &self.cuts {
+            while node <= cut {
+                match () {
+                    () if end(node) <= cut || is_stored(node) => node = end(node),
+                    () if node == cut => return Some(self.nodes[cut].text.start as usize),
+                    () => node += 1,
+                }
+            }
+        }
+        None
     }
 
     /// Makes all nodes after `container` its content.

@@ -2,7 +2,7 @@
 
 use crate::batch::Mode;
 use crate::diagnostic::Diagnostic;
-use crate::limits::{self, MAX_DEPTH, MAX_OBJECT_VALUES};
+use crate::limits::{self, MAX_CUT_DEPTH, MAX_DEPTH, MAX_OBJECT_VALUES};
 use crate::mistaken;
 use crate::object::ListType;
 use crate::scan::{bytes_below, leading_spaces, repeated, word_at};
@@ -133,11 +133,20 @@ impl<'a> Parser<'a> {
                 self.tree.push(key, Kind::String, text);
                 Ok(end)
             }
-            (b'{' | b'[', at) if depth >= MAX_DEPTH => Err(Stop { cause: Cause::TooDeep, at }),
+            (b'{' | b'[', at) if depth >= MAX_DEPTH => self.cut(key, at),
             (b'{', at) => self.map(key, at, depth + 1),
             (b'[', at) => self.list(key, at, depth + 1),
             (_, at) => self.literal(key, at),
         }
+    }
+
+    #[cold]
+    fn cut(&mut self, key: Span, at: usize) -> Result<usize, Stop> {
+        if !self.mode.cuts() {
+            return Err(Stop { cause: Cause::TooDeep, at });
+        }
+        self.tree.push_cut(key, at);
+        self.skip(at, MAX_DEPTH)
     }
 
     fn map(&mut self, key: Span, at: usize, depth: usize) -> Result<usize, Stop> {
@@ -183,7 +192,9 @@ impl<'a> Parser<'a> {
     #[inline(always)]
     pub(super) fn separator(&self, at: usize, closing: u8) -> Result<(bool, usize), Stop> {
         match self.token(at)? {
-            (_, at) if self.tree.nodes.len() > MAX_OBJECT_VALUES => Err(Stop { cause: Cause::TooManyValues, at }),
+            (_, at) if self.tree.nodes.len() > MAX_OBJECT_VALUES && !self.mode.is_answer => {
+                Err(Stop { cause: Cause::TooManyValues, at })
+            }
             (b',', at) => Ok((true, at + 1)),
             (next, at) if next == closing => Ok((false, at + 1)),
             (_, at) => Err(expected(if closing == b'}' { Token::MapGoesOn } else { Token::ListGoesOn }, at)),
@@ -214,8 +225,12 @@ impl<'a> Parser<'a> {
     #[cold]
     fn escaped_string(&mut self, quote: usize) -> Result<(Span, usize), Stop> {
         let end = self.string_end(quote)?;
-        let text: String = serde_json::from_str(&self.text[quote..end]).map_err(|_| expected(Token::Escape, quote))?;
-        Ok((self.tree.decode(&text, Span::new(quote, end)), end))
+        match serde_json::from_str::<String>(&self.text[quote..end]) {
+            Ok(text) => Ok((self.tree.decode(&text, Span::new(quote, end)), end)),
+            // Go passes on half of a surrogate pair where it keeps JSON as it came, as in `managedFields`.
+            Err(_) if self.mode.is_answer => Ok((Span::new(quote + 1, end - 1), end)),
+            Err(_) => Err(expected(Token::Escape, quote)),
+        }
     }
 
     #[inline]
@@ -257,6 +272,8 @@ impl<'a> Parser<'a> {
             b"false" => Kind::False,
             b"null" => Kind::Null,
             other if is_number(other) => Kind::Number,
+            // Likewise a number that no float can hold.
+            [b'-' | b'0'..=b'9', ..] if self.mode.is_answer => Kind::String,
             _ => return Err(expected(Token::Value, start)),
         };
         self.tree.push(key, kind, Span::new(start, start + length));
@@ -271,12 +288,13 @@ impl<'a> Parser<'a> {
             self.tree.nodes.pop();
             return Ok(end);
         }
-        let mut open = 0_usize;
+        let (mut open, outermost) = (0_usize, at);
         loop {
             let (next, start) = self.token(at)?;
             at = start + 1;
             match next {
                 b'"' => at = self.string_end(start)?,
+                b'[' | b'{' if open >= MAX_CUT_DEPTH => return Err(Stop { cause: Cause::TooDeep, at: outermost }),
                 b'[' | b'{' => open += 1,
                 b']' | b'}' if open == 1 => return Ok(at),
                 b']' | b'}' => open -= 1,

@@ -102,7 +102,7 @@ impl Splitter<'_, '_, '_> {
                 }
                 Err(stop) => stop,
             };
-            tree.nodes.truncate(root);
+            tree.truncate(root);
             if stop.cause != Cause::Incomplete || self.window.at_end() {
                 return Ok(Some(stop));
             }

@@ -8,14 +8,14 @@ use rustc_hash::FxHashMap;
 use super::fault;
 use crate::batch::Mode;
 use crate::diagnostic::Diagnostic;
-use crate::limits::{self, MAX_ALIAS_BYTES, MAX_DEPTH, MAX_OBJECT_VALUES};
+use crate::limits::{self, MAX_ALIAS_BYTES, MAX_CUT_DEPTH, MAX_DEPTH, MAX_OBJECT_VALUES};
 use crate::scalar;
 use crate::source::Source;
 use crate::tree::{Kind, Node, Span, Tree};
 
 pub(crate) fn parse(source: &Source, mode: Mode) -> Result<Tree, Diagnostic> {
-    let mut builder =
-        Builder { source, mode, tree: Tree::default(), open: Vec::new(), anchors: FxHashMap::default(), copied: 0 };
+    let (tree, open, anchors) = Default::default();
+    let mut builder = Builder { source, mode, tree, open, anchors, copied: 0, open_in_cut: 0 };
     for event in Parser::new_from_str(&source.text) {
         let (event, span) = event.map_err(|error| fault::of_scan(source, &error))?;
         builder.accept(event, span.byte_range().unwrap_or_default())?;
@@ -76,6 +76,8 @@ struct Builder<'a> {
     anchors: FxHashMap<usize, Anchored>,
     /// The bytes that aliases have added, as if their text had been copied too.
     copied: usize,
+    /// The lists and maps that are open in what is being passed over.
+    open_in_cut: usize,
 }
 
 impl Builder<'_> {
@@ -84,6 +86,7 @@ impl Builder<'_> {
             return Err(limits::too_many_values().at(self.source.place(written)));
         }
         match event {
+            _ if self.open_in_cut > 0 => self.pass_over(&event, written),
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let is_plain = matches!(style, ScalarStyle::Plain { .. });
                 let value = if is_plain && written.is_empty() { "" } else { &*value };
@@ -104,6 +107,15 @@ impl Builder<'_> {
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, written),
             _ => Ok(()),
         }
+    }
+
+    fn pass_over(&mut self, event: &Event<'_>, written: Range<usize>) -> Result<(), Diagnostic> {
+        match event {
+            Event::SequenceStart { .. } | Event::MappingStart { .. } => self.open_in_cut += 1,
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.open_in_cut -= 1,
+            _ => {}
+        }
+        if self.open_in_cut > MAX_CUT_DEPTH { Err(limits::too_deep().at(self.source.place(written))) } else { Ok(()) }
     }
 
     fn remember(&mut self, anchor: usize, anchored: Anchored) {
@@ -146,6 +158,11 @@ impl Builder<'_> {
     }
 
     fn start(&mut self, kind: Kind, anchor: usize, written: Range<usize>) -> Result<(), Diagnostic> {
+        if let Some(key) = self.next_key().filter(|_| self.open.len() == MAX_DEPTH && self.mode.cuts()) {
+            self.open_in_cut = 1;
+            let node = self.tree.push_cut(key, written.start);
+            return self.finish(node, 0, written);
+        }
         let key = self.key_for_collection(1, &written)?;
         // The parser starts a sequence that is not indented under its key after the first dash.
         let before_dash = self.source.text[..written.start].trim_ascii_end().strip_suffix('-');

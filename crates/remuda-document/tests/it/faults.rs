@@ -108,6 +108,33 @@ fn nesting_is_limited() {
 }
 
 #[test]
+fn what_a_server_has_stored_may_nest_deeper() {
+    let deep = format!("{}1{}", r#"{"a": "#.repeat(200), "}".repeat(200));
+    let json = |version| format!(r#"{{"kind": "A", "spec": {deep}, "metadata": {{"name": "a"{version}}}}}"#);
+    let deep: String = (1..200).map(|depth| format!("{:depth$}a:\n", "")).collect();
+    let yaml = |version| format!("kind: A\nspec:\n{deep}metadata: {{name: a{version}}}\n");
+    let stored = r#", "resourceVersion": "1""#;
+    for (name, stored, manifest) in [("a.json", json(stored), json("")), ("a.yaml", yaml(stored), yaml(""))] {
+        let separator = if name == "a.yaml" { "---\n" } else { "\n" };
+        let (found, report) = read_named(name, [&*stored, &stored].join(separator));
+        assert_eq!((found.len(), report.errors), (2, Vec::new()), "{name}");
+        let errors = read_named(name, [stored, manifest].join(separator)).1.errors;
+        assert!(errors[0].message().contains("nested deeper"), "{name}");
+    }
+}
+
+#[test]
+fn no_stored_object_spoils_an_answer() {
+    let deep = format!("{}{}", "[".repeat(10_000), "]".repeat(10_000));
+    let large = format!("[{}0]", "0,".repeat(MAX_OBJECT_VALUES));
+    for odd in [&deep, &large, r#""\ud800""#, "1e999"] {
+        let answers = remuda_document::parse_answer(format!("{{\"odd\": {odd}, \"name\": \"a\"}}\n{{}}\n").as_bytes());
+        let answers = answers.unwrap();
+        assert_eq!((answers.len(), answers[0].root().get("name").text()), (2, Some("a")));
+    }
+}
+
+#[test]
 fn alias_expansion_is_limited() {
     let level = |level: usize| format!("&a{level} [{}], ", format!("*a{}, ", level - 1).repeat(9));
     let doubling = format!("x: [&a0 lol, {}]", (1..30).map(level).collect::<String>());

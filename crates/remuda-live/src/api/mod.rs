@@ -180,6 +180,6 @@ impl Reply {
 }
 
 fn documents(bytes: &[u8]) -> Result<Vec<Document>, ApiError> {
-    remuda_document::parse("the answer", &String::from_utf8_lossy(bytes))
+    remuda_document::parse_answer(bytes)
         .map_err(|fault| ApiError::NoAnswer(format!("the answer cannot be read: {}", fault.message())))
 }
