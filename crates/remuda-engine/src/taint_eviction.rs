@@ -66,6 +66,12 @@ impl TaintEviction {
                         nodes.extend((taint.effect == Effect::NoExecute).then_some(change.id));
                     }
                     NodeEvent::Added => nodes.push(change.id),
+                    // It may have become unreadable, or readable again.
+                    NodeEvent::Other
+                        if cluster.node(change.id).is_some_and(|node| evicting_taints(node).next().is_some()) =>
+                    {
+                        nodes.push(change.id);
+                    }
                     _ => {}
                 },
                 _ => {}
@@ -122,6 +128,9 @@ impl Countdown {
     fn afresh(cluster: &Cluster, pod: &Pod, node: &Node, now: Time) -> Option<Countdown> {
         let each = evicting_taints(node).filter_map(|(taint, _)| Countdown::under(pod, *taint, now));
         let shortest = each.min_by_key(|countdown| countdown.tolerated)?;
+        if cluster.is_node_unreadable(node.name) || cluster.is_pod_unreadable(pod) {
+            return None;
+        }
         // A kubelet makes its static pods tolerate every NoExecute taint. Where one does not, only its mirror is
         // deleted, and made again for ever while the containers run on.
         (*cluster.rules_of(pod) != Rules::Static).then_some(shortest)

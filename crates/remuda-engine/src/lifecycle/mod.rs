@@ -122,7 +122,7 @@ impl NodeLifecycle {
 
     /// When a node will have been silent for too long, if no more is heard from it and it is not Unknown already.
     fn grace_ends(&self, turn: &Turn, id: NodeId) -> Option<Time> {
-        let (node, settings) = (turn.cluster().node(id)?, &turn.settings.lifecycle);
+        let (node, settings) = (readable(turn, id)?, &turn.settings.lifecycle);
         let Heartbeat::Last(heard) = node.heartbeat else { return None };
         let mut reported = REPORTED.iter().filter_map(|kind| node.condition(kind));
         let grace = match node.condition(names::READY) {
@@ -168,7 +168,7 @@ impl NodeLifecycle {
             turn.report(Report::Lifecycle(report));
         }
         for id in std::mem::take(&mut self.agenda) {
-            let Some(node) = turn.cluster().node(id) else { continue };
+            let Some(node) = readable(turn, id) else { continue };
             let wanted = taints::no_execute_for(node);
             // Only a node's first taint waits its turn. Swaps and removals do not.
             let must_wait = wanted.is_some() && !taints::has_no_execute(node);
@@ -191,8 +191,13 @@ impl NodeLifecycle {
     }
 }
 
+/// A Node that cannot be read is left as it is.
+fn readable<'a>(turn: &'a Turn, id: NodeId) -> Option<&'a Node> {
+    turn.cluster().node(id).filter(|node| !turn.cluster().is_node_unreadable(node.name))
+}
+
 fn edit(turn: &mut Turn, id: NodeId, plan: impl FnOnce(NodeId, &Node) -> Option<Action>) {
-    if let Some(action) = turn.cluster().node(id).and_then(|node| plan(id, node)) {
+    if let Some(action) = readable(turn, id).and_then(|node| plan(id, node)) {
         turn.act(action);
     }
 }

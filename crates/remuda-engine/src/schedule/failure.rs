@@ -42,8 +42,11 @@ pub(super) fn diagnose(cluster: &Cluster, pod: &Pod, fit: &Fit, search: &Search)
         return Failure { message: "no nodes available to schedule pods".into(), recourse: Recourse::None };
     }
     if let Some(refusal) = fit.refusal {
-        // The odd ending is upstream's.
-        let message = format!("0/{nodes} nodes are available: {}. not found", refusal.upstream_reason());
+        let message = match refusal {
+            Rejection::Unreadable(_) => format!("0/{nodes} nodes are available: {refusal}."),
+            // The odd ending is upstream's.
+            _ => format!("0/{nodes} nodes are available: {}. not found", refusal.upstream_reason()),
+        };
         return Failure { message, recourse: Recourse::None };
     }
     let (tally, curable) = survey(cluster, fit);

@@ -29,6 +29,8 @@ pub struct Fit {
     affinity: RequiredAffinity,
     /// The pods of no lower priority that are nominated to each node.
     nominees: FxHashMap<NodeId, Vec<Arc<Shape>>>,
+    /// The nodes that an unreadable object closes, with its name.
+    closed: FxHashMap<NodeId, Sym>,
 }
 
 /// Pods added to one node or taken off it, for a trial that leaves the cluster alone.
@@ -58,13 +60,18 @@ impl Fit {
         }
         Fit {
             shape: shape.clone(),
-            refusal: conflict.or(volumes.as_ref().err().copied()),
+            refusal: cluster
+                .unreadable_need(pod)
+                .map(Rejection::Unreadable)
+                .or(conflict)
+                .or(volumes.as_ref().err().copied()),
             named,
             volumes: volumes.unwrap_or_default(),
             limits: VolumeLimits::new(cluster, shape),
             spread: HardSpread::new(cluster, pod),
             affinity: RequiredAffinity::new(cluster, shape),
             nominees,
+            closed: cluster.closed_nodes().collect(),
         }
     }
 
@@ -128,6 +135,9 @@ impl Fit {
         if self.named.as_ref().is_some_and(|named| !named.is_empty() && !named.contains(&node.name)) {
             return reject(Rejection::NotNamed);
         }
+        if let Some(object) = self.closed.get(&id) {
+            return reject(Rejection::Unreadable(*object));
+        }
         taint_toleration::filter(&self.shape.spec, node, reject)?;
         node_affinity::filter(&self.shape.spec, node, reject)?;
         filter_room(&self.shape, cluster, (id, node), overlay, reject)?;
@@ -165,7 +175,7 @@ impl Fit {
                 || self.has_rare_needs() && !self.has_room(cluster, *node)
         };
         let special = (0..cluster.rooms().len()).filter(is_special);
-        partition.set_apart(special.chain(self.nodes_with_nominees().map(NodeId::index)));
+        partition.set_apart(special.chain(self.loners().map(NodeId::index)));
         partition
     }
 
@@ -198,8 +208,8 @@ impl Fit {
     }
 
     /// These need the whole of [`Fit::check`].
-    pub(super) fn nodes_with_nominees(&self) -> impl Iterator<Item = NodeId> {
-        self.nominees.keys().copied()
+    pub(super) fn loners(&self) -> impl Iterator<Item = NodeId> {
+        self.nominees.keys().chain(self.closed.keys()).copied()
     }
 
     /// Whether binding a pod of this shape changes the answer only through its node's room and the counters.

@@ -96,7 +96,7 @@ impl Ranking {
     pub(super) fn new(cluster: &Cluster, pod: &Pod, fit: Fit, pods: usize, salt: u64) -> Ranking {
         let loners = match &fit.named {
             Some(named) => named.iter().filter_map(|name| cluster.node_id(*name)).collect(),
-            None => fit.nodes_with_nominees().collect(),
+            None => fit.loners().collect(),
         };
         let scorer = Scorer::new(cluster, pod);
         let mut ranking = Ranking {

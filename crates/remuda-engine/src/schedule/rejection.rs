@@ -8,6 +8,8 @@ use remuda_model::{HostPort, Sym, Taint, format_amount, names};
 /// In the order in which kube-scheduler finds them. Claims are named within the pod's namespace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Rejection {
+    /// Remuda's own: it cannot read this object, so it cannot tell whether the pod fits.
+    Unreadable(Sym),
     /// The `matchFields` of its node affinity contradict each other.
     ConflictingNames,
     ClaimMissing(Sym),
@@ -55,6 +57,7 @@ impl Rejection {
     pub fn plugin(&self) -> &'static str {
         use Rejection::*;
         match self {
+            Unreadable(_) => "Unreadable",
             Cordoned => "NodeUnschedulable",
             Untolerated(_) => "TaintToleration",
             ConflictingNames | NotNamed | SelectorMismatch { .. } | AffinityMismatch => "NodeAffinity",
@@ -95,6 +98,7 @@ impl Rejection {
     pub(super) fn upstream_reason(&self) -> Cow<'static, str> {
         use Rejection::*;
         Cow::Borrowed(match self {
+            Unreadable(_) => "node(s) had an object that Remuda cannot read",
             ConflictingNames => "pod affinity terms conflict",
             ClaimMissing(claim) => return format!("persistentvolumeclaim {claim:?} not found").into(),
             ClaimDeleting(claim) => return format!("persistentvolumeclaim {claim:?} is being deleted").into(),
@@ -156,6 +160,7 @@ impl fmt::Display for Rejection {
             _ => format!("in this {key}"),
         };
         match self {
+            Unreadable(object) => write!(f, "{object} cannot be read"),
             ConflictingNames => write!(f, "the pod's node affinity asks for two node names at once"),
             ClaimMissing(claim) => write!(f, "claim {claim} does not exist"),
             ClaimDeleting(claim) => write!(f, "claim {claim} is being deleted"),

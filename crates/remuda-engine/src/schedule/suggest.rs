@@ -138,7 +138,8 @@ fn fix_for(cluster: &Cluster, pod: &Pod, id: NodeId, rejection: Rejection, side:
         Rejection::ClaimInUse(name) => delete(
             cluster.claim_users(Key { namespace: pod.shape.namespace, name }).find(|user| user.host.is_some())?.pod,
         ),
-        Rejection::ClaimMissing(_)
+        Rejection::Unreadable(_)
+        | Rejection::ClaimMissing(_)
         | Rejection::ClaimDeleting(_)
         | Rejection::ClaimUnbound(_)
         | Rejection::TooManyVolumes { .. }

@@ -225,7 +225,7 @@ impl Cluster {
         }
     }
 
-    fn note_pod(&mut self, id: PodId, pod: &Pod, what: PodEvent) {
+    pub(super) fn note_pod(&mut self, id: PodId, pod: &Pod, what: PodEvent) {
         let (name, shape) = (pod.name.clone(), pod.shape.clone());
         self.changes.push(Change::Pod(PodChange { id, name, shape, owner: pod.owner, node: pod.node, what }));
     }
