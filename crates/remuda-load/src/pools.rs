@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use remuda_document::{Diagnostic, nearest};
 use remuda_model::{
-    Cluster, MOST_POOL_NODES, Note, Pool, PoolState, Sym, Time, check_pool_sizes, count_of, is_startup_key, name_a_few,
+    Cluster, MOST_POOL_NODES, Note, Pool, PoolState, Sym, Time, check_pool_sizes, count_of, is_agent_key,
+    is_startup_key, name_a_few,
 };
 
 use crate::Request;
@@ -111,7 +112,7 @@ fn add_first_nodes(cluster: &mut Cluster, name: Sym, start: Time) -> u32 {
     for template in pool.templates.iter().cycle().take(size as usize) {
         let Some(free) = names.find(|name| cluster.node_id(*name).is_none()) else { break };
         let mut node = template.make(free, start);
-        node.taints.retain(|(taint, _)| !is_startup_key(&taint.key));
+        node.taints.retain(|(taint, _)| !is_startup_key(&taint.key) && !is_agent_key(&taint.key));
         cluster.add_made_node(template, node);
     }
     size

@@ -1,6 +1,7 @@
 //! Node pools. What the user asks for is in [`Pool`], what the autoscaler intends in [`PoolStatus`], and what the
 //! provider sees in [`Instance`]. Each has one writer.
 
+mod learned;
 mod outfit;
 mod priorities;
 mod status;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 use remuda_document::Place;
 
+pub use self::learned::*;
 pub use self::priorities::*;
 pub use self::status::*;
 pub use self::template::*;
@@ -85,6 +87,8 @@ pub struct PoolSpec {
     pub tags: BTreeMap<String, String>,
     /// The annotation `remuda.dev/launch-template`.
     pub launch_template: Option<Sym>,
+    /// The annotation [`RETRY`].
+    pub retry: Option<Sym>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -157,9 +161,14 @@ impl Cluster {
         Ok(())
     }
 
+    /// Its templates follow what it has learned.
     pub fn update_pool(&mut self, name: Sym, edit: impl FnOnce(&mut Pool)) {
         if let Some(mut pool) = self.pool(name).cloned() {
+            let before = pool.registration().cloned();
             edit(&mut pool);
+            if pool.registration() != before.as_ref() {
+                pool.templates = self.templates_for(&pool).into();
+            }
             self.set_pool(pool);
         }
     }

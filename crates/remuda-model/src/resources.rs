@@ -95,6 +95,17 @@ impl Resources {
         }
     }
 
+    /// Takes from `shown` each extended resource that it has none of.
+    pub fn fill_in(&mut self, shown: &Resources) {
+        for &(name, amount) in &shown.other {
+            if amount > 0 && self.get(&name) == 0 {
+                self.other.retain(|(held, _)| *held != name);
+                self.other.push((name, amount));
+                self.other.sort();
+            }
+        }
+    }
+
     /// Adds `other` once for a `sign` of 1, and takes it away for -1.
     pub fn add(&mut self, other: &Resources, sign: i64) {
         let change = |amount: &mut i64, by: i64| *amount = amount.saturating_add(by.saturating_mul(sign));

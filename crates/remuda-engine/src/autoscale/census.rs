@@ -4,7 +4,7 @@ use remuda_model::{Cluster, Instance, Node, NodeId, NodeTemplate, Pool, Sym};
 use rustc_hash::FxHashMap;
 
 use super::AutoscalerSettings;
-use super::roster::{Health, Roster, has_started, has_startup_taint, is_only_barred, is_unready};
+use super::roster::{Health, Roster, has_started, has_startup_taint, is_only_barred, is_unready, missing_resource};
 
 #[derive(Debug, Default)]
 pub(super) struct Census<'a> {
@@ -23,6 +23,8 @@ pub(super) struct Census<'a> {
     new_and_unready: u32,
     /// Those that are Ready but for a startup taint, and have no order.
     pub(super) tainted: Vec<(NodeId, &'a Node)>,
+    /// Those that have started but for an extended resource, and have no order.
+    unequipped: Vec<(NodeId, &'a Node)>,
     /// Its machines, bar those on their way out. This is what its target is for.
     pub(super) size: u32,
 }
@@ -57,17 +59,25 @@ impl<'a> Census<'a> {
             }
             let token = cluster.instance(node.machine()).and_then(|instance| instance.token);
             let is_new = token.is_some_and(|token| status.orders.contains_key(&token));
-            census.ready -= u32::from(!has_started(node, settings));
-            census.barred += u32::from(is_new && is_only_barred(node, settings));
+            let lacks_resource = missing_resource(pool, node).is_some();
+            census.ready -= u32::from(!has_started(node, settings) || is_new && lacks_resource);
+            census.barred += u32::from(is_new && !lacks_resource && is_only_barred(node, settings));
             census.unready += u32::from(is_unready(node) && !is_new);
             census.new_and_unready += u32::from(is_unready(node) && is_new);
             if node.is_ready() && has_startup_taint(node, settings) && !is_new {
                 census.tainted.push((id, node));
+            } else if lacks_resource && has_started(node, settings) && !is_new {
+                census.unequipped.push((id, node));
             }
         }
         let joined = census.ordered.values().filter(|ordered| ordered.node.is_some()).count();
         census.size = census.staying + (status.orders.len() - joined + census.strays.len()) as u32;
         census
+    }
+
+    /// The nodes with no order that count as on their way for as long as they are young.
+    pub(super) fn starting(&self) -> impl Iterator<Item = &(NodeId, &'a Node)> {
+        self.tainted.iter().chain(&self.unequipped)
     }
 }
 

@@ -17,13 +17,18 @@ impl Draft {
         Draft { pool: pool.clone(), then: Vec::new() }
     }
 
-    /// Tokens follow from the stored status alone, so a decision that is made twice names the same machines.
-    pub(super) fn order(&mut self, slot: Slot, for_pods: bool, now: Time) {
-        let Pool { name, created, spec, status, .. } = &mut self.pool;
+    /// Tokens follow from the stored status alone, so a decision that is made twice names the same machines. They sort
+    /// by their numbers.
+    pub(super) fn token(&self, number: u64) -> Sym {
+        let Pool { name, created, spec, .. } = &self.pool;
         let identity = stable_hash(&(spec.as_ref().and_then(|spec| spec.cluster_name), *name, *created));
-        status.tokens_used += 1;
-        let token = format!("remuda-{identity:016x}-{:08}", status.tokens_used);
-        status.orders.insert(token.into(), Order { slot, since: now, for_pods });
+        format!("remuda-{identity:016x}-{number:08}").into()
+    }
+
+    pub(super) fn order(&mut self, slot: Slot, for_pods: bool, now: Time) {
+        self.pool.status.tokens_used += 1;
+        let token = self.token(self.pool.status.tokens_used);
+        self.pool.status.orders.insert(token, Order { slot, since: now, for_pods });
     }
 
     pub(super) fn retire(&mut self, machine: Sym, node: Option<Sym>, reason: RemovalReason, now: Time) {

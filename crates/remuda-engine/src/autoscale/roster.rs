@@ -1,7 +1,7 @@
 //! Which nodes are in which pool, and how they fare. It follows the cluster's changes, so no decision visits them all.
 
 use imbl::{OrdMap, OrdSet};
-use remuda_model::{Cluster, CowMap, Effect, IdMap, Node, NodeId, Slot, Sym, names};
+use remuda_model::{Cluster, CowMap, Effect, IdMap, Node, NodeId, Pool, Slot, Sym, Time, names};
 
 use super::{AutoscalerSettings, marks};
 
@@ -59,6 +59,21 @@ pub(super) fn is_only_barred(node: &Node, settings: &AutoscalerSettings) -> bool
     node.is_ready() && birth_taints(node).eq([names::NOT_READY]) && !has_startup_taint(node, settings)
 }
 
+/// An extended resource that the template of an AWSNodePool predicts, and that its node does not show.
+pub(super) fn missing_resource(pool: &Pool, node: &Node) -> Option<Sym> {
+    let spec = pool.learning_spec()?;
+    let template =
+        pool.template(node.slot()).filter(|_| node.instance_type().is_none_or(|kind| kind == spec.instance_type))?;
+    let mut predicted = template.node.allocatable.other.iter();
+    predicted.find(|(name, amount)| *amount > 0 && node.allocatable.get(name) == 0).map(|(name, _)| *name)
+}
+
+/// Until when a node that lacks such a resource, or has a startup taint, counts as still starting.
+pub(super) fn starting_until(cluster: &Cluster, node: &Node, settings: &AutoscalerSettings) -> Option<Time> {
+    let lacks_resource = node.pool.and_then(|pool| missing_resource(cluster.pool(pool)?, node)).is_some();
+    (lacks_resource || has_startup_taint(node, settings)).then(|| node.created + settings.max_provision_time)
+}
+
 fn birth_taints(node: &Node) -> impl Iterator<Item = &'static str> {
     BIRTH_TAINTS.into_iter().filter(|key| node.has_taint(key, Some(Effect::NoSchedule)))
 }
@@ -80,7 +95,10 @@ impl Roster {
             slot: node.slot(),
             machine: node.machine(),
             unready: is_unready(node),
-            notable: is_unready(node) || !has_started(node, settings) || marks::has_any(node),
+            notable: is_unready(node)
+                || !has_started(node, settings)
+                || marks::has_any(node)
+                || starting_until(cluster, node, settings).is_some(),
         });
         if old != new {
             old.into_iter().for_each(|seat| self.leave(id, seat));

@@ -1,7 +1,7 @@
 //! Cluster Autoscaler's flags.
 
 use remuda_document::{Diagnostic, Value, nearest};
-use remuda_model::{PoolPriorities, Span, Sym, is_startup_key, is_status_key};
+use remuda_model::{PoolPriorities, Span, Sym, is_agent_key, is_startup_key, is_status_key};
 use serde_json::json;
 
 use crate::settings::{SettingValue, refusal, settings, words};
@@ -119,7 +119,10 @@ impl AutoscalerSettings {
 
     /// Whether a new node would be without such a taint once it has started.
     pub(super) fn is_passing_taint(&self, key: Sym) -> bool {
-        self.is_startup_taint(key) || self.is_status_taint(key) || super::roster::BIRTH_TAINTS.contains(&&*key)
+        self.is_startup_taint(key)
+            || self.is_status_taint(key)
+            || is_agent_key(&key)
+            || super::roster::BIRTH_TAINTS.contains(&&*key)
     }
 
     /// Never so short that time would stand still.

@@ -1,9 +1,10 @@
 //! A pool's status, as its AWSNodePool stores it.
 
 use remuda_document::Value;
-use remuda_model::read::timestamp;
+use remuda_model::read::{pool_lessons, timestamp};
 use remuda_model::{
-    Backoff, Order, Pool, PoolState, PoolStatus, Removal, RemovalReason, Slot, Span, Stage, Sym, Taint,
+    Backoff, Learned, Order, Pool, PoolState, PoolStatus, Purchase, PurchaseState, Registration, Removal,
+    RemovalReason, Resources, Slot, Span, Stage, Sym, Taint,
 };
 use serde_json::{Value as Json, json};
 
@@ -32,6 +33,8 @@ pub(super) fn write(status: &PoolStatus) -> Json {
         last_scale_down,
         last_failed_scale_down,
         rolled,
+        learned,
+        purchases,
     } = status;
     let order = |(token, Order { slot, since, for_pods }): (&Sym, &Order)| {
         json!({
@@ -62,16 +65,60 @@ pub(super) fn write(status: &PoolStatus) -> Json {
             "lastScaleDown": last_scale_down.map(fine_stamp),
             "lastFailedScaleDown": last_failed_scale_down.map(fine_stamp),
             "rolled": rolled.map(|(since, until)| json!({"since": fine_stamp(since), "until": fine_stamp(until)})),
+            "learned": learned.as_ref().map(write_learned),
+            "purchases": purchases.iter().map(write_purchase).collect::<Json>(),
         },
     })
+}
+
+fn write_learned(Learned { basis, after_token, registration, node }: &Learned) -> Json {
+    let registration =
+        registration.as_deref().map(|Registration { labels, taints, startup_taints, capacity, allocatable }| {
+            json!({
+                "labels": labels.iter().map(|(key, value)| format!("{key}={value}")).collect::<Json>(),
+                "taints": taints.iter().map(write_taint).collect::<Json>(),
+                "startupTaints": startup_taints.iter().map(|key| key.as_str()).collect::<Json>(),
+                "capacity": write_resources(capacity),
+                "allocatable": write_resources(allocatable),
+            })
+        });
+    json!({"basis": &**basis, "afterToken": after_token, "registration": registration, "node": node.as_deref()})
+}
+
+fn write_purchase((pods, Purchase { first_token, zones, newest_pod, misses, state }): (&u64, &Purchase)) -> Json {
+    let mut purchase = json!({
+        "pods": format!("{pods:016x}"), "firstToken": first_token, "newestPod": fine_stamp(*newest_pod), "misses": misses,
+        "zones": zones.iter().map(|zone| zone.as_str()).collect::<Json>(),
+    });
+    match state {
+        PurchaseState::Open => {}
+        PurchaseState::Failed => purchase["failed"] = true.into(),
+        PurchaseState::GivenUp(why) => purchase["givenUp"] = (**why).into(),
+    }
+    purchase
+}
+
+fn write_resources(Resources { cpu, memory, ephemeral_storage, pods, other }: &Resources) -> Json {
+    let usual = [
+        format!("cpu={cpu}m"),
+        format!("memory={memory}"),
+        format!("ephemeral-storage={ephemeral_storage}"),
+        format!("pods={pods}"),
+    ];
+    usual.into_iter().chain(other.iter().map(|(name, amount)| format!("{name}={amount}"))).collect()
+}
+
+fn write_taint(taint: &Taint) -> Json {
+    json!({"key": &*taint.key, "value": &*taint.value, "effect": taint.effect.name()})
 }
 
 /// The labels and taints that a pool keeps for life, in the form of its spec.
 pub(super) fn created_with(pool: &Pool) -> Option<Json> {
     let spec = pool.spec.as_ref()?;
     let labels: Json = spec.labels.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
-    let taint = |taint: &Taint| json!({"key": &*taint.key, "value": &*taint.value, "effect": taint.effect.name()});
-    Some(json!({"name": &*pool.name, "labels": labels, "taints": spec.taints.iter().map(taint).collect::<Json>()}))
+    Some(
+        json!({"name": &*pool.name, "labels": labels, "taints": spec.taints.iter().map(write_taint).collect::<Json>()}),
+    )
 }
 
 /// An entry that cannot be read is left out. The autoscaler then finds its machine through the provider.
@@ -85,7 +132,6 @@ pub(super) fn read(status: Value) -> PoolStatus {
         revision: count(intent.get("revision")),
         target: count(status.get("targetNodeCount")),
         state: states.into_iter().find(|state| status.get("state").text() == Some(state.name())),
-        tokens_used: count(intent.get("tokensUsed")),
         orders: intent.get("orders").items().filter_map(order).collect(),
         removals: intent.get("removals").items().filter_map(removal).collect(),
         backoff: timestamp(backoff.get("since")).map(|since| Backoff { since, length, reason: text(backoff) }),
@@ -93,6 +139,7 @@ pub(super) fn read(status: Value) -> PoolStatus {
         last_scale_down: timestamp(intent.get("lastScaleDown")),
         last_failed_scale_down: timestamp(intent.get("lastFailedScaleDown")),
         rolled: timestamp(rolled.get("since")).zip(timestamp(rolled.get("until"))),
+        ..pool_lessons(intent)
     }
 }
 
@@ -123,7 +170,7 @@ fn count<T: TryFrom<i64> + Default>(value: Value) -> T {
 #[cfg(test)]
 mod tests {
     use remuda_document::Document;
-    use remuda_model::Time;
+    use remuda_model::{Effect, Time};
 
     use super::*;
 
@@ -134,6 +181,18 @@ mod tests {
         let removals = STAGES.into_iter().zip(REASONS.into_iter().cycle()).map(|(stage, reason)| {
             (Sym::from(format!("i-{stage:?}")), Removal { node: Some("n".into()), reason, stage, since: at(1) })
         });
+        let size =
+            Resources { cpu: 1930, memory: 7 << 30, ephemeral_storage: 5, pods: 29, other: vec![("a.io/b".into(), 2)] };
+        let registration = Registration {
+            labels: [("disk", "ssd"), ("node-role.kubernetes.io/web", "")].into_iter().collect(),
+            taints: vec![Taint::new("dedicated", Effect::NoExecute)],
+            startup_taints: vec!["booting".into()],
+            capacity: Resources { cpu: 2000, ..size.clone() },
+            allocatable: size,
+        };
+        let states = [PurchaseState::Open, PurchaseState::Failed, PurchaseState::GivenUp("it is tainted".into())];
+        let purchase =
+            |state| Purchase { first_token: 8, zones: vec!["us-east-1a".into()], newest_pod: at(9), misses: 1, state };
         let full = PoolStatus {
             revision: 7,
             target: 3,
@@ -146,6 +205,13 @@ mod tests {
             last_scale_down: Some(at(5)),
             last_failed_scale_down: Some(at(6)),
             rolled: Some((at(7), at(8))),
+            learned: Some(Learned {
+                basis: "instanceType=m5.large".into(),
+                after_token: 2,
+                registration: Some(registration.into()),
+                node: Some("n".into()),
+            }),
+            purchases: [0, 7_u64, u64::MAX].into_iter().zip(states.map(purchase)).collect(),
         };
         for status in [PoolStatus::default(), full] {
             assert_eq!(read(Document::from_json(&write(&status)).root()), status);

@@ -168,3 +168,6 @@ AWSNodePool:
   status:
     intent:
       createdWith: true
+      learned: true
+      purchases: true
+      tokensUsed: true

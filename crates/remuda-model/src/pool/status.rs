@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use imbl::OrdMap;
 
-use crate::{Node, Span, Sym, Time};
+use crate::{Learned, Node, Purchase, Span, Sym, Time};
 
 /// Everything that a restarted autoscaler must know. Only the autoscaler writes it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,6 +27,10 @@ pub struct PoolStatus {
     pub last_failed_scale_down: Option<Time>,
     /// When the last finished roll began and ended.
     pub rolled: Option<(Time, Time)>,
+    /// `None` until the autoscaler has seen the pool, and for any but an AWSNodePool.
+    pub learned: Option<Learned>,
+    /// By the [`placement_hash`](crate::Shape::placement_hash) of their pods.
+    pub purchases: OrdMap<u64, Purchase>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

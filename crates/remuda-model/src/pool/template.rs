@@ -8,6 +8,11 @@ pub fn is_startup_key(key: &str) -> bool {
         || key.starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/")
 }
 
+/// Whether a taint is one that a well-known agent lifts once it runs: Cilium, Istio's CNI, or a CSI driver of AWS's.
+pub fn is_agent_key(key: &str) -> bool {
+    key.ends_with("/agent-not-ready") || key == "cni.istio.io/not-ready"
+}
+
 /// Whether a taint tells how one node fares, so that a new node would not have it.
 pub fn is_status_key(key: &str) -> bool {
     STATUS_PREFIXES.iter().any(|prefix| key.starts_with(prefix))

@@ -15,6 +15,7 @@ mod pod;
 mod pod_spec;
 mod policy;
 pub mod pool;
+mod pool_lessons;
 mod rules;
 mod selectors;
 mod sharing;
@@ -29,6 +30,7 @@ pub use self::container::pre_stop_sleep;
 pub use self::fingerprint::{REDACTION, fingerprint, unredacted_fingerprint};
 pub use self::node::DEFAULT_MAX_PODS;
 pub use self::object::*;
+pub use self::pool_lessons::lessons as pool_lessons;
 pub use self::sharing::Sharing;
 pub use self::workload::MIN_SERVING;
 

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use remuda_document::{Diagnostic, Value, nearest};
 
+use super::pool_lessons::lessons;
 use crate::{
-    Effect, Labels, MOST_POOL_NODES, Pool, PoolPriorities, PoolSpec, RootVolume, Sym, Taint, check_label_key,
-    check_label_value, check_name, names,
+    Effect, Labels, MOST_POOL_NODES, Pool, PoolPriorities, PoolSpec, PoolStatus, RETRY, RootVolume, Sym, Taint,
+    check_label_key, check_label_value, check_name, names,
 };
 
 const SPEC_FIELDS: [&str; 16] = [
@@ -44,8 +45,10 @@ pub fn aws_node_pool(object: Value) -> Result<Vec<Pool>, Vec<Diagnostic>> {
     let [min, max] = ["minNodeCount", "maxNodeCount"].map(|field| faults.number(spec.get(field), 0, MOST_POOL_NODES));
     faults.ordered(spec, ("minNodeCount", min), ("maxNodeCount", max));
     // The autoscaler stores these, so that a restart does not let later edits through. A renamed copy is a new pool.
-    let created = object.get("status").get("intent").get("createdWith");
-    let created = if created.get("name").text() == Some(&*name) { created } else { spec };
+    let intent = object.get("status").get("intent");
+    let is_own = intent.get("createdWith").get("name").text() == Some(&*name);
+    let (created, status) =
+        if is_own { (intent.get("createdWith"), lessons(intent)) } else { (spec, PoolStatus::default()) };
     let declared = PoolSpec {
         cluster_name: faults.word(spec.get("clusterName")),
         version: faults.word(spec.get("version")),
@@ -72,10 +75,11 @@ pub fn aws_node_pool(object: Value) -> Result<Vec<Pool>, Vec<Diagnostic>> {
             .map(|(key, value)| (key.into(), value.into()))
             .collect(),
         launch_template: faults.word(metadata.get("annotations").get("remuda.dev/launch-template")),
+        retry: faults.word(metadata.get("annotations").get(RETRY)),
         ..PoolSpec::default()
     };
     let (min, max) = (min.unwrap_or(0), max.unwrap_or(0));
-    faults.or(vec![Pool { name, min, max, spec: Some(Arc::new(declared)), ..Pool::default() }])
+    faults.or(vec![Pool { name, min, max, spec: Some(Arc::new(declared)), status, ..Pool::default() }])
 }
 
 /// The node groups of an eksctl ClusterConfig, with eksctl's defaults.

@@ -4,7 +4,7 @@ use imbl::{OrdMap, OrdSet};
 use remuda_engine::autoscale::PoolAction;
 use remuda_model::{
     Change, Cluster, CowMap, Deadlines, Instance, InstanceState, Node, NodeEvent, NodeId, NodeTemplate, Slot, Span,
-    Sym, Time, stable_hash,
+    Sym, Time, is_agent_key, stable_hash,
 };
 
 use crate::Tick;
@@ -153,7 +153,10 @@ impl Cloud {
         };
         set_state(tick, instance, Some(pool), InstanceState::Running);
         let mut node = Node { provider_id: Some(instance), ..template.make(name, tick.now) };
-        node.taints.retain(|(taint, _)| !tick.settings.autoscaler.is_status_taint(taint.key));
+        // A well-known agent lifts its taint within the time to boot, unless the settings make it a startup taint.
+        let settings = &tick.settings.autoscaler;
+        let is_lifted = |key: Sym| is_agent_key(&key) && !settings.is_startup_taint(key);
+        node.taints.retain(|(taint, _)| !settings.is_status_taint(taint.key) && !is_lifted(taint.key));
         tick.cluster.add_made_node(&template, node);
     }
 

@@ -3,6 +3,7 @@
 mod answers;
 mod endings;
 mod keeping;
+mod learning;
 mod reading;
 mod rolls;
 mod scale_down;

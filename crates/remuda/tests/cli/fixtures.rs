@@ -135,3 +135,12 @@ fn a_snapshot() {
     // Each pod of web needs more than half of a node.
     one(&outcome["pools"], json!({"pool": "general", "min": 2, "max": 5, "nodes": 3}));
 }
+
+/// The pool is empty. Its one node registered with a taint that web does not tolerate.
+#[test]
+fn a_pool_that_has_learned_a_taint() {
+    let files = "-f crates/remuda/tests/fixtures/v1-learned/pool.yaml -f examples/silent-node/web.yaml";
+    let outcome = remuda(&format!("simulate {files} --duration 1h -o json")).json();
+    assert_eq!(times(&outcome, json!({"event": "ScaleUp"})), [0.0; 0]);
+    assert!(outcome.to_string().contains("untolerated taint dedicated=db:NoSchedule"), "{outcome}");
+}

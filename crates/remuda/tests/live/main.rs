@@ -19,6 +19,8 @@ mod release;
 mod remedy;
 mod scheduler;
 mod scripted;
+#[cfg(feature = "aws")]
+mod templates;
 mod upgrade;
 mod whole_loop;
 

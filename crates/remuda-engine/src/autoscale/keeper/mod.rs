@@ -1,6 +1,7 @@
 //! Keeps one pool at its target, as a cloud's group would: it follows up orders, replaces what is lost, obeys the
 //! limits, rolls, and sees each removal through.
 
+mod learning;
 mod orders;
 mod removals;
 mod roll;
@@ -28,6 +29,8 @@ pub(super) struct Keeper {
     asked: OrdMap<Request, Time>,
     /// When each machine was first seen without a Node.
     strays: OrdMap<Sym, Time>,
+    /// By token: the nodes that have joined and are still starting.
+    arrivals: OrdMap<Sym, learning::Arrival>,
     /// The slots of machines that are to be replaced by their like.
     vacancies: Vector<Slot>,
     /// By the node's name.
@@ -120,6 +123,7 @@ impl Keeper {
 
 impl<'a> Round<'a> {
     fn run(&mut self) {
+        self.review_lessons();
         self.follow_orders();
         self.end_strays();
         self.heed_marks();

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use remuda_model::{Backoff, InstanceState, RemovalReason, Span};
+use remuda_model::{Backoff, InstanceState, PurchaseState, RemovalReason, Span};
 
 use super::Round;
+use super::learning::Awaited;
 use crate::autoscale::census::Ordered;
-use crate::autoscale::roster::has_started;
 use crate::autoscale::{PoolAction, PoolReport};
 
 impl Round<'_> {
@@ -16,14 +16,24 @@ impl Round<'_> {
         for (token, order) in self.draft.pool.status.orders.clone() {
             let ordered = census.ordered.get(&token).copied();
             let node = ordered.and_then(|ordered| ordered.node);
+            let awaited = node.and_then(|(_, node)| self.awaited(token, node));
             let failure = match ordered.map(|ordered| &ordered.instance.state) {
-                _ if node.is_some_and(|(_, node)| has_started(node, self.settings)) => None,
+                _ if node.is_some() && awaited.is_none() => None,
                 Some(InstanceState::Failed(why)) => Some(why.clone()),
                 Some(state) if state.is_off() && node.is_none() => Some("its machine ended before it joined".into()),
                 _ if !self.has_come(order.since + patience) => continue,
-                _ if node.is_some() => Some(format!("a node did not finish starting within {patience}").into()),
-                _ => Some(format!("a machine did not join within {patience}").into()),
+                _ => match awaited {
+                    None => Some(format!("a machine did not join within {patience}").into()),
+                    Some(Awaited::Start) => Some(format!("a node did not finish starting within {patience}").into()),
+                    Some(Awaited::Resource(name)) => {
+                        Some(format!("a node did not show {name} within {patience}; check its device plugin").into())
+                    }
+                    Some(Awaited::Taint) => None,
+                },
             };
+            if let Some(member) = node.filter(|_| !matches!(awaited, Some(Awaited::Start))) {
+                self.learn(token, member, awaited.is_some());
+            }
             self.draft.pool.status.orders.remove(&token);
             let Some(why) = failure else { continue };
             (failures, reason) = (failures + 1, why);
@@ -35,10 +45,24 @@ impl Round<'_> {
             if order.for_pods && node.is_none() {
                 let status = &mut self.draft.pool.status;
                 status.target = status.target.saturating_sub(1).max(self.draft.pool.min.min(status.target));
+                self.fail_purchases();
             }
         }
+        let (orders, arrivals) = (&self.draft.pool.status.orders, std::mem::take(&mut self.keeper.arrivals));
+        self.keeper.arrivals = arrivals.into_iter().filter(|(token, _)| orders.contains_key(token)).collect();
         if failures > 0 {
             self.back_off(failures, reason);
+        }
+    }
+
+    /// The nodes that did come may have been meant for other pods, so their refusal would prove nothing.
+    fn fail_purchases(&mut self) {
+        let purchases = &mut self.draft.pool.status.purchases;
+        for (hash, mut purchase) in purchases.clone() {
+            if purchase.state == PurchaseState::Open {
+                purchase.state = PurchaseState::Failed;
+                purchases.insert(hash, purchase);
+            }
         }
     }
 

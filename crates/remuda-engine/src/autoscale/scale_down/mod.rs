@@ -8,7 +8,7 @@ use remuda_model::{Cluster, Deadlines, IdMap, Node, NodeId, Pool, Sym, Time};
 use super::blockers::{Allowances, Hold, Judge, is_protected};
 use super::marks::Mark;
 use super::picture::Picture;
-use super::roster::Roster;
+use super::roster::{Roster, starting_until};
 use crate::Turn;
 
 /// More nodes with pods than this cannot be drained in the time that it takes to find the next ones.
@@ -140,6 +140,11 @@ impl ScaleDown {
             } else if is_starting(judge.cluster, id) {
                 // The close of its order is a change to its pool alone.
                 self.stale.insert(id);
+            } else if let Some(until) =
+                judge.cluster.node(id).and_then(|node| starting_until(judge.cluster, node, judge.settings))
+                && judge.now < until
+            {
+                self.rechecks.set(id, until);
             } else if let Some(later) = self.not_before.get(id).filter(|later| judge.now < **later) {
                 self.rechecks.set(id, *later);
             } else if let Some(node) = judge.cluster.node(id).filter(|_| !self.unneeded.contains_key(&id)) {

@@ -44,7 +44,14 @@ fn are_alike(one: &Offer, other: &Offer, settings: &AutoscalerSettings) -> bool 
     let is_estimated = one.pool.status.target == 0 || other.pool.status.target == 0;
     let is_same_type = ours.instance_type().is_some_and(|kind| theirs.instance_type() == Some(kind));
     (is_estimated && is_same_type && ours.capacity.pods == theirs.capacity.pods || are_of_a_size(ours, theirs))
-        && telling_labels(&ours.labels, settings) == telling_labels(&theirs.labels, settings)
+        && match one.pool.learning_spec().zip(other.pool.learning_spec()) {
+            // What only one of them has learned yet must not set them apart.
+            Some((one, other)) => {
+                (one.instance_type, one.region) == (other.instance_type, other.region)
+                    && telling_labels(&one.labels, settings) == telling_labels(&other.labels, settings)
+            }
+            None => telling_labels(&ours.labels, settings) == telling_labels(&theirs.labels, settings),
+        }
 }
 
 fn are_of_a_size(ours: &Node, theirs: &Node) -> bool {

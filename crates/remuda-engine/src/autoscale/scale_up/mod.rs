@@ -3,6 +3,7 @@
 mod balance;
 mod expander;
 mod offer;
+mod purchases;
 mod trial;
 
 use std::collections::BTreeMap;
@@ -17,7 +18,7 @@ use super::blockers::Judge;
 use super::census::{Census, outage};
 use super::draft::Draft;
 use super::picture::{forget_evicted_siblings, without_leavers};
-use super::roster::Roster;
+use super::roster::{Roster, missing_resource};
 use super::{Passed, PoolReport, WhyNot};
 use crate::{Report, Turn};
 
@@ -48,16 +49,25 @@ impl ScaleUp {
 
     /// Returns when to scan again, if nothing changes before.
     pub(super) fn scan(&mut self, turn: &mut Turn, roster: &Roster) -> Option<Time> {
+        purchases::settle(turn.cluster(), roster).into_iter().for_each(|draft| draft.commit(turn));
         let judge = Judge { cluster: turn.cluster(), settings: &turn.settings.autoscaler, now: turn.now };
-        let (pods, wake) = pending(judge);
+        let (pods, mut wake) = pending(judge);
         let (expendable, pods): (Vec<_>, Vec<_>) = pods.into_iter().partition(|(_, pod)| judge.is_expendable(pod));
         let mut reports = self.dismiss(judge, runs_of(judge.cluster, expendable));
         let mut drafts = Vec::new();
         if !pods.is_empty() {
             let (mut runs, prospects) = (runs_of(judge.cluster, pods), prospects(judge, roster));
-            if runs.iter().any(|run| self.is_worth_a_trial(judge, run, &prospects)) {
+            let starting = prospects.iter().flat_map(|prospect| prospect.census.starting());
+            let overdue = starting.map(|(_, node)| node.created + judge.settings.max_provision_time);
+            wake = overdue.filter(|moment| judge.now < *moment).chain(wake).min();
+            if purchases::are_open(judge.cluster)
+                || runs.iter().any(|run| self.is_worth_a_trial(judge, run, &prospects))
+            {
                 let trial = with_what_is_coming(judge, &prospects, &mut runs);
-                drafts = self.buy(judge, roster, &prospects, &trial, &runs);
+                drafts = self.check_purchases(judge, roster, &trial, &runs);
+                if drafts.is_empty() {
+                    drafts = self.buy(judge, roster, &prospects, &trial, &runs);
+                }
                 if drafts.is_empty() {
                     reports.extend(self.answer(&prospects, &trial, runs));
                 }
@@ -73,6 +83,19 @@ impl ScaleUp {
         let mut templates = open.flat_map(|prospect| prospect.pool.templates.iter());
         templates.any(|template| might_suit(&run.shape, &template.node, judge.settings))
             || run.pods.iter().any(|pod| self.answered.get(*pod).is_none())
+    }
+
+    /// What it finds is stored first. That change brings the next scan, which may buy from another pool.
+    fn check_purchases(&mut self, judge: Judge, roster: &Roster, trial: &Trial, runs: &[Run]) -> Vec<Draft> {
+        let drafts: Vec<Draft> =
+            judge.cluster.pools().filter_map(|pool| purchases::check(judge, roster, trial, runs, pool)).collect();
+        // Their last answer may have been that the pool is only backing off.
+        let is_given_up =
+            |run: &&Run| drafts.iter().any(|draft| purchases::given_up(&draft.pool, &run.shape).is_some());
+        for pod in runs.iter().filter(is_given_up).flat_map(|run| &run.pods) {
+            self.answered.remove(*pod);
+        }
+        drafts
     }
 
     fn buy(&self, judge: Judge, roster: &Roster, prospects: &[Prospect], trial: &Trial, runs: &[Run]) -> Vec<Draft> {
@@ -100,6 +123,7 @@ impl ScaleUp {
         let pods = keys(judge.cluster, &won.pods);
         let grow = |(offer, share): (&Offer, &usize)| {
             let mut draft = Draft::of(offer.pool);
+            purchases::note(&mut draft, offer, runs, judge.cluster);
             offer.slots().take(*share).for_each(|slot| draft.order(slot, true, judge.now));
             let (pool, from) = (offer.pool.name, offer.pool.status.target);
             let to = from + *share as u32;
@@ -239,9 +263,11 @@ fn with_what_is_coming<'a>(judge: Judge<'a>, prospects: &[Prospect], runs: &mut 
     let batches = add_upcoming(judge, prospects, &mut trial);
     let mut has_placed = !batches.is_empty();
     while std::mem::take(&mut has_placed) {
-        for (size, nodes) in &batches {
+        for Batch { pool, size, nodes } in &batches {
             for index in by_size(runs, size) {
-                has_placed |= trial.fill(&mut runs[index], nodes);
+                if purchases::given_up(pool, &runs[index].shape).is_none() {
+                    has_placed |= trial.fill(&mut runs[index], nodes);
+                }
             }
         }
         for run in runs.iter_mut().filter(|run| run.minds_others()) {
@@ -252,25 +278,42 @@ fn with_what_is_coming<'a>(judge: Judge<'a>, prospects: &[Prospect], runs: &mut 
     trial
 }
 
-/// The nodes of each scale-up in turn, with the size that its pods were sorted by.
-fn add_upcoming(judge: Judge, prospects: &[Prospect], trial: &mut Trial) -> Vec<(Resources, Vec<NodeId>)> {
+/// The nodes of one scale-up.
+struct Batch<'a> {
+    pool: &'a Pool,
+    /// What its pods were sorted by.
+    size: &'a Resources,
+    nodes: Vec<NodeId>,
+}
+
+/// The oldest first.
+fn add_upcoming<'a>(judge: Judge, prospects: &[Prospect<'a>], trial: &mut Trial) -> Vec<Batch<'a>> {
     let mut batches = BTreeMap::new();
     for Prospect { pool, census, .. } in prospects {
         let Some(size) = pool.templates.first().map(|template| &template.node.allocatable) else { continue };
         let mut add = |since: Time, node: NodeId| {
-            batches.entry((since, pool.name)).or_insert_with(|| (size.clone(), Vec::new())).1.push(node);
+            batches
+                .entry((since, pool.name))
+                .or_insert_with(|| Batch { pool, size, nodes: Vec::new() })
+                .nodes
+                .push(node);
         };
         for (token, order) in &pool.status.orders {
             if let Some((node, _)) = census.ordered.get(token).and_then(|ordered| ordered.node) {
-                trial.start(node);
+                match pool.template(order.slot).filter(|_| pool.learning_spec().is_some()) {
+                    Some(template) => trial.start_as(node, template),
+                    None => trial.start(node),
+                }
                 add(order.since, node);
             } else if let Some(template) = pool.template(order.slot) {
                 add(order.since, trial.add_node(template));
             }
         }
-        for (id, node) in
-            census.tainted.iter().filter(|(_, node)| judge.now < node.created + judge.settings.max_provision_time)
-        {
+        let starting = census.starting();
+        for (id, node) in starting.filter(|(_, node)| judge.now < node.created + judge.settings.max_provision_time) {
+            if let Some(template) = pool.template(node.slot()).filter(|_| missing_resource(pool, node).is_some()) {
+                trial.equip(*id, template);
+            }
             trial.start(*id);
             add(node.created, *id);
         }

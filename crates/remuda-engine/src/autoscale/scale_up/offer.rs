@@ -1,7 +1,8 @@
 //! What one pool could do for the pending pods, or why it can do nothing.
 
-use remuda_model::{NodeTemplate, PodId, Pool, RemovalReason, Resources, Shape, Slot};
+use remuda_model::{Learned, NodeTemplate, PodId, Pool, RETRY, RemovalReason, Resources, Shape, Slot};
 
+use super::purchases::given_up;
 use super::trial::{Run, Trial, by_size};
 use crate::autoscale::WhyNot;
 use crate::autoscale::blockers::Judge;
@@ -34,6 +35,9 @@ impl<'a> Offer<'a> {
             is_risky: false,
         };
         for index in by_size(runs, &pool.templates.first()?.node.allocatable) {
+            if given_up(pool, &runs[index].shape).is_some() {
+                continue;
+            }
             let mut run = runs[index].clone();
             trial.fill(&mut run, &opened);
             while !run.pods.is_empty() && opened.len() < headroom as usize {
@@ -93,11 +97,32 @@ pub(super) fn headroom(
     })
 }
 
-/// For each pod, the scheduler's reasons against the new node of the pool that comes nearest to taking it.
-/// `None` for a pod that one would take.
+/// For each pod, why no new node of the pool would take it. `None` for a pod that one would take.
 pub(super) fn misfits(trial: &Trial, pool: &Pool, pods: &[PodId]) -> Vec<Option<WhyNot>> {
+    let reasons = rejections(trial, &pool.templates, pods);
+    let as_declared = (pool.registration().is_some() && reasons.iter().any(Option::is_some)).then(|| {
+        let mut unlearned = pool.clone();
+        unlearned.status.learned = Some(Learned::default());
+        rejections(trial, &trial.cluster.templates_for(&unlearned), pods)
+    });
+    let advice = match pool.learning_spec() {
+        Some(_) => format!("; once that is mended, give the pool's annotation {RETRY} a new value"),
+        None => String::new(),
+    };
+    let misfit = |(index, reasons): (usize, Option<String>)| match reasons {
+        Some(why) if as_declared.as_ref().is_some_and(|reasons| reasons[index].is_none()) => {
+            Some(format!("{why}, as the pool's own nodes have shown{advice}"))
+        }
+        Some(why) => Some(why),
+        None => given_up(pool, &trial.cluster.pod(pods[index])?.shape).map(|why| format!("{why}{advice}")),
+    };
+    reasons.into_iter().enumerate().map(|pod| misfit(pod).map(|why| WhyNot::DoesNotFit(why.into()))).collect()
+}
+
+/// For each pod, the scheduler's reasons against the new node that comes nearest to taking it.
+fn rejections(trial: &Trial, templates: &[NodeTemplate], pods: &[PodId]) -> Vec<Option<String>> {
     let mut nearest = vec![None; pods.len()];
-    for template in pool.templates.iter() {
+    for template in templates {
         let mut trial = trial.clone();
         let node = trial.add_node(template);
         let cluster = &trial.cluster;
@@ -110,6 +135,5 @@ pub(super) fn misfits(trial: &Trial, pool: &Pool, pods: &[PodId]) -> Vec<Option<
         }
     }
     let worded = |reasons: Vec<_>| reasons.iter().map(ToString::to_string).collect::<Vec<_>>().join(", and ");
-    let misfit = |reasons: Vec<_>| (!reasons.is_empty()).then(|| WhyNot::DoesNotFit(worded(reasons).into()));
-    nearest.into_iter().map(|reasons| reasons.and_then(misfit)).collect()
+    nearest.into_iter().map(|reasons| reasons.filter(|reasons| !reasons.is_empty()).map(worded)).collect()
 }

@@ -63,6 +63,23 @@ impl<'a> Trial<'a> {
         self.cluster.remove_node(node);
     }
 
+    /// Pictures a node that is still starting as its pool predicts it, since it is too early to believe otherwise.
+    pub(super) fn start_as(&mut self, id: NodeId, NodeTemplate { node: predicted, .. }: &NodeTemplate) {
+        self.cluster.update_node(id, |node| {
+            let labels = predicted.labels.iter().filter(|(_, value)| *value != predicted.name);
+            node.labels = node.labels.iter().chain(labels).collect();
+            node.taints = predicted.taints.clone();
+            let shown = std::mem::replace(&mut node.allocatable, predicted.allocatable.clone());
+            node.allocatable.fill_in(&shown);
+        });
+        self.start(id);
+    }
+
+    /// Pictures a node with the extended resources that it has yet to show.
+    pub(super) fn equip(&mut self, id: NodeId, template: &NodeTemplate) {
+        self.cluster.update_node(id, |node| node.allocatable.fill_in(&template.node.allocatable));
+    }
+
     /// Pictures a node that has joined as it will be once it has started.
     pub(super) fn start(&mut self, id: NodeId) {
         let settings = self.settings;
