@@ -29,7 +29,7 @@ pub struct Budget {
     pub recorded_allowance: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub enum BudgetLimit {
     MinAvailable(CountOrPercent),
     MaxUnavailable(CountOrPercent),

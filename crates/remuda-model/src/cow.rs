@@ -1,10 +1,25 @@
 //! Collections whose clones share storage until one of them writes, so that a whole cluster forks in microseconds.
 
+use imbl::OrdSet;
 use rustc_hash::FxBuildHasher;
 use triomphe::Arc;
 
 /// A hash map that is cheap to clone. Its order is arbitrary but the same in every run.
 pub type CowMap<K, V> = imbl::GenericHashMap<K, V, FxBuildHasher, imbl::shared_ptr::DefaultSharedPtr>;
+
+/// Drops a set that becomes empty, so that a long-running index does not grow.
+pub(crate) fn remove_from<K: Clone + Eq + std::hash::Hash, T: Clone + Ord>(
+    sets: &mut CowMap<K, OrdSet<T>>,
+    key: &K,
+    member: &T,
+) {
+    if let Some(set) = sets.get_mut(key) {
+        set.remove(member);
+        if set.is_empty() {
+            sets.remove(key);
+        }
+    }
+}
 
 const LEAF: usize = 16;
 const BRANCH: usize = 64;

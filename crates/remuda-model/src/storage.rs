@@ -2,7 +2,8 @@
 
 use imbl::OrdMap;
 
-use crate::{CowMap, Key, Labels, NodeSelector, Selector, Sym};
+use crate::cow::remove_from;
+use crate::{CowMap, Key, Labels, Node, NodeSelector, Selector, Sym, names};
 
 #[derive(Clone, Debug, Default)]
 pub struct Storage {
@@ -16,6 +17,8 @@ pub struct Storage {
     pub attachments: CowMap<Sym, Vec<Sym>>,
     volumes: CowMap<Sym, Volume>,
     unclaimed: imbl::OrdSet<Sym>,
+    /// Volumes, under each value by which their affinity picks nodes more narrowly than by zone.
+    by_node_value: CowMap<Sym, imbl::OrdSet<Sym>>,
 }
 
 impl Storage {
@@ -32,17 +35,43 @@ impl Storage {
         self.unclaimed.iter().filter_map(|name| self.volume(*name))
     }
 
+    /// The volumes whose data would be lost with a node, by name: those of its own disks that a claim has or had.
+    pub fn local_volumes(&self, node: &Node) -> Vec<Sym> {
+        if self.by_node_value.is_empty() {
+            return Vec::new();
+        }
+        let names_node = |value: Sym| value == node.name || Some(value) == node.labels.get(names::HOSTNAME);
+        let mut found = Vec::new();
+        for value in node.labels.iter().map(|(_, value)| value).chain([node.name]) {
+            let volumes = self.by_node_value.get(&value).into_iter().flatten().filter_map(|name| self.volume(*name));
+            // A driver's own topology may be a rack or a site. Its volume is local only if it names the node.
+            let local = volumes.filter(|volume| {
+                volume.claim.is_some()
+                    && (volume.driver.is_none() || names_node(value))
+                    && volume.affinity.as_ref().is_some_and(|affinity| affinity.matches(node.name, &node.labels))
+            });
+            found.extend(local.map(|volume| volume.name));
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
     pub fn set_volume(&mut self, volume: Volume) {
-        match volume.claim {
-            None => self.unclaimed.insert(volume.name),
-            Some(_) => self.unclaimed.remove(&volume.name),
-        };
+        self.remove_volume(volume.name);
+        if volume.claim.is_none() {
+            self.unclaimed.insert(volume.name);
+        }
+        for value in volume.node_values() {
+            self.by_node_value.entry(value).or_default().insert(volume.name);
+        }
         self.volumes.insert(volume.name, volume);
     }
 
     pub fn remove_volume(&mut self, name: Sym) {
+        let Some(volume) = self.volumes.remove(&name) else { return };
         self.unclaimed.remove(&name);
-        self.volumes.remove(&name);
+        volume.node_values().for_each(|value| remove_from(&mut self.by_node_value, &value, &name));
     }
 
     pub fn bound_volume(&self, claim: Key) -> Option<&Volume> {
@@ -132,6 +161,13 @@ pub struct StorageClass {
 }
 
 impl Volume {
+    fn node_values(&self) -> impl Iterator<Item = Sym> {
+        let terms = self.affinity.iter().flat_map(|affinity| &affinity.0);
+        let is_wide = |key: &str| key.ends_with("zone") || key.ends_with("region");
+        let narrow = terms.flat_map(|term| term.labels.0.iter().chain(&term.names)).filter(move |it| !is_wide(&it.key));
+        narrow.flat_map(|requirement| requirement.values.iter().copied())
+    }
+
     /// Whether it could be bound to `claim`, whose class is `class`, wherever that claim's pod lands.
     pub fn suits(&self, claim: &Claim, class: Option<Sym>) -> bool {
         self.class == class

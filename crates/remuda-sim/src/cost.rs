@@ -21,7 +21,7 @@ pub struct PoolOutcome {
     pub nodes: u32,
     /// `Resizing`, `Provisioned`, `Error` or `Deleted`.
     pub state: &'static str,
-    /// Why its state is `Error`.
+    /// Why its state is `Error`, or why it keeps a node that should go.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     pub min: u32,
@@ -236,7 +236,11 @@ impl CostMeter {
             pool: name.as_str(),
             nodes: account.rate.nodes as u32,
             state: state.map_or("Deleted", PoolState::name),
-            reason: if let Some(PoolState::Error(why)) = state { Some(why.to_string()) } else { None },
+            reason: if let Some(PoolState::Error(why)) = state {
+                Some(why.to_string())
+            } else {
+                pool.and_then(|pool| pool.status.waits_for.as_deref()).map(Into::into)
+            },
             min: pool.map_or(0, |pool| pool.limits().0),
             max: pool.map_or(0, |pool| pool.limits().1),
             usd_per_hour: (account.rate.unpriced == 0).then_some(account.rate.price as f64 / MILLION),

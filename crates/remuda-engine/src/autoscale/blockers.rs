@@ -2,15 +2,14 @@
 
 use std::fmt;
 
-use remuda_model::{Budget, Cluster, Key, Medium, Node, NodeId, Pod, PodId, Rules, Sym, Time, names};
+use remuda_model::{Budget, Cluster, Key, Node, NodeId, Pod, PodId, Rules, Sym, Time, names};
 use rustc_hash::FxHashMap;
 
-use super::{AutoscalerSettings, marks};
+use super::{AutoscalerSettings, evictions};
 use crate::budget;
+use crate::drain::loss::{SAFE_TO_EVICT, SAFE_VOLUMES, data_on_node};
 
-const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 const EVICT_DAEMON: &str = "cluster-autoscaler.kubernetes.io/enable-ds-eviction";
-const SAFE_VOLUMES: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";
 
 /// Why one pod keeps its node. `Display` reads on from the pod's name.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +28,8 @@ pub enum Hold {
     /// With the field of its spec.
     Unmodelled(&'static str),
     NoRoom,
+    /// Its workload lost a pod to a scale-down that was then abandoned.
+    EvictedInVain,
 }
 
 /// The larger of a node's requested shares of CPU and memory; on a node with GPUs, the share of those.
@@ -70,10 +71,6 @@ impl Allowances {
         }
         is_allowed
     }
-}
-
-pub(super) fn is_protected(node: &Node) -> bool {
-    node.annotations.get(marks::SCALE_DOWN_DISABLED).is_some_and(|value| value == "true")
 }
 
 /// The node that its replacement would be put on, whatever the scheduler thinks.
@@ -143,7 +140,7 @@ impl<'a> Judge<'a> {
         if memory.share > cpu.share { memory } else { cpu }
     }
 
-    /// Without `allowances`, budgets are left out.
+    /// Without `allowances`, what only keeps a removal from starting is left out.
     pub(super) fn first_blocker(
         &self,
         node: NodeId,
@@ -154,6 +151,10 @@ impl<'a> Judge<'a> {
 
     /// The first of Cluster Autoscaler's rules that speaks of a pod decides.
     pub(super) fn hold(&self, pod: &Pod, allowances: Option<&mut Allowances>) -> Option<Hold> {
+        let would_be_evicted = must_leave(self.cluster, pod) && pod.leaving.is_none();
+        if allowances.is_some() && would_be_evicted && evictions::was_in_vain(self.cluster, pod) {
+            return Some(Hold::EvictedInVain);
+        }
         if !self.needs_a_home(pod) {
             return None;
         }
@@ -184,11 +185,7 @@ impl<'a> Judge<'a> {
         if safe_to_evict == Some("false") {
             return Some(Hold::NotSafeToEvict);
         }
-        let listed = shape.annotations.get(SAFE_VOLUMES).unwrap_or_default().as_str();
-        let mut precious = shape.spec.local_volumes.iter().filter(|volume| {
-            volume.medium != Medium::EmptyDirInMemory && !listed.split(',').any(|name| volume.name == name.trim())
-        });
-        if let Some(volume) = precious.next().filter(|_| settings.skip_local_storage) {
+        if let Some(volume) = data_on_node(pod).next().filter(|_| settings.skip_local_storage) {
             return Some(Hold::LocalVolume(volume.name));
         }
         match (&budgets[..], allowances?) {
@@ -208,6 +205,7 @@ impl Hold {
                 | Hold::Budget(_)
                 | Hold::ManyBudgets
                 | Hold::NoRoom
+                | Hold::EvictedInVain
                 | Hold::TooFewReplicas(_)
                 | Hold::SystemPod(_)
         )
@@ -226,6 +224,12 @@ impl Hold {
             Hold::LocalVolume(volume) => format!("if the data may be lost, annotate it {SAFE_VOLUMES}: {volume}"),
             Hold::Budget(budget) => format!("run more replicas, or loosen budget {budget}"),
             Hold::ManyBudgets => "narrow the budgets' selectors, so that each pod is under only one".into(),
+            Hold::EvictedInVain => {
+                format!(
+                    "drain the node by hand, or wait {} and until any workload or budget changes",
+                    evictions::LEAST_RESPITE
+                )
+            }
             Hold::NoRoom => "lower its requests, or loosen its placement rules".into(),
         }
     }
@@ -247,6 +251,7 @@ impl fmt::Display for Hold {
             Hold::ManyBudgets => write!(f, "is under several budgets, and the Eviction API accepts only one"),
             Hold::Unmodelled(field) => write!(f, "uses {field}, which Remuda does not model"),
             Hold::NoRoom => write!(f, "fits on no other node"),
+            Hold::EvictedInVain => write!(f, "is of a workload that an abandoned scale-down has evicted once already"),
         }
     }
 }

@@ -4,10 +4,10 @@ use std::fmt;
 
 use remuda_model::{Cluster, Node, NodeId, PodId, PodKey, Sym, Time, WorkloadKey, count_of};
 
-use super::blockers::{Allowances, Hold, Judge, Utilization, is_protected, must_leave};
-use super::picture::Picture;
+use super::blockers::{Allowances, Hold, Judge, Utilization, must_leave};
+use super::picture::{Need, Picture};
 use super::roster::Roster;
-use super::{WhyNot, marks, scale_up};
+use super::{Protection, WhyNot, scale_up};
 use crate::Settings;
 use crate::drain::{self, Blocker, Loss};
 
@@ -31,10 +31,15 @@ pub struct NodeExplanation {
 pub enum Keep {
     NoPool,
     PoolFixed(Sym),
-    PoolAtMinimum { pool: Sym, min: u32 },
+    PoolAtMinimum {
+        pool: Sym,
+        min: u32,
+    },
     ScaleDownOff,
-    Annotated,
+    Protected(Protection),
     Busy(Utilization),
+    /// This pending pod would need it once it was empty.
+    Awaited(PodKey),
 }
 
 /// `Display` reads on from the pod's name.
@@ -60,7 +65,10 @@ pub fn explain_node(cluster: &Cluster, settings: &Settings, id: NodeId, now: Tim
     let (node, judge) = (cluster.node(id)?, Judge { cluster, settings: &settings.autoscaler, now });
     let utilization = judge.utilization(id, node);
     let mut picture = Picture::new(judge, Some(id));
+    let before = picture.trial.clone();
     let moves = picture.force_out(id, &[]);
+    let all_fit = !moves.is_empty() && moves.iter().all(|(_, to)| to.is_some());
+    let awaited = all_fit.then(|| picture.awaited_by(before, id, &moves)).flatten();
     let explain = |(pod_id, pod)| {
         let moved = moves.iter().find(|(moved, _)| *moved == pod_id).map(|(_, to)| *to);
         let (is_taken, is_stranded) = (drain::takes(cluster, pod), moved == Some(None));
@@ -90,7 +98,7 @@ pub fn explain_node(cluster: &Cluster, settings: &Settings, id: NodeId, now: Tim
         node: node.name,
         pool: node.pool,
         utilization,
-        keeps: keeps(judge, node, utilization),
+        keeps: keeps(judge, (id, node), utilization).chain(awaited.map(Keep::Awaited)).collect(),
         pods,
         usd_per_hour: cluster.price_of(node, &cluster.instance_types()),
     })
@@ -105,7 +113,7 @@ pub fn explain_scale_up(cluster: &Cluster, settings: &Settings, pod: PodId, now:
     scale_up::verdicts(Judge { cluster, settings, now }, &Roster::of(cluster, settings), pod)
 }
 
-fn keeps(judge: Judge, node: &Node, utilization: Utilization) -> Vec<Keep> {
+fn keeps(judge: Judge, (id, node): (NodeId, &Node), utilization: Utilization) -> impl Iterator<Item = Keep> {
     let by_pool = match node.pool.and_then(|pool| judge.cluster.pool(pool)) {
         None => Some(Keep::NoPool),
         Some(pool) if !pool.is_autoscaled() => Some(Keep::PoolFixed(pool.name)),
@@ -114,12 +122,11 @@ fn keeps(judge: Judge, node: &Node, utilization: Utilization) -> Vec<Keep> {
         }
     };
     let is_off = !judge.settings.scale_down || !node.is_ready() && !judge.settings.scale_down_unready;
-    let others = [
-        (is_off, Keep::ScaleDownOff),
-        (is_protected(node), Keep::Annotated),
-        (!utilization.is_low(), Keep::Busy(utilization)),
-    ];
-    by_pool.into_iter().chain(others.into_iter().filter(|(applies, _)| *applies).map(|(_, keep)| keep)).collect()
+    let is_busy = !utilization.is_low();
+    let protected = judge.protection(id).map(Keep::Protected);
+    [by_pool, is_off.then_some(Keep::ScaleDownOff), protected, is_busy.then_some(Keep::Busy(utilization))]
+        .into_iter()
+        .flatten()
 }
 
 impl NodeExplanation {
@@ -166,7 +173,8 @@ impl fmt::Display for Keep {
             Keep::PoolFixed(pool) => write!(f, "pool {pool} is fixed in size"),
             Keep::PoolAtMinimum { pool, min } => write!(f, "pool {pool} is at its minimum of {min}"),
             Keep::ScaleDownOff => write!(f, "the settings turn scale-down off"),
-            Keep::Annotated => write!(f, "it is annotated {}", marks::SCALE_DOWN_DISABLED),
+            Keep::Protected(protection) => protection.fmt(f),
+            Keep::Awaited(pod) => Need::Awaited(pod.clone()).fmt(f),
             Keep::Busy(Utilization { resource, share, threshold }) => {
                 write!(
                     f,
@@ -194,7 +202,7 @@ impl fmt::Display for PodExplanation {
         f.write_str(match self.loss {
             Some(Loss::BarePod) => "; a drain ends it for good",
             Some(Loss::EmptyDirData) => "; a drain deletes its emptyDir data",
-            None => "",
+            Some(Loss::LocalVolume) | None => "",
         })
     }
 }

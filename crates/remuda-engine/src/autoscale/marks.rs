@@ -8,7 +8,7 @@ const TO_BE_DELETED: &str = "ToBeDeletedByClusterAutoscaler";
 const DELETION_CANDIDATE: &str = "DeletionCandidateOfClusterAutoscaler";
 /// Asks for a node to be replaced.
 pub(crate) const REPLACE: &str = "remuda.dev/replace";
-/// Tells a cordon of scale-down's from one that was there before, which must stay.
+/// Tells a cordon of the autoscaler's from one that was there before, which must stay.
 const OUR_CORDON: &str = "remuda.dev/scale-down-cordon";
 pub(super) const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
 
@@ -58,11 +58,16 @@ impl Mark {
 /// What is still to do to keep new pods off a node that scale-down removes.
 pub(super) fn close(id: NodeId, node: &Node, since: Time, cordons: bool) -> Vec<Action> {
     let mut actions = Vec::from_iter(Mark::ToBeDeleted.put_on(id, node, since));
-    if cordons && !node.cordoned {
-        let note = Action::Annotate { node: id, key: OUR_CORDON.into(), value: Some("true".into()) };
-        actions.extend([note, Action::Cordon { node: id, cordoned: true }]);
+    if cordons {
+        actions.extend(cordon(id, node));
     }
     actions
+}
+
+/// With a note that lets [`reopen`] lift it.
+pub(super) fn cordon(id: NodeId, node: &Node) -> Vec<Action> {
+    let note = Action::Annotate { node: id, key: OUR_CORDON.into(), value: Some("true".into()) };
+    if node.cordoned { Vec::new() } else { vec![note, Action::Cordon { node: id, cordoned: true }] }
 }
 
 /// Undoes [`close`]. It does not leave the cordon's taint to the node controller, lest a node be bought meanwhile.
@@ -74,6 +79,10 @@ pub(super) fn reopen(id: NodeId, node: &Node) -> Vec<Action> {
         Action::EditTaints { node: id, add: Vec::new(), remove: taints.collect() },
         Action::Annotate { node: id, key: OUR_CORDON.into(), value: None },
     ]
+}
+
+pub(super) fn is_scale_down_disabled(node: &Node) -> bool {
+    node.annotations.get(SCALE_DOWN_DISABLED).is_some_and(|value| value == "true")
 }
 
 pub(super) fn wants_replacing(node: &Node) -> bool {

@@ -8,10 +8,12 @@ mod blockers;
 mod census;
 mod daemons;
 mod draft;
+mod evictions;
 mod explain;
 mod keeper;
 mod marks;
 mod picture;
+mod protection;
 mod report;
 mod roster;
 mod scale_down;
@@ -27,6 +29,7 @@ pub use self::explain::{Keep, NodeExplanation, PodExplanation, explain_node, exp
 use self::keeper::Keeper;
 pub use self::keeper::{RollProgress, Snag, roll_progress};
 pub(crate) use self::marks::REPLACE;
+pub use self::protection::Protection;
 pub use self::report::{Passed, PoolReport, WhyNot};
 use self::roster::{Health, Roster};
 use self::scale_down::ScaleDown;
@@ -114,6 +117,10 @@ impl Autoscaler {
             return;
         }
         let cluster = turn.cluster();
+        let has_news = turn.changes.iter().any(|change| !matches!(change, Change::Node(_) | Change::Pool(_)));
+        for pool in cluster.pools().filter(|pool| has_news && pool.status.waits_for.is_some()) {
+            self.keepers.entry(pool.name).or_default().look_again(turn);
+        }
         let is_autoscaled = cluster.pools().any(|pool| pool.is_autoscaled());
         let mut wants_scan = false;
         for change in turn.changes {

@@ -1,10 +1,12 @@
 //! The cluster as it would be with some nodes gone, and their pods placed again by the scheduler's own rules.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::fmt;
 
 use remuda_model::{Cause, Cluster, NodeId, Pod, PodId, PodKey, RemovalReason, Stage, Status};
 
-use super::blockers::{Allowances, Judge, node_in_template};
+use super::blockers::{Allowances, Judge, must_leave, node_in_template};
 use super::daemons::Daemons;
 use super::marks;
 use crate::Action;
@@ -14,6 +16,22 @@ use crate::schedule::{Fit, Placer};
 pub(super) struct Picture<'a> {
     judge: Judge<'a>,
     pub(super) trial: Cluster,
+}
+
+/// Why a node cannot be spared. `Display` is a clause.
+pub(super) enum Need {
+    Stranded(PodKey),
+    /// A pending pod would take the node as soon as it was empty, so its pods would be evicted for nothing.
+    Awaited(PodKey),
+}
+
+impl fmt::Display for Need {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Need::Stranded(pod) => write!(f, "{pod} fits on no other node"),
+            Need::Awaited(pod) => write!(f, "{pod} is Pending, and would need it once it was empty"),
+        }
+    }
 }
 
 /// A copy without the nodes that are on their way out, bar `spared`. Also gives the pods that those still hold,
@@ -89,19 +107,46 @@ impl<'a> Picture<'a> {
         Picture { judge, trial }
     }
 
-    /// Takes a node out, and says where each of its pods went. If one fits nowhere, the picture stays as it was.
-    pub(super) fn remove(&mut self, node: NodeId, hints: &[NodeId]) -> Result<Vec<NodeId>, PodKey> {
-        let has_pods = self.trial.tenants(node).any(|(_, pod)| self.judge.needs_a_home(pod));
+    /// Takes a node out, and says where each of its pods went. If it is needed, the picture stays as it was.
+    pub(super) fn remove(&mut self, node: NodeId, hints: &[NodeId]) -> Result<Vec<NodeId>, Need> {
+        let has_pods = self.trial.tenants(node).any(|(_, pod)| must_leave(&self.trial, pod));
         let before = has_pods.then(|| self.trial.clone());
         let moves = self.force_out(node, hints);
-        let stranded = moves.iter().find(|(_, to)| to.is_none()).and_then(|(pod, _)| self.trial.pod(*pod));
-        match stranded.map(|pod| pod.key()).zip(before) {
-            Some((pod, before)) => {
+        if let Some(before) = before {
+            let stranded = moves.iter().find(|(_, to)| to.is_none()).and_then(|(pod, _)| self.trial.pod(*pod));
+            let stranded = stranded.map(|pod| Need::Stranded(pod.key()));
+            if let Some(need) = stranded.or_else(|| self.awaited_by(before.clone(), node, &moves).map(Need::Awaited)) {
                 self.trial = before;
-                Err(pod)
+                return Err(need);
             }
-            None => Ok(moves.into_iter().filter_map(|(_, to)| to).collect()),
         }
+        Ok(moves.into_iter().filter_map(|(_, to)| to).collect())
+    }
+
+    /// A pod that waits in `before`, and would fit on the node once its own pods had made these moves.
+    pub(super) fn awaited_by(
+        &self,
+        mut before: Cluster,
+        node: NodeId,
+        moves: &[(PodId, Option<NodeId>)],
+    ) -> Option<PodKey> {
+        let waiting = before.unbound_pods().filter(|(_, pod)| self.judge.needs_a_home(pod) && !pod.gated);
+        let mut cohorts = BTreeSet::new();
+        let samples: Vec<PodId> =
+            waiting.map(|(id, _)| id).filter(|id| cohorts.insert(before.cohort_of(*id))).collect();
+        // A silent kubelet never confirms that a pod has stopped, so its node is never empty.
+        if samples.is_empty() || before.node(node)?.ready() == Status::Unknown {
+            return None;
+        }
+        for (pod, to) in moves.iter().filter_map(|(pod, to)| Some((*pod, (*to)?))) {
+            unbind(&mut before, pod);
+            Action::Bind { pod, node: to }.apply(&mut before, self.judge.now);
+        }
+        let rest: Vec<PodId> =
+            before.tenants(node).filter(|(_, pod)| must_leave(&before, pod)).map(|(id, _)| id).collect();
+        rest.into_iter().for_each(|pod| before.remove_pod(pod));
+        let mut pods = samples.into_iter().filter_map(|id| before.pod(id));
+        pods.find(|pod| Fit::new(&before, pod).check(&before, node).is_ok()).map(Pod::key)
     }
 
     /// Takes a node out, whether or not its pods fit elsewhere. `hints` are where they went last time, which is much

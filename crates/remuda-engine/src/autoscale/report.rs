@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use remuda_model::{PodKey, PoolState, RemovalReason, Span, Sym, count_of, name_a_few};
+use remuda_model::{PodKey, PoolState, RemovalReason, Span, Sym, WorkloadId, count_of, name_a_few};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum PoolReport {
@@ -51,10 +51,22 @@ pub enum PoolReport {
         machine: Sym,
         reason: RemovalReason,
     },
+    /// `refused` is the owner of a pod whose eviction was refused, if that is why.
     ScaleDownAbandoned {
         pool: Sym,
         node: Sym,
         why: Arc<str>,
+        refused: Option<WorkloadId>,
+    },
+    /// It keeps a machine that should go.
+    Waiting {
+        pool: Sym,
+        why: Arc<str>,
+    },
+    /// A node that was waiting to go is wanted again.
+    Reprieved {
+        pool: Sym,
+        node: Sym,
     },
     Halted {
         unready: u32,
@@ -119,6 +131,8 @@ impl PoolReport {
             PoolReport::Retiring { reason: RemovalReason::Unregistered, .. } => "DeleteUnregistered",
             PoolReport::Retiring { .. } => "Retiring",
             PoolReport::ScaleDownAbandoned { .. } => "ScaleDownFailed",
+            PoolReport::Waiting { .. } => "RemovalWaits",
+            PoolReport::Reprieved { .. } => "RemovalCancelled",
             PoolReport::Halted { .. } => "ClusterUnhealthy",
             PoolReport::Resumed => "ClusterHealthy",
             PoolReport::RollFinished { .. } => "RollFinished",
@@ -134,6 +148,8 @@ impl PoolReport {
             | PoolReport::LaunchFailed { pool, .. }
             | PoolReport::Retiring { pool, .. }
             | PoolReport::ScaleDownAbandoned { pool, .. }
+            | PoolReport::Waiting { pool, .. }
+            | PoolReport::Reprieved { pool, .. }
             | PoolReport::RollFinished { pool, .. } => Some(*pool),
             PoolReport::NoScaleUp { .. } | PoolReport::Halted { .. } | PoolReport::Resumed => None,
         }
@@ -142,7 +158,9 @@ impl PoolReport {
     pub fn node(&self) -> Option<Sym> {
         match self {
             PoolReport::Retiring { reason: RemovalReason::Unregistered, .. } => None,
-            PoolReport::Retiring { machine: node, .. } | PoolReport::ScaleDownAbandoned { node, .. } => Some(*node),
+            PoolReport::Retiring { machine: node, .. }
+            | PoolReport::ScaleDownAbandoned { node, .. }
+            | PoolReport::Reprieved { node, .. } => Some(*node),
             _ => None,
         }
     }
@@ -208,7 +226,9 @@ impl fmt::Display for PoolReport {
                 RemovalReason::Replace => write!(f, "pool {pool} replaces {machine}"),
                 RemovalReason::Unregistered => write!(f, "pool {pool} ends {machine}, which has no Node"),
             },
-            PoolReport::ScaleDownAbandoned { pool, node, why } => {
+            PoolReport::Waiting { pool, why } => write!(f, "pool {pool} waits: {why}"),
+            PoolReport::Reprieved { pool, node } => write!(f, "{node} stays in pool {pool} after all"),
+            PoolReport::ScaleDownAbandoned { pool, node, why, .. } => {
                 write!(f, "{node} stays in pool {pool} after all: {why}")
             }
             PoolReport::Halted { unready, nodes } => {

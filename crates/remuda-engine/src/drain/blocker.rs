@@ -3,10 +3,12 @@
 use std::fmt;
 
 use remuda_model::{
-    Budget, BudgetLimit, Cluster, Cohort, CountOrPercent, Key, Pod, PodId, PodKey, Rules, Status, WorkloadId,
+    Budget, BudgetLimit, Cluster, Cohort, CountOrPercent, Key, Pod, PodId, PodKey, Rules, Status, Sym, WorkloadId,
     WorkloadKey, count_of, name_a_few,
 };
 
+use super::Loss;
+use crate::autoscale::AutoscalerSettings;
 use crate::budget::{self, BudgetStatus, Refusal};
 
 /// Prints as one clause that names the pod, the budget and the reason.
@@ -48,6 +50,11 @@ pub enum Reason {
     Missing {
         status: BudgetStatus,
     },
+    /// A controller's drain leaves it, since nobody has agreed to this loss.
+    Spared {
+        loss: Loss,
+        node: Sym,
+    },
     /// It was evicted, and its kubelet has not said that it stopped.
     Terminating {
         node_is_silent: bool,
@@ -68,6 +75,15 @@ impl Blocker {
             let budget = cluster.budget(refusal.budget())?;
             Some(Blocker::new(pod, Some(budget.key), shortfall(cluster, budget)))
         })
+    }
+
+    /// The same for a drain that is careful.
+    pub fn of_careful(cluster: &Cluster, settings: &AutoscalerSettings, id: PodId) -> Option<Blocker> {
+        let pod = cluster.pod(id)?;
+        match Loss::unasked(cluster, settings, id) {
+            Some(loss) => Some(Blocker::new(pod, None, Reason::Spared { loss, node: pod.node? })),
+            None => Blocker::of(cluster, id),
+        }
     }
 
     /// The reason for a refusal, if it is one that no waiting can cure. Visits no pod.
@@ -100,6 +116,7 @@ impl Blocker {
             }
             Reason::Unready { pods, .. } => format!("get {} Ready first", name_a_few(pods)),
             Reason::Missing { .. } => format!("bring the workload under budget {budget} back to its full size first"),
+            Reason::Spared { loss, node } => loss.advice(*node),
             Reason::Terminating { .. } => {
                 "once the machine is surely off, taint it node.kubernetes.io/out-of-service:NoExecute".into()
             }
@@ -196,6 +213,9 @@ impl fmt::Display for Reason {
                 write!(f, "{}, while {} {} not Ready", needs(status), name_a_few(pods), verb(pods, "is", "are"))
             }
             Reason::Missing { status } => write!(f, "{}, and no more pods are being made", needs(status)),
+            Reason::Spared { loss: Loss::BarePod, .. } => f.write_str("has no controller to replace it"),
+            Reason::Spared { loss: Loss::EmptyDirData, .. } => f.write_str("would lose its emptyDir data"),
+            Reason::Spared { loss: Loss::LocalVolume, .. } => f.write_str("has a local volume, which cannot follow it"),
             Reason::Terminating { node_is_silent: true } => f.write_str("stays Terminating, since its node is silent"),
             Reason::Terminating { node_is_silent: false } => f.write_str("is still Terminating"),
         }

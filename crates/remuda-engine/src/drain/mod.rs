@@ -1,15 +1,17 @@
-//! Empties a node through the Eviction API, as `kubectl drain --ignore-daemonsets` does.
+//! Empties a node through the Eviction API, as `kubectl drain --ignore-daemonsets` does, or more carefully.
 
 mod blocker;
 mod drains;
+pub(crate) mod loss;
 mod report;
 mod target;
 
-use remuda_model::{Cause, Change, Cluster, Key, Medium, NodeId, Pod, PodId, PodKey, Rules, Span, Sym, Time};
+use remuda_model::{Cause, Change, Cluster, Key, NodeEvent, NodeId, Pod, PodId, PodKey, Rules, Span, Sym, Time};
 
 pub use self::blocker::{Blocker, Reason};
 pub use self::drains::Drains;
-pub use self::report::{DrainReport, Loss};
+pub use self::loss::Loss;
+pub use self::report::DrainReport;
 use self::target::Target;
 use crate::budget::{self, Refusal};
 use crate::{Action, Report, Turn, taint_eviction};
@@ -50,6 +52,8 @@ pub enum DrainState {
 pub struct Drain {
     node: NodeId,
     name: Sym,
+    /// It leaves each pod whose eviction would lose what nobody has agreed to lose.
+    is_careful: bool,
     state: DrainState,
     started: Time,
     ended: Option<Time>,
@@ -73,34 +77,42 @@ pub fn takes(cluster: &Cluster, pod: &Pod) -> bool {
     }
 }
 
-impl Loss {
-    /// Whether evicting the pod would cause it.
-    pub fn befalls(self, cluster: &Cluster, pod: &Pod) -> bool {
-        !pod.is_finished()
-            && match self {
-                Loss::BarePod => *cluster.rules_of(pod) == Rules::Bare,
-                Loss::EmptyDirData => {
-                    pod.shape.spec.local_volumes.iter().any(|volume| volume.medium != Medium::HostPath)
-                }
-            }
-    }
-}
-
 impl Drain {
     /// Cordons the node and asks for every eviction at once. It may have ended by the time that this returns.
     pub fn start(turn: &mut Turn, node: NodeId, options: DrainOptions) -> Drain {
+        let mut drain = Drain::cordon(turn, node, options.timeout);
+        if drain.accepts_losses(turn, options) {
+            drain.evict(turn);
+            drain.end_if_over(turn);
+        } else {
+            (drain.state, drain.ended) = (DrainState::Refused, Some(turn.now));
+        }
+        drain
+    }
+
+    /// A controller's own drain. It moves what can come back, and waits for the rest until their loss is agreed to.
+    pub fn start_careful(turn: &mut Turn, node: NodeId) -> Drain {
+        let mut drain = Drain { is_careful: true, ..Drain::cordon(turn, node, None) };
+        drain.report_losses(turn);
+        drain.evict(turn);
+        drain.end_if_over(turn);
+        drain
+    }
+
+    fn cordon(turn: &mut Turn, node: NodeId, timeout: Option<Span>) -> Drain {
         if turn.cluster().node(node).is_some_and(|node| !node.cordoned) {
             turn.act(Action::Cordon { node, cordoned: true });
         }
         let cluster = turn.cluster();
         let pods = cluster.tenants(node).filter(|(_, pod)| takes(cluster, pod));
-        let mut drain = Drain {
+        let drain = Drain {
             node,
+            is_careful: false,
             name: cluster.node(node).map(|node| node.name).unwrap_or_default(),
             state: DrainState::Running,
             started: turn.now,
             ended: None,
-            gives_up: options.timeout.filter(|timeout| *timeout > Span::ZERO).map(|timeout| turn.now + timeout),
+            gives_up: timeout.filter(|timeout| *timeout > Span::ZERO).map(|timeout| turn.now + timeout),
             last_try: turn.now,
             next_try: None,
             targets: pods.map(|(pod, _)| Target::new(pod)).collect(),
@@ -108,12 +120,6 @@ impl Drain {
             last_blockers: Vec::new(),
         };
         say(turn, DrainReport::Started { node: drain.name, pods: drain.targets.len() });
-        if drain.accepts_losses(turn, options) {
-            drain.evict(turn);
-            drain.end_if_over(turn);
-        } else {
-            (drain.state, drain.ended) = (DrainState::Refused, Some(turn.now));
-        }
         drain
     }
 
@@ -176,7 +182,7 @@ impl Drain {
         let (node, cluster) = (self.name, turn.cluster());
         let (mut warnings, mut refusals) = (Vec::new(), Vec::new());
         for (loss, accepted) in [(Loss::BarePod, options.force), (Loss::EmptyDirData, options.delete_empty_dir_data)] {
-            match self.names(cluster, |pod| loss.befalls(cluster, pod)) {
+            match self.names(cluster, |_, pod| loss.befalls(cluster, pod)) {
                 pods if pods.is_empty() => {}
                 pods if accepted => warnings.push(DrainReport::Loses { node, loss, pods }),
                 pods => refusals.push(DrainReport::Refused { node, loss, pods }),
@@ -185,6 +191,18 @@ impl Drain {
         let accepted = refusals.is_empty();
         if accepted { warnings } else { refusals }.into_iter().for_each(|report| say(turn, report));
         accepted
+    }
+
+    fn report_losses(&self, turn: &mut Turn) {
+        let (node, cluster, mut reports) = (self.name, turn.cluster(), Vec::new());
+        for loss in Loss::ALL {
+            let unasked = |id| Loss::unasked(cluster, &turn.settings.autoscaler, id);
+            let left = self.names(cluster, |id, _| unasked(id) == Some(loss));
+            reports.extend((!left.is_empty()).then_some(DrainReport::Leaves { node, loss, pods: left }));
+            let lost = self.names(cluster, |id, pod| unasked(id).is_none() && loss.befalls(cluster, pod));
+            reports.extend((!lost.is_empty()).then_some(DrainReport::Loses { node, loss, pods: lost }));
+        }
+        reports.into_iter().for_each(|report| say(turn, report));
     }
 
     fn could_be_helped(&self, turn: &Turn) -> bool {
@@ -203,6 +221,8 @@ impl Drain {
                 selector.is_some_and(|selector| selector.matches(&pod.shape.labels))
             }),
             Change::Budget(_) | Change::Workload(_) => true,
+            Change::Node(node) => self.is_careful && node.id == self.node && node.what == NodeEvent::Other,
+            Change::Storage(_) => self.is_careful,
             _ => false,
         };
         turn.resync || turn.changes.len() > MANY_CHANGES || turn.changes.iter().any(helps)
@@ -212,7 +232,9 @@ impl Drain {
         self.last_try = turn.now;
         let mut refused = Vec::new();
         for target in &mut self.targets {
-            if !target.look_up(turn.cluster()) {
+            let is_spared =
+                self.is_careful && Loss::unasked(turn.cluster(), &turn.settings.autoscaler, target.pod).is_some();
+            if is_spared || !target.look_up(turn.cluster()) {
                 continue;
             }
             match budget::judge_eviction(turn.cluster(), target.pod) {
@@ -252,9 +274,9 @@ impl Drain {
         let (state, report) = if self.targets.is_empty() {
             (DrainState::Done, DrainReport::Finished { node, took })
         } else if self.targets.iter().all(|target| target.failed) {
-            (DrainState::Failed, DrainReport::Failed { node, pods: self.names(cluster, |_| true) })
+            (DrainState::Failed, DrainReport::Failed { node, pods: self.names(cluster, |_, _| true) })
         } else if self.is_out_of_time(turn.now) {
-            (DrainState::TimedOut, DrainReport::TimedOut { node, after: took, pods: self.names(cluster, |_| true) })
+            (DrainState::TimedOut, DrainReport::TimedOut { node, after: took, pods: self.names(cluster, |_, _| true) })
         } else {
             return;
         };
@@ -267,9 +289,10 @@ impl Drain {
         self.gives_up.is_some_and(|end| end <= now)
     }
 
-    fn names(&self, cluster: &Cluster, wanted: impl Fn(&Pod) -> bool) -> Vec<PodKey> {
-        let pods = self.targets.iter().filter_map(|target| cluster.pod(target.pod));
-        let mut names: Vec<PodKey> = pods.filter(|pod| wanted(pod)).map(Pod::key).collect();
+    fn names(&self, cluster: &Cluster, wanted: impl Fn(PodId, &Pod) -> bool) -> Vec<PodKey> {
+        let pods =
+            self.targets.iter().filter_map(|target| cluster.pod(target.pod).filter(|pod| wanted(target.pod, pod)));
+        let mut names: Vec<PodKey> = pods.map(Pod::key).collect();
         names.sort();
         names
     }

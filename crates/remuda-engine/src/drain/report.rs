@@ -4,7 +4,7 @@ use std::fmt;
 
 use remuda_model::{Key, PodKey, Span, Sym, WorkloadId, count_of, name_a_few};
 
-use super::Blocker;
+use super::{Blocker, Loss};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum DrainReport {
@@ -17,6 +17,17 @@ pub enum DrainReport {
         node: Sym,
         loss: Loss,
         pods: Vec<PodKey>,
+    },
+    /// It leaves these pods, since nobody has agreed to this loss.
+    Leaves {
+        node: Sym,
+        loss: Loss,
+        pods: Vec<PodKey>,
+    },
+    /// The node's machine is ended with these volumes on it.
+    LosesVolumes {
+        node: Sym,
+        volumes: Vec<Sym>,
     },
     /// It evicts nothing, since it may not cause this loss. The node stays cordoned.
     Refused {
@@ -53,19 +64,13 @@ pub enum DrainReport {
     },
 }
 
-/// What `kubectl drain` does only when told to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Loss {
-    /// Evicting a pod that nothing will replace.
-    BarePod,
-    EmptyDirData,
-}
-
 impl DrainReport {
     pub fn node(&self) -> Sym {
         match self {
             DrainReport::Started { node, .. }
             | DrainReport::Loses { node, .. }
+            | DrainReport::Leaves { node, .. }
+            | DrainReport::LosesVolumes { node, .. }
             | DrainReport::Refused { node, .. }
             | DrainReport::EvictionBlocked { node, .. }
             | DrainReport::Stuck { node, .. }
@@ -89,10 +94,24 @@ impl fmt::Display for DrainReport {
                 "deletes the emptyDir data of {}; kubectl needs --delete-emptydir-data for that",
                 name_a_few(pods)
             ),
+            DrainReport::Loses { loss: Loss::LocalVolume, pods, .. } => {
+                write!(f, "evicts {}, whose local volume cannot follow", name_a_few(pods))
+            }
+            DrainReport::Leaves { node, loss, pods } => {
+                let why = match loss {
+                    Loss::BarePod => "which nothing would replace",
+                    Loss::EmptyDirData => "whose emptyDir data would be deleted",
+                    Loss::LocalVolume => "whose local volume cannot follow",
+                };
+                write!(f, "leaves {}, {why}; {}", name_a_few(pods), loss.advice(*node))
+            }
+            DrainReport::LosesVolumes { volumes, .. } => {
+                write!(f, "ends its machine, and with it the local data in {}", name_a_few(volumes))
+            }
             DrainReport::Refused { loss: Loss::BarePod, pods, .. } => {
                 write!(f, "is refused: nothing would replace {}, and force is false", name_a_few(pods))
             }
-            DrainReport::Refused { loss: Loss::EmptyDirData, pods, .. } => {
+            DrainReport::Refused { pods, .. } => {
                 write!(f, "is refused: {} would lose emptyDir data, and deleteEmptyDirData is false", name_a_few(pods))
             }
             DrainReport::EvictionBlocked { pod, budget, .. } => write!(f, "waits for budget {budget} to let {pod} go"),

@@ -23,6 +23,11 @@ pub(super) struct Chart {
 impl Chart {
     pub(super) fn of(cluster: &Cluster, node: &Node, rules: &[ConditionRule], now: Time) -> Chart {
         let mut chart = Chart { ledger: Ledger::of(node), ..Chart::default() };
+        if cluster.closed_nodes().any(|(id, _)| cluster.node_id(node.name) == Some(id)) {
+            // What the node says or holds is not known, so nothing is done and nothing undone.
+            chart.kept = chart.ledger.clone();
+            return chart;
+        }
         for rule in rules {
             let due = rule.due(node);
             let is_due = due.is_some_and(|due| due <= now);

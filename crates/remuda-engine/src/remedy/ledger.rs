@@ -7,6 +7,7 @@ use remuda_model::{Node, NodeId, Status, Sym, Taint};
 use super::ConditionRule;
 use crate::Action;
 use crate::autoscale::REPLACE;
+use crate::drain::Loss;
 
 /// Holds, for instance, `KernelDeadlock=True,taint sick:NoSchedule,cordon`.
 const ANNOTATION: &str = "remuda.dev/remedy";
@@ -17,6 +18,8 @@ pub enum Deed {
     Taint(Taint),
     Cordon,
     Replace,
+    /// Tells the drain, and the autoscaler, that the rule agrees to a loss.
+    Allow(Loss),
 }
 
 /// A condition and its status. Prints as `KernelDeadlock=True`.
@@ -65,7 +68,13 @@ impl Symptom {
 impl Deed {
     pub(super) fn all_of(rule: &ConditionRule, machine_is_off: bool) -> impl Iterator<Item = Deed> {
         let rest = [rule.drain.then_some(Deed::Cordon), rule.replace.then_some(Deed::Replace)];
-        rule.taints(machine_is_off).map(Deed::Taint).chain(rest.into_iter().flatten())
+        let allowed = rule.losses.iter().copied().map(Deed::Allow);
+        rule.taints(machine_is_off).map(Deed::Taint).chain(allowed).chain(rest.into_iter().flatten())
+    }
+
+    /// A loss is spoken of by the drain, and only if there is one.
+    pub(super) fn is_news(&self) -> bool {
+        !matches!(self, Deed::Allow(_))
     }
 
     /// Whether there is no call to do it. A taint of the same key and effect is never overwritten.
@@ -74,6 +83,7 @@ impl Deed {
             Deed::Taint(taint) => node.has_taint(&taint.key, Some(taint.effect)),
             Deed::Cordon => node.cordoned,
             Deed::Replace => node.annotations.get(REPLACE).is_some(),
+            Deed::Allow(loss) => node.annotations.get(loss.annotation()).is_some(),
         }
     }
 
@@ -100,6 +110,9 @@ impl Deed {
             Deed::Taint(taint) => Action::EditTaints { node, add: Vec::new(), remove: vec![taint] },
             Deed::Cordon => Action::Cordon { node, cordoned: on },
             Deed::Replace => Action::Annotate { node, key: REPLACE.into(), value: on.then(|| "true".into()) },
+            Deed::Allow(loss) => {
+                Action::Annotate { node, key: loss.annotation().into(), value: on.then(|| "true".into()) }
+            }
         }
     }
 
@@ -107,7 +120,10 @@ impl Deed {
         match entry {
             "cordon" => Some(Deed::Cordon),
             "replace" => Some(Deed::Replace),
-            _ => entry.strip_prefix("taint ")?.parse().ok().map(Deed::Taint),
+            _ => match entry.strip_prefix("taint ") {
+                Some(taint) => taint.parse().ok().map(Deed::Taint),
+                None => Loss::ALL.into_iter().find(|loss| loss.field() == entry).map(Deed::Allow),
+            },
         }
     }
 }
@@ -125,6 +141,7 @@ impl fmt::Display for Deed {
             Deed::Taint(taint) => write!(f, "taint {taint}"),
             Deed::Cordon => f.write_str("cordon"),
             Deed::Replace => f.write_str("replace"),
+            Deed::Allow(loss) => f.write_str(loss.field()),
         }
     }
 }

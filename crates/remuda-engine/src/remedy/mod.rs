@@ -14,7 +14,7 @@ pub use self::ledger::{Deed, Symptom};
 pub use self::report::RemedyReport;
 pub use self::rule::{ConditionRule, NodeShare, RemedySettings};
 pub use self::warnings::warnings;
-use crate::drain::{Drain, DrainOptions, DrainState};
+use crate::drain::{Drain, DrainState};
 use crate::{Report, Turn};
 
 #[derive(Clone, Debug, Default)]
@@ -166,13 +166,13 @@ impl Remedy {
         if ledger != chart.ledger {
             turn.act(ledger.write(id));
         }
-        if !chart.due.deeds.is_empty() {
+        if chart.due.deeds.iter().any(Deed::is_news) {
             let (symptoms, deeds) = (chart.due.symptoms.clone(), chart.due.deeds.clone());
             say(turn, RemedyReport::Acted { node: name(turn, id), symptoms, deeds });
-            chart.due.deeds.iter().for_each(|deed| turn.act(deed.action(id, true)));
         }
+        chart.due.deeds.iter().for_each(|deed| turn.act(deed.action(id, true)));
         if chart.drain && !self.drains.contains_key(&id) {
-            self.drains.insert(id, Drain::start(turn, id, DrainOptions::default()));
+            self.drains.insert(id, Drain::start_careful(turn, id));
         }
     }
 }
@@ -182,7 +182,7 @@ fn undo(turn: &mut Turn, id: NodeId, chart: &Chart) {
     let stands = |deed: &Deed| turn.cluster().node(id).is_some_and(|node| deed.stands(node));
     let spent = chart.ledger.deeds.iter().copied().filter(|deed| !chart.kept.deeds.contains(deed));
     let deeds: Vec<Deed> = spent.filter(stands).collect();
-    if !deeds.is_empty() {
+    if deeds.iter().any(Deed::is_news) {
         say(turn, RemedyReport::Undid { node: name(turn, id), deeds: deeds.clone() });
     }
     deeds.into_iter().for_each(|deed| turn.act(deed.action(id, false)));

@@ -60,18 +60,20 @@ impl fmt::Display for RemedyReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             RemedyReport::Acted { node, symptoms, deeds } => {
-                let deeds = deeds.iter().map(|deed| match deed {
-                    Deed::Taint(taint) => format!("taints it {taint}"),
-                    Deed::Cordon => "cordons it".into(),
-                    Deed::Replace => "asks for its replacement".into(),
+                let deeds = deeds.iter().filter_map(|deed| match deed {
+                    Deed::Taint(taint) => Some(format!("taints it {taint}")),
+                    Deed::Cordon => Some("cordons it".into()),
+                    Deed::Replace => Some("asks for its replacement".into()),
+                    Deed::Allow(_) => None,
                 });
                 write!(f, "{node} has {}, so a condition rule {}", name_a_few(symptoms), name_a_few(deeds))
             }
             RemedyReport::Undid { node, deeds } => {
-                let deeds = deeds.iter().map(|deed| match deed {
-                    Deed::Taint(taint) => format!("removes the taint {taint}"),
-                    Deed::Cordon => "uncordons it".into(),
-                    Deed::Replace => "no longer asks for its replacement".into(),
+                let deeds = deeds.iter().filter_map(|deed| match deed {
+                    Deed::Taint(taint) => Some(format!("removes the taint {taint}")),
+                    Deed::Cordon => Some("uncordons it".into()),
+                    Deed::Replace => Some("no longer asks for its replacement".into()),
+                    Deed::Allow(_) => None,
                 });
                 write!(f, "the condition of {node} has cleared, so its rule {}", name_a_few(deeds))
             }

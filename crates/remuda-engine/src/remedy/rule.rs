@@ -4,6 +4,7 @@ use remuda_document::{Diagnostic, Value, nearest};
 use remuda_model::{Condition, CountOrPercent, Effect, Node, Span, Status, Sym, Taint, Time, check_label_key, names};
 use serde_json::json;
 
+use crate::drain::Loss;
 use crate::lifecycle::owns_taint;
 use crate::settings::{SettingValue, refusal, settings};
 
@@ -29,6 +30,8 @@ pub struct ConditionRule {
     pub drain: bool,
     pub replace: bool,
     pub out_of_service: bool,
+    /// What its drain or replacement may destroy.
+    pub losses: Vec<Loss>,
 }
 
 /// A number of nodes above zero, or a share of them all.
@@ -100,6 +103,11 @@ impl ConditionRule {
                 &format!("the rule for {} does nothing", self.condition),
                 "give it a `taint`, or set `drain`, `replace` or `outOfService` to true",
             ),
+            _ if !(self.drain || self.replace || self.losses.is_empty()) => fault(
+                self.losses[0].field(),
+                &format!("{} has no effect, since the rule neither drains nor replaces", self.losses[0].field()),
+                "set `drain` or `replace` to true",
+            ),
             _ => Ok(()),
         }
     }
@@ -110,7 +118,18 @@ fn out_of_service_taint() -> Taint {
     Taint { value: "nodeshutdown".into(), ..Taint::new(names::OUT_OF_SERVICE, Effect::NoExecute) }
 }
 
-const FIELDS: [&str; 7] = ["condition", "status", "for", "taint", "drain", "replace", "outOfService"];
+const FIELDS: [&str; 10] = [
+    "condition",
+    "status",
+    "for",
+    "taint",
+    "drain",
+    "replace",
+    "outOfService",
+    "force",
+    "deleteEmptyDirData",
+    "deleteLocalVolumes",
+];
 
 impl SettingValue for ConditionRule {
     fn read(map: Value) -> Result<ConditionRule, Diagnostic> {
@@ -127,7 +146,14 @@ impl SettingValue for ConditionRule {
         }
         let flag = |name| Ok::<_, Diagnostic>(Option::<bool>::read(map.get(name))?.unwrap_or(false));
         let condition = field(map.get("condition"), |text| check_label_key(text).map(|()| Sym::from(text)))?;
+        let mut losses = Vec::new();
+        for loss in Loss::ALL {
+            // The out-of-service taint deletes every pod, whatever it is.
+            let is_implied = loss != Loss::LocalVolume && flag("outOfService")? && flag("replace")?;
+            losses.extend((flag(loss.field())? || is_implied).then_some(loss));
+        }
         let rule = ConditionRule {
+            losses,
             condition: condition.ok_or_else(|| {
                 let hint = "name a node condition, as in `condition: KernelDeadlock`";
                 Diagnostic::error("a condition rule needs a condition").at(map.place()).hint(hint)
@@ -155,6 +181,9 @@ impl SettingValue for ConditionRule {
                 "drain": bool::schema(),
                 "replace": bool::schema(),
                 "outOfService": bool::schema(),
+        "force": bool::schema(),
+        "deleteEmptyDirData": bool::schema(),
+        "deleteLocalVolumes": bool::schema(),
             },
         })
     }

@@ -65,7 +65,8 @@ impl Outbox {
                     (Kind::PersistentVolumeClaim.keyed(claim), Write::new(action, Deed::default(), vec![ticket]));
                 self.ledger.record(claim.clone(), write, || view.recall(scene.before, &claim));
             }
-            _ if removes(&action) && view.cluster.pod_id(&subject.key).is_none() => {
+            // The server may yet refuse an eviction that the view shows as done, and then the machine must not end.
+            _ if removes(&action) && (scene.by_autoscaler || view.cluster.pod_id(&subject.key).is_none()) => {
                 node.into_iter().for_each(|node| self.ledger.note_clearing(node, ticket.clone()));
             }
             _ => {}

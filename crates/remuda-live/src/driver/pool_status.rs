@@ -3,8 +3,8 @@
 use remuda_document::Value;
 use remuda_model::read::{pool_lessons, timestamp};
 use remuda_model::{
-    Backoff, Learned, Order, Pool, PoolState, PoolStatus, Purchase, PurchaseState, Registration, Removal,
-    RemovalReason, Resources, Slot, Span, Stage, Sym, Taint,
+    Backoff, Eviction, Learned, Order, PodKey, Pool, PoolState, PoolStatus, Purchase, PurchaseState, Registration,
+    Removal, RemovalReason, Resources, Slot, Span, Stage, Sym, Taint, WorkloadKey,
 };
 use serde_json::{Value as Json, json};
 
@@ -28,6 +28,8 @@ pub(super) fn write(status: &PoolStatus) -> Json {
         tokens_used,
         orders,
         removals,
+        evictions,
+        waits_for,
         backoff,
         last_scale_up,
         last_scale_down,
@@ -48,18 +50,27 @@ pub(super) fn write(status: &PoolStatus) -> Json {
             "stage": format!("{stage:?}"), "since": fine_stamp(*since),
         })
     };
+    let eviction = |(pod, Eviction { machine, workload, created, since, abandoned_with }): (&PodKey, &Eviction)| {
+        json!({
+            "namespace": &*pod.namespace, "pod": &*pod.name, "created": fine_stamp(*created), "instance": &**machine,
+            "kind": &*workload.kind, "workload": &*workload.name, "since": fine_stamp(*since),
+            "abandonedWith": abandoned_with.map(|fingerprint| fingerprint.to_string()),
+        })
+    };
     let backoff = backoff.as_ref().map(|Backoff { since, length, reason }| {
         json!({"since": fine_stamp(*since), "milliseconds": length.0, "reason": &**reason})
     });
     json!({
         "state": state.as_ref().map(PoolState::name),
-        "reason": if let Some(PoolState::Error(why)) = state { Some(&**why) } else { None },
+        "reason": if let Some(PoolState::Error(why)) = state { Some(&**why) } else { waits_for.as_deref() },
         "targetNodeCount": target,
         "intent": {
             "revision": revision,
             "tokensUsed": tokens_used,
             "orders": orders.iter().map(order).collect::<Json>(),
             "removals": removals.iter().map(removal).collect::<Json>(),
+            "evictions": evictions.iter().map(eviction).collect::<Json>(),
+            "waitsFor": waits_for.as_deref(),
             "backoff": backoff,
             "lastScaleUp": last_scale_up.map(fine_stamp),
             "lastScaleDown": last_scale_down.map(fine_stamp),
@@ -134,6 +145,8 @@ pub(super) fn read(status: Value) -> PoolStatus {
         state: states.into_iter().find(|state| status.get("state").text() == Some(state.name())),
         orders: intent.get("orders").items().filter_map(order).collect(),
         removals: intent.get("removals").items().filter_map(removal).collect(),
+        evictions: intent.get("evictions").items().filter_map(eviction).collect(),
+        waits_for: intent.get("waitsFor").text().map(From::from),
         backoff: timestamp(backoff.get("since")).map(|since| Backoff { since, length, reason: text(backoff) }),
         last_scale_up: timestamp(intent.get("lastScaleUp")),
         last_scale_down: timestamp(intent.get("lastScaleDown")),
@@ -157,6 +170,18 @@ fn removal(item: Value) -> Option<(Sym, Removal)> {
         since: timestamp(item.get("since"))?,
     };
     Some((word(item.get("instance"))?, removal))
+}
+
+fn eviction(item: Value) -> Option<(PodKey, Eviction)> {
+    let namespace = word(item.get("namespace"))?;
+    let eviction = Eviction {
+        machine: word(item.get("instance"))?,
+        workload: WorkloadKey { namespace, kind: word(item.get("kind"))?, name: word(item.get("workload"))? },
+        created: timestamp(item.get("created"))?,
+        since: timestamp(item.get("since"))?,
+        abandoned_with: item.get("abandonedWith").text().and_then(|text| text.parse().ok()),
+    };
+    Some((PodKey { namespace, name: item.get("pod").text()?.into() }, eviction))
 }
 
 fn word(value: Value) -> Option<Sym> {
@@ -193,6 +218,9 @@ mod tests {
         let states = [PurchaseState::Open, PurchaseState::Failed, PurchaseState::GivenUp("it is tainted".into())];
         let purchase =
             |state| Purchase { first_token: 8, zones: vec!["us-east-1a".into()], newest_pod: at(9), misses: 1, state };
+        let workload = WorkloadKey::new("shop", "Deployment", "web");
+        let eviction =
+            Eviction { machine: "i-1".into(), workload, created: at(9), since: at(10), abandoned_with: Some(u64::MAX) };
         let full = PoolStatus {
             revision: 7,
             target: 3,
@@ -200,6 +228,8 @@ mod tests {
             tokens_used: 9,
             orders: [(Sym::from("t-9"), Order { slot, since: at(2), for_pods: true })].into_iter().collect(),
             removals: removals.collect(),
+            evictions: [(PodKey { namespace: "shop".into(), name: "web-1".into() }, eviction)].into_iter().collect(),
+            waits_for: Some("a bare pod".into()),
             backoff: Some(Backoff { since: at(3), length: Span::minutes(5), reason: "no capacity".into() }),
             last_scale_up: Some(at(4)),
             last_scale_down: Some(at(5)),

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use imbl::{OrdMap, OrdSet};
 
 use super::Cluster;
-use super::selector_index::{SelectorIndex, remove_from};
+use super::selector_index::SelectorIndex;
+use crate::cow::remove_from;
 use crate::table::Table;
 use crate::{CowMap, Id, Key, NodeId, Operator, Pod, PodId, PodTerm, Selector, Shape, Sym, WorkloadId};
 

@@ -2,6 +2,7 @@
 
 use imbl::OrdSet;
 
+use crate::cow::remove_from;
 use crate::{CowMap, Labels, Operator, Selector, Sym};
 
 /// A namespace, or `None` for any; and a label that a match must have, if the selector demands one.
@@ -51,19 +52,5 @@ fn buckets(namespace: Option<Sym>, selector: &Selector) -> Vec<Bucket> {
     match selector.0.iter().find(|requirement| requirement.operator == Operator::In) {
         Some(anchor) => anchor.values.iter().map(|value| (namespace, Some((anchor.key, *value)))).collect(),
         None => vec![(namespace, None)],
-    }
-}
-
-/// Drops a set that becomes empty, so that a long-running index does not grow.
-pub(super) fn remove_from<K: Clone + Eq + std::hash::Hash, T: Clone + Ord>(
-    sets: &mut CowMap<K, OrdSet<T>>,
-    key: &K,
-    member: &T,
-) {
-    if let Some(set) = sets.get_mut(key) {
-        set.remove(member);
-        if set.is_empty() {
-            sets.remove(key);
-        }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use imbl::OrdMap;
 
-use crate::{Learned, Node, Purchase, Span, Sym, Time};
+use crate::{Learned, Node, PodKey, Purchase, Span, Sym, Time, WorkloadKey};
 
 /// Everything that a restarted autoscaler must know. Only the autoscaler writes it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,6 +21,10 @@ pub struct PoolStatus {
     pub orders: OrdMap<Sym, Order>,
     /// By instance: the machines on their way out.
     pub removals: OrdMap<Sym, Removal>,
+    /// The pods that scale-down has asked to evict, for removals that are under way or were abandoned.
+    pub evictions: OrdMap<PodKey, Eviction>,
+    /// Why it keeps a machine that should go.
+    pub waits_for: Option<Arc<str>>,
     pub backoff: Option<Backoff>,
     pub last_scale_up: Option<Time>,
     pub last_scale_down: Option<Time>,
@@ -71,7 +75,7 @@ pub struct Removal {
     pub node: Option<Sym>,
     pub reason: RemovalReason,
     pub stage: Stage,
-    /// When this stage began.
+    /// When this stage began or, once it is terminating, the stage before.
     pub since: Time,
 }
 
@@ -99,6 +103,19 @@ pub enum Stage {
     /// The provider says that it is off.
     Stopped,
     Terminating,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Eviction {
+    pub machine: Sym,
+    /// The pod's topmost owner.
+    pub workload: WorkloadKey,
+    /// When the pod was made, which tells it from a successor of its name.
+    pub created: Time,
+    /// When it was first asked for or, once its removal is abandoned, when that was.
+    pub since: Time,
+    /// Once its removal is abandoned: a fingerprint of the cluster's workloads and budgets as they were then.
+    pub abandoned_with: Option<u64>,
 }
 
 /// A pool launches nothing for a while after a launch has failed.

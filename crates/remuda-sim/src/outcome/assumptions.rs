@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use remuda_document::Diagnostic;
+use remuda_engine::autoscale::PoolReport;
 use remuda_engine::drain::DrainReport;
 use remuda_engine::settings::Timings;
 use remuda_engine::{Report, budget, remedy};
@@ -113,9 +114,12 @@ impl World {
     }
 
     fn warnings_of_the_run(&self, chosen: &Chosen) -> Vec<String> {
+        use DrainReport::{Loses, LosesVolumes, Refused};
         let of_drains = self.recorder.timeline.entries.iter().filter_map(|(_, entry)| match entry {
             Entry::Engine(report, _) => match &**report {
-                Report::Drain(report @ (DrainReport::Loses { .. } | DrainReport::Refused { .. })) => Some(report),
+                Report::Drain(report @ (Loses { .. } | LosesVolumes { .. } | Refused { .. })) => {
+                    Some(report.to_string())
+                }
                 _ => None,
             },
             _ => None,
@@ -126,7 +130,10 @@ impl World {
                 Some(format!("{}: {trouble}", self.top_key(id).filter(|key| chosen.includes(*key))?))
             })
             .collect();
-        of_drains.map(ToString::to_string).chain(troubles).collect()
+        let of_pools = self.cluster.pools().filter_map(|pool| {
+            Some(PoolReport::Waiting { pool: pool.name, why: pool.status.waits_for.clone()? }.to_string())
+        });
+        of_drains.chain(of_pools).chain(troubles).collect()
     }
 }
 

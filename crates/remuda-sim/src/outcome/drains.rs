@@ -11,7 +11,8 @@ impl World {
     pub fn drains(&self) -> Vec<DrainOutcome> {
         let of_rules = self.controllers_drains().map(|(name, node, started)| {
             let pods = self.cluster.tenants(node).filter(|(_, pod)| drain::takes(&self.cluster, pod));
-            let blockers: Vec<_> = pods.filter_map(|(id, _)| Blocker::of(&self.cluster, id)).collect();
+            let blockers: Vec<_> =
+                pods.filter_map(|(id, _)| Blocker::of_careful(&self.cluster, &self.settings.autoscaler, id)).collect();
             DrainOutcome {
                 node: name.as_str(),
                 state: self.state_of_unfinished(&blockers),
@@ -58,9 +59,10 @@ impl World {
     }
 
     fn state_of_unfinished(&self, blockers: &[Blocker]) -> DrainEnd {
-        use drain::Reason::{ManyBudgets, NoLimit, NoScale, NoSlack};
-        let is_lasting =
-            |blocker: &Blocker| matches!(blocker.reason, ManyBudgets(_) | NoLimit | NoScale { .. } | NoSlack { .. });
+        use drain::Reason::{ManyBudgets, NoLimit, NoScale, NoSlack, Spared};
+        let is_lasting = |blocker: &Blocker| {
+            matches!(blocker.reason, ManyBudgets(_) | NoLimit | NoScale { .. } | NoSlack { .. } | Spared { .. })
+        };
         if self.next_wake().is_none() || blockers.iter().any(is_lasting) {
             DrainEnd::Blocked
         } else {

@@ -58,8 +58,6 @@ pub(crate) struct Timeline {
     /// How often a pool has grown again after shrinking, or given up shrinking, since the last step.
     pub regrowths: u32,
     shrunk: OrdSet<Sym>,
-    /// By node, the owner of the last pod whose eviction was refused.
-    refused: OrdMap<Sym, WorkloadId>,
     /// The scale-downs that a refusal ended, and that `Loops` has yet to hear of.
     pub(super) thwarted: Vec<(Sym, WorkloadId)>,
     /// How many of the cluster's untaken changes are on it.
@@ -129,21 +127,13 @@ impl Timeline {
                 self.open_drains.remove(node);
                 self.drains_finished += 1;
             }
-            Report::Pool(PoolReport::ScaleDown { pool, nodes, .. }) => {
-                self.shrunk.insert(*pool);
-                for node in nodes {
-                    self.refused.remove(node);
-                }
-            }
+            Report::Pool(PoolReport::ScaleDown { pool, .. }) => drop(self.shrunk.insert(*pool)),
             Report::Pool(PoolReport::ScaleUp { pool, .. }) => self.note_regrowth(*pool),
-            Report::Pool(PoolReport::ScaleDownAbandoned { pool, node, .. }) => {
+            Report::Pool(PoolReport::ScaleDownAbandoned { pool, node, refused, .. }) => {
                 self.note_regrowth(*pool);
-                self.thwarted.extend(self.refused.remove_with_key(node));
+                self.thwarted.extend(refused.map(|owner| (*node, owner)));
             }
-            Report::Drain(DrainReport::EvictionBlocked { node, owner: blocked, .. }) => {
-                self.refused.insert(*node, *blocked);
-                owner = Some(*blocked);
-            }
+            Report::Drain(DrainReport::EvictionBlocked { owner: blocked, .. }) => owner = Some(*blocked),
             Report::Drain(DrainReport::Stuck { blocker, .. }) => owner = Some(blocker.owner),
             _ => {}
         }

@@ -132,7 +132,8 @@ fn of_drain(report: &DrainReport, workload: Option<Arc<str>>) -> Happening {
             return Happening::EvictionBlocked { pod, budget: budget.to_string(), message: report.to_string() };
         }
         DrainReport::Started { .. } => "DrainStarted",
-        DrainReport::Loses { .. } => "DrainLoses",
+        DrainReport::Loses { .. } | DrainReport::LosesVolumes { .. } => "DrainLoses",
+        DrainReport::Leaves { .. } => "DrainLeaves",
         DrainReport::Refused { .. } => "DrainRefused",
         DrainReport::Stuck { .. } => "DrainStuck",
         DrainReport::Finished { .. } => "DrainFinished",

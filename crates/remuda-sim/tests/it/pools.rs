@@ -4,6 +4,7 @@ mod answers;
 mod endings;
 mod keeping;
 mod learning;
+mod protection;
 mod reading;
 mod rolls;
 mod scale_down;

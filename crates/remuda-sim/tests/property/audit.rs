@@ -7,8 +7,9 @@ use remuda_engine::Action;
 use remuda_model::{Cause, Cluster, Span, Time};
 use remuda_sim::{Witness, World};
 
+use crate::case::Case;
 use crate::pools::Fleet;
-use crate::{Verdict, budgets, demand, placement};
+use crate::{Verdict, budgets, demand, placement, protected};
 
 /// Longer than any news takes to reach the engine.
 pub(crate) const LAG: Span = Span::seconds(60);
@@ -24,13 +25,15 @@ pub(crate) struct Auditor(Mutex<Audit>);
 struct Audit {
     origin: Time,
     unkind_until: Option<Time>,
+    anyone_drains: bool,
     fleet: Fleet,
     turns: u32,
 }
 
 impl Auditor {
-    pub(crate) fn begin(&self, world: &World, unkind_until: Option<Time>) {
-        *self.0.lock().unwrap() = Audit { origin: world.origin(), unkind_until, ..Audit::default() };
+    pub(crate) fn begin(&self, world: &World, case: &Case, unkind_until: Option<Time>) {
+        let anyone_drains = case.has_step("drain") || case.has_step("roll");
+        *self.0.lock().unwrap() = Audit { origin: world.origin(), unkind_until, anyone_drains, ..Audit::default() };
         self.see(world.cluster(), &[], world.now());
     }
 }
@@ -53,6 +56,7 @@ impl Audit {
         self.fleet.observe(before, now, is_late);
         let mut cluster = before.clone();
         for action in actions {
+            protected::check(&cluster, action, self.anyone_drains, is_late)?;
             match action {
                 Action::Bind { pod, node } => placement::check_bind(&cluster, *pod, *node, is_late)?,
                 Action::Evict { pod, cause, .. } => {

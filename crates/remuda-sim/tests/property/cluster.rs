@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::dice::Dice;
+use crate::protected::DISABLED;
 use crate::workloads::App;
 
 pub(crate) const ZONE: &str = "topology.kubernetes.io/zone";
@@ -21,6 +22,8 @@ pub(crate) struct Estate {
     /// The scenario's `pools`.
     pub(crate) limits: Vec<Value>,
     pub(crate) apps: Vec<App>,
+    pub(crate) foreign: Vec<String>,
+    pub(crate) unreadable: Vec<String>,
 }
 
 pub(crate) fn object(api_version: &str, kind: &str, name: &str, mut fields: Value) -> Value {
@@ -39,6 +42,7 @@ impl Estate {
             estate.declared.push(pool.clone());
             estate.objects.push(pool);
         }
+        estate.add_strangers(dice);
         estate.add_classes(dice);
         for number in 0..dice.within(2..=6) {
             let app = App::random(dice, number, &estate);
@@ -59,6 +63,13 @@ impl Estate {
             if index < pooled {
                 node["metadata"]["labels"]["eks.amazonaws.com/nodegroup"] = json!("found");
             }
+            if dice.one_in(8) {
+                node["metadata"]["annotations"][DISABLED] = json!("true");
+            }
+            if dice.one_in(12) {
+                node["metadata"]["annotations"]["remuda.dev/delete-local-volumes"] = json!("true");
+            }
+            self.unreadable.extend(dice.one_in(15).then(|| name.clone()));
             self.objects.push(node);
             self.nodes.push(name);
         }
@@ -66,6 +77,18 @@ impl Estate {
         if pooled > 0 && !dice.one_in(4) {
             self.limits
                 .push(json!({"name": "found", "min": dice.within(0..=pooled), "max": pooled + dice.within(0..=3)}));
+        }
+    }
+
+    /// Nodes that someone else made, and labelled as one of the pools'.
+    fn add_strangers(&mut self, dice: &mut Dice) {
+        for pool in self.pools.clone().into_iter().filter(|_| dice.one_in(4)).collect::<Vec<_>>() {
+            let name = format!("foreign-to-{pool}");
+            let mut node = node(dice, &name, self.zones[0]);
+            node["metadata"]["labels"]["eks.amazonaws.com/nodegroup"] = json!(pool);
+            self.objects.push(node);
+            self.nodes.push(name.clone());
+            self.foreign.push(name);
         }
     }
 
@@ -87,8 +110,12 @@ impl Estate {
         for number in 0..dice.within(0..=3) {
             let on_node =
                 json!({"matchExpressions": [{"key": HOST, "operator": "In", "values": [dice.pick(&self.nodes)]}]});
-            let spec = json!({"storageClassName": "local", "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "9Gi"},
+            let mut spec = json!({"storageClassName": "local", "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "9Gi"},
                 "local": {"path": "/data"}, "nodeAffinity": {"required": {"nodeSelectorTerms": [on_node]}}});
+            // Bound, and mounted by no pod.
+            if dice.one_in(4) {
+                spec["claimRef"] = json!({"namespace": "default", "name": format!("archive-{number}")});
+            }
             self.objects.push(object("v1", "PersistentVolume", &format!("disk-{number}"), json!({"spec": spec})));
         }
     }

@@ -4,10 +4,11 @@ use remuda_model::{Cluster, Effect, Heartbeat, Span, Status, names};
 use remuda_sim::outcome::{Ending, Share};
 use remuda_sim::{Outcome, World};
 
-use crate::{Verdict, demand, placement, pools};
+use crate::{Verdict, demand, placement, pools, protected};
 
 pub(crate) fn check(world: &World, outcome: &Outcome) -> Verdict {
     shares_sum(outcome)?;
+    protected::none_is_evicted_twice_in_vain(outcome)?;
     match outcome.ended_by {
         Ending::Settled => pools::check_at_rest(world.cluster())?,
         Ending::Loop => {

@@ -1,13 +1,16 @@
 //! Plays random scenarios on random clusters, and holds every turn of the engine to rules that are written out again
 //! here. `REMUDA_SEEDS=N` or `FROM..TO` runs other seeds, and `REMUDA_SEED=N` one.
+//! `REMUDA_FAULT=NAME` runs one file of `faults/`, and prints its timeline.
 
 mod audit;
 mod budgets;
+mod case;
 mod cluster;
 mod dice;
 mod ending;
 mod placement;
 mod pools;
+mod protected;
 mod scenario;
 mod workloads;
 
@@ -17,19 +20,17 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use remuda_engine::Settings;
+use remuda_model::Span;
 use remuda_sim::outcome::Happening;
-use remuda_sim::{Filter, Outcome, Scenario, World};
+use remuda_sim::{Filter, Outcome, World};
 
 use self::audit::Auditor;
-use self::scenario::Case;
+use self::case::Case;
 
 const SEEDS_IN_CI: u64 = 1000;
-/// Later seeds that once found a fault, which every run of that many or more also plays.
-const TELLING_SEEDS: [u64; 4] = [3430, 3474, 4760, 4779];
-
 /// A test that never met one of these would prove less than it seems to.
-const MUST_OCCUR: [(&str, &[&str]); 4] = [
+const MUST_OCCUR: [(&str, &[&str]); 5] = [
+    ("notice", &["DrainLeaves", "DrainLoses", "RemovalWaits", "RemovalCancelled", "ScaleDownFailed"]),
     ("eviction", &["taint", "api", "pressure", "preemption", "scale-down", "gc"]),
     ("ending", &["Settled", "Loop", "BlockedDrain"]),
     (
@@ -43,12 +44,12 @@ const MUST_OCCUR: [(&str, &[&str]); 4] = [
 type Verdict<T = ()> = Result<T, String>;
 
 macro_rules! demand {
-    ($holds:expr, $($complaint:tt)+) => {
+    ($holds:expr, $($complaint:tt)+) => {{
         let holds: bool = $holds;
         if !holds {
             return Err(format!($($complaint)+));
         }
-    };
+    }};
 }
 use demand;
 
@@ -56,13 +57,13 @@ use demand;
 fn every_rule_holds_on_random_clusters() {
     let seeds = seeds();
     let is_long = seeds.end - seeds.start >= SEEDS_IN_CI;
-    let all: BTreeSet<u64> = seeds.chain(TELLING_SEEDS.into_iter().filter(|_| is_long)).collect();
-    let verdicts: Vec<_> = all.into_par_iter().map(|seed| (seed, try_seed(seed))).collect();
+    let verdicts: Vec<_> = seeds.into_par_iter().map(|seed| (seed, judge(&Case::of(seed)))).collect();
     let failures: Vec<_> =
         verdicts.iter().filter_map(|(seed, verdict)| Some((*seed, verdict.as_ref().err()?))).collect();
-    if let Some((first, _)) = failures.first() {
+    if let Some((first, why)) = failures.first() {
+        let smallest = Case::of(*first).shrunk(|case| judge(case).is_err_and(|other| gist(&other) == gist(why)));
         let list: Vec<_> = failures.iter().map(|(seed, why)| format!("REMUDA_SEED={seed}: {why}")).collect();
-        panic!("seed {first}:\n{}\n{} seeds failed:\n{}", Case::of(*first), list.len(), list.join("\n"));
+        panic!("seed {first}, shrunk for faults/:\n{smallest}\n{} seeds failed:\n{}", list.len(), list.join("\n"));
     }
     if is_long {
         let met: BTreeSet<_> = verdicts.into_iter().flat_map(|(_, verdict)| verdict.unwrap()).collect();
@@ -70,6 +71,21 @@ fn every_rule_holds_on_random_clusters() {
             kinds.iter().for_each(|kind| assert!(met.contains(&(group, kind.to_string())), "no {group} was {kind}"));
         }
     }
+}
+
+#[test]
+fn every_fault_that_was_found_stays_mended() {
+    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/property/faults")).unwrap();
+    let only = std::env::var("REMUDA_FAULT").unwrap_or_default();
+    for path in files.map(|file| file.unwrap().path()).filter(|path| path.to_string_lossy().contains(&only)) {
+        let case: Case = serde_json::from_str(&std::fs::read_to_string(&path).unwrap()).unwrap();
+        assert_eq!(judge(&case).err(), None, "{}: {}", path.display(), case.why);
+    }
+}
+
+/// A complaint without its names and figures.
+fn gist(complaint: &str) -> Vec<&str> {
+    complaint.split(' ').filter(|word| word.chars().all(char::is_alphabetic)).collect()
 }
 
 fn seeds() -> Range<u64> {
@@ -84,57 +100,58 @@ fn seeds() -> Range<u64> {
 }
 
 /// Returns the kinds of thing that occurred.
-fn try_seed(seed: u64) -> Verdict<BTreeSet<(&'static str, String)>> {
-    let case = Case::of(seed);
-    let (world, outcome) = play(&case, Some(Arc::default()))?;
+fn judge(case: &Case) -> Verdict<BTreeSet<(&'static str, String)>> {
+    let (mut world, outcome) = play(case, Some(Arc::default()))?;
     ending::check(&world, &outcome)?;
-    if seed.is_multiple_of(5) {
+    if case.seed.is_multiple_of(5) {
         let bytes = |outcome: &Outcome| serde_json::to_vec(outcome).unwrap();
-        demand!(bytes(&outcome) == bytes(&play(&case, None)?.1), "a second run gave other bytes");
+        demand!(bytes(&outcome) == bytes(&play(case, None)?.1), "a second run gave other bytes");
     }
-    Ok(occurrences(&world, &outcome))
+    let met = occurrences(&world, &outcome);
+    if !case.unreadable.is_empty() {
+        let outcome = caught(|| {
+            world.edit(|cluster, _| {
+                case.unreadable.iter().for_each(|it| cluster.set_unreadable(it.as_str().into(), None))
+            });
+            world.rehearse(&Default::default(), &Filter::default()).unwrap()
+        });
+        show(&mut world);
+        ending::check(&world, &outcome?)?;
+    }
+    Ok(met)
 }
 
 fn play(case: &Case, auditor: Option<Arc<Auditor>>) -> Verdict<(World, Outcome)> {
-    let (mut world, scenario) = caught(|| set_up(case))?;
-    let unkind_until = case.unkind_for.map(|time| world.now() + time);
-    unkind_until.into_iter().for_each(|until| world.be_unkind(case.seed, until));
-    let is_shown = auditor.is_some() && std::env::var_os("REMUDA_SEED").is_some();
-    if is_shown {
-        println!("{case}");
-    }
+    let (mut world, scenario) = caught(|| case.set_up())?;
+    let is_first = auditor.is_some();
     let outcome = caught(|| {
         if let Some(auditor) = auditor {
-            auditor.begin(&world, unkind_until);
+            auditor.begin(&world, case, case.unkind_seconds.map(|seconds| world.now() + Span::seconds(seconds)));
             world.set_witness(auditor);
         }
         world.rehearse(&scenario, &Filter::default()).unwrap()
     });
-    if is_shown {
-        world.take_timeline().iter().for_each(|event| println!("{}", serde_json::to_string(event).unwrap()));
+    if is_first {
+        show(&mut world.clone());
     }
     Ok((world, outcome?))
+}
+
+fn show(world: &mut World) {
+    if std::env::var_os("REMUDA_FAULT").is_some() {
+        world.take_timeline().iter().for_each(|event| println!("{}", serde_json::to_string(event).unwrap()));
+    }
 }
 
 fn caught<T>(work: impl FnOnce() -> T) -> Verdict<T> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|why| why.downcast().map_or_else(|_| "it panicked".into(), |why| *why))
 }
 
-fn set_up(case: &Case) -> (World, Scenario) {
-    let folder = tempfile::tempdir().unwrap();
-    case.files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
-    let documents = remuda_document::parse("scenario.yaml", &case.spec.to_string()).unwrap();
-    let scenario = Scenario::read_spec(documents[0].root(), folder.path()).unwrap();
-    let mut settings = Settings::default();
-    assert_eq!(scenario.apply_settings(&mut settings), []);
-    let loaded = remuda_load::load_text("cluster.yaml", &case.cluster, &scenario.request()).unwrap();
-    (World::new(loaded, settings, case.seed), scenario)
-}
-
 fn occurrences(world: &World, outcome: &Outcome) -> BTreeSet<(&'static str, String)> {
     let events = outcome.timeline.iter().filter_map(|event| match event.what {
         Happening::PodEvicted { by, .. } => Some(("eviction", by.to_owned())),
         Happening::Step { step, .. } => Some(("step", step.to_owned())),
+        Happening::Notice { reason, .. } => Some(("notice", reason.to_owned())),
         _ => None,
     });
     let mishaps = world.mishaps().iter().map(|mishap| ("mishap", format!("{mishap:?}")));

@@ -4,6 +4,7 @@ use remuda_model::{
     Cluster, Effect, Key, Node, NodeId, Phase, Pod, PodId, PodTerm, Rules, SpreadConstraint, Taint, names,
 };
 
+use crate::protected::SAFE_TO_EVICT;
 use crate::{Verdict, demand};
 
 /// Each rule, and whether it must hold under a late view too, since only the engine's own binds could break it.
@@ -68,7 +69,8 @@ pub(crate) fn check_move(cluster: &Cluster, pod: PodId) -> Verdict {
     if matches!(cluster.rules_of(pod), Rules::DaemonSet { .. }) {
         return Ok(());
     }
-    demand!(*cluster.rules_of(pod) != Rules::Bare, "scale-down evicts {}, which nothing replaces", pod.name);
+    let is_safe = pod.shape.annotations.get(SAFE_TO_EVICT).is_some_and(|safe| safe == "true");
+    demand!(is_safe || *cluster.rules_of(pod) != Rules::Bare, "scale-down evicts {}, which nothing replaces", pod.name);
     let is_tied = cluster.workload(pod.owner).is_some_and(|owner| owner.template.node_name.is_some());
     demand!(!is_tied, "scale-down evicts {}, whose template names its node", pod.name);
     let mut elsewhere = cluster.nodes().filter(|(_, node)| Some(node.name) != pod.node);

@@ -153,7 +153,9 @@ pub(crate) fn check_at_rest(cluster: &Cluster) -> Verdict {
         let has_node = cluster.nodes().any(|(_, node)| node.machine() == instance.id);
         demand!(has_node, "the machine {} is leaked", instance.id);
     }
-    for pool in cluster.pools().filter(|pool| !matches!(pool.status.state, Some(PoolState::Error(_)))) {
+    let says_why =
+        |pool: &Pool| matches!(pool.status.state, Some(PoolState::Error(_))) || pool.status.waits_for.is_some();
+    for pool in cluster.pools().filter(|pool| !says_why(pool)) {
         let (name, count) = (pool.name, machines(cluster, pool.name).len() as u32);
         demand!(
             !pool.deleting && pool.status.removals.is_empty() && pool.status.orders.is_empty(),

@@ -1,10 +1,10 @@
 //! Random settings and steps.
 
-use std::fmt;
+use std::collections::BTreeMap;
 
-use remuda_model::Span;
 use serde_json::{Value, json};
 
+use crate::case::Case;
 use crate::cluster::{self, Estate};
 use crate::dice::Dice;
 use crate::workloads::App;
@@ -29,21 +29,11 @@ pub(crate) const STEPS: [&str; 17] = [
     "stockOut",
 ];
 
-/// All that one seed stands for.
-pub(crate) struct Case {
-    pub(crate) seed: u64,
-    pub(crate) cluster: String,
-    pub(crate) spec: Value,
-    /// Those that the steps apply, by name.
-    pub(crate) files: Vec<(String, String)>,
-    pub(crate) unkind_for: Option<Span>,
-}
-
 impl Case {
     pub(crate) fn of(seed: u64) -> Case {
         let mut dice = Dice::new(seed);
         let estate = Estate::random(&mut dice);
-        let mut author = Author { dice, estate: &estate, files: Vec::new() };
+        let mut author = Author { dice, estate: &estate, files: BTreeMap::new() };
         let (mut steps, mut at) = (Vec::new(), 0);
         for _ in 0..author.dice.within(1..=9) {
             let longest_gap = author.dice.pick(&[0, 10, 60, 60, 200, 700]);
@@ -55,29 +45,19 @@ impl Case {
             steps.extend(author.race_for_a_budget(at).into_iter().flatten());
         }
         let Author { mut dice, files, .. } = author;
-        let spec = json!({"settings": settings(&mut dice), "pools": estate.limits, "steps": steps});
-        let unkind_for = seed.is_multiple_of(3).then(|| Span::seconds((at + dice.pick(&[5, 300, 1500])) as i64));
-        Case { seed, cluster: yaml(&estate.objects), spec, files, unkind_for }
+        let settings = settings(&mut dice);
+        let unkind_seconds = seed.is_multiple_of(3).then(|| (at + dice.pick(&[5, 300, 1500])) as i64);
+        let Estate { objects, limits: pools, foreign, unreadable, .. } = estate;
+        Case { why: String::new(), seed, unkind_seconds, foreign, unreadable, objects, settings, pools, steps, files }
     }
 }
 
-impl fmt::Display for Case {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut scenario = cluster::object("remuda.dev/v1", "Scenario", "random", json!({"spec": self.spec}));
-        scenario["spec"]["cluster"] = json!(["cluster.yaml"]);
-        write!(f, "# cluster.yaml\n{}# scenario.yaml\n{scenario}\n", self.cluster)?;
-        self.files.iter().try_for_each(|(name, text)| write!(f, "# {name}\n{text}"))?;
-        self.unkind_for.iter().try_for_each(|time| writeln!(f, "# The world is unkind for {time}."))
-    }
-}
-
-fn yaml(objects: &[Value]) -> String {
-    objects.iter().map(|object| format!("--- {object}\n")).collect()
-}
-
-fn settings(dice: &mut Dice) -> Value {
-    let deadlock = json!({"condition": "KernelDeadlock", "for": dice.pick(&["0s", "1m"]), "drain": dice.one_in(2),
+fn settings(dice: &mut Dice) -> serde_json::Map<String, Value> {
+    let mut deadlock = json!({"condition": "KernelDeadlock", "for": dice.pick(&["0s", "1m"]), "drain": dice.one_in(2),
         "taint": dice.pick(&["sick:NoSchedule", "sick:NoExecute"]), "replace": dice.one_in(3)});
+    for field in ["force", "deleteEmptyDirData", "deleteLocalVolumes"] {
+        deadlock[field] = json!(dice.one_in(4) && deadlock["drain"] == true);
+    }
     let silence = json!({"condition": "Ready", "status": "Unknown", "for": "2m", "outOfService": true, "replace": dice.one_in(2)});
     let choices = [
         json!({"podStartup": dice.pick(&["0s", "20s"])}),
@@ -92,13 +72,13 @@ fn settings(dice: &mut Dice) -> Value {
         json!({"conditionRules": dice.pick(&[json!([deadlock]), json!([silence]), json!([deadlock, silence])])}),
     ];
     let chosen = choices.iter().filter(|_| dice.one_in(2));
-    Value::Object(chosen.flat_map(|choice| choice.as_object().unwrap().clone()).collect())
+    chosen.flat_map(|choice| choice.as_object().unwrap().clone()).collect()
 }
 
 struct Author<'a> {
     dice: Dice,
     estate: &'a Estate,
-    files: Vec<(String, String)>,
+    files: BTreeMap<String, Vec<Value>>,
 }
 
 impl Author<'_> {
@@ -136,7 +116,7 @@ impl Author<'_> {
         let roll = json!({"pool": self.pool()?, "maxSurge": 0, "maxUnavailable": 1});
         let spec = json!({"spec": {"minAvailable": "100%", "selector": {}}});
         let budget = cluster::object("policy/v1", "PodDisruptionBudget", "freeze", spec);
-        self.files.push(("freeze.yaml".into(), yaml(&[budget])));
+        self.files.insert("freeze.yaml".into(), vec![budget]);
         Some([
             json!({"at": format!("{at}s"), "roll": roll}),
             json!({"at": format!("{}s", at + 1), "apply": {"file": "freeze.yaml"}}),
@@ -187,7 +167,7 @@ impl Author<'_> {
             }
         };
         let name = format!("more-{number}.yaml");
-        self.files.push((name.clone(), yaml(&objects)));
+        self.files.insert(name.clone(), objects);
         Some(name)
     }
 

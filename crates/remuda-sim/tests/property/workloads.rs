@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::cluster::{Estate, HOST, ZONE, object};
 use crate::dice::Dice;
+use crate::protected::SAFE_TO_EVICT;
 
 const KINDS: [&str; 12] = [
     "Deployment",
@@ -71,6 +72,9 @@ impl App {
     fn workload(&self, dice: &mut Dice, pod_spec: Value, estate: &Estate) -> Value {
         let (labels, replicas) = (json!({"app": self.name}), dice.within(1..=5));
         let mut template = json!({"metadata": {"labels": labels}, "spec": pod_spec});
+        if dice.one_in(6) {
+            template["metadata"]["annotations"][SAFE_TO_EVICT] = json!(dice.pick(&["true", "false"]));
+        }
         let mut spec = json!({"replicas": replicas, "selector": {"matchLabels": labels}, "template": template});
         match self.kind {
             "Deployment" if dice.one_in(5) => spec["strategy"] = json!({"type": "Recreate"}),

@@ -12,6 +12,7 @@ mod objects;
 mod plane;
 mod pools;
 mod process;
+mod protection;
 mod proxy;
 mod reading;
 mod rehearsal;

@@ -9,13 +9,14 @@ mod size;
 mod unneeded;
 
 use imbl::{OrdMap, OrdSet, Vector};
-use remuda_model::{Change, Cluster, NodeId, PodId, PoolState, Slot, Stage, Sym, Time};
+use remuda_model::{Change, Cluster, NodeId, PodId, PoolState, RemovalReason, Slot, Stage, Sym, Time};
 
 pub use self::roll::{RollProgress, Snag, roll_progress};
+use super::blockers::Judge;
 use super::census::Census;
 use super::draft::Draft;
 use super::roster::Roster;
-use super::{AutoscalerSettings, PoolAction, PoolReport};
+use super::{AutoscalerSettings, PoolAction, PoolReport, Protection};
 use crate::drain::{Drain, DrainState};
 use crate::{Action, Turn};
 
@@ -54,12 +55,20 @@ struct Round<'a> {
     draft: Draft,
     keeper: &'a mut Keeper,
     asked_before: OrdMap<Request, Time>,
-    to_drain: Vec<NodeId>,
+    to_drain: Vec<(NodeId, RemovalReason)>,
+    /// The first reason found to keep a node that should go.
+    waits_for: Option<(Sym, Protection)>,
 }
 
 impl Keeper {
     pub(super) fn note_loss(&mut self, slot: Slot) {
         self.vacancies.push_back(slot);
+    }
+
+    /// At the next scan, since any change to a pod or a volume may end a wait.
+    pub(super) fn look_again(&mut self, turn: &Turn) {
+        let scan = turn.now.next_tick(turn.origin, turn.settings.autoscaler.period());
+        self.wake = Some(self.wake.map_or(scan, |wake| wake.min(scan)));
     }
 
     pub(super) fn is_due(&self, now: Time) -> bool {
@@ -88,12 +97,17 @@ impl Keeper {
             asked_before: std::mem::take(&mut self.asked),
             keeper: self,
             to_drain: Vec::new(),
+            waits_for: None,
         };
         round.run();
         let Round { draft, to_drain, .. } = round;
         draft.commit(turn);
-        for node in to_drain {
-            let drain = Drain::start(turn, node, Default::default());
+        for (node, reason) in to_drain {
+            let drain = match reason {
+                // A roll stands for the provider's own upgrade, which goes on whatever is lost.
+                RemovalReason::Roll => Drain::start(turn, node, Default::default()),
+                _ => Drain::start_careful(turn, node),
+            };
             self.drains.insert(drain.node_name(), drain);
         }
     }
@@ -134,7 +148,27 @@ impl<'a> Round<'a> {
         self.fill_vacancies();
         self.launch_orders();
         self.finish_roll();
+        self.publish_wait();
         self.publish_state();
+    }
+
+    fn judge(&self) -> Judge<'a> {
+        Judge { cluster: self.cluster, settings: self.settings, now: self.now }
+    }
+
+    fn wait_for(&mut self, node: Sym, protection: Protection) {
+        self.waits_for.get_or_insert((node, protection));
+    }
+
+    fn publish_wait(&mut self) {
+        let in_words =
+            |(node, why): (Sym, Protection)| format!("{node} stays, since {why}; {}", why.advice(node)).into();
+        let why = self.waits_for.take().map(in_words);
+        if std::mem::replace(&mut self.draft.pool.status.waits_for, why.clone()) != why
+            && let Some(why) = why
+        {
+            self.draft.report(PoolReport::Waiting { pool: self.draft.pool.name, why });
+        }
     }
 
     fn census(&self) -> Census<'a> {

@@ -5,9 +5,11 @@ use remuda_model::{
 };
 
 use super::Round;
-use crate::Action;
-use crate::autoscale::{PoolAction, blockers};
-use crate::drain::{self, DrainState};
+use super::unneeded::Setback;
+use crate::autoscale::marks::{self, Mark};
+use crate::autoscale::{PoolAction, PoolReport, Protection, blockers, evictions};
+use crate::drain::{self, DrainReport, DrainState};
+use crate::{Action, Report};
 
 /// A pod that is still there this long after its grace period is cut off with its node.
 const LAST_GRACE: Span = Span::seconds(30);
@@ -17,7 +19,7 @@ const FENCING_TIME: Span = Span::minutes(3);
 pub(super) type Member<'a> = (NodeId, &'a Node);
 
 /// The next stage, `None` to stay in this one, or why a scale-down is abandoned.
-pub(super) type Progress = Result<Option<Stage>, String>;
+pub(super) type Progress = Result<Option<Stage>, Setback>;
 
 impl Round<'_> {
     pub(super) fn advance_removals(&mut self) {
@@ -42,13 +44,29 @@ impl Round<'_> {
         let is_in_pool = member.is_some_and(|(_, node)| node.pool == Some(pool));
         if !is_in_pool && self.cluster.instance(machine).is_none_or(|instance| instance.state.is_gone()) {
             self.draft.pool.status.removals.remove(&machine);
-            return;
+            return evictions::finish(&mut self.draft.pool.status, machine);
+        }
+        if let Some(member) = member {
+            if self.is_reprieved(member, removal) {
+                return self.reprieve(member);
+            }
+            if removal.stage == Stage::Terminating && !self.may_still_end(member, removal) {
+                removal.stage = Stage::Draining;
+            }
         }
         while removal.stage != Stage::Terminating {
-            match member.map_or(Ok(Some(Stage::Terminating)), |member| self.progress(member, removal, spare)) {
+            let Some(member) = member else {
+                (removal.stage, removal.since) = (Stage::Terminating, self.now);
+                break;
+            };
+            match self.progress(member, removal, spare) {
+                Ok(Some(Stage::Terminating)) => {
+                    removal.stage = Stage::Terminating;
+                    self.report_lost_volumes(member.1);
+                }
                 Ok(Some(stage)) => (removal.stage, removal.since) = (stage, self.now),
                 Ok(None) => break,
-                Err(why) => return member.into_iter().for_each(|member| self.abandon(member, &why)),
+                Err(setback) => return self.abandon(member, setback),
             }
         }
         self.draft.pool.status.removals.insert(machine, removal);
@@ -58,13 +76,84 @@ impl Round<'_> {
         }
     }
 
+    /// Whether the provider says that its machine no longer exists, so that there is nothing left to protect.
+    pub(super) fn is_gone(&self, node: &Node) -> bool {
+        self.cluster.instance(node.machine()).is_some_and(|instance| instance.state.is_gone())
+    }
+
+    /// Why the machine may be neither stopped nor ended now.
+    fn protection(&self, (id, node): Member, reason: RemovalReason) -> Option<Protection> {
+        let (judge, unreadable) = (self.judge(), self.cluster.unreadable_on(id).map(Protection::Unreadable));
+        match reason {
+            _ if self.is_gone(node) => None,
+            RemovalReason::Roll => unreadable,
+            RemovalReason::Unneeded => judge.protection(id),
+            RemovalReason::Excess => judge.exemption(id).or_else(|| judge.loss_at_stake(id)),
+            RemovalReason::Replace | RemovalReason::Unregistered => unreadable.or_else(|| judge.loss_at_stake(id)),
+        }
+    }
+
+    /// A node that could wait for ever is given back once the reason for its removal has passed.
+    fn is_reprieved(&self, member @ (id, node): Member, removal: Removal) -> bool {
+        let has_passed = || match removal.reason {
+            RemovalReason::Replace => !marks::wants_replacing(node) && !self.cluster.machine_is_off(node),
+            RemovalReason::Excess => {
+                self.census().size < self.draft.pool.limits().1 || self.judge().exemption(id).is_some()
+            }
+            _ => false,
+        };
+        removal.stage <= Stage::Draining && self.protection(member, removal.reason).is_some() && has_passed()
+    }
+
+    fn reprieve(&mut self, (id, node): Member) {
+        self.draft.pool.status.removals.remove(&node.machine());
+        self.draft.then.extend(marks::reopen(id, node));
+        self.draft.report(PoolReport::Reprieved { pool: self.draft.pool.name, node: node.name });
+    }
+
+    /// Judged again before each request. The view may have shown an eviction as done that the server then refused.
+    fn may_still_end(&self, member @ (id, node): Member, removal: Removal) -> bool {
+        let since = Mark::ToBeDeleted.since(node).unwrap_or(removal.since);
+        let barrier = match removal.reason {
+            RemovalReason::Unneeded => Mark::ToBeDeleted.taint(since),
+            _ => Taint::new(names::UNSCHEDULABLE, Effect::NoSchedule),
+        };
+        let has_stayed = |pod: &Pod| {
+            blockers::must_leave(self.cluster, pod)
+                && pod.leaving.is_none()
+                && !came_back(self.cluster, pod, &barrier, since)
+        };
+        let runs = node.ready() != Status::Unknown && !self.cluster.machine_is_off(node);
+        self.protection(member, removal.reason).is_none()
+            && !(runs && self.cluster.tenants(id).any(|(_, pod)| has_stayed(pod)))
+    }
+
+    fn report_lost_volumes(&mut self, node: &Node) {
+        let volumes = self.cluster.storage().local_volumes(node);
+        if !volumes.is_empty() && !self.is_gone(node) {
+            self.draft.then.push(Action::Report(Report::Drain(DrainReport::LosesVolumes { node: node.name, volumes })));
+        }
+    }
+
     fn progress(&mut self, member: Member, removal: Removal, spare: &mut u32) -> Progress {
         let (id, node) = member;
         let is_off = self.cluster.machine_is_off(node);
-        Ok(match (removal.stage, removal.reason) {
-            (Stage::Waiting | Stage::Draining | Stage::Drained, RemovalReason::Unneeded) => {
-                return self.scale_down(member, removal);
+        if removal.stage <= Stage::Drained && removal.reason == RemovalReason::Unneeded {
+            return self.scale_down(member, removal);
+        }
+        if let Some(protection) = self.protection(member, removal.reason) {
+            let may_drain = !is_off && node.ready() != Status::Unknown && self.cluster.unreadable_on(id).is_none();
+            if may_drain && removal.stage == Stage::Waiting {
+                return Ok(Some(Stage::Draining));
+            } else if may_drain && removal.stage == Stage::Draining {
+                self.drain(member, removal);
+            } else {
+                self.keeper.drains.remove(&node.name);
             }
+            self.wait_for(node.name, protection);
+            return Ok(None);
+        }
+        Ok(match (removal.stage, removal.reason) {
             (Stage::Waiting | Stage::Draining, _) if is_off || node.ready() == Status::Unknown => {
                 Some(self.last_stage(member))
             }
@@ -73,7 +162,7 @@ impl Round<'_> {
                 Stage::Draining
             }),
             (Stage::Waiting, _) => Some(Stage::Draining),
-            (Stage::Draining | Stage::Drained, _) => self.drain(member, removal.since).then_some(Stage::Terminating),
+            (Stage::Draining | Stage::Drained, _) => self.drain(member, removal).then_some(Stage::Terminating),
             (Stage::Stopping, _) if is_off => Some(Stage::Stopped),
             (Stage::Stopping, _) => {
                 let (pool, instance) = (self.draft.pool.name, node.machine());
@@ -100,15 +189,14 @@ impl Round<'_> {
     }
 
     /// Whether every pod has gone, or had its time. Budgets may hold this up for ever.
-    fn drain(&mut self, (id, node): Member, since: Time) -> bool {
+    fn drain(&mut self, (id, node): Member, Removal { reason, since, .. }: Removal) -> bool {
         let cordon = Taint::new(names::UNSCHEDULABLE, Effect::NoSchedule);
         let drain = self.keeper.drains.get(&node.name).map(|drain| drain.state());
         let mut pods = self.cluster.tenants(id).filter(|(_, pod)| drain::takes(self.cluster, pod) && pod.is_active());
         let is_held = pods.any(|(_, pod)| drain.is_none() || !came_back(self.cluster, pod, &cordon, since));
-        match drain {
-            None | Some(DrainState::Done) if is_held => self.to_drain.push(id),
-            _ if !node.cordoned => self.draft.then.push(Action::Cordon { node: id, cordoned: true }),
-            _ => {}
+        self.draft.then.extend(marks::cordon(id, node));
+        if is_held && matches!(drain, None | Some(DrainState::Done)) {
+            self.to_drain.push((id, reason));
         }
         !is_held && self.have_pods_stopped(id, since, Span(i64::MAX))
     }

@@ -3,9 +3,9 @@
 use remuda_model::{NodeId, RemovalReason};
 
 use super::Round;
-use crate::autoscale::PoolReport;
 use crate::autoscale::census::Spread;
 use crate::autoscale::marks::{self, Mark};
+use crate::autoscale::{PoolReport, Protection};
 
 impl Round<'_> {
     /// Takes up requests for replacement, and clears the taints that a crash left behind.
@@ -16,7 +16,12 @@ impl Round<'_> {
             if pool.status.removals.contains_key(&node.machine()) {
                 continue;
             }
-            if marks::wants_replacing(node) || !node.is_ready() && self.cluster.machine_is_off(node) {
+            let is_due = marks::wants_replacing(node) || !node.is_ready() && self.cluster.machine_is_off(node);
+            if let Some(object) = self.cluster.unreadable_on(id).filter(|_| !self.is_gone(node)) {
+                if is_due {
+                    self.wait_for(node.name, Protection::Unreadable(object));
+                }
+            } else if is_due {
                 self.retire_node(id, RemovalReason::Replace);
             } else if !pool.limits_assumed {
                 let candidacy = Mark::Candidate.take_off(id, node).filter(|_| !pool.is_autoscaled());
@@ -55,7 +60,8 @@ impl Round<'_> {
         }
     }
 
-    /// Machines that have not joined go first, then unready nodes, then those with the least on them.
+    /// Machines that have not joined go first, then nodes that lose nothing by it: the unready, and then those with
+    /// the least on them. An exempt node is never taken.
     pub(super) fn shed_excess(&mut self) {
         let (census, status) = (self.census(), self.draft.pool.status.clone());
         if census.size <= status.target || census.ordered.len() < status.orders.len() {
@@ -74,9 +80,16 @@ impl Round<'_> {
         let members = self.roster.crew(self.draft.pool.name).members.into_iter();
         let mut nodes: Vec<_> = members.filter_map(|id| Some((id, self.cluster.node(id)?))).collect();
         nodes.retain(|(_, node)| !status.removals.contains_key(&node.machine()));
-        nodes.sort_by_key(|(id, node)| (node.is_ready(), self.cluster.rooms()[id.index()].scored_cpu, node.name));
-        for (id, _) in nodes.into_iter().take(excess) {
-            self.retire_node(id, RemovalReason::Excess);
+        let judge = self.judge();
+        nodes.sort_by_cached_key(|(id, node)| {
+            let cost = (judge.exemption(*id).is_some(), judge.loss_at_stake(*id).is_some());
+            (cost, node.is_ready(), self.cluster.rooms()[id.index()].scored_cpu, node.name)
+        });
+        for (id, node) in nodes.into_iter().take(excess) {
+            match judge.exemption(id).filter(|_| !self.is_gone(node)) {
+                Some(exemption) => self.wait_for(node.name, exemption),
+                None => self.retire_node(id, RemovalReason::Excess),
+            }
         }
     }
 

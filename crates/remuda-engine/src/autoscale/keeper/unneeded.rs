@@ -1,17 +1,26 @@
 //! The stages of a scale-down, which alone among removals is judged again and may be abandoned.
 
-use remuda_model::{Cause, Pod, PodId, Pool, Removal, Stage, Status, Time};
+use std::fmt::Display;
+
+use remuda_model::{Cause, Pod, PodId, Pool, Removal, Stage, Status, Time, WorkloadId};
 
 use super::Round;
 use super::removals::{Member, Progress, came_back};
 use crate::autoscale::marks::{self, Mark};
 use crate::autoscale::picture::Picture;
-use crate::autoscale::{PoolReport, blockers};
+use crate::autoscale::{PoolReport, blockers, evictions};
 use crate::budget::judge_eviction;
 use crate::drain::DrainReport;
 use crate::{Action, Report};
 
-impl<'a> Round<'a> {
+/// Why a scale-down is abandoned.
+pub(super) struct Setback {
+    why: String,
+    /// The owner of a pod whose eviction was refused.
+    refused: Option<WorkloadId>,
+}
+
+impl Round<'_> {
     /// Taint, wait, judge again, evict, wait, and judge once more.
     pub(super) fn scale_down(&mut self, member: Member, removal: Removal) -> Progress {
         let (id, node) = member;
@@ -21,7 +30,7 @@ impl<'a> Round<'a> {
             self.draft.then.extend(marks::close(id, node, removal.since, self.settings.cordons));
             return Ok(None);
         }
-        self.judge_again(member, is_starting)?;
+        self.judge_again(member, is_starting).map_err(|why| Setback { why, refused: None })?;
         let closing = marks::close(id, node, self.now, self.settings.cordons);
         if !closing.is_empty() {
             self.draft.then.extend(closing);
@@ -47,8 +56,8 @@ impl<'a> Round<'a> {
         if pool.limits().0 > self.census().staying {
             return Err("its pool would be below its minimum".into());
         }
-        if blockers::is_protected(node) {
-            return Err("it is now annotated scale-down-disabled".into());
+        if let Some(protection) = self.judge().protection(id).filter(|_| !self.is_gone(node)) {
+            return Err(protection.to_string());
         }
         let mut budgets = blockers::Allowances::default();
         let judge = self.judge();
@@ -60,26 +69,43 @@ impl<'a> Round<'a> {
             return Ok(());
         }
         let mut picture = Picture::new(judge, Some(id));
-        picture.remove(id, &[]).map(drop).map_err(|pod| format!("{pod} fits on no other node"))
+        picture.remove(id, &[]).map(drop).map_err(|need| need.to_string())
     }
 
     /// Whether no pod is left to evict. One eviction may use up a budget, so pods under the same one take turns.
-    fn evict(&mut self, (id, node): Member, removal: Removal, began: Time) -> Result<bool, String> {
+    fn evict(&mut self, (id, node): Member, removal: Removal, began: Time) -> Result<bool, Setback> {
         let taint = Mark::ToBeDeleted.taint(removal.since);
-        let (cluster, is_first_look) = (self.cluster, (removal.stage, removal.since) == (Stage::Draining, self.now));
+        let (cluster, machine) = (self.cluster, node.machine());
+        let has_begun = evictions::have_begun(&self.draft.pool.status, machine);
         let is_due = |(_, pod): &(PodId, &Pod)| {
             !pod.is_finished() && pod.leaving.is_none() && !came_back(cluster, pod, &taint, began)
         };
-        let pods = cluster.tenants(id).filter(|(_, pod)| blockers::must_leave(cluster, pod));
-        let daemons = self.judge().daemons_to_evict(id).filter(|_| is_first_look);
-        let pods: Vec<_> = pods.chain(daemons).filter(is_due).collect();
+        let mut pods: Vec<_> =
+            cluster.tenants(id).filter(|(_, pod)| blockers::must_leave(cluster, pod)).filter(is_due).collect();
+        // While one cannot go at all, evicting the others would gain nothing.
+        let is_refused = |(pod, _): &(PodId, &Pod)| judge_eviction(cluster, *pod).is_err();
+        if !has_begun && pods.iter().any(is_refused) {
+            pods.retain(is_refused);
+        } else if !has_begun && (!pods.is_empty() || (removal.stage, removal.since) == (Stage::Draining, self.now)) {
+            pods.extend(self.judge().daemons_to_evict(id).filter(is_due));
+        }
         if pods.is_empty() {
             return Ok(true);
         }
-        let mut after = cluster.clone();
+        let (mut after, patience) = (cluster.clone(), self.settings.max_eviction_time);
         for (pod_id, pod) in pods {
+            let refused = |why: &dyn Display| Setback {
+                why: format!("{} could not be evicted, since {why}", pod.key()),
+                refused: Some(pod.owner),
+            };
             match judge_eviction(&after, pod_id) {
                 Ok(()) => {
+                    if blockers::must_leave(cluster, pod) {
+                        let asked = evictions::note(&mut self.draft.pool.status, cluster, pod, machine, self.now);
+                        if asked < self.now && asked + patience <= self.now {
+                            return Err(refused(&"the API server keeps refusing"));
+                        }
+                    }
                     let grace = Some(pod.shape.spec.termination_grace.min(self.settings.max_grace()));
                     let action = Action::Evict { pod: pod_id, cause: Cause::ScaleDown, grace };
                     action.apply(&mut after, self.now);
@@ -87,9 +113,7 @@ impl<'a> Round<'a> {
                 }
                 // A DaemonSet's pod is asked once, and holds nothing up.
                 Err(_) if !blockers::must_leave(cluster, pod) => {}
-                Err(refusal) if self.has_come(removal.since + self.settings.max_eviction_time) => {
-                    return Err(format!("{} could not be evicted, since {refusal}", pod.key()));
-                }
+                Err(refusal) if self.has_come(removal.since + patience) => return Err(refused(&refusal)),
                 Err(refusal) if self.keeper.refused.insert(pod_id).is_none() => {
                     let report = DrainReport::EvictionBlocked {
                         node: node.name,
@@ -105,16 +129,13 @@ impl<'a> Round<'a> {
         Ok(false)
     }
 
-    fn judge(&self) -> blockers::Judge<'a> {
-        blockers::Judge { cluster: self.cluster, settings: self.settings, now: self.now }
-    }
-
-    pub(super) fn abandon(&mut self, (id, node): Member, why: &str) {
+    pub(super) fn abandon(&mut self, (id, node): Member, Setback { why, refused }: Setback) {
         let Pool { name, max, status, .. } = &mut self.draft.pool;
         status.removals.remove(&node.machine());
+        evictions::abandon(status, self.cluster, node.machine(), self.now);
         status.target = (status.target + 1).min(*max);
         status.last_failed_scale_down = Some(self.now);
-        let report = PoolReport::ScaleDownAbandoned { pool: *name, node: node.name, why: why.into() };
+        let report = PoolReport::ScaleDownAbandoned { pool: *name, node: node.name, why: why.into(), refused };
         self.draft.then.extend(marks::reopen(id, node).into_iter().chain(Mark::Candidate.take_off(id, node)));
         self.draft.report(report);
     }

@@ -46,8 +46,8 @@ impl ScaleDown {
                     (removals, drains) = (removals - 1, drains - needs_drain);
                     nodes.push(node);
                 }
-                Err(hold) => {
-                    self.hold(judge, id, &hold);
+                Err(objection) => {
+                    self.hold(judge, id, &objection);
                     self.stale.insert(id);
                     ripens = Some(judge.now);
                 }

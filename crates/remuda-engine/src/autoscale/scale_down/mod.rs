@@ -5,8 +5,9 @@ mod choice;
 use imbl::{OrdMap, OrdSet};
 use remuda_model::{Cluster, Deadlines, IdMap, Node, NodeId, Pool, Sym, Time};
 
-use super::blockers::{Allowances, Hold, Judge, is_protected};
-use super::marks::Mark;
+use super::blockers::{Allowances, Hold, Judge};
+use super::evictions;
+use super::marks::{self, Mark};
 use super::picture::Picture;
 use super::roster::{Roster, starting_until};
 use crate::Turn;
@@ -82,13 +83,15 @@ impl ScaleDown {
 
     /// Returns when to scan again, if nothing changes before.
     pub(super) fn scan(&mut self, turn: &mut Turn, roster: &Roster, is_halted: bool) -> Option<Time> {
+        let (forgetting, respite_ends) = evictions::review(turn.cluster(), turn.now);
+        forgetting.into_iter().for_each(|draft| draft.commit(turn));
         let judge = Judge { cluster: turn.cluster(), settings: &turn.settings.autoscaler, now: turn.now };
         self.find_shrinkable(judge, roster, is_halted);
         let looked_at = self.review(judge, turn.resync);
         let (drafts, ripens) = self.choose(judge, roster);
         drafts.into_values().for_each(|draft| draft.commit(turn));
         let more_to_mark = self.mark(turn, looked_at);
-        [ripens, self.rechecks.earliest(), more_to_mark.then_some(turn.now)].into_iter().flatten().min()
+        [ripens, respite_ends, self.rechecks.earliest(), more_to_mark.then_some(turn.now)].into_iter().flatten().min()
     }
 
     fn find_shrinkable(&mut self, judge: Judge, roster: &Roster, is_halted: bool) {
@@ -116,7 +119,7 @@ impl ScaleDown {
             return false;
         };
         !pool.status.removals.contains_key(&node.machine())
-            && !is_protected(node)
+            && !marks::is_scale_down_disabled(node)
             && if node.is_ready() { !self.keeps_ready_nodes } else { judge.settings.scale_down_unready }
             && judge.utilization(id, node).is_low()
     }
@@ -149,8 +152,8 @@ impl ScaleDown {
                 self.rechecks.set(id, *later);
             } else if let Some(node) = judge.cluster.node(id).filter(|_| !self.unneeded.contains_key(&id)) {
                 // What its own pods forbid needs no picture.
-                match judge.first_blocker(id, Some(&mut Allowances::default())) {
-                    Some((_, hold)) => self.hold(judge, id, &hold),
+                match objection(judge, id, &mut Allowances::default()) {
+                    Some(objection) => self.hold(judge, id, &objection),
                     None => {
                         let load = Load::of(judge, id, node);
                         is_outdated |= self.queued.insert(id, load).is_none() || !load.has_pods;
@@ -166,15 +169,15 @@ impl ScaleDown {
         looked_at
     }
 
-    fn hold(&mut self, judge: Judge, id: NodeId, hold: &Hold) {
+    fn hold(&mut self, judge: Judge, id: NodeId, objection: &Objection) {
         self.unneeded.remove(&id);
         self.queued.remove(&id);
         let later = judge.now + judge.settings.recheck_timeout;
         self.not_before.insert(id, later);
-        if hold.rests_on_others() {
+        if !matches!(objection, Objection::OfPod(hold) if !hold.rests_on_others()) {
             self.held.insert(id);
         }
-        if let Hold::SystemPod(until) = hold {
+        if let Objection::OfPod(Hold::SystemPod(until)) = objection {
             self.rechecks.set(id, later.max(*until));
         }
     }
@@ -207,7 +210,7 @@ impl ScaleDown {
                         self.queued.remove(&id);
                         self.unneeded.insert(id, Unneeded { since, destinations });
                     }
-                    Err(hold) => self.hold(judge, id, &hold),
+                    Err(objection) => self.hold(judge, id, &objection),
                 }
             }
         }
@@ -245,14 +248,25 @@ impl<'a> Plan<'a> {
         Plan { judge, picture: Picture::new(judge, None), allowances: Allowances::default() }
     }
 
-    fn remove(&mut self, node: NodeId, hints: &[NodeId]) -> Result<Vec<NodeId>, Hold> {
-        if let Some((_, hold)) = self.judge.first_blocker(node, Some(&mut self.allowances)) {
-            return Err(hold);
+    fn remove(&mut self, node: NodeId, hints: &[NodeId]) -> Result<Vec<NodeId>, Objection> {
+        if let Some(objection) = objection(self.judge, node, &mut self.allowances) {
+            return Err(objection);
         }
-        let destinations = self.picture.remove(node, hints).map_err(|_| Hold::NoRoom)?;
+        let destinations = self.picture.remove(node, hints).map_err(|_| Objection::OfCluster)?;
         self.allowances.spend_on(self.judge, node);
         Ok(destinations)
     }
+}
+
+/// As much of why a node stays as says when to judge it again.
+enum Objection {
+    OfPod(Hold),
+    OfCluster,
+}
+
+fn objection(judge: Judge, node: NodeId, allowances: &mut Allowances) -> Option<Objection> {
+    let of_pod = judge.first_blocker(node, Some(allowances)).map(|(_, hold)| Objection::OfPod(hold));
+    of_pod.or_else(|| judge.protection(node).map(|_| Objection::OfCluster))
 }
 
 fn is_starting(cluster: &Cluster, node: NodeId) -> bool {

@@ -36,6 +36,7 @@ impl Ledger {
             (Action::Bind { pod, .. }, Action::SelectNode { claim, .. } | Action::BindVolume { claim, .. }) => {
                 believed.pod(*pod).is_some_and(|pod| pod.shape.claims.contains(&claim.name))
             }
+            (Action::Pool(PoolAction::Terminate { .. }), Action::Evict { .. }) => true,
             // With no grace period, the view gave away its room at once.
             (Action::Bind { .. }, Action::Delete { pod, .. } | Action::Evict { pod, .. }) => {
                 believed.pod(*pod).is_none()
