@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use remuda_model::{WorkloadId, WorkloadKey};
 
+use crate::outcome::WorkloadOutcome;
 use crate::record::Recorder;
 use crate::{Filter, World};
 
@@ -16,8 +17,8 @@ impl World {
         self.cluster.workload_id(&WorkloadKey::new(namespace, kind, name))
     }
 
-    pub(super) fn desired_of(&self, name: &str) -> u32 {
-        self.workload_named(name).map_or(0, |id| self.workloads.desired(&self.cluster, id))
+    pub(super) fn outcome_of(&self, name: &str) -> Option<WorkloadOutcome> {
+        self.recorder.health.outcome(&self.scene(), self.workload_named(name)?)
     }
 
     /// `None` if the filter admits all.

@@ -141,7 +141,11 @@ impl Stage<'_> {
         let mut signs: Vec<Sign> = by_the_fault.flat_map(|workload| signs_of_harm(workload, start)).collect();
         let figures_of = |name: &str| {
             let found = harmed.binary_search_by(|workload| (*workload.workload).cmp(name)).ok();
-            found.map_or_else(|| Figures::unharmed(world.desired_of(name)), |at| figures(&harmed[at], start))
+            match found {
+                Some(at) => figures(&harmed[at], start),
+                // It lost no pod, but may never have had them all.
+                None => world.outcome_of(name).map_or(Figures::unharmed(0), |workload| figures(&workload, start)),
+            }
         };
         let sign = |problem, pod: &str, workload: &Option<Arc<str>>, budget, cause: &str| {
             let workload = workload.clone().unwrap_or_else(|| pod.replacen('/', "/Pod/", 1).into());
