@@ -3,8 +3,8 @@
 use std::fmt;
 
 use remuda_model::{
-    Cluster, Node, PodId, PodKey, PodSpec, Quantity, ResourceList, Sym, Taint, Toleration, Weighted, format_amount,
-    names,
+    Cluster, CommandLine, Node, PodId, PodKey, PodSpec, Quantity, ResourceList, Sym, Taint, Toleration, Weighted,
+    format_amount, names,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -60,18 +60,21 @@ pub enum Fix {
 impl Fix {
     /// The kubectl command, for a fix that is not an edit of the pod. It is a list of words, for no shell to read.
     pub fn command(&self) -> Option<Vec<String>> {
-        let words = |words: &[&str]| Some(["kubectl"].iter().chain(words).map(ToString::to_string).collect());
-        match self {
+        let on_node = |verb, node: &Sym| CommandLine::kubectl(verb).operand("node").operand(node);
+        let command = match self {
             Fix::Untaint { node, taint } => {
-                words(&["taint", "node", node, &format!("{}:{}-", taint.key, taint.effect.name())])
+                on_node("taint", node).operand(&format!("{}:{}-", taint.key, taint.effect.name()))
             }
-            Fix::Uncordon { node } => words(&["uncordon", node]),
+            Fix::Uncordon { node } => CommandLine::kubectl("uncordon").operand(node),
             Fix::Label { node, key, value } => {
-                words(&["label", "node", node, &format!("{key}={value}"), "--overwrite"])
+                on_node("label", node).operand(&format!("{key}={value}")).flag("--overwrite")
             }
-            Fix::DeletePod(pod) => words(&["delete", "pod", &pod.name, "-n", &pod.namespace]),
-            _ => None,
-        }
+            Fix::DeletePod(pod) => {
+                CommandLine::kubectl("delete").operand("pod").operand(&pod.name).option("-n", &pod.namespace)
+            }
+            _ => return None,
+        };
+        Some(command.words())
     }
 
     /// Makes the change in a trial cluster.

@@ -1,5 +1,6 @@
-//! The small languages of kubectl and of manifests: quantities, taints, labels and selectors.
+//! The small languages of kubectl and of manifests: quantities, taints, labels, selectors and commands.
 
+mod command;
 mod edits;
 mod quantity;
 mod selector;
@@ -7,5 +8,6 @@ mod selector;
 mod tests;
 mod words;
 
+pub use command::{CommandLine, shell_line};
 pub use edits::{LabelEdit, TaintEdit};
 pub use words::{check_label_key, check_label_value, check_name};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use remuda_model::{
-    BudgetLimit, Cluster, CountOrPercent, Effect, Key, PodSpec, Selector, SpreadConstraint, Sym, Template, Toleration,
-    Workload, WorkloadId, names, stable_hash,
+    BudgetLimit, Cluster, CommandLine, CountOrPercent, Effect, Key, PodSpec, Selector, SpreadConstraint, Sym, Template,
+    Toleration, Workload, WorkloadId, names, stable_hash,
 };
 use serde_json::{Value, json};
 
@@ -149,17 +149,8 @@ impl Measure<'_> {
 
 impl Patch {
     pub(super) fn command(&self) -> Vec<String> {
-        let words = [
-            "kubectl",
-            "patch",
-            &self.kind.to_lowercase(),
-            self.name,
-            "-n",
-            self.namespace,
-            "-p",
-            &self.patch.to_string(),
-        ];
-        words.map(String::from).into()
+        let command = CommandLine::kubectl("patch").operand(&self.kind.to_lowercase()).operand(self.name);
+        command.option("-n", self.namespace).option("-p", &self.patch.to_string()).words()
     }
 }
 

@@ -3,7 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use remuda_model::{BudgetLimit, CountOrPercent, Key, Rules, Span, Tally, Workload, WorkloadId, names};
+use remuda_model::{
+    BudgetLimit, CommandLine, CountOrPercent, Key, Rules, Span, Tally, Workload, WorkloadId, check_label_key,
+    check_label_value, names,
+};
 
 use super::measure::Measure;
 use super::spare::Spares;
@@ -223,13 +226,17 @@ fn is_response(measures: &[Measure]) -> bool {
     measures.iter().any(|measure| matches!(measure, Measure::OutOfService))
 }
 
-/// A zone or pool is named by the label that its nodes have it from.
+/// A zone or pool is named by the label that its nodes have it from, unless a selector would read that as something else.
 fn out_of_service_command(world: &World, target: &Target) -> Vec<String> {
     let node =
         target.nodes.first().and_then(|name| world.cluster().node_named(*name)).filter(|_| target.each != Each::Node);
     let label = node.and_then(|node| node.labels.iter().filter(|(_, value)| *value == target.name).last());
-    let nodes = label.map_or_else(|| target.name.to_string(), |(key, value)| format!("--selector={key}={value}"));
-    ["kubectl", "taint", "node", &nodes, OUT_OF_SERVICE].map(String::from).into()
+    let command = CommandLine::kubectl("taint").operand("node");
+    let command = match label.filter(|(key, value)| check_label_key(key).and(check_label_value(value)).is_ok()) {
+        Some((key, value)) => command.option("--selector", &format!("{key}={value}")),
+        None => target.nodes.iter().fold(command, |command, node| command.operand(node)),
+    };
+    command.operand(OUT_OF_SERVICE).words()
 }
 
 fn declare_out_of_service(world: &mut World, target: &Target) {

@@ -3,10 +3,11 @@
 use std::fmt::Write;
 
 use remuda_document::printable;
+use remuda_model::shell_line;
 use remuda_sim::sweep::{Finding, Problem, Sweep};
 
 use crate::text::sweep::{degraded_summary, harm, headline, occasion, promise, spare_nodes, subject};
-use crate::text::words::{shell_line, short_workload};
+use crate::text::words::short_workload;
 
 /// Of each problem. A comment on a pull request holds only so much.
 const FINDINGS_SHOWN: usize = 20;
@@ -48,7 +49,7 @@ fn table(page: &mut String, sweep: &Sweep, findings: &[Finding]) {
         shown.iter().flat_map(|finding| &finding.remedy).flat_map(|remedy| &remedy.commands).collect();
     if !commands.is_empty() {
         // Each line starts with the program's name, so none can close the fence.
-        let lines: Vec<String> = commands.iter().map(|words| printable(&shell_line(words)).into_owned()).collect();
+        let lines: Vec<String> = commands.iter().map(|words| shell_line(words)).collect();
         let _ = write!(page, "\n```sh\n{}\n```\n", lines.join("\n"));
     }
 }

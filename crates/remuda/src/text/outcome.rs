@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use remuda_model::{Span, name_a_few};
+use remuda_model::{CommandLine, Span, name_a_few};
 use remuda_sim::Outcome;
 use remuda_sim::outcome::{
     DrainEnd, DrainOutcome, Ending, Happening, PoolOutcome, Seconds, TroubleBefore, Verdict, WorkloadOutcome,
@@ -229,7 +229,8 @@ fn first_step_hint(outcome: &Outcome) -> Option<String> {
     let hosts = outcome.pods.iter().filter(|pod| pod.workload.is_some()).filter_map(|pod| pod.node);
     hosts.for_each(|node| *pods.entry(node).or_default() += 1);
     let (node, _) = pods.into_iter().min_by_key(|(_, pods)| Reverse(*pods))?;
-    Some(format!("--fail {node}, --drain {node}, or `remuda sweep` for every node in turn"))
+    let [fail, drain] = ["--fail", "--drain"].map(|flag| CommandLine::default().option(flag, node).line());
+    Some(format!("{fail}, {drain}, or `remuda sweep` for every node in turn"))
 }
 
 pub(super) fn render_trouble_before(page: &mut Page, trouble: &[TroubleBefore]) {

@@ -4,8 +4,8 @@ use std::fmt::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use remuda_document::printable;
+use remuda_model::shell_line;
 
-use super::words::shell_line;
 use super::wrap::wrap;
 
 const LABEL_WIDTH: usize = 8;

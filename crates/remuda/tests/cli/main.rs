@@ -1,6 +1,7 @@
 //! Runs the built `remuda` as its users do.
 
 mod agent;
+mod commands;
 mod docs;
 mod examples;
 mod explain;

@@ -107,10 +107,10 @@ impl Sandbox {
                 .run(program, arguments, &path)
                 .map_err(|why| unable(format!("run {}", program.display()), why));
         }
-        let quoted = path.display().to_string().replace('\'', r"'\''");
+        let quoted = remuda_model::shell_line(&[path.display().to_string()]);
         output::print(|out| {
             writeln!(out, "# The sandbox is at https://{}. Ctrl-C stops it. In another terminal:", server.address())?;
-            writeln!(out, "export KUBECONFIG='{quoted}'")
+            writeln!(out, "export KUBECONFIG={quoted}")
         })?;
         waiter.until_signal();
         Ok(0)

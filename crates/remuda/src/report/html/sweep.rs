@@ -6,13 +6,14 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use remuda_model::name_a_few;
+use remuda_model::{CommandLine, shell_line};
 use remuda_sim::sweep::{Case, Each, Fault, Finding, Severity, Sweep};
 use serde_json::{Value, json};
 
 use super::{Report, listing, shares};
 use crate::text::Page;
 use crate::text::sweep::{figures, harm, headline, occasion, promise, render, spare_nodes, subject, tone};
-use crate::text::words::{shell_line, short_workload};
+use crate::text::words::short_workload;
 
 /// Of each problem. The cases still name every workload.
 const FINDINGS_KEPT: usize = 500;
@@ -96,7 +97,7 @@ fn replay(sweep: &Sweep, case: &Case) -> Option<String> {
         (Fault::Drain, Each::Node) => "--drain",
         _ => return None,
     };
-    Some(shell_line(&[flag, case.target, "--seed", &case.seed.to_string()].map(String::from)))
+    Some(CommandLine::default().option(flag, case.target).option("--seed", &case.seed.to_string()).line())
 }
 
 fn finding(sweep: &Sweep, finding: &Finding) -> Value {
