@@ -20,7 +20,7 @@ pub enum ApiError {
 impl ApiError {
     pub(super) fn caused_by(error: &dyn Error) -> ApiError {
         let root = std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error);
-        ApiError::NoAnswer(root.to_string())
+        ApiError::NoAnswer(without_passwords(&root.to_string()))
     }
 
     pub(crate) fn too_slow(limit: Duration) -> ApiError {
@@ -47,6 +47,17 @@ impl ApiError {
             _ => backoff(failures),
         }
     }
+}
+
+/// For a library's fault, which may quote a URL. A malformed one can have anything in its password, so all is left
+/// out from the first place where a user's name could start to the last `@`.
+pub(super) fn without_passwords(text: &str) -> String {
+    let (Some((first, _)), Some((before, after))) = (text.split_once('@'), text.rsplit_once('@')) else {
+        return text.into();
+    };
+    let word = first.trim_end_matches(|letter: char| !letter.is_whitespace()).len();
+    let start = first.find("://").map_or(word, |scheme| scheme + "://".len());
+    if before[start..].contains(':') { format!("{}***@{after}", &before[..start]) } else { text.into() }
 }
 
 pub(crate) fn backoff(failures: u32) -> Duration {

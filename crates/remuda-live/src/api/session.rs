@@ -6,6 +6,7 @@ use kube::{Client, Config};
 use tokio::sync::Mutex;
 
 use super::ApiError;
+use super::error::without_passwords;
 use crate::clock::time_of_day;
 
 #[derive(Clone)]
@@ -34,6 +35,8 @@ impl Session {
 
 /// What follows the first line of a fault may be a credential plugin's output, so it is left out.
 fn sign_in(config: &Config) -> Result<Client, String> {
-    let brief = |fault: kube::Error| fault.to_string().split(['\n', '{']).next().unwrap_or_default().to_owned();
+    let brief = |fault: kube::Error| {
+        without_passwords(&fault.to_string()).split(['\n', '{']).next().unwrap_or_default().to_owned()
+    };
     Client::try_from(config.clone()).map_err(brief)
 }

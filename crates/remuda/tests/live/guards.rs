@@ -1,6 +1,6 @@
 //! What is refused before any cluster is touched.
 
-use crate::process::refusal;
+use crate::process::{refusal, remuda};
 
 pub(crate) fn kubeconfig_for(server: &str) -> tempfile::NamedTempFile {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -51,6 +51,41 @@ fn each_refusal_says_what_to_try() {
     std::fs::write(old.path(), "the last snapshot").unwrap();
     assert_eq!(refusal(&format!("snapshot {} --kubeconfig {}", old.path().display(), config.path().display())).0, 3);
     assert_eq!(std::fs::read_to_string(old.path()).unwrap(), "the last snapshot");
+}
+
+#[test]
+fn a_password_in_a_url_is_never_printed() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    std::thread::spawn(move || listener.incoming().for_each(drop));
+    // Each names this test's server however it is read, even where its password is taken for a port and a path.
+    let urls = [
+        format!("http://ann:hunter2@{address}"),
+        format!("http://ann:hunter2@hunter2@{address}/prefix?token=hunter2"),
+        format!("http://{address}/hunter2@{address}"),
+        format!("http://{address}?hunter2@{address}"),
+        format!("http://ann:hunter2 hunter2@{address}"),
+        format!("ftp://ann:hunter2@{address}"),
+        format!("ann:hunter2@{address}"),
+    ];
+    for url in urls {
+        let clusters = [
+            format!("{{server: '{url}'}}"),
+            format!("{{server: 'http://{address}', proxy-url: '{url}'}}"),
+            format!("{{server: 'http://{address}', insecure-skip-tls-verify: '{url}'}}"),
+            format!("'{url}'"),
+        ];
+        for cluster in clusters {
+            let config = kubeconfig_for("here");
+            let text = std::fs::read_to_string(&config).unwrap().replace("{server: 'here'}", &cluster);
+            std::fs::write(&config, text).unwrap();
+            for line in ["snapshot", "controller --controllers scheduler"] {
+                let output = remuda(line).env("KUBECONFIG", config.path()).env("HTTPS_PROXY", &url).output().unwrap();
+                let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+                assert!(matches!(output.status.code(), Some(2 | 3)) && !said.contains("hunter2"), "{cluster}: {said}");
+            }
+        }
+    }
 }
 
 #[cfg(not(feature = "aws"))]
