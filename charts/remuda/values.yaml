@@ -17,7 +17,7 @@ controller:
   controllers: [remedy]
   # Logs each action in place of taking it, and is granted no permission to write.
   dryRun: true
-  # Goes ahead in place of kube-controller-manager's node controllers, or of Cluster Autoscaler.
+  # Goes ahead in place of kube-controller-manager's node controllers, or of Cluster Autoscaler or Karpenter.
   takeOver: false
   # `remuda schema settings` lists them.
   settings:
@@ -77,8 +77,9 @@ agent:
   # node-problem-detector's config files, by name: each as a map, or as text (--set-file agent.monitors.NAME=FILE).
   monitors: {}
   # Whether the built-in kernel rules apply beside the monitors. With no monitors they always do.
+  # What a monitor also finds counts once.
   kernelRules: true
-  # The kubelet's eviction settings, or a whole KubeletConfiguration, if they are not the defaults.
+  # The kubelet's eviction settings, or a whole KubeletConfiguration, over those in config.yaml in `nodefs`.
   settings: {}
   # Lets it list pods, so that a warning names those that would be evicted first.
   namePods: true

@@ -1,4 +1,6 @@
 {{- define "remuda.agent.rules" -}}
+# To see who raised a condition.
+- {apiGroups: [""], resources: [nodes], verbs: [get]}
 - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
 {{- if .namePods }}
 - {apiGroups: [""], resources: [pods], verbs: [list]}

@@ -39,6 +39,8 @@
 
 {{- define "remuda.controller.writes" }}
 - {apiGroups: [""], resources: [events], verbs: [create]}
+# In every namespace, so that a controller that was started with another --lease-namespace cannot act too.
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: {{ toJson .leases }}, verbs: [get, list, patch]}
 {{- if .scheduler }}
 - {apiGroups: [""], resources: [pods/binding], verbs: [create]}
 - {apiGroups: [""], resources: [persistentvolumeclaims, persistentvolumes], verbs: [patch]}
@@ -69,12 +71,15 @@
 {{- end }}
 {{- end -}}
 
-{{- define "remuda.controller.own" -}}
+{{- define "remuda.controller.election" -}}
 {{- if .writes }}
 # RBAC cannot limit `create` to a name.
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
-- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: {{ toJson .leases }}, verbs: [get, patch]}
 {{- end }}
+{{- end -}}
+
+{{- define "remuda.controller.own" -}}
+{{- include "remuda.controller.election" . }}
 {{- if .simulated }}
 # The records of simulated machines.
 - {apiGroups: [""], resources: [configmaps], verbs: [list{{ if .writes }}, get, create, patch, delete{{ end }}]}
@@ -122,5 +127,8 @@
 {{- end }}
 {{- if and $on.autoscaler (not $own.takeOver) }}
 {{- include "remuda.role" (list . "controller" "rival" "kube-system" (include "remuda.controller.rival" $on)) }}
+{{- end }}
+{{- if ne .Release.Namespace "kube-system" }}
+{{- include "remuda.role" (list . "controller" "election" "kube-system" (include "remuda.controller.election" $on)) }}
 {{- end }}
 {{- end }}

@@ -1,10 +1,15 @@
 //! Leader election, with one Lease for each controller, so that two processes never run the same one.
 //!
+//! Every process holds it in `kube-system`, whatever its `--lease-namespace`, and also wherever else a Lease has that
+//! name, since the first release holds it in only one namespace of its own choosing.
+//!
 //! Another replica's clock is not trusted: its lease has run out once it has been seen unchanged for its whole length.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use remuda_document::Value;
+use remuda_document::{Document, Value};
+use remuda_model::Sym;
 use serde_json::json;
 
 use super::Options;
@@ -12,19 +17,33 @@ use crate::api::{Api, ApiError, Fence, Kind, Request, Subject};
 use crate::clock::{fine_stamp, time_of_day};
 use crate::health::HEALTH;
 
+const CLUSTER_WIDE: &str = "kube-system";
+
 pub(super) struct Election {
     api: Api,
     identity: String,
     length: Duration,
-    /// Taken in this order, so that two replicas cannot each hold what the other waits for.
-    leases: Vec<Lease>,
+    names: Vec<String>,
+    /// `--lease-namespace`.
+    home: Sym,
+    /// By [`rank`].
+    leases: BTreeMap<(bool, Sym, usize), Lease>,
     fence: Fence,
+    /// The lease that it last said it was waiting for, with its holder.
+    awaited: Option<(Subject, String)>,
 }
 
 struct Lease {
     subject: Subject,
-    /// Its version, and since when that has been seen.
-    seen: Option<(String, Instant)>,
+    /// `None` while there is no such object.
+    object: Option<Document>,
+    /// Since when it has been seen at this version.
+    unchanged_since: Instant,
+}
+
+/// The order in which leases are taken, so that two replicas cannot each hold what the other waits for.
+fn rank(namespace: Sym, name: usize) -> (bool, Sym, usize) {
+    (namespace != CLUSTER_WIDE, namespace, name)
 }
 
 impl Election {
@@ -33,11 +52,11 @@ impl Election {
             "scheduler" => format!("remuda-scheduler-{}", options.scheduler_name),
             name => format!("remuda-{name}"),
         });
-        let lease = |name: String| Lease { subject: Kind::Lease.named(&options.lease_namespace, &name), seen: None };
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "remuda".into());
         let unique = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::process::id());
         let (identity, length) = (format!("{host}_{unique:016x}"), options.lease_duration);
-        Election { api: api.writing(None), identity, length, leases: names.map(lease).collect(), fence }
+        let (api, names, home) = (api.writing(None), names.collect(), options.lease_namespace);
+        Election { api, identity, length, names, home, leases: BTreeMap::new(), fence, awaited: None }
     }
 
     fn period(&self) -> Duration {
@@ -78,7 +97,7 @@ impl Election {
     /// Lets another replica start at once.
     pub(super) async fn resign(&self) {
         self.fence.set(None);
-        for Lease { subject, .. } in self.leases.iter().rev() {
+        for Lease { subject, .. } in self.leases.values().rev() {
             let Ok(Some(lease)) = self.api.get(subject).await else { continue };
             if holder(lease.root()) == self.identity {
                 let patch =
@@ -88,54 +107,86 @@ impl Election {
         }
     }
 
-    /// Takes or renews every lease that it can, and says whether it has them all.
+    /// Takes or renews leases up to the first that it cannot have, and says whether it has them all.
     async fn bid(&mut self) -> Result<bool, ApiError> {
-        let (began, mut has_all) = (Instant::now(), true);
-        for index in 0..self.leases.len() {
-            let limit = self.length / 3;
-            let bid = tokio::time::timeout(limit, self.bid_for(index, has_all)).await;
-            has_all = bid.unwrap_or_else(|_| Err(ApiError::too_slow(limit)))?;
+        let began = Instant::now();
+        self.look().await?;
+        for lease in self.leases.values() {
+            let held = lease.other_holder(&self.identity).map(|holder| (lease.subject.clone(), holder.to_owned()));
+            if held.is_some() || !self.take(lease).await? {
+                if let Some((lease, holder)) = held.filter(|held| self.awaited.as_ref() != Some(held)) {
+                    tracing::info!(%lease, holder, "another process holds a lease, so this one stands by");
+                    self.awaited = Some((lease, holder));
+                }
+                self.fence.set(None);
+                return Ok(false);
+            }
         }
         // The last third is left for requests that are already on their way.
-        self.fence.set(has_all.then_some(began + self.length * 2 / 3));
-        Ok(has_all)
+        self.fence.set(Some(began + self.length * 2 / 3));
+        self.awaited = None;
+        Ok(true)
     }
 
     /// Even a lease that it may not take yet is looked at, so that they all run out together.
-    async fn bid_for(&mut self, index: usize, may_take: bool) -> Result<bool, ApiError> {
-        let Lease { subject, seen } = &mut self.leases[index];
+    async fn look(&mut self) -> Result<(), ApiError> {
+        let mut found = BTreeMap::new();
+        for (index, name) in self.names.iter().enumerate() {
+            let request = Request::get(format!("{}?fieldSelector=metadata.name%3D{name}", Kind::Lease.path("")));
+            let list = self.api.send_within(request, self.length / 3).await?.document()?;
+            let wanted = [CLUSTER_WIDE, &self.home].map(|namespace| (Kind::Lease.named(namespace, name), None));
+            let listed = list.root().get("items").items().map(|it| (Kind::Lease.of_object(it), Some(it.to_document())));
+            for (subject, object) in wanted.into_iter().chain(listed).filter(|(it, _)| *it.key.name == **name) {
+                let rank = rank(subject.key.namespace, index);
+                let mut lease = Lease { subject, object, unchanged_since: Instant::now() };
+                if let Some(known) = self.leases.get(&rank).filter(|known| known.version() == lease.version()) {
+                    lease.unchanged_since = known.unchanged_since;
+                }
+                found.insert(rank, lease);
+            }
+        }
+        self.leases = found;
+        Ok(())
+    }
+
+    /// False if another was quicker.
+    async fn take(&self, Lease { subject, object, .. }: &Lease) -> Result<bool, ApiError> {
         let now = fine_stamp(time_of_day());
         let seconds = self.length.as_millis().div_ceil(1000) as u64;
         let mut spec = json!({"holderIdentity": self.identity, "leaseDurationSeconds": seconds, "renewTime": now});
-        let request = match self.api.get(subject).await? {
+        let request = match object.as_ref().map(Document::root) {
             None => {
                 spec["acquireTime"] = now.into();
                 let lease = json!({"metadata": {"name": &*subject.key.name}, "spec": spec});
                 Request::post(Kind::Lease.path(&subject.key.namespace), &lease)
             }
             Some(lease) => {
-                let (held, version) = (lease.root().get("spec"), version(lease.root()));
-                seen.take_if(|(known, _)| known != version);
-                let (_, since) = seen.get_or_insert_with(|| (version.into(), Instant::now()));
-                let length = held.get("leaseDurationSeconds").as_i64().unwrap_or(0).unsigned_abs();
-                match holder(lease.root()) {
-                    holder if holder == self.identity => {}
-                    holder if !holder.is_empty() && since.elapsed() < Duration::from_secs(length) => return Ok(false),
-                    _ => {
-                        spec["acquireTime"] = now.into();
-                        spec["leaseTransitions"] = (held.get("leaseTransitions").as_i64().unwrap_or(0) + 1).into();
-                    }
+                if holder(lease) != self.identity {
+                    let transitions = lease.get("spec").get("leaseTransitions").as_i64().unwrap_or(0);
+                    spec["acquireTime"] = now.into();
+                    spec["leaseTransitions"] = (transitions + 1).min(i32::MAX.into()).into();
                 }
-                Request::merge(subject.path(), &json!({"metadata": {"resourceVersion": version}, "spec": spec}))
+                Request::merge(subject.path(), &json!({"metadata": {"resourceVersion": version(lease)}, "spec": spec}))
             }
         };
-        if !may_take {
-            return Ok(false);
-        }
-        match self.api.send(request).await {
-            Err(error) if error.code() == Some(409) => Ok(false),
+        match self.api.send_within(request, self.length / 3).await {
+            Err(error) if error.code() == Some(409) || error.code() == Some(404) && object.is_some() => Ok(false),
             answer => answer.map(|_| true),
         }
+    }
+}
+
+impl Lease {
+    fn version(&self) -> Option<&str> {
+        self.object.as_ref().map(|object| version(object.root()))
+    }
+
+    /// Whoever else holds it, unless it has run out.
+    fn other_holder(&self, own: &str) -> Option<&str> {
+        let lease = self.object.as_ref()?.root();
+        let seconds = lease.get("spec").get("leaseDurationSeconds").as_i64().unwrap_or(0).unsigned_abs();
+        let is_current = self.unchanged_since.elapsed() < Duration::from_secs(seconds);
+        Some(holder(lease)).filter(|holder| is_current && !holder.is_empty() && *holder != own)
     }
 }
 

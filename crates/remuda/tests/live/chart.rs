@@ -11,6 +11,20 @@ use crate::process::remuda;
 use crate::release::helm;
 use crate::wait_until;
 
+/// Pods of these classes need a quota that covers them.
+const GKE_QUOTA_RULE: &str = "
+apiVersion: apiserver.config.k8s.io/v1
+kind: AdmissionConfiguration
+plugins:
+  - name: ResourceQuota
+    configuration:
+      apiVersion: apiserver.config.k8s.io/v1
+      kind: ResourceQuotaConfiguration
+      limitedResources:
+        - resource: pods
+          matchScopes:
+            - {scopeName: PriorityClass, operator: In, values: [system-cluster-critical, system-node-critical]}";
+
 #[test]
 fn it_keeps_step_with_the_binary() {
     let read = |file: &str| std::fs::read_to_string(format!("{ROOT}/charts/remuda/{file}")).unwrap();
@@ -21,7 +35,10 @@ fn it_keeps_step_with_the_binary() {
 
 #[test]
 fn it_installs_as_a_dry_run_that_cannot_write() {
-    let plane = Plane::up(&[], "");
+    let rules = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&rules, GKE_QUOTA_RULE).unwrap();
+    let admission = format!("--admission-control-config-file={}", rules.path().display());
+    let plane = Plane::with_server_flags(&["controller-manager"], "--controllers=resourcequota-controller", &admission);
     let release = plane.release("remuda", "ops");
     let annotations = json!({"eks.amazonaws.com/role-arn": "arn:aws:iam::123456789012:role/remuda"});
     let values = json!({"controller": {"serviceAccount": {"annotations": annotations}}});
@@ -36,14 +53,17 @@ fn it_installs_as_a_dry_run_that_cannot_write() {
     assert_eq!(budget["spec"]["selector"], controller["spec"]["selector"]);
     assert_eq!(agent["spec"]["template"]["spec"]["tolerations"], json!([{"operator": "Exists"}]));
 
-    plane.kubectl("label namespace ops pod-security.kubernetes.io/enforce=restricted");
-    let is_admitted = |workload: &Json| {
+    let is_admitted_to = |namespace: &str, workload: &Json| {
         let spec = &workload["spec"]["template"]["spec"];
         let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "trial"}, "spec": spec});
-        plane.try_with_input("create --dry-run=server --validate=false -n ops -f -", &pod.to_string()).status.success()
+        let line = format!("create --dry-run=server --validate=false -n {namespace} -f -");
+        plane.try_with_input(&line, &pod.to_string()).status.success()
     };
-    wait_until("Pod Security refuses the agent", || !is_admitted(&agent));
-    assert!(is_admitted(&controller));
+    wait_until("the quota admits both", || is_admitted_to("ops", &controller) && is_admitted_to("ops", &agent));
+    assert!(!is_admitted_to("default", &controller), "GKE's rule is not in force");
+    plane.kubectl("label namespace ops pod-security.kubernetes.io/enforce=restricted");
+    wait_until("Pod Security refuses the agent", || !is_admitted_to("ops", &agent));
+    assert!(is_admitted_to("ops", &controller));
 
     plane.create([node("worker-1", 2)]);
     let deadlock = r#"{"type":"KernelDeadlock","status":"True","lastTransitionTime":"2020-01-01T00:00:00Z"}"#;
@@ -66,7 +86,7 @@ fn it_installs_as_a_dry_run_that_cannot_write() {
 
     drop(in_earnest);
     release.helm("uninstall remuda");
-    let kinds = "clusterroles,clusterrolebindings,roles,rolebindings,serviceaccounts,deployments,daemonsets";
+    let kinds = "clusterroles,clusterrolebindings,roles,rolebindings,serviceaccounts,deployments,daemonsets,quota";
     assert_eq!(plane.kubectl(&format!("get {kinds} -A -l app.kubernetes.io/name=remuda -o name")), "");
     // Pools, and so their machines, outlive the release.
     plane.kubectl("get crd awsnodepools.multicloud.cluster.gke.io");
@@ -76,7 +96,7 @@ fn template(settings: &str) -> std::io::Result<std::process::Output> {
     helm(&format!("template remuda charts/remuda --namespace ops --set {settings}")).output()
 }
 
-/// Each as `verb:resource`, with `@namespace` if a Role gives it.
+/// Each as `verb:resource`, with `@namespace` if a Role gives it, or `(some)` if it is only for some names anywhere.
 fn grants(settings: &str) -> BTreeSet<String> {
     fn words<'a>(rule: Value<'a>, field: &str) -> Vec<&'a str> {
         rule.get(field).items().filter_map(Value::text).collect()
@@ -86,6 +106,7 @@ fn grants(settings: &str) -> BTreeSet<String> {
         let role = document.root();
         let place = role.get("metadata").get("namespace").text().map(|name| format!("@{name}")).unwrap_or_default();
         for rule in role.get("rules").items() {
+            let place = if place.is_empty() && rule.get("resourceNames").exists() { "(some)" } else { &place };
             for verb in words(rule, "verbs") {
                 grants.extend(words(rule, "resources").iter().map(|resource| format!("{verb}:{resource}{place}")));
             }
@@ -102,7 +123,7 @@ fn writes(grants: &BTreeSet<String>) -> BTreeSet<&str> {
 /// That they are enough is shown by every test that runs a controller.
 #[test]
 fn it_grants_nothing_for_a_controller_that_is_off() {
-    let every = "create:events create:leases@ops patch:leases@ops";
+    let every = "create:events create:leases@ops create:leases@kube-system patch:leases(some)";
     let scaling = "patch:nodes delete:nodes create:pods/eviction";
     let pools = "patch:awsnodepools patch:awsnodepools/status";
     let kubelets = "create:nodes patch:nodes/status patch:pods/status delete:pods create:leases@kube-node-lease \
@@ -131,7 +152,7 @@ fn it_grants_nothing_for_a_controller_that_is_off() {
         assert!(!real.contains(unread) && !real.iter().any(|grant| grant.contains(":secrets")), "{controller}");
     }
     let of_agent = Vec::from_iter(grants("controller.enabled=false,agent.namePods=false"));
-    assert_eq!(of_agent, ["create:events@default", "patch:events@default", "patch:nodes/status"]);
+    assert_eq!(of_agent, ["create:events@default", "get:nodes", "patch:events@default", "patch:nodes/status"]);
 }
 
 #[test]

@@ -29,11 +29,18 @@ pub(crate) struct Plane {
 impl Plane {
     /// `parts` are `scheduler` and `controller-manager`.
     pub(crate) fn up(parts: &[&str], manager_flags: &str) -> Plane {
+        Plane::with_server_flags(parts, manager_flags, "")
+    }
+
+    pub(crate) fn with_server_flags(parts: &[&str], manager_flags: &str, server_flags: &str) -> Plane {
         let plane = Plane { folder: tempfile::tempdir().unwrap() };
         let (policy, log) = (plane.write("audit.yaml", AUDIT_POLICY), plane.file("audit.log"));
         let mut up = plane.script("up");
         up.args(parts).env("CONTROLLER_MANAGER_FLAGS", manager_flags);
-        succeeded(up.env("APISERVER_FLAGS", format!("--audit-policy-file={policy} --audit-log-path={log}")).output());
+        succeeded(
+            up.env("APISERVER_FLAGS", format!("--audit-policy-file={policy} --audit-log-path={log} {server_flags}"))
+                .output(),
+        );
         plane
     }
 
