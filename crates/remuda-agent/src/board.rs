@@ -16,6 +16,8 @@ use crate::pressure::Pass;
 const LONGEST_MESSAGE: usize = 4096;
 /// The bytes of Events that one look keeps.
 const MOST_KEPT: usize = 32 << 20;
+/// The reason of a log monitor's condition while it is Unknown.
+const UNREAD: &str = "LogNotRead";
 
 /// From better to worse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -76,12 +78,14 @@ pub(crate) struct State {
     pub(crate) held: Vec<Held>,
     /// By reason.
     pub(crate) counts: BTreeMap<String, u64>,
+    /// Faults that an earlier run found, and that stand on the Node.
+    pub(crate) inherited: Vec<Condition>,
     pub(crate) pass: Pass,
     pub(crate) audience: Audience,
 }
 
 pub(crate) struct Held {
-    /// As declared. `None` is one that is not reported until it has been checked.
+    /// As declared. `None` is one whose plugin has yet to run.
     pub(crate) conditions: Vec<Option<Condition>>,
     pub(crate) progress: Progress,
 }
@@ -89,14 +93,17 @@ pub(crate) struct Held {
 impl Board {
     pub(crate) fn new(monitors: Vec<Monitor>, audience: Audience) -> Board {
         let hold = |monitor: &Monitor| {
-            let is_shy = matches!(&monitor.kind, Kind::Plugin(plugins) if plugins.skips_initial_status);
-            let awaits_check = |at| is_shy && monitor.problems().iter().any(|problem| problem.condition == Some(at));
-            let conditions = (0..monitor.conditions.len()).map(|at| (!awaits_check(at)).then(|| healthy(monitor, at)));
+            let has_rule = |at| monitor.problems().iter().any(|problem| problem.condition == Some(at));
+            let conditions = (0..monitor.conditions.len()).map(|at| match monitor.kind {
+                Kind::Log(_) => Some(unread(monitor, at, "the log has not been read to its end")),
+                Kind::Plugin(_) => (!has_rule(at)).then(|| healthy(monitor, at)),
+            });
             Held { conditions: conditions.collect(), progress: Progress::default() }
         };
         let problems = monitors.iter().filter(|monitor| monitor.is_counted).flat_map(Monitor::problems);
         let counts = problems.map(|problem| (problem.reason.clone(), 0)).collect();
-        let state = State { held: monitors.iter().map(hold).collect(), counts, pass: Pass::default(), audience };
+        let held = monitors.iter().map(hold).collect();
+        let state = State { held, counts, inherited: Vec::new(), pass: Pass::default(), audience };
         Board { monitors, conditions_changed: Notify::new(), event_added: Notify::new(), state: Mutex::new(state) }
     }
 
@@ -174,6 +181,30 @@ impl Board {
         self.state().held[index].progress = progress;
     }
 
+    /// A log monitor has read all that there is, or says why it cannot. A fault that it has found stands either way.
+    pub(crate) fn conclude(&self, index: usize, trouble: Option<&str>) {
+        let monitor = &self.monitors[index];
+        let status = if trouble.is_some() { Status::Unknown } else { Status::False };
+        for (at, held) in self.state().held[index].conditions.iter_mut().flatten().enumerate() {
+            if held.status != Status::True && (held.status != status || trouble.is_some_and(|why| why != held.message))
+            {
+                let since = if held.status == status { held.since } else { time_of_day() };
+                let now = trouble.map_or_else(|| healthy(monitor, at), |why| unread(monitor, at, why));
+                *held = Condition { since, ..now };
+                self.conditions_changed.notify_one();
+            }
+        }
+    }
+
+    /// Whether a plugin gives this reason for this condition, and so can tell when it no longer holds.
+    pub(crate) fn has_check(&self, condition: &str, reason: &str) -> bool {
+        self.monitors.iter().filter(|monitor| matches!(monitor.kind, Kind::Plugin(_))).any(|monitor| {
+            let sets_it =
+                |problem: &Problem| problem.condition.is_some_and(|at| monitor.conditions[at].name == condition);
+            monitor.problems().into_iter().any(|problem| problem.reason == reason && sets_it(problem))
+        })
+    }
+
     pub(crate) fn has_read_the_lookbacks(&self) -> bool {
         let is_read = |(monitor, held): (&Monitor, &Held)| match monitor.kind {
             Kind::Log(_) => held.progress.has_caught_up,
@@ -182,18 +213,36 @@ impl Board {
         self.monitors.iter().zip(&self.state().held).all(is_read)
     }
 
-    /// Where monitors declare the same condition, the worst report counts.
+    /// What this run has found. Where monitors declare the same condition, the worst report counts.
     pub(crate) fn conditions(&self) -> Vec<Condition> {
-        let mut merged: Vec<Condition> = Vec::new();
-        for condition in self.state().held.iter().flat_map(|held| held.conditions.iter().flatten()) {
+        let (mut merged, state) = (Vec::<Condition>::new(), self.state());
+        for condition in state.held.iter().flat_map(|held| held.conditions.iter().flatten()) {
             match merged.iter_mut().find(|namesake| namesake.name == condition.name) {
                 Some(namesake) if namesake.status < condition.status => namesake.clone_from(condition),
                 Some(_) => {}
                 None => merged.push(condition.clone()),
             }
         }
+        for (monitor, held) in self.monitors.iter().zip(&state.held) {
+            for (unchecked, _) in monitor.conditions.iter().zip(&held.conditions).filter(|(_, held)| held.is_none()) {
+                merged.retain(|condition| condition.name != unchecked.name || condition.status == Status::True);
+            }
+        }
         merged
     }
+
+    /// With the faults that an earlier run found.
+    pub(crate) fn standing_conditions(&self) -> Vec<Condition> {
+        let mut conditions = self.conditions();
+        for fault in &self.state().inherited {
+            conditions.iter_mut().filter(|held| held.name == fault.name).for_each(|held| held.clone_from(fault));
+        }
+        conditions
+    }
+}
+
+fn unread(monitor: &Monitor, at: usize, why: &str) -> Condition {
+    Condition { status: Status::Unknown, reason: UNREAD.into(), message: why.into(), ..healthy(monitor, at) }
 }
 
 fn healthy(monitor: &Monitor, at: usize) -> Condition {

@@ -1,6 +1,7 @@
 //! Internal to Remuda: watches one machine for problems and pressure.
 
 mod board;
+mod conditions;
 mod config;
 mod events;
 mod go;

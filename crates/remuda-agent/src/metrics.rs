@@ -39,7 +39,9 @@ fn gauges<'a>(board: &'a Board, state: &State) -> BTreeMap<(&'a str, &'a str), b
         for problem in monitor.problems() {
             let Some(at) = problem.condition else { continue };
             let (declared, now) = (&monitor.conditions[at], held.conditions[at].as_ref());
-            let is_true = now.is_some_and(|now| now.status == Status::True && now.reason == problem.reason);
+            let inherited = state.inherited.iter().find(|fault| fault.name == declared.name);
+            let is_true =
+                inherited.or(now).is_some_and(|now| now.status == Status::True && now.reason == problem.reason);
             *gauges.entry((&*declared.name, &*problem.reason)).or_default() |= is_true;
             // node-problem-detector has this series too, always at 0.
             if matches!(monitor.kind, Kind::Plugin(_)) {

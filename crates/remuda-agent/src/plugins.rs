@@ -1,7 +1,7 @@
 //! Runs custom plugins.
 
 use std::process::Stdio;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use remuda_live::clock::{duration, time_of_day};
@@ -13,7 +13,7 @@ use tokio::task::JoinSet;
 use tokio::time::{MissedTickBehavior, timeout};
 
 use crate::board::{Board, Status};
-use crate::config::{Check, Kind};
+use crate::config::{Check, Kind, Problem};
 use crate::go::quoted;
 
 /// Of each of a program's two streams. The rest is read and dropped.
@@ -22,6 +22,10 @@ const MOST_CAPTURED: u64 = 4096;
 const GRACE: Duration = Duration::from_millis(500);
 const NOT_STARTED: &str = "Error in starting plugin. Please check the error log";
 
+type Finding = (Status, String);
+/// The latest for each rule's problem.
+type Findings = Vec<(Problem, Option<Finding>)>;
+
 /// One rule of one monitor.
 struct Runner {
     board: Arc<Board>,
@@ -29,6 +33,8 @@ struct Runner {
     check: Check,
     /// Shared by the rules of a monitor.
     slots: Arc<Semaphore>,
+    /// Shared too.
+    findings: Arc<Mutex<Findings>>,
     /// Killed, but stuck in the kernel, as on a dead disk.
     undying: Option<Child>,
     /// The process groups of earlier runs.
@@ -86,11 +92,13 @@ fn runners(board: &Arc<Board>) -> Vec<Runner> {
     for (monitor, config) in board.monitors.iter().enumerate() {
         let Kind::Plugin(plugins) = &config.kind else { continue };
         let slots = Arc::new(Semaphore::new(plugins.concurrency.min(plugins.checks.len())));
+        let findings = Arc::new(Mutex::new(plugins.checks.iter().map(|check| (check.problem.clone(), None)).collect()));
         runners.extend(plugins.checks.iter().map(|check| Runner {
             board: board.clone(),
             monitor,
             check: check.clone(),
             slots: slots.clone(),
+            findings: Arc::clone(&findings),
             undying: None,
             groups: Vec::new(),
             last_complaint: String::new(),
@@ -100,11 +108,26 @@ fn runners(board: &Arc<Board>) -> Vec<Runner> {
 }
 
 impl Runner {
-    fn record(&self, (status, message): (Status, String)) {
-        self.board.record(self.monitor, &self.check.problem, status, &message, time_of_day());
+    /// Of the problems that set one condition the worst counts, so a check cannot clear what it did not measure.
+    fn record(&self, finding: Finding) {
+        let own = &self.check.problem;
+        if own.condition.is_none() {
+            return self.board.record(self.monitor, own, finding.0, &finding.1, time_of_day());
+        }
+        let mut findings = self.findings.lock().unwrap_or_else(PoisonError::into_inner);
+        for (_, latest) in findings.iter_mut().filter(|(problem, _)| problem == own) {
+            *latest = Some(finding.clone());
+        }
+        let related = || findings.iter().filter(|(problem, _)| problem.condition == own.condition);
+        let checked = related().filter_map(|(problem, latest)| Some((problem, latest.as_ref()?)));
+        if let Some((problem, worst)) = checked.max_by_key(|(_, (status, _))| *status)
+            && (worst.0 == Status::True || related().all(|(_, latest)| latest.is_some()))
+        {
+            self.board.record(self.monitor, problem, worst.0, &worst.1, time_of_day());
+        }
     }
 
-    async fn run(&mut self) -> (Status, String) {
+    async fn run(&mut self) -> Finding {
         let _slot = self.slots.clone().acquire_owned().await;
         let mut command = Command::new(&self.check.program);
         command.args(&self.check.arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());

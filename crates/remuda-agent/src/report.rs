@@ -1,4 +1,4 @@
-//! Writes conditions and Events to the cluster, and keeps trying while it is away.
+//! Writes Events to the cluster, and keeps trying while it is away.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -6,17 +6,12 @@ use std::time::{Duration, Instant};
 use remuda_live::clock::{stamp, time_of_day};
 use remuda_live::{ApiError, Connection, NodeApi};
 use remuda_model::Time;
-use serde_json::{Value as Json, json};
+use serde_json::json;
 use tokio::time::{sleep, timeout};
 
-use crate::board::{Audience, Board, Condition};
+use crate::board::{Audience, Board};
 use crate::events::Series;
 
-/// Before the first patch, so that a restart finds a fault in the lookback again before it would take it back.
-const HEAD_START: Duration = Duration::from_millis(500);
-/// It is given again while a log is still being read, up to this many times in all.
-const MOST_HEAD_STARTS: usize = 60;
-const SHORTEST_GAP: Duration = Duration::from_secs(1);
 /// A name has at most 253 bytes.
 const LONGEST_STEM: usize = 200;
 
@@ -29,45 +24,6 @@ pub struct Reporting {
     pub heartbeat: Option<Duration>,
     /// With `None`, no Event is written.
     pub event_namespace: Option<String>,
-}
-
-pub(crate) async fn conditions(board: Arc<Board>, api: NodeApi, heartbeat: Duration) {
-    let (mut failures, mut reported) = (Failures::of("report the conditions"), Vec::new());
-    for _ in 0..MOST_HEAD_STARTS {
-        sleep(HEAD_START).await;
-        if board.has_read_the_lookbacks() {
-            break;
-        }
-    }
-    loop {
-        let conditions = board.conditions();
-        if !conditions.is_empty() {
-            let (began, now) = (Instant::now(), stamp(time_of_day()));
-            let listed = conditions.iter().map(|condition| condition_json(condition, &now));
-            if let Err(error) = api.patch_conditions(listed.collect()).await {
-                failures.wait_after(&error).await;
-                continue;
-            }
-            if failures.end() || conditions != reported {
-                tracing::info!("reported the conditions");
-            }
-            reported = conditions;
-            sleep(SHORTEST_GAP.saturating_sub(began.elapsed())).await;
-        }
-        let _ = timeout(heartbeat.saturating_sub(SHORTEST_GAP), async {
-            while board.conditions() == reported {
-                board.conditions_changed.notified().await;
-            }
-        })
-        .await;
-    }
-}
-
-fn condition_json(Condition { name, status, reason, message, since }: &Condition, now: &str) -> Json {
-    json!({
-        "type": name, "status": status.name(), "reason": reason, "message": message,
-        "lastHeartbeatTime": now, "lastTransitionTime": stamp(*since),
-    })
 }
 
 /// With no `target` they are only logged, and the outbox is emptied all the same.
@@ -135,18 +91,18 @@ async fn write_event(api: &NodeApi, namespace: &str, series: &Series, started: T
 }
 
 /// Failures in a row. Each kind is logged once.
-struct Failures {
+pub(crate) struct Failures {
     job: &'static str,
     count: u32,
     last: Option<Option<u16>>,
 }
 
 impl Failures {
-    fn of(job: &'static str) -> Failures {
+    pub(crate) fn of(job: &'static str) -> Failures {
         Failures { job, count: 0, last: None }
     }
 
-    async fn wait_after(&mut self, error: &ApiError) {
+    pub(crate) async fn wait_after(&mut self, error: &ApiError) {
         if self.last.replace(error.code()) != Some(error.code()) {
             tracing::warn!("cannot {}: {error}", self.job);
         }
@@ -156,7 +112,7 @@ impl Failures {
     }
 
     /// Returns whether there were any.
-    fn end(&mut self) -> bool {
+    pub(crate) fn end(&mut self) -> bool {
         std::mem::replace(self, Failures::of(self.job)).count > 0
     }
 }

@@ -15,7 +15,7 @@ use crate::events::Outbox;
 use crate::logs::LogWatch;
 use crate::pressure::{PressureWatch, can_rank, first_to_go};
 use crate::report::{self, Reporting};
-use crate::{Options, metrics, plugins};
+use crate::{Options, conditions, metrics, plugins};
 
 const PATHS: &str = "/metrics, /healthz and /conditions";
 
@@ -45,7 +45,7 @@ pub fn watch(options: &Options, reporting: Option<&Reporting>, listeners: &[List
         }
         plugins::keep_running(&board);
         if let Some((api, heartbeat)) = api.clone().zip(reporting.and_then(|reporting| reporting.heartbeat)) {
-            tokio::spawn(report::conditions(board.clone(), api, heartbeat));
+            tokio::spawn(conditions::report(board.clone(), api, heartbeat, options.machine.clone()));
         }
         let namespace = reporting.and_then(|reporting| reporting.event_namespace.clone());
         tokio::spawn(report::events(board.clone(), api.clone().zip(namespace)));
@@ -69,7 +69,7 @@ async fn serve(board: &Arc<Board>, listener: Listener) -> Result<(), Failure> {
         "/healthz" => Some(Answer::ok(Answer::PLAIN, "ok\n".into())),
         "/conditions" => {
             let entry = |Condition { name, status, reason, message, since }| json!({"type": name, "status": status.name(), "transition": stamp(since), "reason": reason, "message": message});
-            let list: serde_json::Value = board.conditions().into_iter().map(entry).collect();
+            let list: serde_json::Value = board.standing_conditions().into_iter().map(entry).collect();
             Some(Answer::ok("application/json", list.to_string()))
         }
         _ => None,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use remuda_document::Document;
+use remuda_document::{Document, Value};
 use serde_json::{Value as Json, json};
 
 use crate::Failure;
@@ -24,10 +24,16 @@ impl NodeApi {
         &self.node
     }
 
-    /// Conditions of other types stay as they are.
-    pub async fn patch_conditions(&self, conditions: Json) -> Result<(), ApiError> {
+    pub async fn read_node(&self) -> Result<Document, ApiError> {
+        self.api.send(Request::get(Kind::Node.named("", &self.node).path())).await?.document()
+    }
+
+    /// Conditions of other types stay as they are. It fails with 409 if the Node is no longer as it was `read`.
+    pub async fn patch_conditions(&self, read: Value<'_>, conditions: &[Json]) -> Result<(), ApiError> {
         let path = Kind::Node.named("", &self.node).path() + "/status";
-        self.api.send(Request::merge_by_key(path, &json!({"status": {"conditions": conditions}}))).await.map(drop)
+        let version = read.get("metadata").get("resourceVersion").text();
+        let patch = json!({"metadata": {"resourceVersion": version}, "status": {"conditions": conditions}});
+        self.api.send(Request::merge_by_key(path, &patch)).await.map(drop)
     }
 
     pub async fn create_event(&self, namespace: &str, event: &Json) -> Result<(), ApiError> {

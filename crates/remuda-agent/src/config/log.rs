@@ -46,6 +46,8 @@ pub(crate) struct LogRule {
     pub(crate) problem: Problem,
     pub(crate) pattern: Regex,
     pub(crate) suffix: Option<String>,
+    /// The patterns of other monitors that report the same problem from the same log.
+    pub(crate) unless: Vec<Regex>,
 }
 
 impl LogConfig {
@@ -57,7 +59,12 @@ impl LogConfig {
     ) -> Option<LogConfig> {
         let rule = |(map, problem): (Value, Option<Problem>)| {
             let suffix = fields.text(map, "patternGeneratedMessageSuffix").map(String::from);
-            Some(LogRule { pattern: fields.pattern(map, "pattern", r"\z")?, problem: problem?, suffix })
+            Some(LogRule {
+                pattern: fields.pattern(map, "pattern", r"\z")?,
+                problem: problem?,
+                suffix,
+                unless: Vec::new(),
+            })
         };
         Some(LogConfig {
             rules: rules.into_iter().filter_map(rule).collect(),

@@ -66,11 +66,18 @@ pub(crate) struct Declared {
 }
 
 /// What a rule reports.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Problem {
     pub(crate) reason: String,
     /// For a permanent one, which of the monitor's conditions it sets.
     pub(crate) condition: Option<usize>,
+}
+
+impl Problem {
+    /// Its reason and condition.
+    fn names<'a>(&'a self, conditions: &'a [Declared]) -> (&'a str, Option<&'a str>) {
+        (&self.reason, self.condition.map(|at| &*conditions[at].name))
+    }
 }
 
 impl Monitor {
@@ -117,6 +124,25 @@ impl Monitor {
             _ => Kind::Log(LogConfig::read(root, plugin, rules, fields)?),
         };
         Some(Monitor { file: file.into(), source, is_counted, conditions, kind })
+    }
+
+    /// Leaves to the other monitors what they too find in the kernel's log, so that it counts once.
+    pub fn defer_to(&mut self, others: &[Monitor]) {
+        let Kind::Log(LogConfig { kind: LogKind::Kernel(path), rules, lookback, delay, .. }) = &mut self.kind else {
+            return;
+        };
+        for other in others {
+            let Kind::Log(log) = &other.kind else { continue };
+            let is_same_log = matches!(&log.kind, LogKind::Kernel(theirs) if theirs == path);
+            if !is_same_log || log.lookback < *lookback || log.delay > *delay {
+                continue;
+            }
+            for rule in rules.iter_mut() {
+                let own = rule.problem.names(&self.conditions);
+                let alike = log.rules.iter().filter(|theirs| theirs.problem.names(&other.conditions) == own);
+                rule.unless.extend(alike.map(|theirs| theirs.pattern.clone()));
+            }
+        }
     }
 
     pub(crate) fn problems(&self) -> Vec<&Problem> {

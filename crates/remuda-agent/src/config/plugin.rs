@@ -14,6 +14,7 @@ const KEYS: [&str; 6] = [
     "max_output_length",
     "concurrency",
     "enable_message_change_based_condition_update",
+    // It has no effect, since no condition is reported before its first check.
     "skip_initial_status",
 ];
 
@@ -22,7 +23,6 @@ pub(crate) struct PluginConfig {
     pub(crate) concurrency: usize,
     /// A new message alone updates a True condition.
     pub(crate) follows_message: bool,
-    pub(crate) skips_initial_status: bool,
     pub(crate) checks: Vec<Check>,
 }
 
@@ -64,7 +64,6 @@ impl PluginConfig {
             checks: rules.into_iter().filter_map(check).collect(),
             concurrency: fields.count(options, "concurrency", 1).unwrap_or(3),
             follows_message: fields.flag(options, "enable_message_change_based_condition_update").unwrap_or(false),
-            skips_initial_status: fields.flag(options, "skip_initial_status").unwrap_or(false),
         }
     }
 }

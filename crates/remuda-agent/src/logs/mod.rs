@@ -35,6 +35,8 @@ pub(crate) struct LogWatch {
     judge: Judge,
     /// What was last said to be wrong, so that it is said once.
     trouble: Option<String>,
+    /// Of the last read.
+    error: Option<io::Error>,
 }
 
 enum Source {
@@ -43,7 +45,11 @@ enum Source {
 }
 
 enum Format {
-    Kernel { boot: Time, next_sequence: Option<u64> },
+    /// Records are dated from the boot, so without that none can be told to be recent.
+    Kernel {
+        boot: Option<Time>,
+        next_sequence: Option<u64>,
+    },
     File(Box<FileLines>),
 }
 
@@ -56,16 +62,16 @@ struct Judge {
     window: Window,
     progress: Progress,
     has_warned_of_format: bool,
+    /// Some line has had the log's format.
+    has_understood: bool,
 }
 
 impl LogWatch {
     /// One for each of the board's log monitors.
     pub(crate) fn all(board: &Arc<Board>, machine: &Machine) -> Vec<LogWatch> {
         let now = time_of_day();
-        let boot = machine.boot_time(now).unwrap_or_else(|error| {
-            board.warn(format!("cannot tell the time of boot from {error}"));
-            Time::default()
-        });
+        let boot = machine.boot_time(now);
+        let boot = boot.inspect_err(|error| board.warn(format!("cannot tell the time of boot from {error}"))).ok();
         let watch = |(index, monitor): (usize, &Monitor)| match &monitor.kind {
             Kind::Log(config) => Some(LogWatch::new(board.clone(), index, config, boot, now)),
             Kind::Plugin(_) => None,
@@ -73,8 +79,8 @@ impl LogWatch {
         board.monitors.iter().enumerate().filter_map(watch).collect()
     }
 
-    fn new(board: Arc<Board>, monitor: usize, config: &LogConfig, boot: Time, now: Time) -> LogWatch {
-        let since = (now - config.lookback).max(boot + config.delay);
+    fn new(board: Arc<Board>, monitor: usize, config: &LogConfig, boot: Option<Time>, now: Time) -> LogWatch {
+        let since = (now - config.lookback).max(boot.unwrap_or_default() + config.delay);
         let (name, source) = match &config.kind {
             LogKind::Kernel(path) => (
                 path.display().to_string(),
@@ -90,9 +96,9 @@ impl LogWatch {
             }
         };
         let (window, progress) = (Window::new(config.buffer_size), Progress::default());
-        let judge =
-            Judge { board, monitor, config: config.clone(), since, window, progress, has_warned_of_format: false };
-        LogWatch { name, source, judge, trouble: None }
+        let (config, has_warned_of_format, has_understood) = (config.clone(), false, false);
+        let judge = Judge { board, monitor, config, since, window, progress, has_warned_of_format, has_understood };
+        LogWatch { name, source, judge, trouble: None, error: None }
     }
 
     /// Reads a little. Returns whether there may be more at once.
@@ -105,9 +111,13 @@ impl LogWatch {
                 judge.take(String::from_utf8_lossy(message).trim(), time);
             }),
         };
-        self.judge.progress.has_caught_up |= !matches!(outcome, Ok(true));
-        self.note(outcome.as_ref().err());
-        outcome.unwrap_or(false)
+        let has_more = matches!(outcome, Ok(true));
+        if !has_more {
+            self.judge.progress.has_caught_up = true;
+            self.conclude(outcome.err());
+        }
+        self.judge.board.set_progress(self.judge.monitor, self.judge.progress);
+        has_more
     }
 
     pub(crate) fn follow(mut self) -> ! {
@@ -133,7 +143,10 @@ impl LogWatch {
             if !has_more && (has_waited || !tail.is_pipe()) {
                 tail.finish(&mut |line| self.judge.take_line(format, line));
                 if tail.is_pipe() && self.judge.progress.lines == 0 {
-                    self.judge.board.warn(format!("nothing came through the pipe {}", self.name));
+                    self.conclude(Some(io::Error::other("nothing came through the pipe")));
+                } else if self.error.is_none() {
+                    // Its last line may have been the first to be understood, or not to be.
+                    self.conclude(None);
                 }
                 return;
             }
@@ -142,17 +155,29 @@ impl LogWatch {
         }
     }
 
-    fn note(&mut self, error: Option<&io::Error>) {
-        let trouble = error.map(io::Error::to_string);
+    /// Once there is no more to read for now.
+    fn conclude(&mut self, error: Option<io::Error>) {
+        let why = error.as_ref().map(io::Error::to_string).or_else(|| self.doubt().map(String::from));
+        let trouble = why.map(|why| format!("cannot read {}: {why}", self.name));
         if trouble != self.trouble {
             match &trouble {
-                Some(why) => self.judge.board.warn(format!("cannot read {}: {why}", self.name)),
+                Some(trouble) => self.judge.board.warn(trouble.clone()),
                 None => tracing::info!("{} can be read again", self.name),
             }
-            self.trouble = trouble;
         }
-        self.judge.progress.is_readable = error.is_none();
-        self.judge.board.set_progress(self.judge.monitor, self.judge.progress);
+        self.judge.progress.is_readable = trouble.is_none();
+        self.judge.board.conclude(self.judge.monitor, trouble.as_deref());
+        (self.trouble, self.error) = (trouble, error);
+    }
+
+    /// Why a log that gives no error still says nothing of the machine.
+    fn doubt(&self) -> Option<&'static str> {
+        match &self.source {
+            Source::Lines(_, Format::Kernel { boot: None, .. }) => Some("the time of boot is not known"),
+            Source::Lines(tail, _) if tail.is_empty_device() => Some("it is an empty device"),
+            _ if self.judge.progress.unparsed > 0 && !self.judge.has_understood => Some("no line has its format"),
+            _ => None,
+        }
     }
 }
 
@@ -168,16 +193,23 @@ impl Judge {
                 };
                 let expected = next_sequence.replace(record.sequence.saturating_add(1)).unwrap_or(record.sequence);
                 self.progress.lost = self.progress.lost.saturating_add(record.sequence.saturating_sub(expected));
-                if !record.text.is_empty() {
-                    self.take(&record.text, *boot + Span((record.microseconds / 1000) as i64));
+                self.has_understood = true;
+                if let Some(boot) = boot.filter(|_| !record.text.is_empty()) {
+                    self.take(&record.text, boot + Span((record.microseconds / 1000) as i64));
                 }
             }
             Format::File(lines) if lines.is_skipped(&line) => {}
-            Format::File(lines) => match lines.time(&line) {
-                None => self.pass_over(&line, "its time does not fit timestamp and timestampFormat"),
-                Some(time) if time < self.since => {}
-                Some(time) => lines.message(&line).into_iter().for_each(|message| self.take(message, time)),
-            },
+            Format::File(lines) => {
+                let Some(time) = lines.time(&line) else {
+                    return self.pass_over(&line, "its time does not fit timestamp and timestampFormat");
+                };
+                self.has_understood = true;
+                if time >= self.since
+                    && let Some(message) = lines.message(&line)
+                {
+                    self.take(message, time);
+                }
+            }
         }
     }
 
@@ -197,6 +229,9 @@ impl Judge {
         self.window.push(message, time);
         for rule in &self.config.rules {
             let Some((lines, time)) = self.window.find(&rule.pattern) else { continue };
+            if rule.unless.iter().any(|pattern| pattern.is_match(lines)) {
+                continue;
+            }
             let with_suffix = rule.suffix.as_ref().map(|suffix| format!("{lines}; {suffix}"));
             self.board.record(self.monitor, &rule.problem, Status::True, with_suffix.as_deref().unwrap_or(lines), time);
         }

@@ -83,6 +83,12 @@ impl Tail {
         self.current.as_ref().is_some_and(|open| open.found.file_type().is_fifo())
     }
 
+    /// As `/dev/null` is, which a container runtime puts over what it hides.
+    pub(super) fn is_empty_device(&self) -> bool {
+        let is_empty = |open: &Open| open.flow == Flow::Ended && open.position == 0;
+        self.current.as_ref().is_some_and(|open| open.found.file_type().is_char_device() && is_empty(open))
+    }
+
     /// Whether it may have no end.
     pub(super) fn is_stream(&self) -> bool {
         self.current.as_ref().is_some_and(|open| !open.found.is_file())

@@ -49,7 +49,7 @@ fn records_come_through_a_pipe_in_any_pieces() {
 fn one_look_waits_for_no_writer() {
     let rig = Rig::new();
     let config = piped(&rig);
-    assert!(rig.look(&config).warnings[0].starts_with("nothing came through the pipe"));
+    assert!(rig.look(&config).warnings[0].ends_with("nothing came through the pipe"));
 
     let mut idle_writer = File::options().read(true).write(true).open(rig.path("kmsg")).unwrap();
     idle_writer.write_all(b"3,1,3599000000,-;fan1 is slow\n").unwrap();

@@ -9,3 +9,4 @@ mod plugins;
 mod pressure;
 mod rig;
 mod rules;
+mod unreadable;

@@ -49,9 +49,19 @@ fn a_condition_recovers_and_follows_its_message_only_if_asked() {
 }
 
 #[test]
-fn skip_initial_status_hides_a_condition_until_it_is_checked() {
-    let (rig, config) = (Rig::new(), config(vec![rule("permanent", "true")], json!({"skip_initial_status": true})));
-    assert_eq!((rig.follow(&config).sight().conditions.len(), rig.look(&config).conditions.len()), (0, 1));
+fn a_condition_is_not_reported_until_it_is_checked() {
+    for options in [json!({}), json!({"skip_initial_status": true})] {
+        let (rig, config) = (Rig::new(), config(vec![rule("permanent", "true")], options));
+        assert_eq!((rig.follow(&config).sight().conditions.len(), rig.look(&config).conditions.len()), (0, 1));
+    }
+}
+
+#[test]
+fn a_check_does_not_clear_the_problem_of_another() {
+    let mut other = rule("permanent", "true");
+    other["reason"] = "FanBurns".into();
+    let sight = Rig::new().look(&config(vec![rule("permanent", "echo still; exit 1"), other], json!({})));
+    assert_eq!(conditions(&sight), ["FanProblem True FanStopped: still"]);
 }
 
 #[test]

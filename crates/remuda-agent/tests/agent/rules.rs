@@ -73,6 +73,7 @@ fn a_condition_changes_only_with_its_status_or_reason() {
     let rig = Rig::new();
     rig.write("log", "");
     let mut looking = rig.follow(&rig.filelog(json!({})));
+    looking.catch_up();
     assert_eq!(conditions(&looking.sight()), ["FanProblem False FansTurn: all fans turn"]);
     assert_eq!(problem_metrics(&looking).iter().filter(|line| line.ends_with(" 0")).count(), 5);
 

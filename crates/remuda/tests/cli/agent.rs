@@ -40,7 +40,7 @@ fn with_no_monitor_the_kernel_rules_apply() {
     Folder::with(&[])
         .remuda(ONCE)
         .exits(0)
-        .says(&["KernelHasNoDeadlock", "No events."])
+        .says(&["Unknown", "LogNotRead", "No events."])
         .complains(&["cannot read kmsg"]);
 }
 
@@ -74,4 +74,23 @@ fn bad_usage_says_what_to_do() {
     for (line, phrase) in cases {
         folder().remuda(line).exits(2).complains(&[phrase]);
     }
+}
+
+#[test]
+fn what_a_monitor_and_the_kernel_rules_both_find_counts_once() {
+    let folder = folder();
+    let rule = json!({"type": "temporary", "reason": "OOMKilling", "pattern": r"Killed process \d+ \(java.*"});
+    folder
+        .write("own.json", json!({"plugin": "kmsg", "logPath": "kmsg", "lookback": "5m", "rules": [rule]}).to_string());
+    folder
+        .write("kmsg", "3,1,999999999999999,-;Killed process 1 (java)\n3,2,999999999999999,-;Killed process 2 (go)\n");
+    let seen = folder.remuda(&format!("{ONCE} --kernel-rules --monitor own.json -o json")).json();
+    assert_eq!(column(&seen["events"], "message"), ["Killed process 2 (go)", "Killed process 1 (java)"]);
+}
+
+#[test]
+fn the_thresholds_are_those_in_the_kubelets_folder() {
+    let folder = folder();
+    folder.write("kubelet/config.yaml", "{kind: KubeletConfiguration, evictionHard: {memory.available: 123Mi}}");
+    folder.remuda("agent --once --kmsg kmsg --nodefs kubelet").exits(0).says(&["123Mi"]);
 }

@@ -1,5 +1,8 @@
 //! The node agent, with only the chart's rights.
 
+mod relay;
+mod reporters;
+
 use std::io::Write;
 
 use serde_json::{Value as Json, json};
@@ -73,6 +76,8 @@ fn it_reports_problems_and_pressure_and_outlasts_the_api_server() {
     };
     let events = |reason: &str| plane.list(&format!("events?fieldSelector=reason={reason}"));
     let first_event = |reason: &str| wait_for(&format!("{reason} is written"), || events(reason).pop());
+    becomes("FanProblem", "Unknown", "LogNotRead");
+    plane.write("fans.log", "");
     becomes("FanProblem", "False", "FansTurn");
     let warning = "memory.available is 120Mi of 1000Mi, near the hard eviction threshold of 100Mi. \
                    First to go: default/web (uses 300Mi, requests 0).";

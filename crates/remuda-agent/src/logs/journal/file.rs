@@ -46,6 +46,8 @@ pub(super) struct JournalFile {
     pub(super) ahead: Option<(u64, Vec<u8>)>,
     /// It is archived, and all of it was read.
     pub(super) is_finished: bool,
+    /// Why an entry was passed over. It may have told of a fault.
+    pub(super) loss: Option<String>,
     path: PathBuf,
     file: File,
     is_compact: bool,
@@ -67,6 +69,7 @@ impl JournalFile {
             id: FileId::default(),
             ahead: None,
             is_finished: false,
+            loss: None,
             path: path.to_owned(),
             file: open_at_once(path)?,
             is_compact: false,
@@ -95,7 +98,6 @@ impl JournalFile {
 
     /// Fills `ahead`, if the file has another of the program's messages. A damaged entry is passed over.
     pub(super) fn look_ahead(&mut self) -> io::Result<()> {
-        let mut outcome = Ok(());
         while self.ahead.is_none() && !self.is_finished {
             if self.next >= self.count {
                 let header = self.header()?;
@@ -110,10 +112,10 @@ impl JournalFile {
             self.next += 1;
             match self.object(offset, ENTRY, 64).and_then(|entry| self.message(&entry)) {
                 Ok(message) => self.ahead = message,
-                Err(error) => outcome = Err(error),
+                Err(error) => self.loss = Some(error.to_string()),
             }
         }
-        outcome
+        Ok(())
     }
 
     fn header(&self) -> io::Result<[u8; HEADER_SIZE]> {

@@ -23,7 +23,7 @@ pub(super) struct Journal {
     since: Time,
     /// The last listing.
     known: HashMap<Listed, FileId>,
-    /// Those that have, or may yet get, unread entries.
+    /// Those that have, or may yet get, unread entries, and those of which an entry could not be read.
     open: Vec<JournalFile>,
 }
 
@@ -52,7 +52,8 @@ impl Journal {
             let first = waiting.min_by_key(|file| file.ahead.as_ref().map(|(time, _)| *time));
             let Some((time, message)) = first.and_then(|file| file.ahead.take()) else {
                 self.close_finished();
-                return trouble.map_or(Ok(false), Err);
+                let loss = || self.open.iter().find_map(|file| file.loss.as_deref()).map(io::Error::other);
+                return trouble.or_else(loss).map_or(Ok(false), Err);
             };
             take(&message, Time((time / 1000) as i64));
         }
@@ -60,7 +61,8 @@ impl Journal {
     }
 
     fn close_finished(&mut self) {
-        self.open.retain(|file| !file.is_finished && self.known.values().any(|id| *id == file.id));
+        let matters = |file: &JournalFile| !file.is_finished || file.loss.is_some();
+        self.open.retain(|file| matters(file) && self.known.values().any(|id| *id == file.id));
     }
 
     /// Opens the files that are new. One that fails is tried again next time, as journald may be making it.

@@ -11,7 +11,7 @@ use clap::Args;
 use remuda_agent::{Condition, KERNEL_LOG, Machine, Monitor, Options, Reporting, Sight};
 use remuda_document::Diagnostic;
 use remuda_engine::Settings;
-use remuda_engine::pressure::Signal;
+use remuda_engine::pressure::{PressureSettings, Signal};
 use remuda_live::clock::duration;
 use serde_json::{Map, Value as Json, json};
 
@@ -95,8 +95,9 @@ impl Agent {
         if !self.once {
             start_again_without_huge_pages();
         }
-        let settings = self.settings.over(Settings::default())?.pressure;
-        let options = Options { monitors: self.monitors()?, machine: self.paths.machine()?, settings };
+        let machine = self.paths.machine()?;
+        let settings = self.settings.over(kubelets_settings(&machine))?.pressure;
+        let options = Options { monitors: self.monitors()?, machine, settings };
         if self.once {
             let sight = remuda_agent::look(&options)?;
             warn(&sight.warnings);
@@ -115,11 +116,14 @@ impl Agent {
     fn monitors(&self) -> Result<Vec<Monitor>, Failure> {
         let files: Vec<PathBuf> = self.monitors.iter().cloned().chain(self.detector.files()).collect();
         let (mut monitors, mut faults) = (Vec::new(), Vec::new());
-        if self.kernel_rules || files.is_empty() {
-            monitors.extend(Monitor::kernel_rules(&self.paths.kmsg));
-        }
         let distinct = files.iter().enumerate().filter(|(at, file)| !files[..*at].contains(file));
         monitors.extend(distinct.filter_map(|(_, file)| Monitor::load(file, &mut faults)));
+        if (self.kernel_rules || files.is_empty())
+            && let Some(mut built_in) = Monitor::kernel_rules(&self.paths.kmsg)
+        {
+            built_in.defer_to(&monitors);
+            monitors.insert(0, built_in);
+        }
         if faults.iter().any(Diagnostic::is_error) {
             return Err(faults.into());
         }
@@ -167,6 +171,20 @@ impl Paths {
             containerfs: self.containerfs.clone(),
         })
     }
+}
+
+/// Those of the KubeletConfiguration in the kubelet's folder, where kubeadm puts it, or else the defaults.
+fn kubelets_settings(machine: &Machine) -> Settings {
+    let documents = remuda_document::read_file(&machine.nodefs.join("config.yaml")).unwrap_or_default();
+    let mut settings = Settings::default();
+    if let Some(document) = documents.iter().find(|it| PressureSettings::is_kubelet_configuration(it.root())) {
+        let faults = settings.pressure.read_kubelet_configuration(document.root());
+        // Nobody named this file, so it must not keep the agent from starting.
+        if faults.iter().chain(&Vec::from_iter(settings.check())).any(Diagnostic::is_error) {
+            return Settings::default();
+        }
+    }
+    settings
 }
 
 /// Huge pages speed up a simulation, but would make the agent's heap several times as large, on every node. The
