@@ -33,7 +33,7 @@ fn a_node_is_starting_until_its_gpu_shows(site: &mut Site) {
     let training = |name: &str| pod_for("gpu", name).replace("requests: {cpu: 100m}", "limits: {nvidia.com/gpu: 1}");
     site.plane.create([pool("gpu", "g4dn.xlarge"), training("first")]);
     let node = site.join("gpu", "g4dn.xlarge", json!([]));
-    site.assert_target_after_a_scan("gpu", 1);
+    site.assert_ordered_after_a_scan("gpu", 1);
     assert_eq!(site.plane.pool_status("gpu")["state"], "Resizing");
 
     site.plane.create([training("second")]);
@@ -43,7 +43,7 @@ fn a_node_is_starting_until_its_gpu_shows(site: &mut Site) {
     let shown = json!({"status": {"capacity": gpu, "allocatable": gpu}});
     site.plane.kubectl(&format!("patch node {node} --subresource status -p {shown}"));
     wait_until("a pod is bound", || site.plane.list("pods").iter().any(|pod| host(pod) == Some(&node)));
-    site.assert_target_after_a_scan("gpu", 2);
+    site.assert_ordered_after_a_scan("gpu", 2);
     site.plane.kubectl("delete pod first second --force");
 }
 
@@ -51,7 +51,7 @@ fn an_agents_taint_costs_no_second_node(site: &mut Site) {
     let key = "node.cilium.io/agent-not-ready";
     site.plane.create([pool("cilium", "m5.large"), pod_for("cilium", "meshed")]);
     let node = site.join("cilium", "m5.large", json!([{"key": key, "value": "true", "effect": "NoExecute"}]));
-    site.assert_target_after_a_scan("cilium", 1);
+    site.assert_ordered_after_a_scan("cilium", 1);
     site.plane.kubectl(&format!("taint node {node} {key}-"));
     wait_until("the pod is bound", || host(&site.plane.pod("meshed").unwrap()) == Some(&node));
 }
@@ -59,7 +59,7 @@ fn an_agents_taint_costs_no_second_node(site: &mut Site) {
 fn a_taint_in_the_launch_template_costs_one_node(site: &mut Site) {
     site.plane.create([pool("tainted", "m5.large"), pod_for("tainted", "web")]);
     site.join("tainted", "m5.large", json!([{"key": "dedicated", "value": "db", "effect": "NoSchedule"}]));
-    site.assert_target_after_a_scan("tainted", 1);
+    site.assert_ordered_after_a_scan("tainted", 1);
 
     // This cuts short the wait for an agent to lift it.
     site.restart("--set maxNodeProvisionTime=1s");
@@ -129,11 +129,12 @@ impl Site {
 
     /// The verdict on a pod that comes later, and fits nowhere, shows that there has been a scan.
     #[track_caller]
-    fn assert_target_after_a_scan(&mut self, pool: &str, target: u32) {
+    fn assert_ordered_after_a_scan(&mut self, pool: &str, machines: u32) {
         self.probes += 1;
         let probe = format!("probe-{}", self.probes);
         self.plane.create([pod_for("none", &probe)]);
         self.verdict_on(&probe);
-        assert_eq!(self.plane.pool_status(pool)["targetNodeCount"], target, "{pool}");
+        // Not its target, which a scale-down may have lowered again.
+        assert_eq!(self.plane.pool_status(pool)["intent"]["tokensUsed"], machines, "{pool}");
     }
 }
