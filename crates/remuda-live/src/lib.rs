@@ -17,7 +17,7 @@ pub use driver::{Options, run_controllers, stop_signal};
 pub use health::{Answer, serve_pages};
 pub use logs::start_logs;
 pub use node_api::NodeApi;
-pub use snapshot::Snapshot;
+pub use snapshot::{Audience, Snapshot};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {

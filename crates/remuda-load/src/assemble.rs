@@ -6,7 +6,7 @@ use remuda_model::{Cluster, Key, Pod, Pool, PriorityClass, RuntimeClass, Sym, Ti
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gather::{Capped, Gathered};
-use crate::{Loaded, Request, history, nodes, notes, owners, partial, pools, storage};
+use crate::{Loaded, Request, doubts, history, nodes, notes, owners, partial, pools, storage};
 
 /// Time 0 for input without times: 2026-01-01T00:00:00Z.
 const FIXED_START: Time = Time(1_767_225_600_000);
@@ -49,7 +49,8 @@ pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, 
     if gathered.objects.iter().all(|(object, _)| matches!(object, Object::Operated(_))) && !request.allow_empty {
         return Err(gathered.emptiness());
     }
-    let Gathered { objects, newest, skipped, files_without_objects, has_page, unreadable, warnings } = gathered;
+    let Gathered { objects, newest, skipped, files_without_objects, has_page, unreadable, warnings, .. } = gathered;
+    let (mut doubts, exported_pools) = (gathered.doubts, gathered.exported_pools);
     let start = newest.unwrap_or(FIXED_START);
     let mut loaded = Loaded { start, skipped, files_without_objects, warnings, ..Loaded::default() };
     let mut input = sort_out(objects, &mut loaded);
@@ -69,11 +70,14 @@ pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, 
     add_pods(&mut loaded, &mut input);
 
     let Loaded { cluster, notes, .. } = &mut loaded;
+    let exported = input.workloads.iter().filter(|given| given.exported).map(|given| given.workload.key);
+    doubts.extend(doubts::cut_outsized(cluster, exported));
     input.pools.drain(..).for_each(|pool| cluster.apply_pool(pool, start));
     cluster.check_pod_limit().map_err(|fault| vec![Diagnostic::error(fault)])?;
     nodes::add_made(cluster, &input, request, start, notes)?;
-    pools::complete(cluster, request, start, notes)?;
+    doubts.extend(pools::complete(cluster, request, &exported_pools, start, notes)?);
     cluster.check_pod_limit().map_err(|fault| vec![Diagnostic::error(fault)])?;
+    notes.extend(doubts::notes(cluster, &doubts));
     notes::of_cluster(cluster, notes);
     cluster.take_changes();
     notes.extend(notes::of_unreadable(&unreadable));

@@ -2,19 +2,32 @@
 
 use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
-use std::path::PathBuf;
 
 use remuda_document::{Diagnostic, LIST_GOES_ON, Location, Value};
-use remuda_model::read::{Object, Sharing, UNDATED};
-use remuda_model::{MOST_NODES, MOST_PODS, PodKey, Time, count_of};
-use rustc_hash::FxHashMap;
+use remuda_model::read::{Object, Reading, Sharing, UNDATED};
+use remuda_model::{MOST_NODES, MOST_PODS, NoteKind, PodKey, Sym, Time, count_of};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Request;
+use crate::doubts::Doubt;
 
 const MOST_ERRORS: usize = 50;
 const MOST_ERRORS_COUNTED: usize = 10_000;
 const MOST_WARNINGS: usize = 20;
 
-/// An object with its newest time, its location, and any warning about it.
-type Converted = Result<(Object, Time, Location, Option<Diagnostic>), Vec<Diagnostic>>;
+/// What stands for the file of a live cluster's objects.
+const LIVE: &str = "<live>";
+
+type Converted = Result<Found, Vec<Diagnostic>>;
+
+struct Found {
+    object: Object,
+    newest: Time,
+    exported: bool,
+    location: Location,
+    warning: Option<Diagnostic>,
+    doubt: Option<Box<Doubt>>,
+}
 
 #[derive(Default)]
 pub(crate) struct Gathered {
@@ -27,12 +40,16 @@ pub(crate) struct Gathered {
     pub(crate) has_page: bool,
     pub(crate) unreadable: Vec<Diagnostic>,
     pub(crate) warnings: Vec<Diagnostic>,
+    pub(crate) doubts: Vec<Doubt>,
+    pub(crate) exported_pools: FxHashSet<Sym>,
 }
 
 #[derive(Default)]
 struct Gathering {
     gathered: Gathered,
     seats: FxHashMap<(&'static str, PodKey), usize>,
+    /// By their objects' seats, since an object that comes again may be sound.
+    doubts: BTreeMap<usize, Doubt>,
     errors: Capped<MOST_ERRORS>,
     repeats: Capped<MOST_WARNINGS>,
     pods: u32,
@@ -66,22 +83,29 @@ impl<const N: usize> Capped<N> {
 }
 
 fn convert(sharing: &Sharing, found: remuda_document::Object) -> Converted {
-    let value = found.value;
+    let (value, location) = (found.value, found.value.location());
     if !value.get("metadata").get("resourceVersion").exists() && is_idle_hook(value) {
-        return Ok((Object::Skipped("Helm hook".into()), UNDATED, value.location(), None));
+        let object = Object::Skipped("Helm hook".into());
+        return Ok(Found { object, newest: UNDATED, exported: false, location, warning: None, doubt: None });
     }
     let cut_off =
         |end| Diagnostic::warning("the file ends in the middle of a line, so it may be cut off").at(Some(end));
-    let (object, newest) = sharing.object(found.kind, found.api_version, value).map_err(|mut faults| {
-        faults.extend(value.abrupt_end().map(cut_off));
-        faults
-    })?;
+    let Reading { object, newest, exported, faults, slips, doubts } =
+        sharing.read(found.kind, found.api_version, value);
+    // A file that is cut off has lost more than the end of one object.
+    let may_stand = exported && slips.is_empty() && (faults.is_empty() || value.abrupt_end().is_none());
+    let odd = faults.first().map(|fault| (fault, NoteKind::Unmodelled));
+    let odd = odd.or(doubts.first().map(|fault| (fault, NoteKind::UnclearGoal))).filter(|_| may_stand);
+    let doubt = odd.and_then(|(fault, kind)| Doubt::of(found, &object, fault, kind)).map(Box::new);
+    if doubt.is_none() && !(faults.is_empty() && slips.is_empty()) {
+        return Err(slips.into_iter().chain(faults).chain(value.abrupt_end().map(cut_off)).collect());
+    }
     let repeat = value.repeated_entry().map(|entry| {
         Diagnostic::warning(format!("{} is given twice; only this one counts, as in kubectl", entry.path()))
             .at(entry.key_place())
     });
     let warning = repeat.or_else(|| value.dangling_end().map(cut_off));
-    Ok((object, newest, value.location(), warning))
+    Ok(Found { object, newest, exported, location, warning, doubt })
 }
 
 /// Helm makes these only when it tests, rolls back or removes a release, but `helm template` prints them too.
@@ -93,22 +117,23 @@ fn is_idle_hook(object: Value) -> bool {
 }
 
 impl Gathered {
-    pub(crate) fn from_paths(paths: &[PathBuf]) -> Result<Gathered, Vec<Diagnostic>> {
-        Gathered::keeping(paths, |_, _| (), drop)
+    pub(crate) fn from_request(request: &Request) -> Result<Gathered, Vec<Diagnostic>> {
+        Gathered::keeping(request, |_, _| (), drop)
     }
 
     /// Also hands `sink` what `keep` makes of each sound object, in order.
     pub(crate) fn keeping<T: Send>(
-        paths: &[PathBuf],
+        request: &Request,
         keep: impl Fn(remuda_document::Object, &Object) -> T + Sync,
         mut sink: impl FnMut(T) + Send,
     ) -> Result<Gathered, Vec<Diagnostic>> {
         let (sharing, mut gathering) = (Sharing::default(), Gathering::default());
         let read = |found: remuda_document::Object| {
             let converted = convert(&sharing, found);
-            (converted.as_ref().ok().map(|(object, ..)| keep(found, object)), converted)
+            (converted.as_ref().ok().map(|sound| keep(found, &sound.object)), converted)
         };
-        let report = remuda_document::read_objects_while(paths, read, |(kept, converted)| {
+        let alias = request.live.as_deref().map(|path| (path, LIVE));
+        let report = remuda_document::read_objects_while(&request.paths, alias, read, |(kept, converted)| {
             kept.into_iter().for_each(&mut sink);
             gathering.take(converted);
             !gathering.is_hopeless()
@@ -134,6 +159,9 @@ impl Gathered {
         if !self.unreadable.is_empty() {
             let as_error = |fault: &Diagnostic| Diagnostic::error(fault.message()).at(fault.place().cloned());
             return Err(self.unreadable.iter().map(as_error).collect());
+        }
+        if !self.doubts.is_empty() {
+            return Err(self.doubts.into_iter().map(|doubt| doubt.fault).collect());
         }
         if self.objects.is_empty() && self.skipped.is_empty() {
             return Err(vec![Diagnostic::error(format!("{name} holds no objects"))]);
@@ -170,14 +198,43 @@ impl Gathering {
     fn take(&mut self, converted: Converted) {
         match converted {
             Err(faults) => faults.into_iter().for_each(|fault| self.errors.push(fault)),
-            Ok((Object::Skipped(kind), ..)) if kind == LIST_GOES_ON => self.gathered.has_page = true,
-            Ok((Object::Skipped(kind), ..)) => self.count_skipped(&kind),
-            Ok((object, newest, location, warning)) => {
+            Ok(Found { object: Object::Skipped(kind), .. }) if kind == LIST_GOES_ON => self.gathered.has_page = true,
+            Ok(Found { object: Object::Skipped(kind), doubt, .. }) => match doubt {
+                Some(doubt) => self.gathered.doubts.push(*doubt),
+                None => self.count_skipped(&kind),
+            },
+            Ok(found) if self.is_younger_namesake(&found) => {}
+            Ok(Found { object, newest, exported, location, warning, doubt }) => {
                 warning.into_iter().for_each(|warning| self.repeats.push(warning));
                 self.gathered.newest = self.gathered.newest.max(Some(newest).filter(|time| time.0 > 0));
-                self.keep(object, location);
+                if let Object::Pools(pools) = &object {
+                    for pool in pools {
+                        match exported {
+                            true => self.gathered.exported_pools.insert(pool.name),
+                            false => self.gathered.exported_pools.remove(&pool.name),
+                        };
+                    }
+                }
+                let seat = self.keep(object, location);
+                match doubt {
+                    Some(doubt) => self.doubts.insert(seat, *doubt),
+                    None => self.doubts.remove(&seat),
+                };
             }
         }
+    }
+
+    /// Of two exported pools of one name, in different namespaces, the autoscaler obeys the older.
+    fn is_younger_namesake(&mut self, found: &Found) -> bool {
+        let Object::Pools(new) = &found.object else { return false };
+        let held = found.object.identity().and_then(|identity| self.seats.get(&identity));
+        let Some((Object::Pools(old), _)) = held.map(|seat| &self.gathered.objects[*seat]) else { return false };
+        let name = new[0].name;
+        let is_younger = self.gathered.exported_pools.contains(&name) && old[0].created < new[0].created;
+        if is_younger {
+            self.repeats.push(Diagnostic::warning(format!("two pools are named {name}; the older counts")));
+        }
+        is_younger
     }
 
     /// Reading on would only delay the refusal.
@@ -189,7 +246,8 @@ impl Gathering {
         *self.gathered.skipped.entry(kind.to_owned()).or_default() += 1;
     }
 
-    fn keep(&mut self, object: Object, location: Location) {
+    /// Returns its seat.
+    fn keep(&mut self, object: Object, location: Location) -> usize {
         let objects = &mut self.gathered.objects;
         match object.identity().map(|identity| self.seats.entry(identity)) {
             Some(Entry::Occupied(seat)) => {
@@ -203,7 +261,7 @@ impl Gathering {
                     )));
                 }
                 objects[*seat.get()] = (object, location);
-                return;
+                return *seat.get();
             }
             Some(Entry::Vacant(seat)) => drop(seat.insert(objects.len())),
             None => {}
@@ -215,6 +273,7 @@ impl Gathering {
             _ => {}
         }
         self.gathered.objects.push((object, location));
+        self.gathered.objects.len() - 1
     }
 
     fn finish(mut self) -> Result<Gathered, Vec<Diagnostic>> {
@@ -225,6 +284,7 @@ impl Gathering {
             }
         }
         self.errors.into_result()?;
+        self.gathered.doubts.extend(self.doubts.into_values());
         let mut of_files = Capped::<MOST_WARNINGS>::default();
         self.gathered.unreadable.iter().for_each(|fault| of_files.push(fault.clone()));
         Ok(Gathered { warnings: [self.repeats.finish(), of_files.finish()].concat(), ..self.gathered })

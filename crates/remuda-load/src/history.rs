@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use remuda_model::read::{PodObject, UNDATED, WorkloadObject};
 use remuda_model::{
-    Cluster, Note, Phase, PodSpec, Rules, Span, Sym, Template, Time, Workload, WorkloadId, admit, names,
+    Cluster, Demand, Note, Phase, PodSpec, Rules, Span, Sym, Template, Time, Workload, WorkloadId, admit, names,
 };
 use rustc_hash::FxHashMap;
 
@@ -110,16 +110,20 @@ fn set_revisions(cluster: &Cluster, input: &mut Input) {
 fn as_admitted(cluster: &Cluster, given: &PodObject) -> Option<Template> {
     let Workload { key, template, .. } =
         cluster.workload(given.pod.owner).filter(|owner| !owner.implied && !owner.key.is_lone_pod())?;
-    let actual = &given.pod.shape;
     let expected = admit(cluster, key.namespace, template).ok()?;
-    let is_same_program =
-        |wanted: &remuda_model::Container| actual.spec.containers.iter().any(|held| held.name == wanted.name);
-    (expected.demand.requests != actual.demand.requests && expected.spec.containers.iter().all(is_same_program)).then(
-        || {
-            let spec = PodSpec { containers: actual.spec.containers.clone(), ..PodSpec::clone(&template.spec) };
-            Template { spec: Arc::new(spec), ..Template::clone(template) }
-        },
-    )
+    let mut actual = given.pod.shape.spec.unresized();
+    for wanted in &expected.spec.containers {
+        let own = actual.containers.iter_mut().find(|own| own.name == wanted.name)?;
+        // A resize in place dies with its pod.
+        if given.is_edited || given.pod.shape.spec.is_resized() {
+            own.requests.merge(&wanted.requests, |_, wanted| wanted);
+            own.limits.merge(&wanted.limits, |_, wanted| wanted);
+        }
+    }
+    (expected.demand.requests != Demand::of(&actual).requests).then(|| {
+        let spec = PodSpec { containers: actual.containers, ..PodSpec::clone(&template.spec) };
+        Template { spec: Arc::new(spec), ..Template::clone(template) }
+    })
 }
 
 /// Whether a pod will not become Ready by waiting. On a node that is not Ready, being unready is the node's doing.

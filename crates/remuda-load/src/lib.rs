@@ -1,6 +1,7 @@
 //! Internal to Remuda: turns manifests and exports into one [`Cluster`], and says what it had to assume.
 
 mod assemble;
+mod doubts;
 mod gather;
 mod history;
 mod nodes;
@@ -24,6 +25,8 @@ use crate::gather::Gathered;
 pub struct Request {
     /// Files, folders and `-`.
     pub paths: Vec<PathBuf>,
+    /// The one of those that holds a snapshot which was just taken of a live cluster.
+    pub live: Option<PathBuf>,
     pub nodes: Option<u32>,
     pub zones: Option<u32>,
     pub instance_type: Option<String>,
@@ -52,7 +55,7 @@ pub struct Loaded {
 }
 
 pub fn load(request: &Request) -> Result<Loaded, Vec<Diagnostic>> {
-    assemble::assemble(Gathered::from_paths(&request.paths)?, request)
+    assemble::assemble(Gathered::from_request(request)?, request)
 }
 
 /// As [`load`], with what `keep` makes of each object's document, since standard input cannot be read twice.
@@ -61,7 +64,7 @@ pub fn load_keeping<T: Send>(
     keep: impl Fn(remuda_document::Object, &Object) -> T + Sync,
 ) -> Result<(Loaded, Vec<T>), Vec<Diagnostic>> {
     let mut kept = Vec::new();
-    let gathered = Gathered::keeping(&request.paths, keep, |one| kept.push(one))?;
+    let gathered = Gathered::keeping(request, keep, |one| kept.push(one))?;
     Ok((assemble::assemble(gathered, request)?, kept))
 }
 
@@ -72,7 +75,8 @@ pub fn load_text(name: &str, text: &str, request: &Request) -> Result<Loaded, Ve
 
 /// The objects in a file or folder, in an order in which each can be applied.
 pub fn read_manifests(path: &Path) -> Result<Vec<Object>, Vec<Diagnostic>> {
-    Gathered::from_paths(&[path.into()])?.into_manifests(&path.display().to_string())
+    Gathered::from_request(&Request { paths: vec![path.into()], ..Request::default() })?
+        .into_manifests(&path.display().to_string())
 }
 
 /// As [`read_manifests`], from text.

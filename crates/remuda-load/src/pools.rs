@@ -8,16 +8,19 @@ use remuda_model::{
     Cluster, MOST_POOL_NODES, Note, Pool, PoolState, Sym, Time, check_pool_sizes, count_of, is_agent_key,
     is_startup_key, name_a_few,
 };
+use rustc_hash::FxHashSet;
 
 use crate::Request;
+use crate::doubts::Doubt;
 
 /// Call it once every node, pool and bound pod is in the cluster.
 pub(crate) fn complete(
     cluster: &mut Cluster,
     request: &Request,
+    exported: &FxHashSet<Sym>,
     start: Time,
     notes: &mut Vec<Note>,
-) -> Result<(), Vec<Diagnostic>> {
+) -> Result<Vec<Doubt>, Vec<Diagnostic>> {
     cluster.set_instance_types(request.instance_types.clone());
     let mut sizes: BTreeMap<Sym, u32> = BTreeMap::new();
     for pool in cluster.nodes().filter_map(|(_, node)| node.pool) {
@@ -38,12 +41,16 @@ pub(crate) fn complete(
     let mut faults: Vec<Diagnostic> =
         request.pool_limits.iter().filter_map(|(name, min, max)| limit(cluster, *name, *min, *max).err()).collect();
     outfit(cluster, &sizes);
-    faults.extend(
-        cluster
-            .pools()
-            .filter(|pool| pool.templates.is_empty())
-            .filter_map(|pool| cluster.check_instance_type(pool).err()),
-    );
+    let mut doubts = Vec::new();
+    for pool in cluster.pools().filter(|pool| pool.templates.is_empty()) {
+        match cluster.check_instance_type(pool) {
+            Err(fault) if exported.contains(&pool.name) => {
+                let message = format!("{}; {}", fault.message(), fault.hint_text().unwrap_or_default());
+                doubts.push(Doubt::of_pool(pool.name, fault.with_message(message)));
+            }
+            checked => faults.extend(checked.err()),
+        }
+    }
     if !faults.is_empty() {
         return Err(faults);
     }
@@ -64,7 +71,7 @@ pub(crate) fn complete(
         notes.push(Note::assumption(format!("pools that came with no nodes start Ready: {}", name_a_few(filled))));
     }
     notes.extend(assumptions(cluster));
-    Ok(())
+    Ok(doubts)
 }
 
 fn limit(cluster: &mut Cluster, name: Sym, min: u32, max: u32) -> Result<(), Diagnostic> {
@@ -101,6 +108,9 @@ fn outfit(cluster: &mut Cluster, sizes: &BTreeMap<Sym, u32>) {
 }
 
 fn first_size(pool: &Pool) -> u32 {
+    if pool.fault.is_some() || pool.templates.is_empty() {
+        return 0;
+    }
     pool.spec.as_ref().and_then(|spec| spec.first_size).unwrap_or(pool.min).clamp(pool.min, pool.max)
 }
 

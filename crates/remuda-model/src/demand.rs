@@ -20,9 +20,10 @@ impl Demand {
             [(names::CPU.into(), Quantity(100)), (names::MEMORY.into(), Quantity::of_units(200 << 20))]
                 .into_iter()
                 .collect();
-        let requests = spec.total(&spec.requests, |container| container.requests.clone());
+        let taken = |container: &Container| container.held.as_ref().unwrap_or(&container.requests).clone();
+        let requests = spec.total(&spec.requests, taken);
         let scored = spec.total(&spec.requests, |container| {
-            let mut requests = container.requests.clone();
+            let mut requests = taken(container);
             requests.merge(&assumed, |given, _| given);
             requests
         });

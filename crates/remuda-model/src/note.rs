@@ -7,7 +7,7 @@ pub struct Note {
     pub kind: NoteKind,
     /// One sentence for all like cases, with a count and a few names.
     pub text: String,
-    /// The topmost workloads whose results rest on it. `None` if any result may.
+    /// The topmost workloads whose results rest on it, which may be none. `None` if any result may.
     pub about: Option<Vec<WorkloadKey>>,
 }
 
@@ -17,6 +17,15 @@ pub enum NoteKind {
     Assumption,
     /// The input says something that Remuda cannot play, so an expectation that rests on it is inconclusive.
     Unmodelled,
+    /// The same for the expectations of the workloads that it is about. What happens in the cluster is not in doubt.
+    UnclearGoal,
+}
+
+impl NoteKind {
+    /// The list of a result that it goes in.
+    pub fn listed_as(self) -> NoteKind {
+        if self == NoteKind::UnclearGoal { NoteKind::Unmodelled } else { self }
+    }
 }
 
 impl Note {

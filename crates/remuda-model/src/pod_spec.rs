@@ -44,6 +44,22 @@ impl PodSpec {
             && self.required_nodes.as_ref().is_none_or(|required| required.matches(node, labels))
     }
 
+    /// For a new pod like this one. It holds only what it asks for, and does not ask for what was found infeasible.
+    pub fn unresized(&self) -> PodSpec {
+        let mut spec = self.clone();
+        for container in &mut spec.containers {
+            if let Some(held) = container.held.take() {
+                let lesser = |(name, asked): (Sym, Quantity)| Some((name, asked.min(held.get(&name)?)));
+                container.requests = container.requests.iter().filter_map(lesser).collect();
+            }
+        }
+        spec
+    }
+
+    pub fn is_resized(&self) -> bool {
+        self.containers.iter().any(|container| container.held.is_some())
+    }
+
     /// Every pod affinity and anti-affinity term.
     pub(crate) fn pod_terms(&self) -> impl Iterator<Item = &PodTerm> {
         let rules = [&self.affinity, &self.anti_affinity].into_iter();
@@ -59,6 +75,8 @@ pub struct Container {
     pub image: Sym,
     pub requests: ResourceList,
     pub limits: ResourceList,
+    /// What it takes from its node, where a resize in place makes that differ from its requests.
+    pub held: Option<ResourceList>,
     /// With `hostNetwork`, all of its ports.
     pub host_ports: Vec<HostPort>,
     /// How long its startup and readiness probes keep it from being Ready, at least.

@@ -57,6 +57,8 @@ pub struct Pool {
     pub roll: Option<Roll>,
     /// It goes once its machines have.
     pub deleting: bool,
+    /// Why its stored spec cannot be obeyed. Until that is mended it keeps its machines, and gets no new one.
+    pub fault: Option<Arc<str>>,
     pub status: PoolStatus,
 }
 
@@ -112,14 +114,16 @@ impl Pool {
     pub fn limits(&self) -> (u32, u32) {
         match self {
             Pool { deleting: true, .. } => (0, 0),
-            Pool { limits_assumed: true, status, .. } => (status.target, status.target),
+            Pool { limits_assumed: true, status, .. } | Pool { fault: Some(_), status, .. } => {
+                (status.target, status.target)
+            }
             _ => (self.min, self.max),
         }
     }
 
     /// Whether pods make it grow and shrink.
     pub fn is_autoscaled(&self) -> bool {
-        self.min < self.max && !self.deleting
+        self.min < self.max && !self.deleting && self.fault.is_none()
     }
 
     pub fn running_roll(&self) -> Option<Roll> {
@@ -140,10 +144,13 @@ impl Cluster {
             None => Pool { created: now, ..given },
             Some(held) => {
                 let mut spec = given.spec;
-                if let (Some(new), Some(old)) = (spec.as_mut().map(Arc::make_mut), &held.spec) {
+                // Those of a pool that was at fault from the start may be the fault.
+                let old = held.spec.as_ref().filter(|_| held.fault.is_none());
+                if let (Some(new), Some(old)) = (spec.as_mut().map(Arc::make_mut), old) {
                     (new.labels, new.taints) = (old.labels.clone(), old.taints.clone());
                 }
-                Pool { min: given.min, max: given.max, limits_assumed: false, deleting: false, spec, ..held.clone() }
+                let Pool { min, max, fault, .. } = given;
+                Pool { min, max, fault, limits_assumed: false, deleting: false, spec, ..held.clone() }
             }
         };
         pool.templates = self.templates_for(&pool).into();

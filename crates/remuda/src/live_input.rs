@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use clap::Args;
 use remuda_document::Diagnostic;
-use remuda_live::{Connection, Snapshot};
+use remuda_live::{Audience, Connection, Snapshot};
 use remuda_load::Request;
 
 use crate::failure::{Failure, complain};
@@ -57,12 +57,14 @@ impl LiveInput {
             Some(file) => file,
             None => {
                 let mut file = tempfile::tempfile().map_err(unable)?;
-                complain(&Snapshot::write(&self.kube.connection(), &mut file)?.warnings);
+                complain(&Snapshot::write(&self.kube.connection(), Audience::ThisProcess, &mut file)?.warnings);
                 self.snapshot.get_or_init(|| file)
             }
         };
         file.rewind().map_err(unable)?;
-        request.paths.insert(0, format!("/dev/fd/{}", file.as_raw_fd()).into());
+        let path = PathBuf::from(format!("/dev/fd/{}", file.as_raw_fd()));
+        request.paths.insert(0, path.clone());
+        request.live = Some(path);
         Ok(())
     }
 }

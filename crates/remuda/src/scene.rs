@@ -49,7 +49,9 @@ impl Answer {
 
 impl Scene {
     pub(crate) fn as_loaded(Setup { loaded, settings, seed, scope }: Setup) -> Scene {
-        let texts = |kind| loaded.notes.iter().filter(|note| note.kind == kind).map(|note| note.text.clone()).collect();
+        let texts = |kind| {
+            loaded.notes.iter().filter(|note| note.kind.listed_as() == kind).map(|note| note.text.clone()).collect()
+        };
         let (assumptions, unmodelled) = (texts(NoteKind::Assumption), texts(NoteKind::Unmodelled));
         let cluster = World::for_explaining(&loaded, &settings, seed);
         Scene { cluster, settings, now: loaded.start, scope, assumptions, unmodelled }

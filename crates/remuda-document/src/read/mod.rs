@@ -7,7 +7,7 @@ mod inputs;
 mod report;
 
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
@@ -41,31 +41,35 @@ pub fn read_objects<T: Send>(
     convert: impl Fn(Object<'_>) -> T + Sync,
     mut sink: impl FnMut(T) + Send,
 ) -> ReadReport {
-    read_objects_while(inputs, convert, |converted| {
+    read_objects_while(inputs, None, convert, |converted| {
         sink(converted);
         true
     })
 }
 
-/// As [`read_objects`], for as long as `sink` wants more.
+/// As [`read_objects`], for as long as `sink` wants more. `alias` is a name for one of the inputs, whose path
+/// would mean nothing to the user.
 pub fn read_objects_while<T: Send>(
     inputs: &[PathBuf],
+    alias: Option<(&Path, &str)>,
     convert: impl Fn(Object<'_>) -> T + Sync,
     sink: impl FnMut(T) -> bool + Send,
 ) -> ReadReport {
-    Reading::new(Mode::OBJECTS, MAX_OBJECTS).run(inputs, convert, sink)
+    let alias = alias.map(|(path, name)| (path.display().to_string(), name.to_owned()));
+    Reading { alias, ..Reading::new(Mode::OBJECTS, MAX_OBJECTS) }.run(inputs, convert, sink)
 }
 
 pub(crate) struct Reading {
     mode: Mode,
     max_objects: usize,
+    alias: Option<(String, String)>,
     /// Files are numbered from 1. The rest of this one is not worth reading.
     failed_file: AtomicUsize,
 }
 
 impl Reading {
     pub(crate) fn new(mode: Mode, max_objects: usize) -> Reading {
-        Reading { mode, max_objects, failed_file: AtomicUsize::new(0) }
+        Reading { mode, max_objects, alias: None, failed_file: AtomicUsize::new(0) }
     }
 
     pub(crate) fn run<T: Send>(
@@ -99,9 +103,10 @@ impl Reading {
                 // The fault that made it unwanted is reported in place of this one.
                 if is_wanted { Ok(()) } else { Err(Diagnostic::error("reading was stopped")) }
             };
-            let bytes = input.bytes.map_err(|error| cannot_read(input.name, &error));
-            let text = bytes.and_then(|bytes| decode::text(input.name, bytes));
-            let fault = text.and_then(|bytes| file::split(input.name, bytes, self.mode, &mut deliver)).err();
+            let name = self.alias.as_ref().filter(|(path, _)| path == input.name).map_or(input.name, |(_, name)| name);
+            let bytes = input.bytes.map_err(|error| cannot_read(name, &error));
+            let text = bytes.and_then(|bytes| decode::text(name, bytes));
+            let fault = text.and_then(|bytes| file::split(name, bytes, self.mode, &mut deliver)).err();
             match awaited.send(Awaited::EndOfFile { found: input.found, fault }) {
                 Ok(()) => ControlFlow::Continue(()),
                 Err(_) => ControlFlow::Break(()),

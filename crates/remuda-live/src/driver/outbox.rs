@@ -15,7 +15,7 @@ use super::job::{Fault, Outcome};
 use super::ledger::Ledger;
 use super::machines::Machines;
 use super::requests::removes;
-use super::view::View;
+use super::view::{Notices, View};
 use super::write::{Ticket, Write};
 use crate::api::{Kind, Subject};
 use crate::metrics::METRICS;
@@ -31,6 +31,7 @@ pub(super) struct Outbox {
     pub(super) dry_run: Option<DryRun>,
     pub(super) jobs: JoinSet<Outcome>,
     pub(super) posts: JoinSet<()>,
+    notices: Notices,
     /// While the server is overloaded: how many pauses there have been, and when this one ends.
     pause: Option<(u32, Instant)>,
 }
@@ -125,6 +126,16 @@ impl Outbox {
         {
             let api = links.api_for(job.subject.kind).clone();
             self.jobs.spawn(job.run(api, links.reader));
+        }
+        if self.dry_run.is_none() {
+            for request in self.notices.due(view) {
+                let api = links.api_for(Kind::AWSNodePool).clone();
+                self.posts.spawn(async move {
+                    if let Err(error) = api.send(request).await {
+                        tracing::warn!(%error, "could not write to a pool whose name is taken");
+                    }
+                });
+            }
         }
         while self.posts.len() < MOST_EVENTS
             && !self.ledger.has_queue()

@@ -75,5 +75,6 @@ pub(super) fn as_given(cluster: &Cluster, key: &PodKey) -> Option<PodObject> {
         ephemeral_claims: Vec::new(),
         trouble: None,
         startup: None,
+        is_edited: false,
     })
 }

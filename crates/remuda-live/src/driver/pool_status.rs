@@ -123,9 +123,9 @@ fn write_taint(taint: &Taint) -> Json {
     json!({"key": &*taint.key, "value": &*taint.value, "effect": taint.effect.name()})
 }
 
-/// The labels and taints that a pool keeps for life, in the form of its spec.
+/// The labels and taints that a pool keeps for life, in the form of its spec. Those of one that is at fault may yet change.
 pub(super) fn created_with(pool: &Pool) -> Option<Json> {
-    let spec = pool.spec.as_ref()?;
+    let spec = pool.spec.as_ref().filter(|_| pool.fault.is_none())?;
     let labels: Json = spec.labels.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
     Some(
         json!({"name": &*pool.name, "labels": labels, "taints": spec.taints.iter().map(write_taint).collect::<Json>()}),

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use remuda_document::{Diagnostic, Value};
-use remuda_model::read::{Object, Sharing, pool::aws_node_pool, timestamp};
-use remuda_model::{Pool, Sym, Time, names};
+use remuda_document::Value;
+use remuda_model::read::{Object, Reading, Sharing, pool::stored_pool, timestamp};
+use remuda_model::{Pool, Reach, Sym, Time, names};
 
 use super::{pool_status, taint_times};
 use crate::api::{Kind, Subject};
@@ -21,7 +21,16 @@ pub(super) struct Seen {
     /// A lease's `renewTime`, or the last heartbeat in a node's Ready condition.
     pub(super) beat: Option<Time>,
     pub(super) taints_written: Option<Time>,
+    /// If it has a `fault`, as much as could be read.
     pub(super) row: Row,
+    pub(super) fault: Option<Box<Fault>>,
+}
+
+/// Why an object cannot be read in full.
+#[derive(Clone, Debug)]
+pub(super) struct Fault {
+    pub(super) message: String,
+    pub(super) reach: Option<Reach>,
 }
 
 #[derive(Clone, Debug)]
@@ -31,8 +40,6 @@ pub(super) enum Row {
     Pool(Box<Pool>, Vec<String>),
     /// It exists, and has no place in the view: a lease, or another cluster's pool.
     Ignored,
-    /// The view keeps what it had.
-    Unreadable,
     Gone,
 }
 
@@ -45,18 +52,20 @@ pub(super) struct Reader {
 impl Reader {
     pub(super) fn read(self, kind: Kind, sharing: &Sharing, object: Value, is_deleted: bool) -> Seen {
         let (subject, metadata) = (kind.of_object(object), object.get("metadata"));
-        let row = match kind {
-            _ if is_deleted => Ok(Row::Gone),
-            Kind::Lease => Ok(Row::Ignored),
-            Kind::AWSNodePool => self.pool(object),
-            _ => sharing.object(Some(kind.name()), Some(kind.api_version()), object).map(|(read, _)| row(read, object)),
+        let (row, fault) = match kind {
+            _ if is_deleted => (Row::Gone, None),
+            Kind::Lease => (Row::Ignored, None),
+            Kind::AWSNodePool => (self.pool(object), None),
+            _ => {
+                let Reading { object: read, faults, .. } =
+                    sharing.read(Some(kind.name()), Some(kind.api_version()), object);
+                let fault = faults.first().map(|first| Fault { message: first.message().into(), reach: read.reach() });
+                (row(read, object), fault.map(Box::new))
+            }
         };
-        let row = row.unwrap_or_else(|faults| {
+        if fault.is_some() {
             METRICS.unreadable_objects.inc();
-            let error = faults.first().map_or("", Diagnostic::message);
-            tracing::error!(object = %subject, error, "an object cannot be read, and is passed over");
-            Row::Unreadable
-        });
+        }
         Seen {
             subject,
             uid: metadata.get("uid").text().unwrap_or_default().into(),
@@ -64,10 +73,11 @@ impl Reader {
             beat: beat(kind, object),
             taints_written: (kind == Kind::Node).then(|| taint_times::last_written(object)).flatten(),
             row,
+            fault,
         }
     }
 
-    fn pool(self, object: Value) -> Result<Row, Vec<Diagnostic>> {
+    fn pool(self, object: Value) -> Row {
         let metadata = object.get("metadata");
         let finalizers: Vec<String> =
             metadata.get("finalizers").items().filter_map(Value::text).map(From::from).collect();
@@ -75,12 +85,11 @@ impl Reader {
         let is_foreign =
             self.cluster_name.is_some_and(|ours| object.get("spec").get("clusterName").text() != Some(&ours));
         if is_foreign || deleting && !finalizers.iter().any(|held| held == FINALIZER) {
-            return Ok(Row::Ignored);
+            return Row::Ignored;
         }
-        let created = timestamp(metadata.get("creationTimestamp")).unwrap_or_default();
-        let pool = aws_node_pool(object)?.pop().unwrap_or_default();
+        let (pool, _) = stored_pool(object);
         let status = pool_status::read(object.get("status"));
-        Ok(Row::Pool(Box::new(Pool { created, deleting, status, ..pool }), finalizers))
+        Row::Pool(Box::new(Pool { deleting, status, ..pool }), finalizers)
     }
 }
 

@@ -32,6 +32,7 @@ impl Stamps {
             beat: None,
             taints_written: None,
             row,
+            fault: None,
         })
     }
 

@@ -1,9 +1,15 @@
 //! The cluster as the engine sees it, and how what the API server says gets into it.
 
+mod namesakes;
+mod unreadable;
+
 use remuda_model::read::{NodeObject, Object, PodObject, UNDATED, date};
 use remuda_model::{Cluster, Heartbeat, Key, Labels, Pod, PodKey, Pool, Sym, Time, WorkloadKey};
 use rustc_hash::FxHashMap;
 
+pub(super) use self::namesakes::Notices;
+use self::namesakes::{Claimant, Namesakes};
+use self::unreadable::Unreadable;
 use super::labels::OwedLabels;
 use super::ownership::Ownership;
 use super::seen::{Row, Seen};
@@ -23,6 +29,8 @@ pub(super) struct View {
     pub(super) dates_taints: bool,
     pub(super) ownership: Ownership,
     pub(super) owed_labels: OwedLabels,
+    unreadable: Unreadable,
+    namesakes: Namesakes,
     /// By pool: its object, and that object's finalizers.
     pool_homes: FxHashMap<Sym, (Subject, Vec<String>)>,
     /// By VolumeAttachment: its node and volume.
@@ -50,8 +58,9 @@ impl View {
         }
     }
 
-    /// Heartbeats count at once, even for a node whose other changes are held back.
+    /// Faults and heartbeats count at once, even for an object whose other changes are held back.
     pub(super) fn listen(&mut self, seen: &Seen, now: Time) {
+        self.unreadable.note(&mut self.cluster, seen);
         let kind = seen.subject.kind;
         let Some(pulses) = self.pulses.as_mut().filter(|_| matches!(kind, Kind::Node | Kind::Lease)) else { return };
         let name = seen.subject.interned().name;
@@ -79,8 +88,7 @@ impl View {
             Row::Object(Object::Workload(given)) => owners::set_workload(&mut self.cluster, *given),
             Row::Object(Object::Attachment(_, ends)) => self.set_attachment(subject, ends),
             Row::Object(other) => self.cluster.store(&other),
-            Row::Pool(pool, finalizers) => self.adopt_pool(subject, *pool, finalizers),
-            Row::Unreadable => {}
+            Row::Pool(pool, finalizers) => self.claim_name(Claimant { subject, pool: *pool, finalizers }),
             Row::Ignored if subject.kind != Kind::AWSNodePool => {}
             Row::Ignored | Row::Gone => self.remove(subject),
         }
@@ -172,10 +180,21 @@ impl View {
         self.cluster.set_node(node);
     }
 
-    fn adopt_pool(&mut self, subject: Subject, given: Pool, finalizers: Vec<String>) {
-        if let Some((first, _)) = self.pool_home(given.name).filter(|(home, _)| *home != subject) {
-            return tracing::error!(object = %subject, other = %first, "another pool has this name, so it is ignored");
+    fn claim_name(&mut self, new: Claimant) {
+        let name = new.pool.name;
+        if let Some((subject, finalizers)) = self.pool_home(name).filter(|(home, _)| *home != new.subject).cloned() {
+            let holder = self.cluster.pool(name).map(|pool| Claimant { subject, pool: pool.clone(), finalizers });
+            let Some(loser) = holder.filter(|holder| new.rank() < holder.rank()) else {
+                return self.namesakes.insert(new);
+            };
+            self.namesakes.insert(loser);
+            self.cluster.remove_pool(name);
         }
+        self.namesakes.remove(&new.subject);
+        self.adopt_pool(new);
+    }
+
+    fn adopt_pool(&mut self, Claimant { subject, pool: given, finalizers }: Claimant) {
         self.pool_homes.insert(given.name, (subject, finalizers));
         let Pool { name, deleting, created, .. } = given;
         let held = self.cluster.pool(name).filter(|_| self.keeps_pool_status);
@@ -221,8 +240,12 @@ impl View {
             Kind::AWSNodePool if self.pool_homes.get(&name).is_some_and(|(home, _)| *home == subject) => {
                 self.pool_homes.remove(&name);
                 cluster.remove_pool(name);
+                if let Some(heir) = self.namesakes.take_heir(name) {
+                    self.adopt_pool(heir);
+                }
             }
-            Kind::AWSNodePool | Kind::Lease => {}
+            Kind::AWSNodePool => self.namesakes.remove(&subject),
+            Kind::Lease => {}
             kind => owners::remove_workload(cluster, WorkloadKey { namespace, kind: kind.name().into(), name }),
         }
     }

@@ -21,9 +21,9 @@ parts:
     spec: *claimSpec
   container: &container
     name: true
-    image: true
+    image: =image
     resources: true
-    ports: containerPort hostPort hostIP protocol
+    ports: {containerPort: true, hostPort: true, hostIP: =address, protocol: true}
     restartPolicy: true
     readinessProbe: initialDelaySeconds
     startupProbe: initialDelaySeconds
@@ -57,7 +57,9 @@ parts:
       "*": {}
   containerStatus: &containerStatus
     name: true
+    allocatedResources: true
     ready: true
+    resources: requests
     restartCount: true
     state: {running: startedAt, waiting: reason, terminated: exitCode reason}
   workload: &workload
@@ -103,7 +105,7 @@ Node:
     conditions: *conditions
     images: true
     nodeInfo: kubeletVersion
-    volumesAttached: name
+    volumesAttached: {name: =volume}
 Pod:
   metadata: *metadata
   spec: *podSpec
@@ -139,18 +141,18 @@ PersistentVolume:
   metadata: *metadata
   spec:
     accessModes: true
-    awsElasticBlockStore: volumeID
-    azureDisk: diskURI
+    awsElasticBlockStore: {volumeID: =volume}
+    azureDisk: {diskURI: =volume}
     capacity: true
-    cinder: volumeID
+    cinder: {volumeID: =volume}
     claimRef: namespace name
-    csi: driver volumeHandle
-    gcePersistentDisk: pdName
+    csi: {driver: true, volumeHandle: =volume}
+    gcePersistentDisk: {pdName: =volume}
     nodeAffinity: true
-    portworxVolume: volumeID
+    portworxVolume: {volumeID: =volume}
     storageClassName: true
     volumeMode: true
-    vsphereVolume: volumePath
+    vsphereVolume: {volumePath: =volume}
 AWSNodePool:
   metadata: *metadata
   spec:
@@ -163,11 +165,12 @@ AWSNodePool:
     region: true
     rootVolume: sizeGiB
     subnetID: true
+    tags: =refusedTags
     taints: true
     version: true
   status:
     intent:
-      createdWith: true
+      createdWith: name labels taints
       learned: true
       purchases: true
       tokensUsed: true

@@ -1,6 +1,6 @@
 //! Saves a cluster as a v1 List, with what the simulator needs and nothing secret.
 //!
-//! A rehearsal on a live cluster reads it through a snapshot too, so the two cannot differ.
+//! A rehearsal on a live cluster reads it through a snapshot too, so the two give the same answers.
 
 mod redact;
 
@@ -11,6 +11,8 @@ use remuda_document::{Diagnostic, Draft, printable_json};
 use remuda_model::read::UNSEEN;
 use serde_json::{Value as Json, json};
 
+pub use self::redact::Audience;
+use self::redact::Redactor;
 use crate::api::{Api, ApiError, Kind};
 use crate::{Connection, Failure};
 
@@ -61,11 +63,11 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// Writes the list as it is read, one object to a line.
-    pub fn write(connection: &Connection, out: &mut dyn Write) -> Result<Snapshot, Failure> {
+    pub fn write(connection: &Connection, audience: Audience, out: &mut dyn Write) -> Result<Snapshot, Failure> {
         crate::block_on(async {
             let api = Api::connect(connection).await?;
             let snapshot = Snapshot { server: api.server().into(), ..Snapshot::default() };
-            let mut writer = Writer { out: BufWriter::new(out), snapshot };
+            let mut writer = Writer { out: BufWriter::new(out), redactor: Redactor::new(audience), snapshot };
             writer.out.write_all(br#"{"apiVersion":"v1","kind":"List","items":["#).map_err(cannot_write)?;
             for (kind, loss) in KINDS {
                 writer.add_kind(&api, kind, loss).await?;
@@ -79,7 +81,7 @@ impl Snapshot {
     pub fn save(connection: &Connection, file: &Path) -> Result<Snapshot, Failure> {
         let unable = |error| Failure::Unable(Diagnostic::error(format!("cannot write {}: {error}", file.display())));
         let mut draft = Draft::of(file).map_err(unable)?.private();
-        let snapshot = Snapshot::write(connection, &mut draft)?;
+        let snapshot = Snapshot::write(connection, Audience::Anyone, &mut draft)?;
         draft.finish().map_err(unable)?;
         Ok(snapshot)
     }
@@ -87,6 +89,7 @@ impl Snapshot {
 
 struct Writer<'a> {
     out: BufWriter<&'a mut dyn Write>,
+    redactor: Redactor,
     snapshot: Snapshot,
 }
 
@@ -102,7 +105,8 @@ impl Writer<'_> {
                 (Err(error), _) => return Err(api.failure(&format!("list {}", kind.plural()), &error)),
             };
             for object in page.root().get("items").items() {
-                self.add(&redact::redacted(kind, object))?;
+                let kept = self.redactor.redacted(kind, object);
+                self.add(&kept)?;
                 self.snapshot.nodes += usize::from(kind == Kind::Node);
                 self.snapshot.pods += usize::from(kind == Kind::Pod);
             }

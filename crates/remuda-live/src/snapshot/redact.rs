@@ -1,9 +1,13 @@
 //! Cuts an object down to the fields that `allowed.yaml` names.
 
+use std::net::{IpAddr, Ipv6Addr};
 use std::sync::LazyLock;
 
 use remuda_document::{Document, Value};
-use remuda_model::read::{KEPT_ANNOTATIONS, REDACTION, fingerprint, pre_stop_sleep, unredacted_fingerprint};
+use remuda_model::Sym;
+use remuda_model::read::pool::check_tag;
+use remuda_model::read::{KEPT_ANNOTATIONS, REDACTION, fingerprint, pre_stop_sleep, unredacted_fingerprint, volume_id};
+use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
 use crate::api::Kind;
@@ -26,31 +30,81 @@ const ANNOTATIONS: [&str; 10] = [
     "volume.kubernetes.io/selected-node",
 ];
 
-pub(super) fn redacted(kind: Kind, object: Value) -> Json {
-    let mut kept =
-        keep(object, ALLOWED[0].root().get(kind.name())).filter(Json::is_object).unwrap_or_else(|| json!({}));
-    (kept["apiVersion"], kept["kind"]) = (kind.api_version().into(), kind.name().into());
-    // Two templates that differ only in what was left out must still differ, and a manifest must still match its own.
-    if let Some(template) = kept.pointer("/spec/template").filter(|_| kept["metadata"].is_object()) {
-        let changed = unredacted_fingerprint(object) ^ fingerprint(Document::from_json(template).root());
-        kept["metadata"]["annotations"][REDACTION] = format!("{changed:08x}").into();
-    }
-    kept
+/// Who may come to read a snapshot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Audience {
+    Anyone,
+    /// Addresses and volumes keep their names, so that they still match those in other files.
+    ThisProcess,
 }
 
-fn keep(value: Value, rule: Value) -> Option<Json> {
-    match rule.as_str() {
-        _ if !value.exists() || !rule.exists() => None,
-        _ if rule.as_bool() == Some(true) => Some(value.to_json()),
-        _ if value.is_list() => Some(value.items().filter_map(|item| keep(item, rule)).collect()),
-        Some("=annotations") => Some(whole_fields(value, is_needed_annotation)).filter(|kept| *kept != json!({})),
-        Some("=sleep") => sleep(value),
-        Some(fields) => Some(whole_fields(value, |key| fields.split(' ').any(|field| field == key))),
-        None => {
-            let rule_for = |key| Some(rule.get(key)).filter(|own| own.exists()).unwrap_or(rule.get("*"));
-            Some(value.entries().filter_map(|(key, entry)| Some((key, keep(entry, rule_for(key))?))).collect())
+/// Numbers what matters only for being the same in two places. A digest would not hide it: addresses can be guessed.
+pub(super) struct Redactor {
+    audience: Audience,
+    addresses: FxHashMap<Sym, usize>,
+    volumes: FxHashMap<Sym, usize>,
+}
+
+impl Redactor {
+    pub(super) fn new(audience: Audience) -> Redactor {
+        Redactor { audience, addresses: FxHashMap::default(), volumes: FxHashMap::default() }
+    }
+
+    pub(super) fn redacted(&mut self, kind: Kind, object: Value) -> Json {
+        let rule = ALLOWED[0].root().get(kind.name());
+        let mut kept = self.keep(object, rule).filter(Json::is_object).unwrap_or_else(|| json!({}));
+        (kept["apiVersion"], kept["kind"]) = (kind.api_version().into(), kind.name().into());
+        // Two templates that differ only in what was left out must still differ, and a manifest must still match its own.
+        if let Some(template) = kept.pointer("/spec/template").filter(|_| kept["metadata"].is_object()) {
+            let changed = unredacted_fingerprint(object) ^ fingerprint(Document::from_json(template).root());
+            kept["metadata"]["annotations"][REDACTION] = format!("{changed:08x}").into();
+        }
+        kept
+    }
+
+    fn keep(&mut self, value: Value, rule: Value) -> Option<Json> {
+        match rule.as_str() {
+            _ if !value.exists() || !rule.exists() => None,
+            _ if rule.as_bool() == Some(true) => Some(value.to_json()),
+            _ if value.is_list() => Some(value.items().filter_map(|item| self.keep(item, rule)).collect()),
+            Some("=address" | "=volume") if self.audience == Audience::ThisProcess => Some(value.to_json()),
+            Some("=address") => Some(self.address(value.text()?).into()),
+            Some("=volume") => Some(format!("volume-{}", number(&mut self.volumes, volume_id(value.text()?))).into()),
+            Some("=annotations") => Some(whole_fields(value, is_needed_annotation)).filter(|kept| *kept != json!({})),
+            Some("=image") => Some(without_credentials(value.text()?).into()),
+            Some("=refusedTags") => refused_tags(value),
+            Some("=sleep") => sleep(value),
+            Some(fields) => Some(whole_fields(value, |key| fields.split(' ').any(|field| field == key))),
+            None => {
+                let rule_for = |key| Some(rule.get(key)).filter(|own| own.exists()).unwrap_or(rule.get("*"));
+                Some(value.entries().filter_map(|(key, entry)| Some((key, self.keep(entry, rule_for(key))?))).collect())
+            }
         }
     }
+
+    /// One that every machine has stays. The others come from the range that is set aside for documentation.
+    fn address(&mut self, text: &str) -> String {
+        if text.is_empty() || text.parse().is_ok_and(|ip: IpAddr| ip.is_unspecified() || ip.is_loopback()) {
+            return text.into();
+        }
+        Ipv6Addr::from_bits(0x2001_0db8 << 96 | number(&mut self.addresses, text.into()) as u128).to_string()
+    }
+}
+
+fn number(numbers: &mut FxHashMap<Sym, usize>, name: Sym) -> usize {
+    let next = numbers.len() + 1;
+    *numbers.entry(name).or_insert(next)
+}
+
+/// The API server takes any text, such as `user:password@registry/app`. No slash follows the `@` of a digest.
+fn without_credentials(image: &str) -> &str {
+    image.rfind('/').and_then(|slash| image[..slash].rfind('@')).map_or(image, |at| &image[at + 1..])
+}
+
+/// Only the keys that put their pool in Error, so that it is so in a rehearsal too.
+fn refused_tags(tags: Value) -> Option<Json> {
+    let refused = tags.entries().filter(|(key, _)| check_tag(key, "").is_err());
+    Some(refused.map(|(key, _)| (key, "")).collect()).filter(|kept| *kept != json!({}))
 }
 
 fn whole_fields(map: Value, is_wanted: impl Fn(&str) -> bool) -> Json {
@@ -79,6 +133,45 @@ mod tests {
 
     fn read(kind: Kind, object: Value) -> Object {
         read::object(Some(kind.name()), Some(kind.api_version()), object).unwrap()
+    }
+
+    fn redacted(kind: Kind, object: Value) -> Json {
+        Redactor::new(Audience::ThisProcess).redacted(kind, object)
+    }
+
+    #[test]
+    fn handles_and_addresses_go_and_those_that_were_the_same_still_are() {
+        let mut redactor = Redactor::new(Audience::Anyone);
+        let mut saved = |kind, text: &str| {
+            let kept = redactor.redacted(kind, remuda_document::parse("a", &format!("--- {text}")).unwrap()[0].root());
+            assert!(!kept.to_string().contains("10.1.") && !kept.to_string().contains("hunter2"), "{kept}");
+            read(kind, Document::from_json(&kept).root())
+        };
+        let sources = [
+            "csi: {driver: nfs, volumeHandle: '10.1.2.3#hunter2#a'}",
+            "csi: {driver: nfs, volumeHandle: '10.1.2.3#hunter2#b'}",
+            "azureDisk: {diskURI: /subscriptions/hunter2/disks/hunter2}",
+            "vsphereVolume: {volumePath: '[store] hunter2.vmdk'}",
+        ];
+        let ids = sources.map(|source| {
+            match saved(Kind::PersistentVolume, &format!("{{metadata: {{name: a}}, spec: {{{source}}}}}")) {
+                Object::Volume(_, Some(id)) => id,
+                other => panic!("{other:?}"),
+            }
+        });
+        assert_eq!(std::collections::BTreeSet::from(ids).len(), 4);
+        let node =
+            "{metadata: {name: a}, status: {volumesAttached: [{name: 'kubernetes.io/csi/nfs^10.1.2.3#hunter2#b'}]}}";
+        assert!(matches!(saved(Kind::Node, node), Object::Node(given) if given.attached == [ids[1]]));
+
+        let [one, same, other, any] = ["10.1.0.1", "10.1.0.1", "10.1.0.2", "0.0.0.0"].map(|ip| {
+            let container = format!("{{image: 'me:hunter2@example.com/web', ports: [{{hostPort: 80, hostIP: {ip}}}]}}");
+            match saved(Kind::Pod, &format!("{{metadata: {{name: a}}, spec: {{containers: [{container}]}}}}")) {
+                Object::Pod(given) => given.pod.shape.demand.host_ports[0],
+                other => panic!("{other:?}"),
+            }
+        });
+        assert_eq!([same, other, any].map(|port| port.conflicts_with(&one)), [true, false, true]);
     }
 
     /// The recordings are exports of a real API server.

@@ -6,6 +6,7 @@ mod exports;
 mod mistakes;
 mod nodes;
 mod objects;
+mod odd_exports;
 mod owners;
 mod volumes;
 

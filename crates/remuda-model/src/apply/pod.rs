@@ -40,8 +40,9 @@ impl Cluster {
             );
         }
         let claims = old.shape.claims.clone();
-        let shape =
-            Shape::new(shape.namespace, shape.labels.clone(), shape.annotations.clone(), shape.spec.clone(), claims);
+        let mut spec = PodSpec::clone(&shape.spec);
+        spec.containers.iter_mut().zip(&old.shape.spec.containers).for_each(|(new, old)| new.held = old.held.clone());
+        let shape = Shape::new(shape.namespace, shape.labels.clone(), shape.annotations.clone(), spec.into(), claims);
         self.update_pod(id, |pod| {
             (pod.shape, pod.gated, pod.deletion_cost) = (shape, given.gated, given.deletion_cost)
         });
@@ -52,7 +53,7 @@ impl Cluster {
 /// What no update may change. A pod that is still gated may change where it wants to run.
 fn fixed_part(spec: &PodSpec, gated: bool) -> PodSpec {
     let mut fixed = PodSpec { tolerations: Vec::new(), ..spec.clone() };
-    fixed.containers.iter_mut().for_each(|container| container.image = Default::default());
+    fixed.containers.iter_mut().for_each(|container| (container.image, container.held) = Default::default());
     if gated {
         (fixed.node_selector, fixed.required_nodes, fixed.preferred_nodes) = Default::default();
     }

@@ -30,6 +30,22 @@ spec:
           description: A group of like nodes, which Remuda's autoscaler grows and shrinks.
           type: object
           required: [spec]
+          # A pool that is in Error for such an edit must be able to take it back.
+          x-kubernetes-validations:
+            - rule: >-
+                has(oldSelf.status) && has(oldSelf.status.state) && oldSelf.status.state == 'Error'
+                || (has(self.spec.labels) && has(oldSelf.spec.labels) ? self.spec.labels == oldSelf.spec.labels
+                : (!has(self.spec.labels) || size(self.spec.labels) == 0)
+                && (!has(oldSelf.spec.labels) || size(oldSelf.spec.labels) == 0))
+              message: labels cannot be changed, since the pool's nodes would not follow; make a new pool
+              fieldPath: .spec.labels
+            - rule: >-
+                has(oldSelf.status) && has(oldSelf.status.state) && oldSelf.status.state == 'Error'
+                || (has(self.spec.taints) && has(oldSelf.spec.taints) ? self.spec.taints == oldSelf.spec.taints
+                : (!has(self.spec.taints) || size(self.spec.taints) == 0)
+                && (!has(oldSelf.spec.taints) || size(oldSelf.spec.taints) == 0))
+              message: taints cannot be changed, since the pool's nodes would not follow; make a new pool
+              fieldPath: .spec.taints
           properties:
             apiVersion: {type: string}
             kind: {type: string}
@@ -76,6 +92,12 @@ spec:
                 labels:
                   description: The labels of its nodes.
                   type: object
+                  maxProperties: 10000
+                  x-kubernetes-validations:
+                    - rule: >-
+                        self.all(key, key.indexOf('/') <= 253
+                        && key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: a key must be a label's name, such as tier or example.com/tier
                   additionalProperties:
                     type: string
                     maxLength: 63
@@ -83,6 +105,9 @@ spec:
                 tags:
                   description: The tags of its instances.
                   type: object
+                  x-kubernetes-validations:
+                    - rule: self.all(key, size(key) > 0 && size(key) <= 127 && !key.startsWith('aws:'))
+                      message: a key must have 1 to 127 characters, and must not start with "aws:"
                   additionalProperties: {type: string, maxLength: 256}
                 taints:
                   type: array
@@ -92,7 +117,8 @@ spec:
                     properties:
                       key:
                         type: string
-                        pattern: '^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'
+                        pattern: '^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'
+                        allOf: [{pattern: '^[^/]{1,253}(/|$)'}]
                       value:
                         type: string
                         maxLength: 63

@@ -10,23 +10,40 @@ use crate::{
     CountOrPercent, Labels, Quantity, ResourceList, Span, Sym, Time, check_label_key, check_label_value, names,
 };
 
-const MOST_FAULTS: usize = 50;
+pub(super) const MOST_FAULTS: usize = 50;
+/// The server dates an object's creation, and any client its transitions. One this much later is a mistake.
+const LONGEST_LIFE: Span = Span::minutes(20 * 366 * 24 * 60);
 pub const KEPT_ANNOTATIONS: [&str; 3] = ["remuda.dev/", "cluster-autoscaler.kubernetes.io/", "karpenter.sh/do-not-"];
 
 /// Each method gives `None` or an empty value for what is absent, `null` or at fault.
 pub(super) struct Check {
     pub(super) faults: Vec<Diagnostic>,
+    /// Of an export, as in [`super::Reading`]. In a manifest both are faults.
+    pub(super) slips: Vec<Diagnostic>,
+    pub(super) doubts: Vec<Diagnostic>,
     /// The object comes from an API server. Its words may be redacted, and its fields newer than ours.
     pub(super) exported: bool,
-    /// It is an exported pod, which is never refused for what it says.
+    /// It is an exported pod, from which redaction may have taken any field.
     pub(super) admitted: bool,
     /// The newest of the times read.
     pub(super) newest: Time,
+    pub(super) created: Option<Time>,
 }
 
 impl Check {
     pub(super) fn new(exported: bool) -> Check {
-        Check { faults: Vec::new(), exported, admitted: false, newest: UNDATED }
+        let (faults, slips, doubts) = Default::default();
+        Check { faults, slips, doubts, exported, admitted: false, newest: UNDATED, created: None }
+    }
+
+    /// Reads what only verdicts depend on, and no controller.
+    pub(super) fn for_verdicts<T>(&mut self, read: impl FnOnce(&mut Check) -> T) -> T {
+        let before = self.faults.len();
+        let read = read(self);
+        if self.exported {
+            self.doubts.extend(self.faults.drain(before..));
+        }
+        read
     }
 
     pub(super) fn report(&mut self, fault: impl FnOnce() -> Diagnostic) {
@@ -41,9 +58,9 @@ impl Check {
         self.report(|| Diagnostic::error(format!("{}: {message}", path_of(value))).at(value.place()));
     }
 
-    /// The value can be read, but the API server would refuse it.
+    /// The value can be read, but the API server would refuse it now. It may have stored it under older rules.
     pub(super) fn refuse(&mut self, value: Value, message: impl Display) {
-        if !self.admitted {
+        if !self.exported {
             self.fail(value, message);
         }
     }
@@ -147,8 +164,8 @@ impl Check {
             let words: Vec<&str> = choices.iter().map(|(word, _)| *word).collect();
             match nearest(text, words.iter().copied()) {
                 _ if !self.exported && unrendered(text).is_some() => {}
-                Some(likely) => self.refuse(value, format_args!("{text:?} is not known; did you mean {likely:?}?")),
-                None => self.refuse(value, format_args!("{text:?} is not one of {}", words.join(", "))),
+                Some(likely) => self.fail(value, format_args!("{text:?} is not known; did you mean {likely:?}?")),
+                None => self.fail(value, format_args!("{text:?} is not one of {}", words.join(", "))),
             }
         }
         found
@@ -161,7 +178,13 @@ impl Check {
 
     /// A creation or transition time. One that cannot be read was redacted.
     pub(super) fn time(&mut self, value: Value) -> Option<Time> {
-        timestamp(value).inspect(|time| self.newest = self.newest.max(*time))
+        timestamp(value).inspect(|time| self.note_time(*time))
+    }
+
+    pub(super) fn note_time(&mut self, time: Time) {
+        if self.created.is_none_or(|created| time - created < LONGEST_LIFE) {
+            self.newest = self.newest.max(time);
+        }
     }
 
     pub(super) fn quantity(&mut self, value: Value) -> Option<Quantity> {
@@ -186,7 +209,7 @@ impl Check {
     pub(super) fn resources(&mut self, value: Value) -> ResourceList {
         const STANDARD: [&str; 3] = [names::CPU, names::MEMORY, names::EPHEMERAL_STORAGE];
         for (name, amount) in value.entries() {
-            if !(self.admitted || STANDARD.contains(&name) || name.contains('/') || name.starts_with("hugepages-")) {
+            if !(self.exported || STANDARD.contains(&name) || name.contains('/') || name.starts_with("hugepages-")) {
                 let likely = nearest(name, STANDARD).or(STANDARD.into_iter().find(|standard| standard.contains(name)));
                 let hint = match likely {
                     Some(likely) if name != "gpu" => format!("did you mean {likely:?}?"),

@@ -40,6 +40,7 @@ pub(super) fn container(check: &mut Check, value: Value, role: Role, host_networ
         image: tagged(value.get("image").text().unwrap_or_default()),
         requests,
         limits,
+        held: None,
         host_ports: check.list(value.get("ports"), |check, port| host_port(check, port, host_network)),
         probe_delay: delays[0].max(delays[1]),
         pre_stop_sleep: pre_stop_sleep(check.section(value, "lifecycle", &LIFECYCLE).get("preStop"))

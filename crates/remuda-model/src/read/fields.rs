@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use remuda_document::{Diagnostic, Value, nearest};
 use rustc_hash::FxHashSet;
 
-use super::check::{Check, path_of};
+use super::check::{Check, MOST_FAULTS, path_of};
 
 /// Lists of fields are words with spaces between them.
 pub(super) struct Fields {
@@ -72,7 +72,11 @@ impl Check {
         for (key, entry) in value.entries().filter(|(key, entry)| !fields.has(key) && says_something(*entry)) {
             if let Some(hint) = fields.hint(key, self.exported) {
                 let message = || format!("{} has no field {key:?}", path_of(value));
+                let before = self.faults.len();
                 self.report(|| Diagnostic::error(message()).at(entry.key_place()).hint(hint));
+                if self.exported && self.slips.len() < MOST_FAULTS {
+                    self.slips.extend(self.faults.drain(before..));
+                }
             }
         }
         self.map(value)

@@ -44,8 +44,8 @@ impl<'a> Metadata<'a> {
         }
         let namespace = check.text(value.get("namespace")).unwrap_or("default");
         check.spelling(value.get("namespace"), namespace, check_name);
-        let created = check.time(value.get("creationTimestamp")).unwrap_or(UNDATED);
-        Metadata { value, name, namespace: namespace.into(), created }
+        check.created = check.time(value.get("creationTimestamp"));
+        Metadata { value, name, namespace: namespace.into(), created: check.created.unwrap_or(UNDATED) }
     }
 
     pub(super) fn name(&self) -> Sym {

@@ -1,6 +1,7 @@
 //! Turns documents into the model's rows, with the API server's defaults and validation.
 //!
-//! Only the fields that Remuda acts on are read, and only they can be at fault.
+//! Only the fields that Remuda acts on are read, and only they can be at fault. A manifest is held to the API
+//! server's rules. An export has passed them, so it is at fault only where it cannot be understood.
 
 mod check;
 mod container;
@@ -16,6 +17,7 @@ mod pod_spec;
 mod policy;
 pub mod pool;
 mod pool_lessons;
+mod resize;
 mod rules;
 mod selectors;
 mod sharing;
@@ -32,6 +34,7 @@ pub use self::node::DEFAULT_MAX_PODS;
 pub use self::object::*;
 pub use self::pool_lessons::lessons as pool_lessons;
 pub use self::sharing::Sharing;
+pub use self::storage::volume_id;
 pub use self::workload::MIN_SERVING;
 
 use self::check::Check;
@@ -39,39 +42,66 @@ use self::kinds::Kind;
 use self::metadata::{Metadata, ROOT};
 use crate::{PoolPriorities, Time, WorkloadKey};
 
-/// Reads one object. With no `kind`, its shape decides.
+/// As much of one object as could be read, and what is wrong with it.
+#[derive(Debug)]
+pub struct Reading {
+    /// What is at fault is left out of it, or has its default.
+    pub object: Object,
+    /// The newest creation or transition time in it, or [`UNDATED`].
+    pub newest: Time,
+    /// An API server has stored it, so that it exists whatever its faults.
+    pub exported: bool,
+    pub faults: Vec<Diagnostic>,
+    /// An export's misspelt or misplaced fields. In a file they come from an edit, and from a server they are new.
+    pub slips: Vec<Diagnostic>,
+    /// An export's faults in what only verdicts depend on.
+    pub doubts: Vec<Diagnostic>,
+}
+
+/// Reads one object, unless it is at fault. With no `kind`, its shape decides.
 pub fn object(kind: Option<&str>, api_version: Option<&str>, value: Value) -> Result<Object, Vec<Diagnostic>> {
-    Sharing::default().object(kind, api_version, value).map(|(object, _)| object)
+    let Reading { object, faults, slips, .. } = Sharing::default().read(kind, api_version, value);
+    if faults.is_empty() && slips.is_empty() { Ok(object) } else { Err([slips, faults].concat()) }
 }
 
 impl Sharing {
-    /// As [`object`], with the newest creation or transition time in it, or [`UNDATED`].
-    pub fn object(
-        &self,
-        kind: Option<&str>,
-        api_version: Option<&str>,
-        value: Value,
-    ) -> Result<(Object, Time), Vec<Diagnostic>> {
-        let Some(written) = kind.or_else(|| kinds::from_shape(value)) else {
-            return Ok((Object::Skipped("(no kind)".into()), UNDATED));
+    pub fn read(&self, kind: Option<&str>, api_version: Option<&str>, value: Value) -> Reading {
+        let mut check = Check::new(metadata::is_exported(value));
+        let object = match kind.or_else(|| kinds::from_shape(value)) {
+            Some(written) => self.of_kind(&mut check, (written, api_version), value).unwrap_or_else(|faults| {
+                check.faults = faults;
+                Object::Skipped(written.into())
+            }),
+            None => Object::Skipped("(no kind)".into()),
         };
-        let undated = |object| (object, UNDATED);
+        let Check { newest, exported, faults, slips, doubts, .. } = check;
+        Reading { object, newest, exported, faults, slips, doubts }
+    }
+
+    fn of_kind(
+        &self,
+        check: &mut Check,
+        (written, api_version): (&str, Option<&str>),
+        value: Value,
+    ) -> Result<Object, Vec<Diagnostic>> {
         match kinds::classify(written, api_version) {
-            Kind::Known("AWSNodePool") => pool::aws_node_pool(value).map(Object::Pools).map(undated),
-            Kind::Known("ClusterConfig") => pool::eksctl_pools(value).map(Object::Pools).map(undated),
-            Kind::Known(kind) => {
-                let mut check = Check::new(metadata::is_exported(value));
-                let object = self.known(&mut check, (kind, api_version), value);
-                if check.faults.is_empty() { Ok((object, check.newest)) } else { Err(check.faults) }
+            Kind::Known("AWSNodePool") if check.exported => {
+                let pool;
+                (pool, check.faults) = pool::stored_pool(value);
+                Ok(Object::Pools(vec![pool]))
             }
+            Kind::Known("AWSNodePool") => pool::aws_node_pool(value).map(Object::Pools),
+            Kind::Known("ClusterConfig") => pool::eksctl_pools(value).map(Object::Pools),
+            Kind::Known(kind) => Ok(self.known(check, (kind, api_version), value)),
             Kind::Misspelt { likely } => {
                 let fault = Diagnostic::error(format!("there is no kind {written:?}")).at(value.get("kind").place());
-                Err(vec![match likely {
+                check.slips.push(match likely {
                     Some(likely) => fault.hint(format!("did you mean {likely:?}?")),
                     None => fault,
-                }])
+                });
+                Ok(Object::Skipped(written.into()))
             }
-            Kind::Other(kind) => other(written, &kind, value).map(undated),
+            Kind::Other(kind) => other(written, &kind, value),
         }
     }
 

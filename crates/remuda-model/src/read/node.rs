@@ -41,7 +41,9 @@ pub(super) fn node(check: &mut Check, object: Value, metadata: &Metadata) -> Nod
         provider_id: spec.get("providerID").text().filter(|id| !id.is_empty()).map(Sym::from),
         ..Node::default()
     };
-    read_size(check, status, &mut node);
+    // A server dates all that it stores, so an export without a date was abridged by hand.
+    let is_whole = check.exported && metadata.value.get("creationTimestamp").exists();
+    read_size(check, status, is_whole, &mut node);
     if !check.exported {
         stand_in_for_kubelet(&mut node);
     }
@@ -62,9 +64,26 @@ pub(super) fn node(check: &mut Check, object: Value, metadata: &Metadata) -> Nod
 
 fn condition(check: &mut Check, value: Value) -> Option<Condition> {
     check.map(value)?;
-    let (kind, status) = (check.required(value, "type"), check.required(value, "status"));
     let since = check.time(value.get("lastTransitionTime")).unwrap_or(UNDATED);
+    if check.exported {
+        let kind = check.sym(value.get("type"))?;
+        return Some(Condition { kind, status: stored_status(check, kind, value.get("status")), since });
+    }
+    let (kind, status) = (check.required(value, "type"), check.required(value, "status"));
     Some(Condition { kind: check.sym(kind)?, status: check.parsed(status)?, since })
+}
+
+/// The API server stores any text here.
+fn stored_status(check: &mut Check, kind: Sym, status: Value) -> Status {
+    match status.text().unwrap_or_default().parse() {
+        Ok(status) => status,
+        // Taken for Unknown, it would cost the node its pods. Kubernetes taints only for that very word, or False.
+        Err(fault) if kind == names::READY => {
+            check.fail(status, fault);
+            Status::True
+        }
+        Err(_) => Status::Unknown,
+    }
 }
 
 fn image(_: &mut Check, value: Value) -> Option<Vec<(Sym, i64)>> {
@@ -76,7 +95,7 @@ fn minor_version(version: Value) -> Option<u32> {
     version.text()?.split(['.', '-', '+']).nth(1)?.parse().ok()
 }
 
-fn read_size(check: &mut Check, status: Value, node: &mut Node) {
+fn read_size(check: &mut Check, status: Value, is_whole: bool, node: &mut Node) {
     let [mut capacity, mut allocatable] = ["capacity", "allocatable"].map(|field| {
         let value = status.get(field);
         if !check.exported {
@@ -85,11 +104,13 @@ fn read_size(check: &mut Check, status: Value, node: &mut Node) {
         if check.exported || value.is_map() { check.amounts(value) } else { ResourceList::default() }
     });
     capacity.merge(&allocatable, |own, _| own);
-    if !check.exported && capacity.get(names::PODS).is_none() {
-        capacity.set(names::PODS.into(), Quantity::of_units(DEFAULT_MAX_PODS.into()));
-    }
     if !check.exported || allocatable.is_empty() {
         allocatable.merge(&capacity, |own, _| own);
+    }
+    if !is_whole && capacity.get(names::PODS).is_none() {
+        for list in [&mut capacity, &mut allocatable] {
+            list.set(names::PODS.into(), Quantity::of_units(DEFAULT_MAX_PODS.into()));
+        }
     }
     (node.capacity, node.allocatable) = (Resources::from(&capacity), Resources::from(&allocatable));
     let catalog = InstanceTypes::built_in();

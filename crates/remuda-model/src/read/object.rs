@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::admission::admitted_spec;
 use crate::{
-    Budget, Claim, Key, Labels, LimitRange, Node, Pod, PodKey, Policies, Pool, PoolPriorities, PriorityClass, Rules,
-    RuntimeClass, Selector, Shape, Span, StorageClass, Sym, Template, Time, Volume, Workload, WorkloadKey,
+    Budget, Claim, Key, Labels, LimitRange, Node, Pod, PodKey, Policies, Pool, PoolPriorities, PriorityClass, Reach,
+    Rules, RuntimeClass, Selector, Shape, Span, StorageClass, Sym, Template, Time, Volume, Workload, WorkloadKey,
 };
 
 /// Stands for a time that the input does not give, until time 0 is known.
@@ -88,6 +88,8 @@ pub struct PodObject {
     pub trouble: Option<Sym>,
     /// Bound to Ready, unless it has restarted or flapped since.
     pub startup: Option<Span>,
+    /// Its spec has changed since it was made, as in a resize.
+    pub is_edited: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -134,6 +136,28 @@ impl Object {
         };
         Some((kind, PodKey { namespace: key.namespace, name: key.name.as_str().into() }))
     }
+
+    /// What it bears on, if that is less than the whole cluster.
+    pub fn reach(&self) -> Option<Reach> {
+        Some(match self {
+            Object::Node(given) => Reach::Node(given.node.name),
+            Object::CsiNode { name, .. } => Reach::Node(*name),
+            Object::Pod(given) => {
+                Reach::Pod(Key { namespace: given.pod.shape.namespace, name: (*given.pod.name).into() })
+            }
+            Object::Workload(given) => Reach::Owner(given.workload.key),
+            Object::Autoscaler { target, .. } => Reach::Owner(*target),
+            Object::Claim(claim) => Reach::Claim(claim.key),
+            Object::Volume(volume, _) => Reach::Volume(volume.name),
+            Object::Budget(Budget { key, .. })
+            | Object::Service(key, _)
+            | Object::LimitRange(key, _)
+            | Object::CronJob(key)
+            | Object::Quota(key) => Reach::Namespace(key.namespace),
+            Object::Namespace(name, _) => Reach::Namespace(*name),
+            _ => return None,
+        })
+    }
 }
 
 /// Replaces [`UNDATED`].
@@ -172,15 +196,16 @@ impl PodObject {
     pub fn template(&self) -> Template {
         let shape = &self.pod.shape;
         let own: Vec<Sym> = self.own_claims().map(|claim| claim.key.name).collect();
+        let spec = if shape.spec.is_resized() { Arc::new(shape.spec.unresized()) } else { shape.spec.clone() };
         Template {
             labels: shape.labels.clone(),
             annotations: shape.annotations.clone(),
-            spec: shape.spec.clone(),
             claims: shape.claims.iter().copied().filter(|name| !own.contains(name)).collect(),
             ephemeral_claims: self.ephemeral_claims.clone(),
             node_name: None,
             gated: false,
-            fingerprint: crate::stable_hash(&shape.spec).max(1),
+            fingerprint: crate::stable_hash(&spec).max(1),
+            spec,
         }
     }
 

@@ -7,7 +7,7 @@ use remuda_document::Value;
 use super::check::{Check, kept_annotations, timestamp};
 use super::metadata::Metadata;
 use super::pod_spec::{WholeSpec, pod_spec};
-use super::{PodObject, Sharing, UNDATED};
+use super::{PodObject, Sharing, UNDATED, resize};
 use crate::admission::fold_label_keys;
 use crate::{Cause, Id, Leaving, NodeSelector, Operator, Phase, Pod, PodSpec, Span, Sym, Time, names};
 
@@ -45,6 +45,8 @@ pub(super) fn pod(check: &mut Check, object: Value, metadata: &Metadata, sharing
     }
     let pinned_to = owner.filter(|owner| owner.kind == "DaemonSet").and_then(|_| lift_pin(&mut spec));
     claims.extend(ephemeral_claims.iter().map(|claim| Sym::from(format!("{}-{}", metadata.name, claim.key.name))));
+    let status = object.get("status");
+    resize::read_held(check, status, &mut spec);
     let shape = sharing.shape(metadata.namespace, labels, kept_annotations(metadata.value), spec, claims);
     let deletion_cost = metadata.annotation("controller.kubernetes.io/pod-deletion-cost").text();
     let pod = Pod {
@@ -58,7 +60,6 @@ pub(super) fn pod(check: &mut Check, object: Value, metadata: &Metadata, sharing
     let is_static = metadata.annotation("kubernetes.io/config.mirror").exists()
         || metadata.annotation("kubernetes.io/config.source").text().is_some_and(|source| source != "api")
         || owner.is_some_and(|owner| owner.kind == "Node");
-    let status = object.get("status");
     let mut given = PodObject {
         pod,
         owner: owner.filter(|_| !is_static),
@@ -68,6 +69,7 @@ pub(super) fn pod(check: &mut Check, object: Value, metadata: &Metadata, sharing
         ephemeral_claims,
         trouble: None,
         startup: None,
+        is_edited: metadata.value.get("generation").as_i64() > Some(1) || resize::is_under_way(status),
     };
     read_status(check, status, &mut given);
     given
@@ -91,17 +93,22 @@ fn lift_pin(spec: &mut PodSpec) -> Option<Sym> {
 
 /// `deletionTimestamp` is when the grace period ends.
 fn leaving(check: &mut Check, metadata: &Metadata, own_grace: Span) -> Option<Arc<Leaving>> {
-    let deadline = timestamp(metadata.value.get("deletionTimestamp"))?;
-    let grace = check.seconds(metadata.value.get("deletionGracePeriodSeconds")).unwrap_or(own_grace);
-    let since = (deadline - grace).max(Time(0));
-    check.newest = check.newest.max(since);
+    let deadline = Some(metadata.value.get("deletionTimestamp")).filter(|deadline| deadline.exists())?;
+    let seconds = check.integer::<i64>(metadata.value.get("deletionGracePeriodSeconds"));
+    let grace = seconds.map_or(own_grace, |seconds| Span::seconds(seconds.max(0)));
+    // The server's sum overflows for a period of centuries.
+    let since = timestamp(deadline).map_or(metadata.created, |deadline| deadline - grace).max(Time(0));
+    check.note_time(since);
     Some(Arc::new(Leaving { since, grace, cause: Cause::Deleted }))
 }
 
 fn read_status(check: &mut Check, status: Value, given: &mut PodObject) {
     let pod = &mut given.pod;
     let unsaid = if pod.node.is_some() { Phase::Running } else { Phase::Pending };
-    pod.phase = check.choice(status.get("phase"), &PHASES).unwrap_or(unsaid);
+    // The API server stores any text as a phase.
+    let phase = status.get("phase");
+    let is_odd = check.exported && PHASES.iter().all(|(name, _)| phase.text() != Some(name));
+    pod.phase = if is_odd { unsaid } else { check.choice(phase, &PHASES).unwrap_or(unsaid) };
     pod.nominated = check.sym(status.get("nominatedNodeName")).filter(|_| pod.node.is_none());
     pod.started = check.time(status.get("startTime"));
     // What is written by hand runs, unless it says otherwise.

@@ -36,6 +36,37 @@ const USUAL_REGION: &str = "us-east-1";
 /// The instance type is checked later, by [`crate::Cluster::check_instance_type`], once the catalog is known.
 pub fn aws_node_pool(object: Value) -> Result<Vec<Pool>, Vec<Diagnostic>> {
     let mut faults = Faults::default();
+    let pool = declared_pool(object, &mut faults);
+    faults.or(vec![pool])
+}
+
+/// An AWSNodePool that an API server holds. Its first fault is also its [`Pool::fault`].
+pub fn stored_pool(object: Value) -> (Pool, Vec<Diagnostic>) {
+    let mut faults = Faults::default();
+    let pool = declared_pool(object, &mut faults);
+    if let Some((kept, created)) = pool.spec.as_ref().zip(created_with(object)) {
+        let spec = object.get("spec");
+        let (labels, taints) = (faults.labels(spec.get("labels")), faults.taints(spec.get("taints")));
+        let has_all = |one: &[Taint], other: &[Taint]| other.iter().all(|taint| one.contains(taint));
+        let is_same = [labels == kept.labels, has_all(&taints, &kept.taints) && has_all(&kept.taints, &taints)];
+        for (field, _) in ["labels", "taints"].into_iter().zip(is_same).filter(|(_, is_same)| !is_same) {
+            let first = created.get(field);
+            let why = format!("spec.{field} cannot be changed: set it back to {first:?}, or make a new pool");
+            faults.add(spec.get(field), why);
+        }
+    }
+    let created = super::timestamp(object.get("metadata").get("creationTimestamp")).unwrap_or_default();
+    (Pool { created, fault: faults.0.first().map(|fault| fault.message().into()), ..pool }, faults.0)
+}
+
+/// The autoscaler stores a pool's labels and taints, so that a restart does not let later edits through. A renamed copy
+/// is a new pool.
+fn created_with(object: Value<'_>) -> Option<Value<'_>> {
+    let (created, name) = (object.get("status").get("intent").get("createdWith"), object.get("metadata").get("name"));
+    (name.exists() && created.get("name").text() == name.text()).then_some(created)
+}
+
+fn declared_pool(object: Value, faults: &mut Faults) -> Pool {
     let (metadata, spec) = (object.get("metadata"), object.get("spec"));
     let volume = spec.get("rootVolume");
     let name = faults.pool_name(metadata, check_name);
@@ -44,11 +75,10 @@ pub fn aws_node_pool(object: Value) -> Result<Vec<Pool>, Vec<Diagnostic>> {
     ["minNodeCount", "maxNodeCount", "instanceType"].into_iter().for_each(|field| faults.require(spec, field));
     let [min, max] = ["minNodeCount", "maxNodeCount"].map(|field| faults.number(spec.get(field), 0, MOST_POOL_NODES));
     faults.ordered(spec, ("minNodeCount", min), ("maxNodeCount", max));
-    // The autoscaler stores these, so that a restart does not let later edits through. A renamed copy is a new pool.
-    let intent = object.get("status").get("intent");
-    let is_own = intent.get("createdWith").get("name").text() == Some(&*name);
-    let (created, status) =
-        if is_own { (intent.get("createdWith"), lessons(intent)) } else { (spec, PoolStatus::default()) };
+    let (created, status) = match created_with(object) {
+        Some(created) => (created, lessons(object.get("status").get("intent"))),
+        None => (spec, PoolStatus::default()),
+    };
     let declared = PoolSpec {
         cluster_name: faults.word(spec.get("clusterName")),
         version: faults.word(spec.get("version")),
@@ -79,7 +109,7 @@ pub fn aws_node_pool(object: Value) -> Result<Vec<Pool>, Vec<Diagnostic>> {
         ..PoolSpec::default()
     };
     let (min, max) = (min.unwrap_or(0), max.unwrap_or(0));
-    faults.or(vec![Pool { name, min, max, spec: Some(Arc::new(declared)), status, ..Pool::default() }])
+    Pool { name, min, max, spec: Some(Arc::new(declared)), status, ..Pool::default() }
 }
 
 /// The node groups of an eksctl ClusterConfig, with eksctl's defaults.
@@ -155,7 +185,7 @@ pub fn pool_priorities(config_map: Value) -> Result<PoolPriorities, Vec<Diagnost
     documents.first().map_or(Ok(PoolPriorities::default()), |table| PoolPriorities::read(table.root()).map_err(within))
 }
 
-fn check_tag(key: &str, value: &str) -> Result<(), String> {
+pub fn check_tag(key: &str, value: &str) -> Result<(), String> {
     if key.is_empty() || key.chars().count() > 127 || key.starts_with("aws:") {
         return Err(format!("{key:?} is not a valid tag: use 1 to 127 characters, and do not start with \"aws:\""));
     }

@@ -88,7 +88,7 @@ pub(super) fn volume(check: &mut Check, object: Value, metadata: &Metadata) -> O
 }
 
 /// The part of a volume's handle that is also in the name under which a node lists it.
-pub(super) fn volume_id(handle: &str) -> Sym {
+pub fn volume_id(handle: &str) -> Sym {
     handle.rsplit(['/', '^']).next().unwrap_or(handle).into()
 }
 

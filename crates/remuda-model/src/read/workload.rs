@@ -41,7 +41,8 @@ pub(super) fn workload(
     workload.labels = check.labels(metadata.value.get("labels"));
     workload.min_ready = check.seconds(spec.get("minReadySeconds")).unwrap_or_default();
     let of_template = spec.get("template").get("metadata").get("annotations").get(MIN_SERVING);
-    workload.quorum = check.integer(metadata.annotation(MIN_SERVING)).or_else(|| check.integer(of_template));
+    workload.quorum = check
+        .for_verdicts(|check| check.integer(metadata.annotation(MIN_SERVING)).or_else(|| check.integer(of_template)));
 
     if spec.get("template").get("spec").exists() {
         let mut template = template(check, object, key, sharing);
@@ -66,12 +67,13 @@ pub(super) fn workload(
 
 const PATCH_HINT: &str = "if this file is a kustomize patch, give Remuda the output of `kubectl kustomize` instead";
 
+/// The limit is a rehearsal's, so the loader holds exports to it.
 pub(super) fn replicas(check: &mut Check, value: Value) -> Option<u32> {
     let count: u64 = check.integer(value)?;
     if count > MOST_PODS.into() {
-        check.fail(value, format_args!("{count} is more than Remuda's limit of {MOST_PODS} pods"));
+        check.refuse(value, format_args!("{count} is more than Remuda's limit of {MOST_PODS} pods"));
     }
-    u32::try_from(count).ok()
+    Some(count.min(i32::MAX as u64) as u32)
 }
 
 fn template(check: &mut Check, workload: Value, owner: WorkloadKey, sharing: &Sharing) -> Template {

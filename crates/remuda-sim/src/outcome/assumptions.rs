@@ -26,8 +26,10 @@ impl World {
         notes.extend(self.unmodelled_since_loading());
         notes.extend(self.lost_control_plane());
         notes.extend(self.guesses_that_mattered(outcome).into_iter().flatten().map(Note::assumption));
-        notes.retain(|note| note.about.as_ref().is_none_or(|about| about.iter().any(|key| chosen.includes(*key))));
-        let texts = |kind| notes.iter().filter(|note| note.kind == kind).map(|note| note.text.clone()).collect();
+        let is_chosen = |about: &Vec<WorkloadKey>| about.is_empty() || about.iter().any(|key| chosen.includes(*key));
+        notes.retain(|note| note.about.as_ref().is_none_or(is_chosen));
+        let texts =
+            |kind| notes.iter().filter(|note| note.kind.listed_as() == kind).map(|note| note.text.clone()).collect();
         (outcome.assumptions, outcome.unmodelled) = (texts(NoteKind::Assumption), texts(NoteKind::Unmodelled));
         outcome.warnings = self.warnings.iter().map(in_one_line).collect();
         outcome.warnings.extend(remedy::warnings(&self.cluster, &self.settings));

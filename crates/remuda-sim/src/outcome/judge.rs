@@ -89,9 +89,9 @@ impl World {
 
 fn doubt(ended_by: Ending, notes: &[Note], workload: Option<WorkloadKey>) -> Option<String> {
     let bears = |note: &&Note| match (&note.about, workload) {
-        _ if note.kind != NoteKind::Unmodelled => false,
+        _ if note.kind == NoteKind::Assumption => false,
         (Some(about), Some(workload)) => about.contains(&workload),
-        _ => true,
+        _ => note.kind == NoteKind::Unmodelled,
     };
     match notes.iter().find(bears) {
         Some(note) => Some(format!("that rests on unmodelled input: {}", note.text)),

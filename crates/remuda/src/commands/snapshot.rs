@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use remuda_document::printable;
-use remuda_live::Snapshot;
+use remuda_live::{Audience, Snapshot};
 use remuda_model::count_of;
 
 use crate::failure::{Failure, Status, complain};
@@ -30,7 +30,7 @@ impl TakeSnapshot {
             Some(file) => Snapshot::save(&self.kube.connection(), &file)?,
             None => {
                 let mut pipe = Pipe { is_closed: false };
-                match Snapshot::write(&self.kube.connection(), &mut pipe) {
+                match Snapshot::write(&self.kube.connection(), Audience::Anyone, &mut pipe) {
                     Err(_) if pipe.is_closed => return Ok(Status::Fine),
                     written => written?,
                 }

@@ -136,6 +136,14 @@ fn a_snapshot() {
     one(&outcome["pools"], json!({"pool": "general", "min": 2, "max": 5, "nodes": 3}));
 }
 
+/// The node has 4 CPUs. One pod is on its way from 3 to 1, and the other asks for 2.
+#[test]
+fn a_snapshot_with_a_resize() {
+    let explained =
+        remuda("explain pod/waiting -f crates/remuda/tests/fixtures/v1-resized/snapshot.json -o json").json();
+    assert!(explained["pods"][0]["message"].as_str().unwrap().contains("1 Insufficient cpu"), "{explained}");
+}
+
 /// The pool is empty. Its one node registered with a taint that web does not tolerate.
 #[test]
 fn a_pool_that_has_learned_a_taint() {

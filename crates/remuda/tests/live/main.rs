@@ -9,6 +9,8 @@ mod guards;
 #[cfg(feature = "aws")]
 mod moto;
 mod objects;
+mod odd_objects;
+mod odd_pools;
 mod plane;
 mod pools;
 mod process;

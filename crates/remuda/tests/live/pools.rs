@@ -54,13 +54,11 @@ fn a_pool_grows_for_pending_pods_and_shrinks_again() {
     wait_until("the pool has shrunk", || is_at(1) && plane.ready_pods("web") == 1);
     assert_eq!((plane.machines().len(), plane.unended_machines()), (3, 1));
 
-    // Labels that the pool was not created with reach no node, even after a restart.
+    // An edit counts though it was made while no autoscaler ran.
     assert_eq!(autoscaler.stop(), Some(0));
-    management
-        .kubectl(r#"patch awsnodepool general --type merge -p {"spec":{"minNodeCount":2,"labels":{"late":"yes"}}}"#);
+    management.kubectl(r#"patch awsnodepool general --type merge -p {"spec":{"minNodeCount":2}}"#);
     let _autoscaler = plane.controller(&format!("{flags} --take-over"));
     wait_until("the pool has its new minimum", || is_at(2));
-    assert_eq!(plane.kubectl("get nodes -l late -o name"), "");
 
     management.kubectl("delete awsnodepool general --wait=false");
     wait_until("the pool is gone", || !management.kubectl("get awsnodepools -o name").contains("general"));

@@ -137,6 +137,12 @@ impl Keeper {
 
 impl<'a> Round<'a> {
     fn run(&mut self) {
+        // What is under way is seen through, but nothing more is taken away that could not be made up for.
+        if self.draft.pool.fault.is_some() && !self.draft.pool.deleting {
+            self.follow_orders();
+            self.advance_removals();
+            return self.publish_state();
+        }
         self.review_lessons();
         self.follow_orders();
         self.end_strays();
@@ -146,7 +152,9 @@ impl<'a> Round<'a> {
         self.feed_roll();
         self.advance_removals();
         self.fill_vacancies();
-        self.launch_orders();
+        if self.draft.pool.fault.is_none() {
+            self.launch_orders();
+        }
         self.finish_roll();
         self.publish_wait();
         self.publish_state();
@@ -216,6 +224,7 @@ impl<'a> Round<'a> {
             return self.draft.then.push(Action::Pool(PoolAction::Release { pool: name }));
         }
         let state = match (&pool.status.backoff, &pool.spec) {
+            _ if let Some(fault) = &pool.fault => PoolState::Error(fault.clone()),
             (_, Some(spec)) if pool.templates.is_empty() => {
                 PoolState::Error(format!("its instance type {:?} is not known", spec.instance_type).into())
             }
