@@ -39,7 +39,7 @@ impl<'a> Census<'a> {
     pub(super) fn of(cluster: &'a Cluster, roster: &Roster, pool: &Pool, settings: &AutoscalerSettings) -> Census<'a> {
         let (status, crew) = (&pool.status, roster.crew(pool.name));
         let member = |machine: Sym| roster.node_of(cluster, machine).filter(|(_, node)| node.pool == Some(pool.name));
-        let mut census = Census::default();
+        let (mut census, mut in_doubt) = (Census::default(), 0);
         for instance in cluster.instances().filter(|instance| instance.pool == Some(pool.name)) {
             if let Some(token) = instance.token.filter(|token| status.orders.contains_key(token)) {
                 census.ordered.insert(token, Ordered { instance, node: member(instance.id) });
@@ -48,6 +48,9 @@ impl<'a> Census<'a> {
                 && !status.removals.contains_key(&instance.id)
             {
                 census.strays.push(instance.id);
+            } else if !instance.state.is_gone() && member(instance.id).is_none() {
+                // A Node that is not the pool's may be running on it, so it is neither ended nor bought again.
+                in_doubt += usize::from(!status.removals.contains_key(&instance.id));
             }
         }
         let leaving = status.removals.keys().filter(|machine| member(**machine).is_some()).count();
@@ -71,7 +74,7 @@ impl<'a> Census<'a> {
             }
         }
         let joined = census.ordered.values().filter(|ordered| ordered.node.is_some()).count();
-        census.size = census.staying + (status.orders.len() - joined + census.strays.len()) as u32;
+        census.size = census.staying + (status.orders.len() - joined + census.strays.len() + in_doubt) as u32;
         census
     }
 

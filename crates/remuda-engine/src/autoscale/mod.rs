@@ -7,6 +7,7 @@ mod action;
 mod blockers;
 mod census;
 mod daemons;
+mod doubt;
 mod draft;
 mod evictions;
 mod explain;
@@ -174,6 +175,10 @@ impl Autoscaler {
         for name in due.map(|(name, _)| *name).collect::<Vec<Sym>>() {
             if turn.cluster().pool(name).is_none() {
                 self.keepers.remove(&name);
+            } else if turn.cluster().pool_doubt(name).is_some() {
+                // It starts afresh from the pool's status, as after a restart.
+                self.keepers.remove(&name);
+                doubt::hold_still(turn, roster, name);
             } else if let Some(keeper) = self.keepers.get_mut(&name) {
                 keeper.step(turn, roster, name);
             }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use remuda_model::{PodKey, PoolState, RemovalReason, Span, Sym, WorkloadId, count_of, name_a_few};
+use remuda_model::{PodKey, PoolDoubt, PoolState, RemovalReason, Span, Sym, WorkloadId, count_of, name_a_few};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum PoolReport {
@@ -107,6 +107,7 @@ pub enum WhyNot {
     /// This node of the pool never lost its startup taint, and another would do no better.
     StuckStarting(Sym),
     NoTemplate,
+    InDoubt(PoolDoubt),
     /// The scheduler's reasons against a new node of the pool.
     DoesNotFit(Arc<str>),
     /// Its priority is below this cutoff.
@@ -261,6 +262,8 @@ impl fmt::Display for WhyNot {
             WhyNot::BackedOff(reason) => write!(f, "is backing off ({reason})"),
             WhyNot::Unhealthy { unready, nodes } => write!(f, "is unhealthy, with {unready} of {nodes} nodes unready"),
             WhyNot::StuckStarting(node) => write!(f, "waits for {node} to lose its startup taint"),
+            WhyNot::InDoubt(PoolDoubt::Asked) => write!(f, "waits for the list of its machines"),
+            WhyNot::InDoubt(PoolDoubt::Unanswered(why)) => write!(f, "holds still ({why})"),
             WhyNot::NoTemplate => write!(f, "has an instance type that is not known"),
             WhyNot::DoesNotFit(why) => write!(f, "would not fit ({why})"),
             WhyNot::Expendable(cutoff) => write!(f, "does not grow for a priority below {cutoff}"),

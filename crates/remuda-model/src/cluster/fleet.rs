@@ -8,11 +8,36 @@ use crate::{Change, CowMap, Instance, InstanceTypes, Node, NodeId, NodeTemplate,
 #[derive(Clone, Debug, Default)]
 pub(super) struct Fleet {
     instances: CowMap<Sym, Instance>,
+    /// By pool.
+    doubts: CowMap<Sym, PoolDoubt>,
     instance_types: Option<Arc<InstanceTypes>>,
     priorities: Option<Arc<PoolPriorities>>,
 }
 
+/// A live provider has not told which machines a pool has, or where a new one would be. So nothing is done to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PoolDoubt {
+    /// The answer is on its way.
+    Asked,
+    /// There is none, for this reason.
+    Unanswered(Arc<str>),
+}
+
 impl Cluster {
+    pub fn pool_doubt(&self, pool: Sym) -> Option<&PoolDoubt> {
+        self.fleet.doubts.get(&pool)
+    }
+
+    pub fn set_pool_doubt(&mut self, pool: Sym, doubt: Option<PoolDoubt>) {
+        if self.pool_doubt(pool) != doubt.as_ref() {
+            self.changes.push(Change::Pool(pool));
+            match doubt {
+                Some(doubt) => _ = self.fleet.doubts.insert(pool, doubt),
+                None => _ = self.fleet.doubts.remove(&pool),
+            }
+        }
+    }
+
     pub fn instance(&self, id: Sym) -> Option<&Instance> {
         self.fleet.instances.get(&id)
     }

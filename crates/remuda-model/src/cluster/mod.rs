@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::cohorts::{Cohort, CohortId, Member, Tally};
 pub use self::column::Column;
+pub use self::fleet::PoolDoubt;
 pub use self::nodes::Room;
 pub use self::unreadable::Reach;
 

@@ -1,7 +1,8 @@
 //! Takes each machine that is on its way out through its stages. Every stage is safe to repeat.
 
 use remuda_model::{
-    Cause, Cluster, Effect, Node, NodeId, Pod, Removal, RemovalReason, Span, Stage, Status, Sym, Taint, Time, names,
+    Cause, Cluster, Effect, Instance, Node, NodeId, Pod, Removal, RemovalReason, Span, Stage, Status, Sym, Taint, Time,
+    names,
 };
 
 use super::Round;
@@ -42,7 +43,9 @@ impl Round<'_> {
         let pool = self.draft.pool.name;
         let member = self.roster.node_of(self.cluster, machine);
         let is_in_pool = member.is_some_and(|(_, node)| node.pool == Some(pool));
-        if !is_in_pool && self.cluster.instance(machine).is_none_or(|instance| instance.state.is_gone()) {
+        let is_ours = |instance: &Instance| instance.pool == Some(pool) && !instance.state.is_gone();
+        // A stored removal proves nothing: an earlier run may have taken another's node for the pool's.
+        if !is_in_pool && (member.is_some() || !self.cluster.instance(machine).is_some_and(is_ours)) {
             self.draft.pool.status.removals.remove(&machine);
             return evictions::finish(&mut self.draft.pool.status, machine);
         }

@@ -98,6 +98,7 @@ impl ScaleDown {
         let may_shrink =
             |pool: &&Pool| pool.is_autoscaled() && pool.status.target > pool.min && pool.running_roll().is_none();
         let pools = judge.cluster.pools().filter(|_| judge.settings.scale_down && !is_halted);
+        let pools = pools.filter(|pool| judge.cluster.pool_doubt(pool.name).is_none());
         let shrinkable: OrdSet<Sym> = pools.filter(may_shrink).map(|pool| pool.name).collect();
         for pool in self.shrinkable.clone().symmetric_difference(shrinkable.clone()) {
             let crew = roster.crew(pool);

@@ -81,6 +81,9 @@ pub(super) fn headroom(
     let surge = status.removals.values().filter(|removal| removal.reason == RemovalReason::Roll).count();
     let taken = status.target.max(census.size + (status.removals.len() - surge) as u32);
     let stuck = census.tainted.iter().find(|(_, node)| node.created + settings.max_provision_time <= judge.now);
+    if let Some(doubt) = judge.cluster.pool_doubt(pool.name) {
+        return Err(WhyNot::InDoubt(doubt.clone()));
+    }
     Err(match (cluster_room, &status.backoff, stuck) {
         _ if pool.deleting => WhyNot::Deleting,
         _ if min == max => WhyNot::Fixed(max),
