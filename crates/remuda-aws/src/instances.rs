@@ -4,12 +4,14 @@ use std::collections::HashSet;
 
 use aws_sdk_ec2::Client;
 use aws_sdk_ec2::types::{self, Filter, InstanceStateName};
-use remuda_live::provider::ProviderError;
+use remuda_live::provider::{Listed, NodeName, ProviderError, Site};
 use remuda_model::{Instance, InstanceState, Sym, Time, names};
 
 use crate::errors::judge;
 
 pub(crate) const CLUSTER_TAG: &str = "remuda.dev/cluster";
+/// The UID of `kube-system`, since two clusters may have one name.
+pub(crate) const CLUSTER_UID_TAG: &str = "remuda.dev/cluster-uid";
 pub(crate) const POOL_TAG: &str = names::POOL;
 /// The client token again, since not all that speaks EC2's API can filter by that.
 pub(crate) const TOKEN_TAG: &str = "remuda.dev/token";
@@ -63,9 +65,35 @@ fn tag<'a>(instance: &'a types::Instance, key: &str) -> Option<&'a str> {
     instance.tags().iter().find(|tag| tag.key() == Some(key))?.value().filter(|value| !value.is_empty())
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Owner {
+    ThisCluster,
+    /// Remuda made it for a cluster of this name, and did not note which.
+    Unsaid,
+    Other,
+}
+
 /// A filter's value may hold wildcards, so what it let through proves nothing.
-pub(crate) fn is_own(instance: &types::Instance, cluster: Sym) -> bool {
-    tag(instance, CLUSTER_TAG) == Some(&cluster) && tag(instance, POOL_TAG).is_some()
+pub(crate) fn owner(instance: &types::Instance, site: Site) -> Owner {
+    if tag(instance, CLUSTER_TAG) != Some(&site.cluster) || tag(instance, POOL_TAG).is_none() {
+        return Owner::Other;
+    }
+    match tag(instance, CLUSTER_UID_TAG) {
+        Some(uid) if site.cluster_uid == uid => Owner::ThisCluster,
+        Some(_) => Owner::Other,
+        // A cluster that has no name has always gone by its UID.
+        None if site.cluster == site.cluster_uid => Owner::ThisCluster,
+        None => Owner::Unsaid,
+    }
+}
+
+/// `None` if it is another's. A kubelet names its Node after the host or the instance, unless it is told otherwise.
+pub(crate) fn listed(instance: &types::Instance, site: Site) -> Option<Listed> {
+    let owner = Some(owner(instance, site)).filter(|owner| *owner != Owner::Other)?;
+    let host = instance.private_dns_name().filter(|name| !name.is_empty());
+    let names = [instance.instance_id(), host, host.and_then(|name| name.split('.').next())];
+    let node = NodeName::Likely(names.into_iter().flatten().map(Sym::from).collect());
+    Some(Listed { instance: read(instance)?, node, is_unclaimed: owner == Owner::Unsaid })
 }
 
 /// `None` until it has a zone, without which its providerID is not known.

@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 
 use aws_sdk_ec2::config::retry::RetryConfig;
 use aws_sdk_ec2::operation::run_instances::builders::RunInstancesFluentBuilder;
-use remuda_live::provider::{Launch, ProviderError};
+use remuda_live::provider::{Launch, Listed, ProviderError};
 use remuda_model::{Instance, Sym};
 
 use crate::clients::Clients;
 use crate::errors::{is_throttled, judge};
-use crate::instances::{self, CLUSTER_TAG, TOKEN_TAG, describe, is_own, tagged};
+use crate::instances::{self, CLUSTER_TAG, TOKEN_TAG, describe, tagged};
 use crate::request;
 
 /// In milliseconds. EC2 meters launches at a few a second, which a wait for the next scan would not use up.
@@ -40,9 +40,13 @@ impl Launcher {
         let region = earlier.as_ref().map_or(launch.site.region, |attempt| attempt.region);
         let client = clients.of(region);
         let found = describe(&client, vec![tagged(CLUSTER_TAG, &cluster), tagged(TOKEN_TAG, &token)]).await?;
-        let mut own = found.iter().filter(|instance| is_own(instance, cluster)).filter_map(instances::read);
-        let answer = match own.find(|instance| instance.token == Some(token)) {
-            Some(instance) => Ok(instance),
+        let own = found.iter().filter_map(|instance| instances::listed(instance, launch.site));
+        let with_token = own.filter(|listed| listed.instance.token == Some(token));
+        let answer = match with_token.min_by_key(|listed| listed.is_unclaimed) {
+            Some(Listed { instance, is_unclaimed: false, .. }) => Ok(instance),
+            Some(Listed { instance, .. }) => {
+                Err(ProviderError::Unknown(format!("{} has this token, and has yet to be adopted", instance.id)))
+            }
             None => {
                 let attempt = match earlier {
                     Some(attempt) => attempt,

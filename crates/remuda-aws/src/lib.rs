@@ -9,6 +9,7 @@ mod provider;
 mod request;
 mod user_data;
 mod volumes;
+mod zones;
 
 use std::sync::Arc;
 use std::time::Duration;

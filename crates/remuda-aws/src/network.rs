@@ -4,26 +4,26 @@ use aws_sdk_ec2::operation::run_instances::builders::RunInstancesFluentBuilder;
 use aws_sdk_ec2::types::{
     ConnectionTrackingSpecificationRequest, EnaSrdSpecificationRequest, EnaSrdUdpSpecificationRequest,
     InstanceNetworkInterfaceSpecification, Ipv4PrefixSpecificationRequest, Ipv6PrefixSpecificationRequest,
-    LaunchTemplateInstanceNetworkInterfaceSpecification, Placement, ResponseLaunchTemplateData,
+    LaunchTemplateInstanceNetworkInterfaceSpecification, ResponseLaunchTemplateData,
 };
-use remuda_model::{PoolSpec, names};
+use remuda_live::provider::Launch;
 
 use crate::request::given;
+use crate::zones;
 
 pub(crate) fn place(
     request: RunInstancesFluentBuilder,
     template: &ResponseLaunchTemplateData,
-    spec: &PoolSpec,
+    launch: &Launch,
 ) -> RunInstancesFluentBuilder {
+    let (spec, request) = (&launch.spec, request.set_placement(zones::placement(template, launch)));
     let subnet = given(spec.subnet).map(String::from);
     let groups: Vec<String> = spec.security_groups.iter().map(ToString::to_string).collect();
     let groups = Some(groups).filter(|groups| !groups.is_empty());
     let mut interfaces: Vec<_> = template.network_interfaces().iter().cloned().map(inherited).collect();
     let Some(primary) = interfaces.iter().min_by_key(|held| (held.device_index, held.network_card_index.unwrap_or(0)))
     else {
-        let zone = spec.labels.get(names::ZONE).filter(|_| subnet.is_none() && template.placement().is_none());
-        let placement = zone.map(|zone| Placement::builder().availability_zone(zone.as_str()).build());
-        return request.set_subnet_id(subnet).set_security_group_ids(groups).set_placement(placement);
+        return request.set_subnet_id(subnet).set_security_group_ids(groups);
     };
     if subnet.is_none() && groups.is_none() {
         return request;

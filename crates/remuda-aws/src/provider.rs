@@ -6,14 +6,15 @@ use std::time::{Duration, Instant};
 
 use aws_config::SdkConfig;
 use aws_sdk_ec2::error::ProvideErrorMetadata;
-use aws_sdk_ec2::types::{self, InstanceStateName};
-use remuda_live::provider::{Answer, Launch, Provider, ProviderError, Site};
-use remuda_model::{Instance, Sym};
+use aws_sdk_ec2::types::{self, InstanceStateName, Tag};
+use remuda_live::provider::{Answer, Launch, Listed, Provider, ProviderError, Site};
+use remuda_model::{Instance, PoolSpec, Sym};
 
 use crate::clients::Clients;
 use crate::errors::judge;
-use crate::instances::{self, CLUSTER_TAG, POOL_TAG, describe, id_of, is_own, tagged, with_ids};
+use crate::instances::{self, CLUSTER_TAG, CLUSTER_UID_TAG, Owner, POOL_TAG, describe, id_of, owner, tagged, with_ids};
 use crate::launch::Launcher;
+use crate::zones;
 
 /// EC2 takes no more values in a filter.
 const MOST_FILTER_VALUES: usize = 200;
@@ -37,12 +38,17 @@ impl Ec2 {
     async fn find_own(&self, site: Site, machine: &str) -> Result<Option<types::Instance>, ProviderError> {
         let id = id_of(machine).ok_or_else(|| ProviderError::Refused(format!("{machine} is not an EC2 instance")))?;
         let found = describe(&self.clients.of(site.region), vec![with_ids([id])]).await?;
-        match found.into_iter().find(|instance| instance.instance_id() == Some(id)) {
-            Some(instance) if !is_own(&instance, site.cluster) => Err(ProviderError::Refused(format!(
-                "{id} is left alone, since it lacks the tag {CLUSTER_TAG}={} or the tag {POOL_TAG}",
-                site.cluster
+        let Some(instance) = found.into_iter().find(|instance| instance.instance_id() == Some(id)) else {
+            return Ok(None);
+        };
+        match owner(&instance, site) {
+            Owner::ThisCluster => Ok(Some(instance)),
+            // Nothing is left to do to it.
+            Owner::Unsaid if is_ending(&instance) => Ok(Some(instance)),
+            _ => Err(ProviderError::Refused(format!(
+                "{id} is left alone, since it lacks one of the tags {CLUSTER_TAG}={}, {CLUSTER_UID_TAG}={} and {POOL_TAG}",
+                site.cluster, site.cluster_uid
             ))),
-            found => Ok(found),
         }
     }
 
@@ -58,11 +64,32 @@ impl Provider for Ec2 {
         Box::pin(self.launcher.launch(&self.clients, launch))
     }
 
-    fn list(&self, site: Site) -> Answer<'_, Vec<Instance>> {
+    fn list(&self, site: Site) -> Answer<'_, Vec<Listed>> {
         Box::pin(async move {
             let found = describe(&self.clients.of(site.region), vec![tagged(CLUSTER_TAG, &site.cluster)]).await?;
-            Ok(found.iter().filter(|instance| is_own(instance, site.cluster)).filter_map(instances::read).collect())
+            Ok(found.iter().filter_map(|instance| instances::listed(instance, site)).collect())
         })
+    }
+
+    fn lag(&self) -> Duration {
+        self.invisibility
+    }
+
+    fn adopt<'a>(&'a self, site: Site, unclaimed: &'a [Sym]) -> Answer<'a, ()> {
+        Box::pin(async move {
+            let tag = Tag::builder().key(CLUSTER_UID_TAG).value(site.cluster_uid.as_str()).build();
+            for machines in unclaimed.chunks(MOST_FILTER_VALUES) {
+                let ids = machines.iter().filter_map(|machine| id_of(machine)).map(String::from).collect();
+                let request = self.clients.of(site.region).create_tags().set_resources(Some(ids)).tags(tag.clone());
+                let doing = "adopt its instances with ec2:CreateTags";
+                request.send().await.map_err(|error| judge(doing, &error))?;
+            }
+            Ok(())
+        })
+    }
+
+    fn zones<'a>(&'a self, site: Site, spec: &'a PoolSpec) -> Answer<'a, Option<Vec<Sym>>> {
+        Box::pin(async move { zones::possible(&self.clients.of(site.region), spec).await.map(Some) })
     }
 
     fn stop(&self, site: Site, machine: Sym) -> Answer<'_, ()> {
@@ -112,7 +139,7 @@ impl Provider for Ec2 {
             let (ids, mut strangers): (Vec<&str>, _) = (machines.keys().copied().collect(), Vec::new());
             for ids in ids.chunks(MOST_FILTER_VALUES) {
                 let found = describe(&self.clients.of(site.region), vec![with_ids(ids.iter().copied())]).await?;
-                let foreign = found.iter().filter(|instance| !is_own(instance, site.cluster));
+                let foreign = found.iter().filter(|instance| owner(instance, site) == Owner::Other);
                 strangers.extend(foreign.filter_map(|instance| machines.get(instance.instance_id()?).copied()));
             }
             Ok(strangers)

@@ -5,30 +5,26 @@ use std::collections::BTreeMap;
 use aws_sdk_ec2::Client;
 use aws_sdk_ec2::operation::run_instances::builders::RunInstancesFluentBuilder;
 use aws_sdk_ec2::types::{
-    IamInstanceProfileSpecification, LaunchTemplateSpecification, ResourceType, ResponseLaunchTemplateData, Tag,
-    TagSpecification,
+    IamInstanceProfileSpecification, InstanceMetadataOptionsRequest, InstanceMetadataTagsState,
+    LaunchTemplateSpecification, ResourceType, ResponseLaunchTemplateData, Tag, TagSpecification,
 };
 use remuda_live::provider::{Launch, ProviderError};
-use remuda_model::Sym;
+use remuda_model::{PoolSpec, Sym, stable_hash};
 
 use crate::errors::judge;
-use crate::instances::{CLUSTER_TAG, POOL_TAG, TOKEN_TAG};
+use crate::instances::{CLUSTER_TAG, CLUSTER_UID_TAG, POOL_TAG, TOKEN_TAG};
 use crate::{network, user_data, volumes};
 
 const ANNOTATION: &str = "remuda.dev/launch-template";
 
 pub(crate) async fn build(client: &Client, launch: &Launch) -> Result<RunInstancesFluentBuilder, ProviderError> {
     let spec = &launch.spec;
-    let name = given(spec.launch_template).ok_or_else(|| {
-        ProviderError::Refused(format!(
-            "it has no annotation {ANNOTATION}; name the launch template that has its image and join script"
-        ))
-    })?;
-    let (version, template) = launch_template(client, name).await?;
+    let (version, template) = launch_template(client, spec).await?;
     let user_data = user_data::for_launch(template.user_data(), launch).map_err(ProviderError::Refused)?;
     let request = client
         .run_instances()
-        .client_token(launch.token.as_str())
+        // EC2's tokens are the whole account's, and a restored cluster has another's orders.
+        .client_token(format!("{}-{:016x}", launch.token, stable_hash(&launch.site.cluster_uid)))
         .min_count(1)
         .max_count(1)
         .launch_template(version)
@@ -37,8 +33,9 @@ pub(crate) async fn build(client: &Client, launch: &Launch) -> Result<RunInstanc
         .set_iam_instance_profile(given(spec.iam_instance_profile).map(instance_profile))
         .set_block_device_mappings(volumes::mappings(client, &template, &spec.root_volume).await?)
         .set_tag_specifications(Some(tags(&template, launch)))
+        .set_metadata_options(metadata_options(&template))
         .user_data(user_data);
-    Ok(network::place(request, &template, spec))
+    Ok(network::place(request, &template, launch))
 }
 
 /// Generated manifests often say `""` for a field that is not set.
@@ -47,10 +44,15 @@ pub(crate) fn given(field: Option<Sym>) -> Option<&'static str> {
 }
 
 /// Of a name or id, with `:VERSION` or not. The launch names the very version whose user data was read.
-async fn launch_template(
+pub(crate) async fn launch_template(
     client: &Client,
-    annotation: &str,
+    spec: &PoolSpec,
 ) -> Result<(LaunchTemplateSpecification, ResponseLaunchTemplateData), ProviderError> {
+    let annotation = given(spec.launch_template).ok_or_else(|| {
+        ProviderError::Refused(format!(
+            "it has no annotation {ANNOTATION}; name the launch template that has its image and join script"
+        ))
+    })?;
     let (name, version) = annotation.split_once(':').unwrap_or((annotation, "$Default"));
     let is_id = name
         .strip_prefix("lt-")
@@ -66,6 +68,19 @@ async fn launch_template(
     Ok((version.version(number.to_string()).build(), data))
 }
 
+/// With tags in its metadata, EC2 refuses an instance any tag that has a slash. The other options are repeated, lest
+/// one such as required tokens be lost.
+fn metadata_options(template: &ResponseLaunchTemplateData) -> Option<InstanceMetadataOptionsRequest> {
+    let given = template.metadata_options()?;
+    let options = InstanceMetadataOptionsRequest::builder()
+        .instance_metadata_tags(InstanceMetadataTagsState::Disabled)
+        .set_http_endpoint(given.http_endpoint().map(|state| state.as_str().into()))
+        .set_http_protocol_ipv6(given.http_protocol_ipv6().map(|state| state.as_str().into()))
+        .set_http_put_response_hop_limit(given.http_put_response_hop_limit())
+        .set_http_tokens(given.http_tokens().map(|state| state.as_str().into()));
+    (given.instance_metadata_tags()?.as_str() == "enabled").then(|| options.build())
+}
+
 fn instance_profile(name: &str) -> IamInstanceProfileSpecification {
     let profile = IamInstanceProfileSpecification::builder();
     if name.starts_with("arn:") { profile.arn(name) } else { profile.name(name) }.build()
@@ -79,7 +94,12 @@ fn tags(template: &ResponseLaunchTemplateData, launch: &Launch) -> Vec<TagSpecif
         let pairs = inherited.tags().iter().filter_map(|tag| Some((tag.key()?, tag.value().unwrap_or_default())));
         by_resource.entry(resource.as_str()).or_default().extend(pairs);
     }
-    let own = [(CLUSTER_TAG, launch.site.cluster), (POOL_TAG, launch.pool), (TOKEN_TAG, launch.token)];
+    let own = [
+        (CLUSTER_TAG, launch.site.cluster),
+        (CLUSTER_UID_TAG, launch.site.cluster_uid),
+        (POOL_TAG, launch.pool),
+        (TOKEN_TAG, launch.token),
+    ];
     for resource in ["instance", "volume"] {
         let tags = by_resource.entry(resource).or_default();
         tags.extend(launch.spec.tags.iter().map(|(key, value)| (key.as_str(), value.as_str())));

@@ -12,7 +12,7 @@ pub(super) struct Kubelet {
 }
 
 impl Kubelet {
-    /// Only declared labels count. The zone of the launch's node template may be a guess.
+    /// Only declared labels count. The rest of the launch's node template is what a node gives itself.
     pub(super) fn of(launch: &Launch) -> Kubelet {
         let labels = launch.spec.labels.with(names::POOL, launch.pool);
         let labels = labels.iter().filter(|(key, _)| kubelet_may_set(key)).map(|(key, value)| format!("{key}={value}"));

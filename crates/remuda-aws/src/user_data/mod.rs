@@ -33,8 +33,9 @@ pub(crate) fn for_launch(template: Option<&str>, launch: &Launch) -> Result<Stri
         message.bodies(node_config::MEDIA_TYPE).into_iter().filter_map(|body| unpack(body).ok()).collect();
     let has_nodeadm = !node_configs.is_empty();
     if has_nodeadm {
-        message.append(node_config::MEDIA_TYPE, &node_config::after(&node_configs, &kubelet));
+        message.append(node_config::MEDIA_TYPE, &node_config::after(&node_configs, &kubelet, &proxy));
     }
+    // An older nodeadm knows no environment.
     if !has_nodeadm || !proxy.is_empty() {
         message.prepend("text/cloud-boothook", &boothook::script((!has_nodeadm).then_some(&kubelet), &proxy));
     }

@@ -13,16 +13,21 @@ pub(super) fn is_one(text: &str) -> bool {
 }
 
 /// In JSON, which is YAML too.
-pub(super) fn after(earlier: &[String], kubelet: &Kubelet) -> String {
+pub(super) fn after(earlier: &[String], kubelet: &Kubelet, proxy: &[(&str, String)]) -> String {
     let mut settings = json!({"flags": kubelet.flags(taints_of(earlier))});
     // nodeadm works out the memory to reserve from this one, and not from the flag.
     if let Some(most) = kubelet.max_pods {
         settings["config"] = json!({"maxPods": most});
     }
-    format!(
-        "{:#}\n",
-        json!({"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig", "spec": {"kubelet": settings}})
-    )
+    let mut spec = json!({"kubelet": settings});
+    // nodeadm calls EC2 before cloud-init runs a boothook. It takes only `default` for itself, and gives that to
+    // every service too.
+    for (name, value) in proxy {
+        for name in [name.to_string(), name.to_lowercase()] {
+            spec["instance"]["environment"]["default"][name] = value.as_str().into();
+        }
+    }
+    format!("{:#}\n", json!({"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig", "spec": spec}))
 }
 
 fn documents(text: &str) -> Vec<Document> {

@@ -9,10 +9,12 @@ use crate::server::{DESCRIBE, OWN_TAGS, STOP, Server, TERMINATE, instance, machi
 use crate::{assert_refused, assert_unknown, site};
 
 #[tokio::test]
-async fn an_instance_without_both_tags_is_never_touched() {
+async fn an_instance_without_this_clusters_tags_is_never_touched() {
     let server = Server::start();
     let provider = server.provider();
-    for tags in [&[], &OWN_TAGS[..1], &OWN_TAGS[1..], &[("remuda.dev/cluster", "staging"), OWN_TAGS[1]]] {
+    let staging = [("remuda.dev/cluster", "staging"), OWN_TAGS[1]];
+    let namesake = [OWN_TAGS[0], OWN_TAGS[1], ("remuda.dev/cluster-uid", "another")];
+    for tags in [&[], &OWN_TAGS[..1], &OWN_TAGS[1..], &OWN_TAGS[..3], &staging, &namesake] {
         server.on(DESCRIBE, [page(&[instance("i-1", "running", tags)], "")]);
         assert_refused(provider.terminate(site(), machine("i-1")).await, "left alone");
         assert_refused(provider.stop(site(), machine("i-1")).await, "left alone");

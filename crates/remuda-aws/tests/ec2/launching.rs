@@ -14,7 +14,24 @@ async fn a_launch_is_named_by_the_provider_id_that_its_node_will_have() {
     assert_eq!((&*made.id, made.state), ("aws:///eu-west-1b/i-1", InstanceState::Pending));
     assert_eq!((made.pool.as_deref(), made.token.as_deref()), (Some("batch"), Some(TOKEN)));
     let [request] = &server.requests(RUN)[..] else { panic!("not one launch") };
-    assert_eq!(["ClientToken", "MinCount", "MaxCount"].map(|name| &*request[name]), [TOKEN, "1", "1"]);
+    assert_eq!(["MinCount", "MaxCount"].map(|name| &*request[name]), ["1", "1"]);
+}
+
+#[tokio::test]
+async fn two_clusters_with_one_order_get_an_instance_each() {
+    let server = Server::start();
+    server.provider().launch(&launch("")).await.unwrap();
+    server.provider().launch(&launch("")).await.unwrap();
+    server.on(DESCRIBE, [page(&[instance("i-7", "running", &OWN_TAGS)], "")]);
+    let restored = Launch { site: Site { cluster_uid: "another".into(), ..site() }, ..launch("") };
+    assert_eq!(server.provider().launch(&restored).await.unwrap().id, machine("i-1"));
+    let tokens: Vec<String> = server.requests(RUN).iter().map(|request| request["ClientToken"].clone()).collect();
+    // EC2 takes 64 characters.
+    assert!(tokens[0] == tokens[1] && tokens[0] != tokens[2] && tokens[0].len() <= 64, "{tokens:?}");
+
+    server.on(DESCRIBE, [page(&[instance("i-7", "running", &OWN_TAGS[..3])], "")]);
+    assert_unknown(server.provider().launch(&launch("")).await, "yet to be adopted");
+    assert_eq!(server.requests(RUN).len(), 3);
 }
 
 #[tokio::test]

@@ -18,7 +18,7 @@ async fn a_list_is_all_of_its_pages_or_nothing() {
     ];
     server.on(DESCRIBE, pages);
     let listed = server.provider().list(site()).await.unwrap();
-    assert_eq!(listed.iter().map(|instance| instance.id).collect::<Vec<_>>(), ["i-2", "i-1", "i-3"].map(machine));
+    assert_eq!(listed.iter().map(|own| own.instance.id).collect::<Vec<_>>(), ["i-2", "i-1", "i-3"].map(machine));
     let requests = server.requests(DESCRIBE);
     let tokens: Vec<String> = requests.iter().map(|request| under(request, "NextToken")).collect();
     assert_eq!(tokens, ["", "=second", "=second", "=third"]);
@@ -49,26 +49,29 @@ async fn an_instance_is_off_only_once_it_is_all_the_way_down() {
         let code = message.split(':').next().unwrap();
         let reason = format!("<stateReason><code>{code}</code><message>{message}</message></stateReason>");
         server.on(DESCRIBE, [page(&[instance("i-1", name, &OWN_TAGS) + &reason], "")]);
-        assert_eq!(server.provider().list(site()).await.unwrap()[0].state, state, "{name} {message}");
+        assert_eq!(server.provider().list(site()).await.unwrap()[0].instance.state, state, "{name} {message}");
     }
 }
 
 #[tokio::test]
-async fn only_an_instance_with_both_tags_is_remudas() {
+async fn only_an_instance_with_its_uid_is_this_clusters() {
     let server = Server::start();
     let instances = [
         instance("i-1", "running", &OWN_TAGS[..2]),
         instance("i-2", "running", &OWN_TAGS[..1]),
         instance("i-3", "running", &OWN_TAGS[1..]),
         instance("i-4", "running", &[("remuda.dev/cluster", "prod-2"), OWN_TAGS[1]]),
+        instance("i-5", "running", &[OWN_TAGS[0], OWN_TAGS[1], ("remuda.dev/cluster-uid", "another")]),
+        instance("i-6", "running", &OWN_TAGS),
     ];
     server.on(DESCRIBE, [page(&instances, "")]);
     let listed = server.provider().list(site()).await.unwrap();
-    assert_eq!(listed.iter().map(|instance| instance.id).collect::<Vec<_>>(), [machine("i-1")]);
+    let listed: Vec<_> = listed.iter().map(|own| (own.instance.id, own.is_unclaimed)).collect();
+    assert_eq!(listed, [(machine("i-1"), true), (machine("i-6"), false)]);
 
     // One that does not show yet may still be Remuda's.
-    let claimed = ["i-1", "i-2", "i-3", "i-4", "i-5"].map(machine);
-    assert_eq!(server.provider().strangers(site(), &claimed).await.unwrap(), claimed[1..4]);
+    let claimed = ["i-1", "i-2", "i-3", "i-4", "i-5", "i-6", "i-7"].map(machine);
+    assert_eq!(server.provider().strangers(site(), &claimed).await.unwrap(), claimed[1..5]);
     let ids =
         ["aws:///eu-west-1b/i-1", "ip-10-0-0-1", "aws:///eu-west-1b/fargate-ip-10-0-0-1", "aws:///eu-west-1b/i-*"];
     assert_eq!(ids.map(|id| server.provider().may_own(id)), [true, false, false, false]);

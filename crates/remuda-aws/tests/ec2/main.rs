@@ -6,14 +6,16 @@ mod listing;
 mod parameters;
 mod server;
 mod user_data;
+mod zones;
 
 use remuda_live::provider::{Launch, ProviderError, Site};
 use remuda_model::read::pool::aws_node_pool;
 
+const UID: &str = "5d0c7a52-1f6e-4b0a-9c55-0e8a3f1b2c4d";
 const TOKEN: &str = "remuda-0123456789abcdef-00000001";
 
 fn site() -> Site {
-    Site { cluster: "prod".into(), region: "eu-west-1".into() }
+    Site { cluster: "prod".into(), cluster_uid: UID.into(), region: "eu-west-1".into() }
 }
 
 /// Of the pool `batch`, whose template is `nodes`. `fields` are more of its spec, in YAML.

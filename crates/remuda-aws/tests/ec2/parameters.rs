@@ -51,7 +51,8 @@ async fn every_field_reaches_the_launch() {
         assert_eq!(under(&request, prefix), parameters, "{prefix}");
     }
     let token = format!("remuda.dev/token={TOKEN}");
-    let all = ["Name=node", "remuda.dev/cluster=prod", "remuda.dev/pool=batch", &token, "team=r&d =+"];
+    let uid = format!("remuda.dev/cluster-uid={}", crate::UID);
+    let all = ["Name=node", "remuda.dev/cluster=prod", &uid, "remuda.dev/pool=batch", &token, "team=r&d =+"];
     assert_eq!(tags(1), all);
     assert_eq!(tags(2), all[1..]);
 }
@@ -120,4 +121,17 @@ async fn the_root_volume_keeps_what_the_pool_does_not_set_and_other_volumes_stay
         assert_eq!(under(&request, "BlockDeviceMapping.1.Ebs."), format!("DeleteOnTermination=true {expected}"));
         assert_eq!(under(&request, "BlockDeviceMapping.2."), "DeviceName=/dev/sda1 Ebs.VolumeSize=500");
     }
+}
+
+#[tokio::test]
+async fn tags_in_instance_metadata_are_turned_off_and_nothing_else_is() {
+    let options = |tags: &str| {
+        format!(
+            "<metadataOptions><httpTokens>required</httpTokens><instanceMetadataTags>{tags}</instanceMetadataTags>
+             </metadataOptions>"
+        )
+    };
+    let request = sent(&options("enabled"), &launch("")).await;
+    assert_eq!(under(&request, "MetadataOptions."), "HttpTokens=required InstanceMetadataTags=disabled");
+    assert_eq!(under(&sent(&options("disabled"), &launch("")).await, "MetadataOptions."), "");
 }

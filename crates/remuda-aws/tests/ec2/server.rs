@@ -11,15 +11,19 @@ use aws_config::{BehaviorVersion, SdkConfig};
 use aws_sdk_ec2::config::{Credentials, SharedCredentialsProvider};
 use remuda_aws::Ec2;
 
-use crate::TOKEN;
+use crate::{TOKEN, UID};
 
 pub(crate) const DESCRIBE: &str = "DescribeInstances";
 pub(crate) const RUN: &str = "RunInstances";
 pub(crate) const TEMPLATES: &str = "DescribeLaunchTemplateVersions";
 pub(crate) const TERMINATE: &str = "TerminateInstances";
 pub(crate) const STOP: &str = "StopInstances";
-pub(crate) const OWN_TAGS: [(&str, &str); 3] =
-    [("remuda.dev/cluster", "prod"), ("remuda.dev/pool", "batch"), ("remuda.dev/token", TOKEN)];
+pub(crate) const OWN_TAGS: [(&str, &str); 4] = [
+    ("remuda.dev/cluster", "prod"),
+    ("remuda.dev/pool", "batch"),
+    ("remuda.dev/token", TOKEN),
+    ("remuda.dev/cluster-uid", UID),
+];
 
 /// A request's parameters, and under `Region` the one that it was signed for.
 pub(crate) type Request = BTreeMap<String, String>;

@@ -168,6 +168,11 @@ async fn nodeadm_gets_a_node_config_after_the_templates() {
     }
     let proxied = parts(&user_data(in_mime.as_bytes(), &with_proxy(&[("httpProxy", "http://p")])).await.unwrap());
     assert_eq!(proxied.iter().map(|part| &*part.0).collect::<Vec<_>>(), [BOOTHOOK, NODE_CONFIG, NODE_CONFIG]);
+    // nodeadm sets the variables under `default` for itself, before its first call to EC2.
+    let (url, exempt) = ("http://p", "localhost,127.0.0.1,169.254.169.254");
+    let variables = json!({"HTTP_PROXY": url, "http_proxy": url, "NO_PROXY": exempt, "no_proxy": exempt});
+    let config: serde_json::Value = serde_json::from_str(&proxied[2].1).unwrap();
+    assert_eq!(config["spec"]["instance"], json!({"environment": {"default": variables}}));
     assert_eq!(
         Machine::booted(&proxied[0].1).shell("ls etc/systemd/system/kubelet.service.d", &[]),
         "98-remuda-proxy.conf\n"

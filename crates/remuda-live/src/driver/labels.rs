@@ -6,6 +6,8 @@ use remuda_model::{Cluster, Labels, Node, Sym};
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
+use super::ownership::RECEIPT;
+use super::view::View;
 use crate::api::{Api, Request, Subject};
 use crate::provider::kubelet_may_set;
 
@@ -34,19 +36,35 @@ impl OwedLabels {
             });
         }
     }
+}
 
-    pub(super) fn pay(&self, node: &Node, api: &Api) -> Option<impl Future<Output = ()> + use<>> {
-        let labels: Json = self.0.get(&node.name)?.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
-        // A providerID cannot be changed, so this is refused for a later node of the same name.
-        let patch = json!({"metadata": {"labels": labels}, "spec": {"providerID": &*node.machine()}});
-        let (subject, api) = (Subject::node(node.name), api.clone());
-        Some(async move {
-            match api.send(Request::merge(subject.path(), &patch)).await {
-                Ok(_) => tracing::info!(object = %subject, %labels, "gave a node labels that its kubelet may not set"),
-                Err(error) => tracing::warn!(object = %subject, %error, "could not label a node"),
-            }
-        })
+/// Writes a node's labels, and with them the receipt for its place in the pool. `None` if it has both.
+pub(super) fn pay(view: &View, node: &Node, api: &Api) -> Option<impl Future<Output = ()> + use<>> {
+    let (subject, api) = (Subject::node(node.name), api.clone());
+    let owed = view.owed_labels.0.get(&node.name).filter(|_| node.pool.is_some());
+    let labels: Option<Json> =
+        owed.map(|owed| owed.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect());
+    let receipt = view.ownership.owed_receipt(node, &view.stamps);
+    if labels.is_none() && receipt.is_none() {
+        return None;
     }
+    // A UID cannot be changed, so this is refused for a later node of the same name.
+    let mut patch = json!({"metadata": {"uid": &**view.stamps.uid(&subject)?}});
+    if let Some(labels) = &labels {
+        patch["metadata"]["labels"] = labels.clone();
+    }
+    if let Some(receipt) = receipt {
+        patch["metadata"]["annotations"] = json!({RECEIPT: receipt});
+    }
+    Some(async move {
+        match (api.send(Request::merge(subject.path(), &patch)).await, labels) {
+            (Ok(_), Some(labels)) => {
+                tracing::info!(object = %subject, %labels, "gave a node labels that its kubelet may not set");
+            }
+            (Ok(_), None) => {}
+            (Err(error), _) => tracing::warn!(object = %subject, %error, "could not mark a node as its pool's"),
+        }
+    })
 }
 
 /// `None` unless the node's machine is its pool's, and it lacks such a label.

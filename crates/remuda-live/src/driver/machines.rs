@@ -7,20 +7,23 @@ use std::time::{Duration, Instant};
 use futures_util::FutureExt;
 use remuda_engine::Action;
 use remuda_engine::autoscale::PoolAction;
-use remuda_model::{Change, Cluster, Instance, InstanceState, Node, NodeEvent, Pool, Sym, Time, check_name};
-use rustc_hash::FxHashMap;
+use remuda_model::{Change, Cluster, Instance, InstanceState, NodeEvent, Pool, Sym, Time, check_name, names};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 use tokio::task::JoinSet;
 
-use super::Links;
 use super::deed::Deed;
+use super::footing::Footings;
 use super::survey::{Plan, Survey, site_of, site_of_machine};
 use super::view::View;
 use super::write::{Fate, Ticket, Write};
+use super::{Links, labels};
 use crate::api::{Api, Kind, Request, Subject};
 use crate::provider::{Answer, Launch, Provider, ProviderError, Site};
 
 const MOST_CALLS: usize = 8;
+/// Of nodes, with each list.
+const MOST_LABELLED: usize = 64;
 const PATIENCE: Duration = Duration::from_secs(60);
 /// A list may miss a new machine, so one is forgotten only after this long without a sign of it.
 const MEMORY: Duration = Duration::from_secs(300);
@@ -36,8 +39,13 @@ pub(super) struct Machines {
     sighted: FxHashMap<Sym, Instant>,
     /// Deleted pools, each waiting for a list that shows it to have no machine.
     farewells: FxHashMap<Sym, (Site, Write)>,
-    /// When the last list that came was asked for. `None` after one has failed everywhere.
+    footings: Footings,
+    /// The machines that are known to be left running, since no cluster has adopted them.
+    unclaimed: FxHashSet<Sym>,
+    /// When the last list that came was asked for.
     listed: Option<Instant>,
+    /// Whether that one failed everywhere.
+    pub(super) is_cut_off: bool,
     /// When the last list ended. `None` before the first.
     rested_since: Option<Instant>,
     is_listing: bool,
@@ -46,15 +54,15 @@ pub(super) struct Machines {
 }
 
 pub(super) enum Returned {
-    List(Survey),
+    List(Box<Survey>),
     Call(Sym, Result<Option<Instance>, ProviderError>),
     Labelled,
 }
 
 impl Machines {
     pub(super) fn new(provider: Arc<dyn Provider>, period: Duration) -> Machines {
-        let (waiting, sent, sighted, farewells, calls) = Default::default();
-        let (listed, rested_since, is_listing, is_hurried) = Default::default();
+        let (waiting, sent, sighted, farewells, footings, unclaimed, calls) = Default::default();
+        let (listed, is_cut_off, rested_since, is_listing, is_hurried) = Default::default();
         Machines {
             provider,
             period,
@@ -62,7 +70,10 @@ impl Machines {
             sent,
             sighted,
             farewells,
+            footings,
+            unclaimed,
             listed,
+            is_cut_off,
             rested_since,
             is_listing,
             is_hurried,
@@ -92,6 +103,10 @@ impl Machines {
 
     /// A pool's object is all that leads to its machines, so it goes only after a fresh list of its region.
     pub(super) fn confirm_empty(&mut self, pool: &Pool, view: &View) -> Option<Ticket> {
+        // It never ordered one, and its region may not even exist.
+        if view.cluster.pool_doubt(pool.name).is_some() && pool.status.tokens_used == 0 {
+            return None;
+        }
         let check = Write::new(Action::Pool(PoolAction::Release { pool: pool.name }), Deed::default(), Vec::new());
         let ticket = check.ticket.clone();
         self.farewells.insert(pool.name, (site_of(pool, view)?, check));
@@ -99,36 +114,43 @@ impl Machines {
         Some(ticket)
     }
 
-    /// Sees to the nodes that have just joined a pool.
+    /// Before each turn of the engine.
+    pub(super) fn show(&mut self, view: &mut View) {
+        self.footings.show(view, &*self.provider);
+    }
+
+    /// Sees to the nodes that have just come.
     pub(super) fn welcome(&mut self, changes: &[Change], view: &View, api: &Api) {
         let cluster = &view.cluster;
         for change in changes {
             if let Change::Node(change) = change
                 && matches!(change.what, NodeEvent::Added)
-                && let Some(node) = cluster.node(change.id).filter(|node| node.pool.is_some())
+                && let Some(node) = cluster.node(change.id)
             {
-                self.is_hurried |= cluster.instance(node.machine()).is_none();
-                self.label(view, node, api);
+                let is_expected = node.labels.get(names::POOL).is_some() || cluster.instance(node.machine()).is_some();
+                self.is_hurried |= is_expected && node.pool.is_none();
+                if let Some(labelling) = labels::pay(view, node, api).filter(|_| api.may_write()) {
+                    self.calls.spawn(labelling.map(|()| Returned::Labelled));
+                }
             }
         }
     }
 
-    fn label(&mut self, view: &View, node: &Node, api: &Api) {
-        if let Some(labelling) = view.owed_labels.pay(node, api).filter(|_| api.may_write()) {
-            self.calls.spawn(labelling.map(|()| Returned::Labelled));
-        }
-    }
-
     pub(super) fn poll(&mut self, view: &View, api: &Api) {
-        let rest = if self.is_hurried { SHORT_PERIOD } else { self.period };
+        let rest = if self.is_hurried || self.footings.awaits_any(&view.cluster) { SHORT_PERIOD } else { self.period };
         if self.is_listing || self.rested_since.is_some_and(|since| since.elapsed() < rest) {
             return;
         }
         (self.is_listing, self.is_hurried) = (true, false);
-        let mut plan = Plan::of(view);
+        let mut plan = Plan::of(view, &*self.provider, |pool| self.footings.wants_zones(pool));
         self.farewells.iter().for_each(|(pool, (site, _))| plan.add(*site, *pool));
-        self.calls.spawn(plan.carry_out(self.provider.clone()).map(Returned::List));
-        view.cluster.nodes().for_each(|(_, node)| self.label(view, node, api));
+        let survey = plan.carry_out(self.provider.clone(), api.may_write());
+        self.calls.spawn(survey.map(|survey| Returned::List(Box::new(survey))));
+        let owed =
+            view.cluster.nodes().filter(|_| api.may_write()).filter_map(|(_, node)| labels::pay(view, node, api));
+        for labelling in owed.take(MOST_LABELLED) {
+            self.calls.spawn(labelling.map(|()| Returned::Labelled));
+        }
     }
 
     pub(super) fn dispatch(&mut self, view: &View, links: &Links) {
@@ -148,10 +170,18 @@ impl Machines {
 
     fn call(&self, write: &Write, view: &View, links: &Links) -> Option<Answer<'static, Option<Instance>>> {
         let (provider, api) = (self.provider.clone(), links.api.clone());
-        let site_for = |pool, machine| Some(site_of_machine(site_of(view.cluster.pool(pool)?, view)?, machine));
+        let site_for = |pool, machine| {
+            let pool = view.cluster.pool(pool).filter(|_| view.cluster.pool_doubt(pool).is_none())?;
+            Some(site_of_machine(site_of(pool, view)?, machine))
+        };
+        // What was decided may have waited while its machine turned out to be another's.
+        let is_ours = |machine| view.ownership.is_proved(machine) || view.cluster.instance(machine).is_some();
         match write.action {
             Action::Pool(PoolAction::Launch { pool, token, slot }) => {
-                let held = view.cluster.pool(pool).filter(|held| held.status.orders.contains_key(&token))?;
+                let held = view
+                    .cluster
+                    .pool(pool)
+                    .filter(|held| self.footings.is_placed(held) && held.status.orders.contains_key(&token))?;
                 let (spec, template) = (held.spec.as_deref()?.clone(), held.template(slot)?.clone());
                 let (site, namespace, pools) =
                     (site_of(held, view)?, view.pool_home(pool)?.0.key.namespace, links.pools.clone());
@@ -164,13 +194,14 @@ impl Machines {
                     provider.launch(&Launch { site, pool, token, spec, template, proxy_secret }).await.map(Some)
                 }))
             }
-            Action::Pool(PoolAction::Stop { pool, instance, .. }) => {
+            Action::Pool(PoolAction::Stop { pool, instance, .. }) if is_ours(instance) => {
                 let site = site_for(pool, instance)?;
                 Some(Box::pin(async move { provider.stop(site, instance).await.map(|()| None) }))
             }
-            Action::Pool(PoolAction::Terminate { pool, instance, node }) => {
+            Action::Pool(PoolAction::Terminate { pool, instance, node }) if is_ours(instance) => {
                 let site = site_for(pool, instance)?;
-                let node = node.and_then(|id| view.cluster.node(id)).map(|node| Subject::node(node.name));
+                let node = node.and_then(|id| view.cluster.node(id)).filter(|node| node.pool == Some(pool));
+                let node = node.map(|node| Subject::node(node.name));
                 let deletion = node.and_then(|node| {
                     let uid = view.stamps.uid(&node)?;
                     Some(Request::delete(node.path(), &json!({"preconditions": {"uid": &**uid}})))
@@ -190,7 +221,7 @@ impl Machines {
 
     pub(super) fn conclude(&mut self, returned: Returned, view: &mut View, now: Time) {
         match returned {
-            Returned::List(survey) => self.take_survey(survey, view),
+            Returned::List(survey) => self.take_survey(&survey, view, now),
             Returned::Labelled => {}
             Returned::Call(machine, answer) => {
                 let Some(write) = self.sent.remove(&machine) else { return };
@@ -216,28 +247,52 @@ impl Machines {
     }
 
     /// One region that does not answer, or is misspelt, must not hold up the pools of the others.
-    fn take_survey(&mut self, survey: Survey, view: &mut View) {
-        let Survey { asked, instances, strangers, answered, failed } = survey;
+    fn take_survey(&mut self, survey: &Survey, view: &mut View, now: Time) {
+        let Survey { asked, found, answered, failed, .. } = survey;
         (self.is_listing, self.rested_since) = (false, Some(Instant::now()));
-        for (site, error) in &failed {
+        for (site, error) in failed {
             tracing::warn!(region = %site.region, %error, "could not list the machines");
         }
-        self.listed = (failed.is_empty() || !answered.is_empty()).then_some(asked);
-        self.farewells.retain(|_, (_, check)| check.decided.elapsed() < PATIENCE);
-        let is_decided = |(site, check): &(Site, Write)| check.decided <= asked && answered.contains(site);
-        for (pool, (_, check)) in self.farewells.extract_if(|_, farewell| is_decided(farewell)) {
-            if !instances.iter().any(|instance| instance.pool == Some(pool) && !instance.state.is_gone()) {
-                check.finish();
-            }
+        (self.listed, self.is_cut_off) = (Some(*asked), answered.is_empty() && !failed.is_empty());
+        self.see_off(survey);
+        for machine in &found.machines {
+            view.ownership.note_listed(machine);
+            self.sight(machine.instance.clone(), &mut view.cluster);
         }
-        instances.into_iter().for_each(|instance| self.sight(instance, &mut view.cluster));
+        found.strangers.iter().for_each(|machine| view.ownership.disown(&mut view.cluster, *machine));
+        for machine in found.unclaimed.iter().filter(|machine| self.unclaimed.insert(**machine)) {
+            tracing::warn!(%machine, "a machine is left running: it names no cluster's UID, and nothing here names it");
+        }
         if failed.is_empty() {
             for (id, _) in self.sighted.extract_if(|_, last| last.elapsed() > MEMORY) {
                 view.cluster.remove_instance(id);
             }
         }
-        view.ownership.note_strangers(&mut view.cluster, strangers, failed.is_empty());
+        view.ownership.note_unlisted((&mut view.cluster, &view.stamps), &found.unlisted, self.provider.lag(), now);
+        for machine in &found.unlisted {
+            self.sighted.entry(*machine).or_insert_with(Instant::now);
+        }
+        let joined = view.ownership.review(&mut view.cluster, &view.stamps);
         view.owed_labels.review(&mut view.cluster);
+        let grown: FxHashSet<Sym> = joined.iter().filter_map(|id| view.cluster.node(*id)?.pool).collect();
+        grown.into_iter().for_each(|pool| view.refresh_templates(pool));
+        // The next list also pays what the new nodes are owed.
+        self.is_hurried |= !joined.is_empty();
+        self.footings.note(survey, &view.cluster);
+        self.show(view);
+        view.ownership.report(&view.cluster);
+    }
+
+    /// Lets the deleted pools go that it shows to have no machine.
+    fn see_off(&mut self, Survey { asked, found, answered, .. }: &Survey) {
+        self.farewells.retain(|_, (_, check)| check.decided.elapsed() < PATIENCE);
+        let is_decided = |(site, check): &(Site, Write)| check.decided <= *asked && answered.contains(site);
+        for (pool, (_, check)) in self.farewells.extract_if(|_, farewell| is_decided(farewell)) {
+            let mut instances = found.machines.iter().map(|machine| &machine.instance);
+            if !instances.any(|instance| instance.pool == Some(pool) && !instance.state.is_gone()) {
+                check.finish();
+            }
+        }
     }
 
     fn sight(&mut self, instance: Instance, cluster: &mut Cluster) {

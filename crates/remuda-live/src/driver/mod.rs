@@ -1,9 +1,11 @@
 //! The live driver: watches feed the engine, and its actions become requests. It decides nothing.
 
+mod adoption;
 mod deed;
 mod dry_run;
 mod election;
 mod events;
+mod footing;
 mod freshness;
 mod guards;
 mod job;

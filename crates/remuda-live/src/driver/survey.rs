@@ -4,40 +4,62 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Instant;
 
-use futures_util::future::join_all;
-use remuda_model::{Instance, Pool, Sym, pool_of};
+use futures_util::future::{join, join_all};
+use remuda_model::{Cluster, Pool, Sym, names};
 use rustc_hash::FxHashSet;
 
 use super::machines::patiently;
 use super::view::View;
+use super::{adoption, ownership};
 use crate::api::Kind;
-use crate::provider::{Provider, ProviderError, Site, region_of_machine, region_of_zone};
+use crate::provider::{Listed, Provider, ProviderError, Site, region_of_machine, region_of_zone};
 
-/// What to ask of each site.
-#[derive(Default)]
-pub(super) struct Plan(BTreeMap<Site, Interest>);
+pub(super) struct Plan {
+    /// As it was when the plan was made.
+    cluster: Cluster,
+    sites: BTreeMap<Site, Interest>,
+    /// The pools whose zones to ask for.
+    placing: Vec<(Site, Pool)>,
+}
 
 #[derive(Default)]
 struct Interest {
     pools: BTreeSet<Sym>,
-    /// The machines of the nodes that are labelled as these pools'.
+    /// The machines of the nodes that may be these pools'.
     claimed: Vec<Sym>,
 }
 
 pub(super) struct Survey {
     pub(super) asked: Instant,
-    pub(super) instances: Vec<Instance>,
-    /// Claimed machines that are someone else's.
-    pub(super) strangers: FxHashSet<Sym>,
+    /// The pools that it covers, as they were.
+    pub(super) pools: Vec<Pool>,
+    pub(super) found: Findings,
     pub(super) answered: Vec<Site>,
     pub(super) failed: Vec<(Site, ProviderError)>,
+    /// By pool.
+    pub(super) zones: BTreeMap<Sym, Result<Option<Vec<Sym>>, ProviderError>>,
 }
 
-/// Where a pool's new machines go. A cluster that has no name goes by the UID of `kube-system`.
+#[derive(Default)]
+pub(super) struct Findings {
+    /// This cluster's.
+    pub(super) machines: Vec<Listed>,
+    /// Machines that exist, and are not.
+    pub(super) strangers: Vec<Sym>,
+    /// Of those, the ones that no cluster has adopted.
+    pub(super) unclaimed: Vec<Sym>,
+    /// Claimed machines that the provider knows nothing of.
+    pub(super) unlisted: FxHashSet<Sym>,
+    /// By pool: why some of its machines may be missing here.
+    pub(super) gaps: BTreeMap<Sym, ProviderError>,
+}
+
+/// Where a pool's new machines go. A cluster that has no name goes by its UID.
 pub(super) fn site_of(pool: &Pool, view: &View) -> Option<Site> {
     let spec = pool.spec.as_ref()?;
-    let by_uid = || view.stamps.uid(&Kind::Namespace.named("", "kube-system")).map(|uid| Sym::from(&**uid));
-    Some(Site { cluster: spec.cluster_name.filter(|name| !name.is_empty()).or_else(by_uid)?, region: spec.region })
+    let cluster_uid = Sym::from(&**view.stamps.uid(&Kind::Namespace.named("", "kube-system"))?);
+    let cluster = spec.cluster_name.filter(|name| !name.is_empty()).unwrap_or(cluster_uid);
+    Some(Site { cluster, cluster_uid, region: spec.region })
 }
 
 /// Where one of its machines is, which is elsewhere if the pool's region has been edited since.
@@ -46,8 +68,9 @@ pub(super) fn site_of_machine(home: Site, machine: Sym) -> Site {
 }
 
 impl Plan {
-    pub(super) fn of(view: &View) -> Plan {
-        let (cluster, mut plan) = (&view.cluster, Plan::default());
+    pub(super) fn of(view: &View, provider: &dyn Provider, wants_zones: impl Fn(&Pool) -> bool) -> Plan {
+        let cluster = &view.cluster;
+        let mut plan = Plan { cluster: cluster.clone(), sites: BTreeMap::new(), placing: Vec::new() };
         let homes: BTreeMap<Sym, Site> =
             cluster.pools().filter_map(|pool| Some((pool.name, site_of(pool, view)?))).collect();
         let with_home = |pool: Option<Sym>| homes.get_key_value(&pool?).map(|(pool, home)| (*pool, *home));
@@ -56,6 +79,7 @@ impl Plan {
             let ordered = pool.status.orders.values().filter_map(|order| region_of_zone(&order.slot.zone?));
             let leaving = pool.status.removals.keys().filter_map(|machine| region_of_machine(machine));
             ordered.chain(leaving).chain([home.region]).for_each(|region| plan.add(Site { region, ..home }, name));
+            plan.placing.extend(wants_zones(pool).then(|| (home, pool.clone())));
         }
         for instance in cluster.instances().filter(|instance| !instance.state.is_gone()) {
             if let Some((pool, home)) = with_home(instance.pool) {
@@ -63,8 +87,11 @@ impl Plan {
             }
         }
         for (_, node) in cluster.nodes() {
-            if let Some(((pool, home), machine)) = with_home(pool_of(&node.labels)).zip(node.provider_id) {
-                let interest = plan.0.entry(site_of_machine(home, machine)).or_default();
+            let pool = node.pool.or_else(|| ownership::receipt(node, &view.stamps)).or(node.labels.get(names::POOL));
+            if let Some(((pool, home), machine)) = with_home(pool).zip(node.provider_id)
+                && provider.may_own(&machine)
+            {
+                let interest = plan.sites.entry(site_of_machine(home, machine)).or_default();
                 interest.pools.insert(pool);
                 interest.claimed.push(machine);
             }
@@ -73,33 +100,86 @@ impl Plan {
     }
 
     pub(super) fn add(&mut self, site: Site, pool: Sym) {
-        self.0.entry(site).or_default().pools.insert(pool);
+        self.sites.entry(site).or_default().pools.insert(pool);
     }
 
-    pub(super) async fn carry_out(self, provider: Arc<dyn Provider>) -> Survey {
-        let (instances, strangers, answered, failed) = Default::default();
-        let mut survey = Survey { asked: Instant::now(), instances, strangers, answered, failed };
-        let looks = self.0.iter().map(|(site, interest)| patiently(interest.look(*site, &*provider)));
-        for (site, answer) in self.0.keys().zip(join_all(looks).await) {
+    /// Unless it `may_adopt`, a machine that would be adopted only counts as if it were.
+    pub(super) async fn carry_out(self, provider: Arc<dyn Provider>, may_adopt: bool) -> Survey {
+        let (asked, provider) = (Instant::now(), &*provider);
+        let looks =
+            self.sites.iter().map(|(site, wanted)| patiently(wanted.look(*site, &self.cluster, provider, may_adopt)));
+        let placings = self.placing.iter().filter_map(|(site, pool)| {
+            let zones = patiently(provider.zones(*site, pool.spec.as_ref()?));
+            Some(async move { (pool.name, zones.await) })
+        });
+        let (looks, zones) = join(join_all(looks), join_all(placings)).await;
+        let (mut found, mut answered, mut failed) = (Findings::default(), Vec::new(), Vec::new());
+        for ((site, interest), answer) in self.sites.iter().zip(looks) {
             match answer {
-                Ok((instances, strangers)) => {
-                    survey.instances.extend(instances);
-                    survey.strangers.extend(strangers);
-                    survey.answered.push(*site);
+                Ok(more) => {
+                    found.add(more);
+                    answered.push(*site);
                 }
-                Err(error) => survey.failed.push((*site, error)),
+                Err(error) => {
+                    found.gaps.extend(interest.pools.iter().map(|pool| (*pool, error.clone())));
+                    failed.push((*site, error));
+                }
             }
         }
-        survey
+        let is_covered = |pool: &&Pool| self.sites.values().any(|interest| interest.pools.contains(&pool.name));
+        let pools = self.cluster.pools().filter(is_covered).cloned().collect();
+        Survey { asked, pools, found, answered, failed, zones: zones.into_iter().collect() }
     }
 }
 
 impl Interest {
-    async fn look(&self, site: Site, provider: &dyn Provider) -> Result<(Vec<Instance>, Vec<Sym>), ProviderError> {
-        let mut instances = provider.list(site).await?;
-        let listed: FxHashSet<Sym> = instances.iter().map(|instance| instance.id).collect();
-        let unlisted: Vec<Sym> = self.claimed.iter().copied().filter(|machine| !listed.contains(machine)).collect();
-        instances.retain(|instance| instance.pool.is_some_and(|pool| self.pools.contains(&pool)));
-        Ok((instances, provider.strangers(site, &unlisted).await?))
+    async fn look(
+        &self,
+        site: Site,
+        cluster: &Cluster,
+        provider: &dyn Provider,
+        may_adopt: bool,
+    ) -> Result<Findings, ProviderError> {
+        let (listed, mut found) = (provider.list(site).await?, Findings::default());
+        let ids: FxHashSet<Sym> = listed.iter().map(|machine| machine.instance.id).collect();
+        let unlisted: Vec<Sym> = self.claimed.iter().copied().filter(|machine| !ids.contains(machine)).collect();
+        found.strangers = provider.strangers(site, &unlisted).await?;
+        found.unlisted = unlisted.into_iter().filter(|machine| !found.strangers.contains(machine)).collect();
+        let mut adoptees = Vec::new();
+        for machine in listed {
+            let instance = &machine.instance;
+            if !instance.pool.is_some_and(|pool| self.pools.contains(&pool)) {
+                continue;
+            }
+            if machine.is_unclaimed && !adoption::is_named(cluster, instance) {
+                found.strangers.push(instance.id);
+                found.unclaimed.extend((!instance.state.is_gone()).then_some(instance.id));
+            } else if machine.is_unclaimed && may_adopt && !instance.state.is_gone() {
+                adoptees.push(machine);
+            } else {
+                found.machines.push(machine);
+            }
+        }
+        let ids: Vec<Sym> = adoptees.iter().map(|machine| machine.instance.id).collect();
+        match provider.adopt(site, &ids).await {
+            Ok(()) => {
+                ids.iter().for_each(|machine| tracing::info!(%machine, "adopted a machine that this cluster names"));
+                found.machines.extend(adoptees);
+            }
+            Err(error) => {
+                found.gaps.extend(adoptees.iter().filter_map(|machine| Some((machine.instance.pool?, error.clone()))));
+            }
+        }
+        Ok(found)
+    }
+}
+
+impl Findings {
+    fn add(&mut self, Findings { machines, strangers, unclaimed, unlisted, gaps }: Findings) {
+        self.machines.extend(machines);
+        self.strangers.extend(strangers);
+        self.unclaimed.extend(unclaimed);
+        self.unlisted.extend(unlisted);
+        self.gaps.extend(gaps);
     }
 }

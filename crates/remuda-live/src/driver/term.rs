@@ -66,7 +66,7 @@ impl<'a> Term<'a> {
             background.spawn(async move { provider.tend().await });
         }
         let mut view = View::default();
-        view.ownership.provider = links.provider.clone();
+        view.ownership.has_provider = links.provider.is_some();
         view.dates_taints = options.enabled.taint_eviction;
         view.cluster.set_instance_types(options.instance_types.clone());
         (view.pulses, view.keeps_pool_status) =
@@ -241,6 +241,9 @@ impl<'a> Term<'a> {
             tracing::info!(nodes, pods, "the view of the cluster is current");
         }
         self.refresh_templates(knows_pools && !self.autoscaler.is_running);
+        if let Some(machines) = &mut self.outbox.machines {
+            machines.show(&mut self.view);
+        }
         let changes = self.view.cluster.take_changes();
         self.review_pods(&changes);
         if let Some(machines) = &mut self.outbox.machines {
@@ -304,7 +307,8 @@ impl<'a> Term<'a> {
 
     fn measure(&self) {
         let cluster = &self.view.cluster;
-        let is_current = self.core.is_running && (self.autoscaler.is_running || !self.options.enabled.autoscaler);
+        let is_scaling = |machines: &Machines| self.autoscaler.is_running && !machines.is_cut_off;
+        let is_current = self.core.is_running && self.outbox.machines.as_ref().is_none_or(is_scaling);
         METRICS.view_current.set(is_current.into());
         METRICS.nodes.set(cluster.node_count() as i64);
         METRICS.pods.set(cluster.pod_count() as i64);

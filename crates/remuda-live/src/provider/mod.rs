@@ -5,9 +5,10 @@ mod simulated;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use remuda_model::{Instance, NodeTemplate, PoolSpec, Sym};
+use remuda_model::{Cluster, Instance, NodeTemplate, PoolSpec, Sym};
 
 pub(crate) use self::simulated::Simulated;
 use crate::Failure;
@@ -23,13 +24,32 @@ pub type Answer<'a, T> = BoxFuture<'a, Result<T, ProviderError>>;
 
 /// An instance's id is the `providerID` that its Node will have. Every call must be safe to repeat.
 ///
-/// The driver gives up on a call that takes a minute, and makes none but `list` and `strangers` in a dry run.
+/// The driver gives up on a call that takes a minute, and makes none but `list`, `strangers` and `zones` in a dry run.
 pub trait Provider: Send + Sync {
     /// Makes at most one machine for a token, however often it is asked, and returns that machine.
     fn launch<'a>(&'a self, launch: &'a Launch) -> Answer<'a, Instance>;
 
-    /// A site's machines, each with its pool and token. It may miss new ones, and keep those that have ended.
-    fn list(&self, site: Site) -> Answer<'_, Vec<Instance>>;
+    /// The machines that it made for a site's cluster, each with its pool and token. This alone puts a node in a pool.
+    /// It may miss new ones, and keep those that have ended.
+    fn list(&self, site: Site) -> Answer<'_, Vec<Listed>>;
+
+    /// For how long `list` may miss a machine that exists.
+    fn lag(&self) -> Duration {
+        Duration::ZERO
+    }
+
+    /// Marks machines that were listed as unclaimed, so that they are this cluster's and no other's.
+    fn adopt<'a>(&'a self, _site: Site, _unclaimed: &'a [Sym]) -> Answer<'a, ()> {
+        Box::pin(async { Ok(()) })
+    }
+
+    /// The zones that a pool's machines can be launched in. `None` if a machine will be wherever its template says.
+    fn zones<'a>(&'a self, _site: Site, _spec: &'a PoolSpec) -> Answer<'a, Option<Vec<Sym>>> {
+        Box::pin(async { Ok(None) })
+    }
+
+    /// Edits a pool's template where its nodes will not be as the pool declares.
+    fn amend(&self, _cluster: &Cluster, _spec: &PoolSpec, _template: &mut NodeTemplate) {}
 
     /// Switches a machine off. It counts as off only once `list` says so.
     fn stop(&self, site: Site, instance: Sym) -> Answer<'_, ()>;
@@ -37,12 +57,10 @@ pub trait Provider: Send + Sync {
     /// Succeeds only if the machine is ending, has ended, or is known not to exist: its Node is deleted next.
     fn terminate(&self, site: Site, instance: Sym) -> Answer<'_, ()>;
 
-    /// Whether a machine of its own could have this id. A node with any other is in no pool, whatever its labels say.
-    fn may_own(&self, _machine: &str) -> bool {
-        true
-    }
+    /// Whether a machine of its own could have this id. It only saves looking for one that could not.
+    fn may_own(&self, machine: &str) -> bool;
 
-    /// Of machines that `list` left out, those that exist and are someone else's. Their nodes are in no pool either.
+    /// Of machines that `list` left out, those that exist and are someone else's.
     fn strangers<'a>(&'a self, _site: Site, _unlisted: &'a [Sym]) -> Answer<'a, Vec<Sym>> {
         Box::pin(async { Ok(Vec::new()) })
     }
@@ -61,8 +79,27 @@ pub trait Provider: Send + Sync {
 /// Whose machines, and where.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Site {
+    /// The name that its pools give the cluster, which another cluster may have too.
     pub cluster: Sym,
+    /// The UID of the namespace `kube-system`.
+    pub cluster_uid: Sym,
     pub region: Sym,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listed {
+    pub instance: Instance,
+    pub node: NodeName,
+    /// It was made for a cluster of this name, and does not say for which.
+    pub is_unclaimed: bool,
+}
+
+/// What a machine's Node is called. Any Node can have its `providerID`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum NodeName {
+    Exactly(Sym),
+    /// Its kubelet may have been given another.
+    Likely(Vec<Sym>),
 }
 
 #[derive(Clone)]

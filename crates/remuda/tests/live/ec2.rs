@@ -1,5 +1,7 @@
 //! The EC2 provider, with a real API server and moto. The tests play the kubelets.
 
+mod ownership;
+
 use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
 
@@ -72,16 +74,7 @@ fn make_bystanders(moto: &Moto, image: &str) -> Vec<Described> {
         &[("remuda.dev/cluster", "ours")],
         &[("remuda.dev/cluster", "theirs"), ("remuda.dev/pool", "general")],
     ];
-    let run = |tags: &[(&str, &str)]| {
-        let tag = |(number, (key, value))| {
-            format!("TagSpecification.1.Tag.{number}.Key={key} TagSpecification.1.Tag.{number}.Value={value} ")
-        };
-        let tags: String = (1..).zip(tags.iter().copied()).map(tag).collect();
-        let query =
-            format!("RunInstances ImageId={image} MinCount=1 MaxCount=1 TagSpecification.1.ResourceType=instance");
-        Described(moto.ec2(&format!("{query} {tags}")))
-    };
-    tags.map(run).into()
+    tags.map(|tags| moto.run(image, tags)).into()
 }
 
 #[test]

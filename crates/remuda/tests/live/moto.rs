@@ -29,6 +29,8 @@ pub(crate) struct Moto {
 struct Log {
     requests: Mutex<Vec<String>>,
     withholds_launches: AtomicBool,
+    /// The actions that IAM would refuse.
+    denied: Mutex<Vec<&'static str>>,
     /// The connections that wait for an answer that never comes.
     withheld: Mutex<Vec<TcpStream>>,
 }
@@ -119,6 +121,27 @@ impl Moto {
         self.log.requests.lock().unwrap().iter().filter(|body| body.starts_with(&start)).cloned().collect()
     }
 
+    /// In place of those that were denied before.
+    pub(crate) fn deny(&self, actions: &[&'static str]) {
+        *self.log.denied.lock().unwrap() = actions.into();
+    }
+
+    /// One that Remuda did not launch.
+    pub(crate) fn run(&self, image: &str, tags: &[(&str, &str)]) -> Described {
+        let tag = |(number, (key, value))| {
+            format!("TagSpecification.1.Tag.{number}.Key={key} TagSpecification.1.Tag.{number}.Value={value} ")
+        };
+        let tags: String = (1..).zip(tags.iter().copied()).map(tag).collect();
+        let query =
+            format!("RunInstances ImageId={image} MinCount=1 MaxCount=1 TagSpecification.1.ResourceType=instance");
+        Described(self.ec2(&format!("{query} {tags}")))
+    }
+
+    pub(crate) fn tag_of(&self, instance: &Described, key: &str) -> Option<String> {
+        let answer = self.ec2(&format!("DescribeInstances InstanceId.1={}", instance.id()));
+        Some(text(answer.split_once(&format!("<key>{key}</key>"))?.1, "value").into())
+    }
+
     /// Launches are then carried out, but not answered.
     pub(crate) fn withhold_launches(&self, is_on: bool) {
         self.log.withholds_launches.store(is_on, Ordering::SeqCst);
@@ -161,6 +184,10 @@ fn pass_on(mut client: TcpStream, port: u16, log: &Log) -> std::io::Result<()> {
     let mut body = String::new();
     reader.take(length.unwrap_or(0)).read_to_string(&mut body)?;
     log.requests.lock().unwrap().push(body.clone());
+    if log.denied.lock().unwrap().iter().any(|action| body.starts_with(&format!("Action={action}&"))) {
+        let error = "<Error><Code>UnauthorizedOperation</Code><Message>Denied.</Message></Error>";
+        return write!(client, "HTTP/1.0 403 Forbidden\r\n\r\n<Response><Errors>{error}</Errors></Response>");
+    }
     let is_withheld = body.starts_with("Action=RunInstances&") && log.withholds_launches.load(Ordering::SeqCst);
     let answer = exchange(port, &head, &body)?;
     if is_withheld {

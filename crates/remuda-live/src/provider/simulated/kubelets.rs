@@ -1,4 +1,4 @@
-//! Stands in for the kubelets of simulated machines, and for the cloud's node controller. Pods start and stop at once.
+//! Stands in for the kubelets of simulated machines, and for the cloud's node controller.
 
 use std::time::{Duration, Instant};
 
@@ -11,7 +11,8 @@ use serde_json::{Value as Json, json};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use super::{Machine, Simulated};
+use super::pods::{Admits, Tenant, has_condition};
+use super::{Machine, Simulated, quarantine};
 use crate::api::{ApiError, Feed, Kind, NODE_LEASES, News, Pace, Request, Subject};
 use crate::clock::{fine_stamp, stamp, time_of_day};
 
@@ -23,23 +24,30 @@ const REMEMBERED: Span = Span::hours(1);
 
 /// What a kubelet would care about in a node or pod.
 enum Sight {
-    Node {
-        is_ready: bool,
-    },
-    /// One that is to be started or stopped.
-    Pod {
-        uid: String,
-        node: String,
-        is_leaving: bool,
-        started: Option<String>,
-    },
+    Node(NodeSight),
+    Pod(Tenant),
+}
+
+struct NodeSight {
+    uid: String,
+    provider_id: Option<String>,
+    is_ready: bool,
+    has_closing_taint: bool,
+    is_full: bool,
 }
 
 struct Kubelets<'a> {
     cloud: &'a Simulated,
-    sights: FxHashMap<Subject, Sight>,
+    /// By name.
+    nodes: FxHashMap<String, NodeSight>,
+    /// False until a whole list has shown whether any node is real.
+    knows_nodes: bool,
+    is_beside_real_nodes: bool,
+    pods: FxHashMap<Subject, Tenant>,
+    /// The pods that have changed since they were last seen to.
+    due: FxHashSet<Subject>,
     /// The nodes whose kubelets work.
-    alive: FxHashSet<String>,
+    alive: FxHashMap<String, Admits>,
     /// By node.
     renewals: FxHashMap<String, Instant>,
 }
@@ -54,8 +62,8 @@ pub(super) async fn run(cloud: &Simulated) {
             Feed { api: cloud.api.clone(), kind, namespace: "", pace: PACE, convert, outbox: outbox.clone() }.run(),
         );
     }
-    let (sights, alive, renewals) = Default::default();
-    let mut kubelets = Kubelets { cloud, sights, alive, renewals };
+    let (nodes, knows_nodes, is_beside_real_nodes, pods, due, alive, renewals) = Default::default();
+    let mut kubelets = Kubelets { cloud, nodes, knows_nodes, is_beside_real_nodes, pods, due, alive, renewals };
     let mut rounds = tokio::time::interval(ROUND);
     rounds.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     loop {
@@ -71,38 +79,103 @@ pub(super) async fn run(cloud: &Simulated) {
 }
 
 fn sight(kind: Kind, object: Value) -> Option<Sight> {
-    let (metadata, status) = (object.get("metadata"), object.get("status"));
-    let says_ready =
-        |held: Value| (held.get("type").text(), held.get("status").text()) == (Some(names::READY), Some("True"));
-    let is_ready = status.get("conditions").items().any(says_ready);
-    if kind == Kind::Node {
-        return Some(Sight::Node { is_ready });
+    if kind == Kind::Pod {
+        return Tenant::read(object).map(Sight::Pod);
     }
-    let is_leaving = metadata.get("deletionTimestamp").exists();
-    let has_work = match is_leaving {
-        true => metadata.get("deletionGracePeriodSeconds").as_i64() != Some(0),
-        false => !is_ready && !matches!(status.get("phase").text(), Some("Succeeded" | "Failed")),
-    };
-    let (uid, node) = (metadata.get("uid").text()?.into(), object.get("spec").get("nodeName").text()?.into());
-    has_work.then(|| Sight::Pod { uid, node, is_leaving, started: status.get("startTime").text().map(String::from) })
+    let (has_closing_taint, is_full) = quarantine::closure(object);
+    Some(Sight::Node(NodeSight {
+        uid: object.get("metadata").get("uid").text()?.into(),
+        provider_id: provider_id(object).map(String::from),
+        is_ready: has_condition(object, names::READY),
+        has_closing_taint,
+        is_full,
+    }))
+}
+
+fn provider_id(node: Value<'_>) -> Option<&str> {
+    node.get("spec").get("providerID").text()
+}
+
+impl NodeSight {
+    fn calls_for_quarantine(&self) -> bool {
+        quarantine::calls_for_it(self.provider_id.as_deref(), self.has_closing_taint)
+    }
+
+    fn is_closed(&self) -> bool {
+        self.has_closing_taint && self.is_full
+    }
 }
 
 impl Kubelets<'_> {
     fn note(&mut self, (kind, news): (Kind, News<(Subject, Option<Sight>)>)) {
-        match news {
-            News::Listing => self.sights.retain(|subject, _| subject.kind != kind),
-            News::Objects(objects) => objects.into_iter().for_each(|(subject, sight)| match sight {
-                Some(sight) => _ = self.sights.insert(subject, sight),
-                None => _ = self.sights.remove(&subject),
-            }),
+        match (kind, news) {
+            (Kind::Node, News::Listing) => (self.nodes, self.alive, self.knows_nodes) = Default::default(),
+            (Kind::Node, News::Listed) => self.knows_nodes = true,
+            (_, News::Listing) => self.pods.clear(),
+            (_, News::Objects(objects)) => objects.into_iter().for_each(|(subject, sight)| self.see(subject, sight)),
             _ => {}
         }
     }
 
+    fn see(&mut self, subject: Subject, sight: Option<Sight>) {
+        match sight {
+            Some(Sight::Node(node)) => {
+                // No pod starts until the next round has closed the nodes.
+                if node.calls_for_quarantine() && !self.is_beside_real_nodes {
+                    self.alive.clear();
+                }
+                self.nodes.insert(subject.key.name.to_string(), node);
+            }
+            Some(Sight::Pod(pod)) => {
+                self.due.insert(subject.clone());
+                self.pods.insert(subject, pod);
+            }
+            None if subject.kind == Kind::Node => {
+                self.nodes.remove(&*subject.key.name);
+                self.alive.remove(&*subject.key.name);
+            }
+            None => _ = self.pods.remove(&subject),
+        }
+    }
+
+    /// One that merely has its name is not.
+    fn node_of(&self, machine: &Machine) -> Option<&NodeSight> {
+        self.nodes.get(&machine.node).filter(|node| node.provider_id.as_deref() == Some(&machine.instance.id))
+    }
+
+    fn admits(&self, machine: &Machine) -> Admits {
+        match self.is_beside_real_nodes {
+            false => Admits::All,
+            true if quarantine::opts_in(&machine.registration) => Admits::Volunteers,
+            true => Admits::Nobody,
+        }
+    }
+
     async fn tend_machines(&mut self) {
+        if !self.knows_nodes {
+            return;
+        }
         let Ok(machines) = self.cloud.machines().await.inspect_err(complain) else { return self.alive.clear() };
+        let was_alone = !self.is_beside_real_nodes;
+        self.is_beside_real_nodes = self.nodes.values().any(NodeSight::calls_for_quarantine);
+        if was_alone && self.is_beside_real_nodes {
+            let key = quarantine::OPT_IN;
+            tracing::warn!(
+                "the cluster has real nodes, so simulated ones take no pods unless their pool has the taint {key}"
+            );
+        }
         let works = |machine: &&Machine| machine.instance.state == InstanceState::Running && !machine.is_silent;
-        self.alive = machines.iter().filter(works).map(|machine| machine.node.clone()).collect();
+        let serving = machines.iter().filter(works).filter_map(|machine| {
+            let (node, admits) = (self.node_of(machine)?, self.admits(machine));
+            // Pods are sent away only once they cannot come back.
+            (admits != Admits::Nobody || node.is_closed()).then(|| (machine.node.clone(), admits))
+        });
+        let alive: FxHashMap<String, Admits> = serving.collect();
+        if alive != self.alive {
+            let is_affected = |(_, pod): &(&Subject, &Tenant)| alive.get(&pod.node) != self.alive.get(&pod.node);
+            self.due.extend(self.pods.iter().filter(is_affected).map(|(subject, _)| subject.clone()));
+            self.alive = alive;
+        }
         self.renewals.retain(|_, last| last.elapsed() + ROUND / 2 < self.cloud.heartbeat);
         let chores: Vec<_> = machines.iter().map(|machine| self.tend(machine)).collect();
         let outcomes: Vec<_> = stream::iter(chores).buffered(AT_ONCE).collect().await;
@@ -114,46 +187,72 @@ impl Kubelets<'_> {
     }
 
     async fn tend(&self, machine: &Machine) -> Result<(), ApiError> {
-        let (api, node, now) = (&self.cloud.api, Kind::Node.named("", &machine.node), time_of_day());
-        let is_ready = self.sights.get(&node).map(|sight| matches!(sight, Sight::Node { is_ready: true }));
-        let request = match (&machine.instance.state, is_ready) {
+        let (node, sight, now) = (Kind::Node.named("", &machine.node), self.node_of(machine), time_of_day());
+        if self.admits(machine) == Admits::Nobody && sight.is_some_and(|sight| !sight.is_closed()) {
+            self.close(machine, &node).await?;
+        }
+        let request = match (&machine.instance.state, sight) {
             (InstanceState::Pending, _) if now >= machine.instance.launched + self.cloud.startup => {
                 return self.register(machine, &node).await;
             }
             // A Node that is deleted takes its machine with it.
-            (InstanceState::Running, None) if api.get(&node).await?.is_none() => {
+            (InstanceState::Running, None) if self.read_node(machine, &node).await?.is_none() => {
                 return self.cloud.set_state(machine, "terminated").await;
             }
             (InstanceState::Running, _) if machine.is_silent => return Ok(()),
-            (InstanceState::Running, Some(false)) => {
+            (InstanceState::Running, Some(NodeSight { is_ready: false, uid, .. })) => {
                 self.renew(&machine.node).await?;
-                Request::merge_by_key(format!("{}/status", node.path()), &json!({"status": {"conditions": healthy()}}))
+                let patch = json!({"metadata": {"uid": uid}, "status": {"conditions": healthy()}});
+                Request::merge_by_key(format!("{}/status", node.path()), &patch)
             }
             (InstanceState::Running, _) if !self.renewals.contains_key(&machine.node) => {
                 return self.renew(&machine.node).await;
             }
-            (InstanceState::Terminated, Some(false)) => Request::delete(node.path(), &json!({})),
+            (InstanceState::Terminated, Some(NodeSight { is_ready: false, uid, .. })) => {
+                Request::delete(node.path(), &json!({"preconditions": {"uid": uid}}))
+            }
             (InstanceState::Terminated, None) if machine.ended.is_some_and(|ended| now - ended > REMEMBERED) => {
                 Request::delete(machine.subject.path(), &json!({}))
             }
             _ => return Ok(()),
         };
-        api.send(request).await.map(drop)
+        self.cloud.api.send(request).await.map(drop)
+    }
+
+    /// As the server has it now, if it is this machine's.
+    async fn read_node(&self, machine: &Machine, node: &Subject) -> Result<Option<Json>, ApiError> {
+        let found = self.cloud.api.get(node).await?;
+        Ok(found
+            .filter(|found| provider_id(found.root()) == Some(&machine.instance.id))
+            .map(|own| own.root().to_json()))
+    }
+
+    async fn close(&self, machine: &Machine, node: &Subject) -> Result<(), ApiError> {
+        let Some(mut held) = self.read_node(machine, node).await? else { return Ok(()) };
+        quarantine::close(&mut held);
+        let (api, metadata) = (&self.cloud.api, &held["metadata"]);
+        let taints = json!({"metadata": {"resourceVersion": metadata["resourceVersion"]}, "spec": held["spec"]});
+        api.send(Request::merge(node.path(), &taints)).await?;
+        let room =
+            json!({"metadata": {"uid": metadata["uid"]}, "status": {"allocatable": held["status"]["allocatable"]}});
+        api.send(Request::merge(format!("{}/status", node.path()), &room)).await.map(drop)
     }
 
     async fn register(&self, machine: &Machine, node: &Subject) -> Result<(), ApiError> {
-        let api = &self.cloud.api;
-        let mut registration: Json = serde_json::from_str(&machine.registration).unwrap_or_default();
+        let (api, mut registration) = (&self.cloud.api, machine.registration.clone());
         let Some(status) = registration.get_mut("status").and_then(Json::as_object_mut) else { return Ok(()) };
         status.insert("conditions".into(), healthy());
+        if self.admits(machine) == Admits::Nobody {
+            quarantine::close(&mut registration);
+        }
         match api.send(Request::post(Kind::Node.path(""), &registration)).await {
             Err(error) if error.code() == Some(409) => {}
             reply => _ = reply?,
         }
         // Admission taints it not-ready, and this control plane may have nobody to lift that. If another's edit gets in
         // first, the machine is still pending in the next round.
-        let Some(made) = api.get(node).await? else { return Ok(()) };
-        let version = made.root().get("metadata").get("resourceVersion").text();
+        let Some(made) = self.read_node(machine, node).await? else { return Ok(()) };
+        let version = &made["metadata"]["resourceVersion"];
         let patch = json!({"metadata": {"resourceVersion": version}, "spec": registration["spec"]});
         api.send(Request::merge(node.path(), &patch)).await?;
         self.renew(&machine.node).await?;
@@ -177,30 +276,19 @@ impl Kubelets<'_> {
     }
 
     async fn tend_pods(&mut self) {
-        let alive = &self.alive;
-        let is_ours = |_: &Subject, sight: &mut Sight| matches!(sight, Sight::Pod { node, .. } if alive.contains(node));
-        let pods: Vec<(Subject, Sight)> = self.sights.extract_if(is_ours).collect();
-        let requests: Vec<_> = pods.iter().filter_map(|(pod, sight)| pod_request(pod, sight)).collect();
-        let sent: Vec<_> = requests.into_iter().map(|request| self.cloud.api.send(request)).collect();
+        let chore = |subject: Subject| {
+            let pod = self.pods.get(&subject)?;
+            let request = pod.needs(&subject, *self.alive.get(&pod.node)?)?;
+            Some((subject, self.cloud.api.send(request)))
+        };
+        let (pods, sent): (Vec<_>, Vec<_>) = std::mem::take(&mut self.due).into_iter().filter_map(chore).unzip();
         let outcomes: Vec<_> = stream::iter(sent).buffered(AT_ONCE).collect().await;
-        for ((pod, sight), outcome) in pods.into_iter().zip(outcomes) {
+        for (pod, outcome) in pods.into_iter().zip(outcomes) {
             if outcome.inspect_err(complain).is_err_and(|error| error.is_passing()) {
-                self.sights.insert(pod, sight);
+                self.due.insert(pod);
             }
         }
     }
-}
-
-fn pod_request(pod: &Subject, sight: &Sight) -> Option<Request> {
-    let Sight::Pod { uid, is_leaving, started, .. } = sight else { return None };
-    if *is_leaving {
-        return Some(Request::delete(pod.path(), &json!({"gracePeriodSeconds": 0, "preconditions": {"uid": uid}})));
-    }
-    let now = stamp(time_of_day());
-    let conditions = ["Initialized", "ContainersReady", names::READY]
-        .map(|kind| json!({"type": kind, "status": "True", "lastTransitionTime": now}));
-    let status = json!({"phase": "Running", "startTime": started.as_ref().unwrap_or(&now), "conditions": conditions});
-    Some(Request::merge_by_key(format!("{}/status", pod.path()), &json!({"metadata": {"uid": uid}, "status": status})))
 }
 
 fn healthy() -> Json {

@@ -1,16 +1,20 @@
 //! A provider with no cloud behind it. Each machine is a ConfigMap, so that it outlives the process as a real one would.
 
 mod kubelets;
+mod pods;
+mod quarantine;
 
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use remuda_document::Value;
 use remuda_model::read::timestamp;
-use remuda_model::{Instance, InstanceState, Node, Resources, Span, Sym, Time, names, stable_hash};
+use remuda_model::{
+    Cluster, Instance, InstanceState, Node, NodeTemplate, PoolSpec, Resources, Span, Sym, Time, names, stable_hash,
+};
 use serde_json::{Value as Json, json};
 
-use super::{Answer, Launch, Provider, ProviderError, Site};
+use super::{Answer, Launch, Listed, NodeName, Provider, ProviderError, Site};
 use crate::api::{Api, ApiError, Kind, Request, Subject};
 use crate::clock::{duration, fine_stamp, time_of_day};
 use crate::driver::{Options, taint_json};
@@ -33,8 +37,8 @@ struct Machine {
     /// `silent`: it runs, and its kubelet does nothing.
     is_silent: bool,
     node: String,
-    /// The Node that it registers, in JSON.
-    registration: String,
+    /// The Node that it registers.
+    registration: Json,
     ended: Option<Time>,
 }
 
@@ -101,8 +105,21 @@ impl Provider for Simulated {
         })
     }
 
-    fn list(&self, _: Site) -> Answer<'_, Vec<Instance>> {
-        Box::pin(async { Ok(self.machines().await?.into_iter().map(|machine| machine.instance).collect()) })
+    fn list(&self, _: Site) -> Answer<'_, Vec<Listed>> {
+        let listed = |Machine { instance, node, .. }| Listed {
+            instance,
+            node: NodeName::Exactly(node.into()),
+            is_unclaimed: false,
+        };
+        Box::pin(async move { Ok(self.machines().await?.into_iter().map(listed).collect()) })
+    }
+
+    fn may_own(&self, machine: &str) -> bool {
+        machine.starts_with(SCHEME)
+    }
+
+    fn amend(&self, cluster: &Cluster, spec: &PoolSpec, template: &mut NodeTemplate) {
+        quarantine::amend(cluster, spec, template);
     }
 
     fn stop(&self, _: Site, instance: Sym) -> Answer<'_, ()> {
@@ -129,7 +146,7 @@ impl Machine {
             _ => InstanceState::Running,
         };
         let instance = Instance {
-            id: data.get("instance").text()?.into(),
+            id: data.get("instance").text().filter(|id| id.starts_with(SCHEME))?.into(),
             pool: metadata.get("labels").get(names::POOL).text().map(Sym::from),
             token: data.get("token").text().map(Sym::from),
             launched: timestamp(data.get("launched"))?,
@@ -141,7 +158,7 @@ impl Machine {
             instance,
             is_silent: word == "silent",
             node: data.get("node").text().filter(|name| remuda_model::check_name(name).is_ok())?.into(),
-            registration: data.get("registration").text()?.into(),
+            registration: serde_json::from_str(data.get("registration").text()?).unwrap_or_default(),
             ended: timestamp(data.get("ended")),
         })
     }
