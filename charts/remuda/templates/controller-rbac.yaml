@@ -95,10 +95,11 @@
 {{- end }}
 {{- end -}}
 
-{{- define "remuda.controller.rival" -}}
-# To see whether Cluster Autoscaler is at work.
-- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [cluster-autoscaler], verbs: [get]}
-- {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-status], verbs: [get]}
+{{- define "remuda.controller.rivals" }}
+# To see whether Cluster Autoscaler or Karpenter is at work, in any namespace. No other ConfigMap can be read.
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list]}
+- {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-status], verbs: [list]}
+- {apiGroups: [karpenter.sh], resources: [nodepools], verbs: [list]}
 {{- end -}}
 
 {{- define "remuda.controller.secrets" -}}
@@ -115,6 +116,7 @@
 {{- $on = merge $on (dict "writes" (not $own.dryRun) "leases" $leases "pools" (and $on.autoscaler (not $own.poolKubeconfigSecret))) -}}
 {{- $rules := include "remuda.controller.reads" $on -}}
 {{- if $on.writes }}{{ $rules = print $rules (include "remuda.controller.writes" $on) }}{{ end -}}
+{{- if and $on.autoscaler (not $own.takeOver) }}{{ $rules = print $rules (include "remuda.controller.rivals" $on) }}{{ end -}}
 
 {{ include "remuda.serviceAccount" (list . "controller") }}
 {{- include "remuda.role" (list . "controller" "" "" $rules) }}
@@ -124,9 +126,6 @@
 {{- range $namespace, $names := $own.proxySecrets }}
 {{- include "remuda.role" (list $ "controller" "proxy" $namespace (include "remuda.controller.secrets" $names)) }}
 {{- end }}
-{{- end }}
-{{- if and $on.autoscaler (not $own.takeOver) }}
-{{- include "remuda.role" (list . "controller" "rival" "kube-system" (include "remuda.controller.rival" $on)) }}
 {{- end }}
 {{- if ne .Release.Namespace "kube-system" }}
 {{- include "remuda.role" (list . "controller" "election" "kube-system" (include "remuda.controller.election" $on)) }}

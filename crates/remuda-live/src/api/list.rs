@@ -15,6 +15,7 @@ pub(crate) struct Pages<'a> {
     api: &'a Api,
     path: &'a str,
     labels: &'a str,
+    fields: &'a str,
     /// `None` after the last page.
     next: Option<String>,
 }
@@ -22,15 +23,25 @@ pub(crate) struct Pages<'a> {
 impl Api {
     /// `labels` is a selector, which may be empty.
     pub(crate) fn pages<'a>(&'a self, path: &'a str, labels: &'a str) -> Pages<'a> {
-        Pages { api: self, path, labels, next: Some(String::new()) }
+        Pages { api: self, path, labels, fields: "", next: Some(String::new()) }
     }
 }
 
-impl Pages<'_> {
+impl<'a> Pages<'a> {
+    /// `fields` is a selector, which may be empty.
+    pub(crate) fn with_fields(self, fields: &'a str) -> Pages<'a> {
+        Pages { fields, ..self }
+    }
+
     /// All pages show the same instant.
     pub(crate) async fn next(&mut self) -> Result<Option<Document>, ApiError> {
         let Some(token) = self.next.take() else { return Ok(None) };
-        let query = [("limit", PAGE_SIZE), ("continue", &token), ("labelSelector", self.labels)];
+        let query = [
+            ("limit", PAGE_SIZE),
+            ("continue", &token),
+            ("labelSelector", self.labels),
+            ("fieldSelector", self.fields),
+        ];
         let request = Request::get(with_query(self.path, &query));
         let mut tries = 1;
         let page = loop {

@@ -2,17 +2,14 @@
 
 use std::time::Duration;
 
-use remuda_document::{Diagnostic, Value};
-use remuda_model::read::timestamp;
-use remuda_model::{Span, Time, check_name};
+use remuda_document::Diagnostic;
+
+use remuda_model::check_name;
 
 use super::{Links, Options};
 use crate::Failure;
 use crate::api::{Api, ApiError, Kind, NODE_LEASES, Request};
-use crate::clock::time_of_day;
 
-/// Cluster Autoscaler reports every 10 seconds. This leaves room for a restart, and for clocks that differ.
-const RECENT: Span = Span::minutes(5);
 const SHORTEST_LEASE: Duration = Duration::from_secs(3);
 const LONGEST_LEASE: Duration = Duration::from_secs(3600);
 const MOST_TRIES: u32 = 5;
@@ -72,36 +69,4 @@ async fn peek(api: &Api, path: String) -> Result<(), ApiError> {
         }
         tries += 1;
     }
-}
-
-pub(super) async fn check_for_cluster_autoscaler(options: &Options, api: &Api) -> Result<(), Failure> {
-    if !options.enabled.autoscaler || options.take_over {
-        return Ok(());
-    }
-    let hint = "stop it first, or give --take-over";
-    for sign in [
-        Kind::Lease.named("kube-system", "cluster-autoscaler"),
-        Kind::ConfigMap.named("kube-system", "cluster-autoscaler-status"),
-    ] {
-        let found = api.get(&sign).await.map_err(|error| api.failure("look for Cluster Autoscaler", &error))?;
-        // One that gives no time is taken to be current.
-        if found.is_some_and(|found| last_update(found.root()).is_none_or(|time| time_of_day() - time < RECENT)) {
-            let fault = format!("Cluster Autoscaler is at work here, as {sign} shows");
-            if !options.dry_run {
-                return Err(Failure::Usage(Diagnostic::error(fault).hint(hint)));
-            }
-            tracing::warn!("{fault}; outside a dry run, {hint}");
-        }
-    }
-    Ok(())
-}
-
-/// The ConfigMap's time is in Go's default form: `2026-01-02 15:04:05.999 -0700 MST`.
-fn last_update(object: Value) -> Option<Time> {
-    let noted = object.get("metadata").get("annotations").get("cluster-autoscaler.kubernetes.io/last-updated");
-    timestamp(object.get("spec").get("renewTime")).or_else(|| {
-        let mut parts = noted.text()?.split(' ');
-        let instant: jiff::Timestamp = format!("{}T{}{}", parts.next()?, parts.next()?, parts.next()?).parse().ok()?;
-        Some(Time(instant.as_millisecond()))
-    })
 }

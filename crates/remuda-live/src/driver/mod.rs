@@ -18,6 +18,7 @@ mod owners;
 mod ownership;
 mod pool_status;
 mod requests;
+mod rivals;
 mod seen;
 mod stamps;
 mod survey;
@@ -98,7 +99,7 @@ async fn prepare(options: &Options, provider: Option<ProviderChoice>, fence: &Fe
     };
     let links = Links { api, pools, provider, reader: Reader { cluster_name: options.cluster_name } };
     guards::check_access(options, &links).await?;
-    guards::check_for_cluster_autoscaler(options, &links.api).await?;
+    rivals::refuse_to_start(options, &links.api).await?;
     let controllers = options.controllers().collect::<Vec<_>>().join(",");
     tracing::info!(server = links.api.server(), controllers, version = env!("CARGO_PKG_VERSION"), "started");
     Ok(links)

@@ -16,8 +16,8 @@ use super::machines::{Machines, Returned};
 use super::outbox::Outbox;
 use super::seen::{Row, Seen};
 use super::view::View;
-use super::{Links, Options};
-use crate::api::{Feed, Kind, NODE_LEASES, News};
+use super::{Links, Options, rivals};
+use crate::api::{Feed, Fence, Kind, NODE_LEASES, News};
 use crate::clock::{Clock, duration};
 use crate::metrics::METRICS;
 
@@ -41,6 +41,8 @@ pub(super) struct Term<'a> {
     core: Part,
     /// It also needs the pools and the provider, and the others go on without them.
     autoscaler: Part,
+    /// Open while no other autoscaler is at work. `None` if that does not matter.
+    alone: Option<Fence>,
     /// The watches and the provider's own work, which end when this is dropped.
     _background: JoinSet<()>,
 }
@@ -65,6 +67,10 @@ impl<'a> Term<'a> {
         if let Some(provider) = links.provider.clone().filter(|_| !options.dry_run) {
             background.spawn(async move { provider.tend().await });
         }
+        let alone = rivals::keep_looking(options, &links.api).map(|(alone, looking)| {
+            background.spawn(looking);
+            alone
+        });
         let mut view = View::default();
         view.ownership.has_provider = links.provider.is_some();
         view.dates_taints = options.enabled.taint_eviction;
@@ -84,7 +90,7 @@ impl<'a> Term<'a> {
         }
         let autoscaler = part(Enabled { autoscaler: options.enabled.autoscaler, ..Enabled::default() });
         let (clock, freshness) = (Clock::start(), Freshness::new(&kinds, pace));
-        Term { options, links, clock, view, freshness, outbox, inbox, core, autoscaler, _background: background }
+        Term { options, links, clock, view, freshness, outbox, inbox, core, autoscaler, alone, _background: background }
     }
 
     /// Never ends. It may be cancelled at any await.
@@ -213,15 +219,23 @@ impl<'a> Term<'a> {
             self.outbox.drop_unsent();
             self.settle();
             self.view.cluster.take_changes();
-        } else if !self.knows_pools() && std::mem::take(&mut self.autoscaler.is_running) {
-            tracing::warn!("the view of pools or machines is stale; the autoscaler holds still");
+        } else if !self.may_scale() && std::mem::take(&mut self.autoscaler.is_running) {
+            if self.is_alone() {
+                tracing::warn!("the view of pools or machines is stale; the autoscaler holds still");
+            }
             self.outbox.machines.iter_mut().for_each(Machines::drop_unsent);
         }
         is_current
     }
 
-    fn knows_pools(&self) -> bool {
-        self.freshness.of(Kind::AWSNodePool) && self.outbox.machines.as_ref().is_some_and(Machines::is_current)
+    fn is_alone(&self) -> bool {
+        self.alone.as_ref().is_none_or(|alone| alone.until().is_some())
+    }
+
+    fn may_scale(&self) -> bool {
+        self.is_alone()
+            && self.freshness.of(Kind::AWSNodePool)
+            && self.outbox.machines.as_ref().is_some_and(Machines::is_current)
     }
 
     /// Lets the controllers answer each other first, so that a passing state is never written.
@@ -235,12 +249,12 @@ impl<'a> Term<'a> {
     }
 
     fn step(&mut self) {
-        let (began, now, knows_pools) = (Instant::now(), self.clock.now(), self.knows_pools());
+        let (began, now, may_scale) = (Instant::now(), self.clock.now(), self.may_scale());
         if !self.core.is_running {
             let (nodes, pods) = (self.view.cluster.node_count(), self.view.cluster.pod_count());
             tracing::info!(nodes, pods, "the view of the cluster is current");
         }
-        self.refresh_templates(knows_pools && !self.autoscaler.is_running);
+        self.refresh_templates(may_scale && !self.autoscaler.is_running);
         if let Some(machines) = &mut self.outbox.machines {
             machines.show(&mut self.view);
         }
@@ -252,7 +266,7 @@ impl<'a> Term<'a> {
         for (part, by_autoscaler) in [(&mut self.core, false), (&mut self.autoscaler, true)] {
             let is_due =
                 !part.is_running || !changes.is_empty() || part.engine.next_wake().is_some_and(|due| due <= now);
-            if !is_due || by_autoscaler && !knows_pools {
+            if !is_due || by_autoscaler && !may_scale {
                 continue;
             }
             let (before, mut actions) = (self.view.cluster.clone(), Vec::new());

@@ -32,7 +32,7 @@ pub(super) struct Controller {
     /// Write nothing at all, and log each action that would be taken
     #[arg(long)]
     dry_run: bool,
-    /// Go ahead in place of kube-controller-manager's node controllers, or of Cluster Autoscaler
+    /// Go ahead in place of kube-controller-manager's node controllers, or of Cluster Autoscaler or Karpenter
     #[arg(long)]
     take_over: bool,
     /// The scheduler binds the pods with this schedulerName
@@ -74,7 +74,7 @@ struct Operation {
     /// Serve /healthz, /readyz and /metrics here, such as 0.0.0.0:8080
     #[arg(long, value_name = "ADDR")]
     listen: Option<SocketAddr>,
-    /// Where the Leases of the leader election are kept
+    /// Where the Leases of the leader election are kept, besides in kube-system
     #[arg(long, value_name = "NS", default_value = "kube-system")]
     lease_namespace: String,
     /// How long a leader that has died keeps others waiting

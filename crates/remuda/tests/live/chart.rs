@@ -151,6 +151,11 @@ fn it_grants_nothing_for_a_controller_that_is_off() {
         assert_eq!(writes(&real), every.split(' ').chain(wanted.split(' ')).collect(), "{controller}");
         assert!(!real.contains(unread) && !real.iter().any(|grant| grant.contains(":secrets")), "{controller}");
     }
+    let watchful = grants("controller.controllers={autoscaler},controller.provider=aws");
+    assert_eq!(
+        Vec::from_iter(watchful.iter().filter(|grant| grant.contains(":configmaps"))),
+        ["list:configmaps(some)"]
+    );
     let of_agent = Vec::from_iter(grants("controller.enabled=false,agent.namePods=false"));
     assert_eq!(of_agent, ["create:events@default", "get:nodes", "patch:events@default", "patch:nodes/status"]);
 }

@@ -20,8 +20,10 @@ mod reading;
 mod rehearsal;
 mod release;
 mod remedy;
+mod rivals;
 mod scheduler;
 mod scripted;
+mod simulated;
 #[cfg(feature = "aws")]
 mod templates;
 mod upgrade;

@@ -78,6 +78,12 @@ impl Controller {
         signal(name, &self.child.id().to_string());
     }
 
+    /// Its exit status and standard error, once it ends by itself.
+    pub(crate) fn wait_to_end(&mut self) -> (Option<i32>, String) {
+        let status = wait_for("it ends", || self.child.try_wait().unwrap());
+        (status.code(), std::fs::read_to_string(self.log.path()).unwrap())
+    }
+
     /// Sends SIGTERM, and returns the exit status.
     pub(crate) fn stop(&mut self) -> Option<i32> {
         self.signal("TERM");
