@@ -40,7 +40,7 @@ pub(crate) fn complete(
     }
     let mut faults: Vec<Diagnostic> =
         request.pool_limits.iter().filter_map(|(name, min, max)| limit(cluster, *name, *min, *max).err()).collect();
-    outfit(cluster, &sizes);
+    give_templates(cluster, &sizes);
     let mut doubts = Vec::new();
     for pool in cluster.pools().filter(|pool| pool.templates.is_empty()) {
         match cluster.check_instance_type(pool) {
@@ -95,7 +95,7 @@ fn limit(cluster: &mut Cluster, name: Sym, min: u32, max: u32) -> Result<(), Dia
 }
 
 /// Pools that have nodes go first, since they tell which zone a subnet is in.
-fn outfit(cluster: &mut Cluster, sizes: &BTreeMap<Sym, u32>) {
+fn give_templates(cluster: &mut Cluster, sizes: &BTreeMap<Sym, u32>) {
     let mut names: Vec<Sym> = cluster.pools().map(|pool| pool.name).collect();
     names.sort_by_key(|name| !sizes.contains_key(name));
     for name in &names {

@@ -3,59 +3,56 @@
 //! Internal to Remuda: nothing here is a stable API.
 
 mod admission;
-mod apply;
-mod budget;
 mod cause;
-mod change;
 mod cluster;
-mod cow;
-mod deadlines;
-mod demand;
+mod collections;
 mod instance_types;
-mod labels;
 pub mod names;
-mod node;
 mod note;
-mod pod;
-mod pod_spec;
-mod policy;
-mod pool;
+mod objects;
 pub mod read;
-mod resources;
 mod rng;
-mod selector;
-mod storage;
-mod sym;
 mod syntax;
-mod table;
-mod taint;
 mod time;
-mod workload;
 
 pub use admission::admit;
-pub use apply::{MOST_NODES, MOST_PODS};
-pub use budget::*;
-pub use cause::*;
-pub use change::*;
-pub use cluster::*;
-pub use cow::*;
-pub use deadlines::*;
-pub use demand::*;
-pub use instance_types::*;
-pub use labels::*;
-pub use node::*;
-pub use note::*;
-pub use pod::*;
-pub use pod_spec::*;
-pub use policy::*;
-pub use pool::*;
-pub use resources::*;
-pub use rng::*;
-pub use selector::*;
-pub use storage::*;
-pub use sym::*;
-pub use syntax::*;
-pub use table::*;
-pub use taint::*;
-pub use time::*;
-pub use workload::*;
+pub use cause::Cause;
+pub use cluster::apply::{MOST_NODES, MOST_PODS};
+pub use cluster::change::{Change, NodeChange, NodeEvent, PodChange, PodEvent};
+pub use cluster::{Cluster, Cohort, CohortId, Column, Member, PoolDoubt, Reach, Room, Tally};
+pub use collections::cow::{CowMap, CowVec};
+pub use collections::deadlines::Deadlines;
+pub use collections::sym::Sym;
+pub use collections::table::{Id, IdMap};
+pub use instance_types::{InstanceType, InstanceTypes};
+pub use note::{Note, NoteKind, count_of, name_a_few};
+pub use objects::budget::{Budget, BudgetLimit, Key};
+pub use objects::demand::Demand;
+pub use objects::labels::Labels;
+pub use objects::node::{Condition, Heartbeat, Node, NodeId, Status};
+pub use objects::pod::{Leaving, Phase, Pod, PodId, PodKey, Shape};
+pub use objects::pod_spec::{
+    Container, HostPort, LocalVolume, Medium, PodAffinity, PodSpec, PodTerm, RestartPolicy, Role, SpreadConstraint,
+    Weighted,
+};
+pub use objects::policy::{Bounds, CRITICAL_PRIORITY, LimitRange, Policies, PriorityClass, RuntimeClass};
+pub use objects::pool::learned::{Learned, Purchase, PurchaseState, RETRY, Registration};
+pub use objects::pool::priorities::PoolPriorities;
+pub use objects::pool::status::{
+    Backoff, Eviction, Instance, InstanceState, Order, PoolState, PoolStatus, Removal, RemovalReason, RemovalStage,
+    Slot,
+};
+pub use objects::pool::template::{NodeTemplate, is_agent_key, is_startup_key, is_status_key};
+pub use objects::pool::{
+    MOST_POOL_NODES, POOL_DEFINITION, POOL_LABELS, Pool, PoolSpec, Roll, RootVolume, check_pool_sizes, pool_of,
+};
+pub use objects::resources::{CountOrPercent, Quantity, ResourceList, Resources, format_amount};
+pub use objects::selector::{NodeSelector, NodeTerm, Operator, Requirement, Selector};
+pub use objects::storage::{AccessModes, Claim, Storage, StorageClass, Volume};
+pub use objects::taint::{Effect, Taint, Toleration};
+pub use objects::workload::{
+    JobEnd, JobRules, OnDisruption, Rolling, Rules, StatefulRules, Template, Workload, WorkloadId, WorkloadKey,
+};
+pub use rng::{Rng, stable_hash};
+pub use syntax::{CommandLine, LabelEdit, TaintEdit, check_label_key, check_label_value, check_name, shell_line};
+pub use time::{Span, Time};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use remuda_model::{Order, Pool, Removal, RemovalReason, Slot, Stage, Sym, Time, stable_hash};
+use remuda_model::{Order, Pool, Removal, RemovalReason, RemovalStage, Slot, Sym, Time, stable_hash};
 
 use super::{PoolAction, PoolReport};
 use crate::{Action, Report, Turn};
@@ -32,7 +32,7 @@ impl Draft {
     }
 
     pub(super) fn retire(&mut self, machine: Sym, node: Option<Sym>, reason: RemovalReason, now: Time) {
-        let stage = if node.is_some() { Stage::Waiting } else { Stage::Terminating };
+        let stage = if node.is_some() { RemovalStage::Waiting } else { RemovalStage::Terminating };
         self.pool.status.removals.insert(machine, Removal { node, reason, stage, since: now });
         if reason != RemovalReason::Unneeded {
             self.report(PoolReport::Retiring { pool: self.pool.name, machine: node.unwrap_or(machine), reason });

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::fmt;
 
-use remuda_model::{Cause, Cluster, NodeId, Pod, PodId, PodKey, RemovalReason, Stage, Status};
+use remuda_model::{Cause, Cluster, NodeId, Pod, PodId, PodKey, RemovalReason, RemovalStage, Status};
 
 use super::blockers::{Allowances, Judge, must_leave, node_in_template};
 use super::daemons::Daemons;
@@ -39,7 +39,8 @@ impl fmt::Display for Need {
 pub(super) fn without_leavers(judge: Judge, spared: Option<NodeId>) -> (Cluster, Vec<PodId>) {
     let mut trial = judge.cluster.clone();
     let removals = judge.cluster.pools().flat_map(|pool| pool.status.removals.values());
-    let leaving = removals.filter(|removal| (removal.reason, removal.stage) != (RemovalReason::Roll, Stage::Waiting));
+    let leaving =
+        removals.filter(|removal| (removal.reason, removal.stage) != (RemovalReason::Roll, RemovalStage::Waiting));
     let nodes = leaving.filter_map(|removal| judge.cluster.node_id(removal.node?)).filter(|node| Some(*node) != spared);
     let homeless = nodes.flat_map(|node| vacate(judge, &mut trial, node)).collect();
     trial.take_changes();

@@ -4,7 +4,7 @@ use remuda_document::Value;
 use remuda_model::read::{pool_lessons, timestamp};
 use remuda_model::{
     Backoff, Eviction, Learned, Order, PodKey, Pool, PoolState, PoolStatus, Purchase, PurchaseState, Registration,
-    Removal, RemovalReason, Resources, Slot, Span, Stage, Sym, Taint, WorkloadKey,
+    Removal, RemovalReason, RemovalStage, Resources, Slot, Span, Sym, Taint, WorkloadKey,
 };
 use serde_json::{Value as Json, json};
 
@@ -14,8 +14,8 @@ const REASONS: [RemovalReason; 5] = {
     use RemovalReason::*;
     [Unneeded, Excess, Roll, Replace, Unregistered]
 };
-const STAGES: [Stage; 6] = {
-    use Stage::*;
+const STAGES: [RemovalStage; 6] = {
+    use RemovalStage::*;
     [Waiting, Draining, Drained, Stopping, Stopped, Terminating]
 };
 

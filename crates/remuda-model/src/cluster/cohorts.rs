@@ -7,8 +7,8 @@ use imbl::{OrdMap, OrdSet};
 
 use super::Cluster;
 use super::selector_index::SelectorIndex;
-use crate::cow::remove_from;
-use crate::table::Table;
+use crate::collections::cow::remove_from;
+use crate::collections::table::Table;
 use crate::{CowMap, Id, Key, NodeId, Operator, Pod, PodId, PodTerm, Selector, Shape, Sym, WorkloadId};
 
 pub type CohortId = Id<Cohort>;

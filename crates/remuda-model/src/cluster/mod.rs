@@ -1,10 +1,13 @@
 //! Every object that Remuda acts on, with the indexes that its decisions need.
 
+pub(crate) mod apply;
+pub(crate) mod change;
 mod cohorts;
 mod column;
 mod fleet;
 mod nodes;
 mod pods;
+mod pool_templates;
 mod selector_index;
 mod unreadable;
 mod workloads;
@@ -25,7 +28,7 @@ use self::nodes::{NodeIndex, Tenancy};
 use self::pods::PodRow;
 use self::selector_index::SelectorIndex;
 use self::workloads::WorkloadRow;
-use crate::table::Table;
+use crate::collections::table::Table;
 use crate::{
     Budget, Change, CowMap, IdMap, Key, Labels, Node, Pod, PodId, PodKey, Policies, Pool, Selector, Shape, Storage,
     Sym, Workload, WorkloadId, WorkloadKey, names,

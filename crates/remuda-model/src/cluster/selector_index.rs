@@ -2,7 +2,7 @@
 
 use imbl::OrdSet;
 
-use crate::cow::remove_from;
+use crate::collections::cow::remove_from;
 use crate::{CowMap, Labels, Operator, Selector, Sym};
 
 /// A namespace, or `None` for any; and a label that a match must have, if the selector demands one.

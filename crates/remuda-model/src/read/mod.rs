@@ -31,7 +31,7 @@ pub use self::check::{KEPT_ANNOTATIONS, timestamp};
 pub use self::container::pre_stop_sleep;
 pub use self::fingerprint::{REDACTION, fingerprint, unredacted_fingerprint};
 pub use self::node::DEFAULT_MAX_PODS;
-pub use self::object::*;
+pub use self::object::{NodeObject, Object, PodObject, UNDATED, UNSEEN, WorkloadObject, date};
 pub use self::pool_lessons::lessons as pool_lessons;
 pub use self::sharing::Sharing;
 pub use self::storage::volume_id;

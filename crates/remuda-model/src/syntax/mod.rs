@@ -4,8 +4,6 @@ mod command;
 mod edits;
 mod quantity;
 mod selector;
-#[cfg(test)]
-mod tests;
 mod words;
 
 pub use command::{CommandLine, shell_line};

@@ -1,7 +1,7 @@
 //! How each drain ended.
 
 use remuda_engine::drain::{self, Blocker, Drain, DrainState};
-use remuda_model::{NodeId, RemovalReason, Stage, Sym, Time};
+use remuda_model::{NodeId, RemovalReason, RemovalStage, Sym, Time};
 
 use super::{DrainBlocker, DrainEnd, DrainOutcome, workload_name};
 use crate::World;
@@ -34,7 +34,7 @@ impl World {
             // A pool's own drain still waits when a step has begun another of the same node.
             let by_pool = pool
                 .and_then(|pool| pool.status.removals.get(&node.machine()))
-                .filter(|removal| removal.stage == Stage::Draining && removal.reason != RemovalReason::Unneeded);
+                .filter(|removal| removal.stage == RemovalStage::Draining && removal.reason != RemovalReason::Unneeded);
             let is_users = self.control.drains.iter().any(|drain| (drain.node(), drain.started()) == (id, *started));
             let has_pods = self.cluster.tenants(id).any(|(_, pod)| drain::takes(&self.cluster, pod));
             let started = if is_users { by_pool?.since } else { *started };

@@ -9,7 +9,7 @@ mod size;
 mod unneeded;
 
 use imbl::{OrdMap, OrdSet, Vector};
-use remuda_model::{Change, Cluster, NodeId, PodId, PoolState, RemovalReason, Slot, Stage, Sym, Time};
+use remuda_model::{Change, Cluster, NodeId, PodId, PoolState, RemovalReason, RemovalStage, Slot, Sym, Time};
 
 pub use self::roll::{RollProgress, Snag, roll_progress};
 use super::blockers::Judge;
@@ -21,7 +21,7 @@ use crate::drain::{Drain, DrainState};
 use crate::{Action, Turn};
 
 /// What is asked of the provider: a launch by its token, or a stage of a removal by its instance.
-type Request = (Sym, Option<Stage>);
+type Request = (Sym, Option<RemovalStage>);
 
 /// Remembers only what saves work or noise. What must survive a restart is in the pool's status.
 #[derive(Clone, Debug, Default)]

@@ -1,8 +1,8 @@
 //! Takes each machine that is on its way out through its stages. Every stage is safe to repeat.
 
 use remuda_model::{
-    Cause, Cluster, Effect, Instance, Node, NodeId, Pod, Removal, RemovalReason, Span, Stage, Status, Sym, Taint, Time,
-    names,
+    Cause, Cluster, Effect, Instance, Node, NodeId, Pod, Removal, RemovalReason, RemovalStage, Span, Status, Sym,
+    Taint, Time, names,
 };
 
 use super::Round;
@@ -20,7 +20,7 @@ const FENCING_TIME: Span = Span::minutes(3);
 pub(super) type Member<'a> = (NodeId, &'a Node);
 
 /// The next stage, `None` to stay in this one, or why a scale-down is abandoned.
-pub(super) type Progress = Result<Option<Stage>, Setback>;
+pub(super) type Progress = Result<Option<RemovalStage>, Setback>;
 
 impl Round<'_> {
     pub(super) fn advance_removals(&mut self) {
@@ -33,8 +33,10 @@ impl Round<'_> {
             self.advance(machine, removal, &mut spare);
         }
         let removals = self.draft.pool.status.removals.values();
-        let draining: Vec<Sym> =
-            removals.filter(|removal| removal.stage == Stage::Draining).filter_map(|removal| removal.node).collect();
+        let draining: Vec<Sym> = removals
+            .filter(|removal| removal.stage == RemovalStage::Draining)
+            .filter_map(|removal| removal.node)
+            .collect();
         self.keeper.drains =
             self.keeper.drains.clone().into_iter().filter(|(name, _)| draining.contains(name)).collect();
     }
@@ -53,18 +55,18 @@ impl Round<'_> {
             if self.is_reprieved(member, removal) {
                 return self.reprieve(member);
             }
-            if removal.stage == Stage::Terminating && !self.may_still_end(member, removal) {
-                removal.stage = Stage::Draining;
+            if removal.stage == RemovalStage::Terminating && !self.may_still_end(member, removal) {
+                removal.stage = RemovalStage::Draining;
             }
         }
-        while removal.stage != Stage::Terminating {
+        while removal.stage != RemovalStage::Terminating {
             let Some(member) = member else {
-                (removal.stage, removal.since) = (Stage::Terminating, self.now);
+                (removal.stage, removal.since) = (RemovalStage::Terminating, self.now);
                 break;
             };
             match self.progress(member, removal, spare) {
-                Ok(Some(Stage::Terminating)) => {
-                    removal.stage = Stage::Terminating;
+                Ok(Some(RemovalStage::Terminating)) => {
+                    removal.stage = RemovalStage::Terminating;
                     self.report_lost_volumes(member.1);
                 }
                 Ok(Some(stage)) => (removal.stage, removal.since) = (stage, self.now),
@@ -73,7 +75,7 @@ impl Round<'_> {
             }
         }
         self.draft.pool.status.removals.insert(machine, removal);
-        if removal.stage == Stage::Terminating {
+        if removal.stage == RemovalStage::Terminating {
             let node = member.map(|(id, _)| id);
             self.ask((machine, Some(removal.stage)), PoolAction::Terminate { pool, instance: machine, node });
         }
@@ -105,7 +107,7 @@ impl Round<'_> {
             }
             _ => false,
         };
-        removal.stage <= Stage::Draining && self.protection(member, removal.reason).is_some() && has_passed()
+        removal.stage <= RemovalStage::Draining && self.protection(member, removal.reason).is_some() && has_passed()
     }
 
     fn reprieve(&mut self, (id, node): Member) {
@@ -141,14 +143,14 @@ impl Round<'_> {
     fn progress(&mut self, member: Member, removal: Removal, spare: &mut u32) -> Progress {
         let (id, node) = member;
         let is_off = self.cluster.machine_is_off(node);
-        if removal.stage <= Stage::Drained && removal.reason == RemovalReason::Unneeded {
+        if removal.stage <= RemovalStage::Drained && removal.reason == RemovalReason::Unneeded {
             return self.scale_down(member, removal);
         }
         if let Some(protection) = self.protection(member, removal.reason) {
             let may_drain = !is_off && node.ready() != Status::Unknown && self.cluster.unreadable_on(id).is_none();
-            if may_drain && removal.stage == Stage::Waiting {
-                return Ok(Some(Stage::Draining));
-            } else if may_drain && removal.stage == Stage::Draining {
+            if may_drain && removal.stage == RemovalStage::Waiting {
+                return Ok(Some(RemovalStage::Draining));
+            } else if may_drain && removal.stage == RemovalStage::Draining {
                 self.drain(member, removal);
             } else {
                 self.keeper.drains.remove(&node.name);
@@ -157,33 +159,39 @@ impl Round<'_> {
             return Ok(None);
         }
         Ok(match (removal.stage, removal.reason) {
-            (Stage::Waiting | Stage::Draining, _) if is_off || node.ready() == Status::Unknown => {
+            (RemovalStage::Waiting | RemovalStage::Draining, _) if is_off || node.ready() == Status::Unknown => {
                 Some(self.last_stage(member))
             }
-            (Stage::Waiting, RemovalReason::Roll) if node.is_ready() => spare.checked_sub(1).map(|left| {
+            (RemovalStage::Waiting, RemovalReason::Roll) if node.is_ready() => spare.checked_sub(1).map(|left| {
                 *spare = left;
-                Stage::Draining
+                RemovalStage::Draining
             }),
-            (Stage::Waiting, _) => Some(Stage::Draining),
-            (Stage::Draining | Stage::Drained, _) => self.drain(member, removal).then_some(Stage::Terminating),
-            (Stage::Stopping, _) if is_off => Some(Stage::Stopped),
-            (Stage::Stopping, _) => {
+            (RemovalStage::Waiting, _) => Some(RemovalStage::Draining),
+            (RemovalStage::Draining | RemovalStage::Drained, _) => {
+                self.drain(member, removal).then_some(RemovalStage::Terminating)
+            }
+            (RemovalStage::Stopping, _) if is_off => Some(RemovalStage::Stopped),
+            (RemovalStage::Stopping, _) => {
                 let (pool, instance) = (self.draft.pool.name, node.machine());
                 self.ask((instance, Some(removal.stage)), PoolAction::Stop { pool, instance, node: id });
                 None
             }
-            (Stage::Stopped | Stage::Terminating, _) => {
+            (RemovalStage::Stopped | RemovalStage::Terminating, _) => {
                 let is_fencing = node.has_taint(names::OUT_OF_SERVICE, None) && self.holds_anything(member);
                 let wait = if is_fencing { FENCING_TIME } else { self.settings.period() };
                 self.has_come(self.next_scan());
-                self.has_come(removal.since + wait).then_some(Stage::Terminating)
+                self.has_come(removal.since + wait).then_some(RemovalStage::Terminating)
             }
         })
     }
 
     /// Nothing can be known of the pods on an unreachable node until its machine is off.
-    pub(super) fn last_stage(&self, member: Member) -> Stage {
-        if !member.1.is_ready() && self.holds_anything(member) { Stage::Stopping } else { Stage::Terminating }
+    pub(super) fn last_stage(&self, member: Member) -> RemovalStage {
+        if !member.1.is_ready() && self.holds_anything(member) {
+            RemovalStage::Stopping
+        } else {
+            RemovalStage::Terminating
+        }
     }
 
     fn holds_anything(&self, (id, node): Member) -> bool {

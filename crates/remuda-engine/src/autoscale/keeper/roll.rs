@@ -1,6 +1,8 @@
 //! Replaces a pool's nodes a few at a time, as an upgrade does.
 
-use remuda_model::{Cluster, Key, Node, NodeId, PodKey, Pool, PoolState, RemovalReason, Roll, Span, Stage, Sym, Time};
+use remuda_model::{
+    Cluster, Key, Node, NodeId, PodKey, Pool, PoolState, RemovalReason, RemovalStage, Roll, Span, Sym, Time,
+};
 
 use super::Round;
 use crate::autoscale::PoolReport;
@@ -58,7 +60,7 @@ impl Round<'_> {
         let Some(pace) = self.pace() else { return u32::MAX };
         let status = &self.draft.pool.status;
         let waiting = status.removals.iter().filter(|(machine, removal)| {
-            (removal.reason, removal.stage) == (RemovalReason::Roll, Stage::Waiting)
+            (removal.reason, removal.stage) == (RemovalReason::Roll, RemovalStage::Waiting)
                 && self.roster.node_of(self.cluster, **machine).is_some_and(|(_, node)| node.is_ready())
         });
         // An old node that is unready would otherwise hold up those before it for ever.
@@ -129,7 +131,7 @@ pub fn roll_progress(cluster: &Cluster, pool: &Pool) -> Option<RollProgress> {
     let mut snags = Vec::new();
     for removal in pool.status.removals.values().filter(|removal| removal.reason == RemovalReason::Roll) {
         let Some((node, id)) = removal.node.and_then(|name| Some((name, cluster.node_id(name)?))) else { continue };
-        if removal.stage == Stage::Waiting {
+        if removal.stage == RemovalStage::Waiting {
             let reason = match &pool.status.state {
                 Some(PoolState::Error(why)) => format!("its replacement cannot be launched: {why}"),
                 _ => "it waits for more of the pool's nodes to be Ready".into(),

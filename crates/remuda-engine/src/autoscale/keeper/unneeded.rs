@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use remuda_model::{Cause, Pod, PodId, Pool, Removal, Stage, Status, Time, WorkloadId};
+use remuda_model::{Cause, Pod, PodId, Pool, Removal, RemovalStage, Status, Time, WorkloadId};
 
 use super::Round;
 use super::removals::{Member, Progress, came_back};
@@ -25,7 +25,7 @@ impl Round<'_> {
     pub(super) fn scale_down(&mut self, member: Member, removal: Removal) -> Progress {
         let (id, node) = member;
         self.has_come(self.next_scan());
-        let is_starting = removal.stage == Stage::Waiting;
+        let is_starting = removal.stage == RemovalStage::Waiting;
         if is_starting && !self.has_come(removal.since + self.settings.delay_after_taint) {
             self.draft.then.extend(marks::close(id, node, removal.since, self.settings.cordons));
             return Ok(None);
@@ -37,14 +37,14 @@ impl Round<'_> {
             return Ok(None);
         }
         if is_starting {
-            return Ok(Some(Stage::Draining));
+            return Ok(Some(RemovalStage::Draining));
         }
         let began = Mark::ToBeDeleted.since(node).unwrap_or(removal.since);
         let is_clear = self.evict(member, removal, began)?
             && (node.ready() == Status::Unknown || self.have_pods_stopped(id, began, self.settings.max_grace()));
         Ok(match removal.stage {
-            Stage::Draining if is_clear => Some(Stage::Drained),
-            Stage::Drained if is_clear && self.has_come(removal.since + self.settings.period()) => {
+            RemovalStage::Draining if is_clear => Some(RemovalStage::Drained),
+            RemovalStage::Drained if is_clear && self.has_come(removal.since + self.settings.period()) => {
                 Some(self.last_stage(member))
             }
             _ => None,
@@ -86,7 +86,9 @@ impl Round<'_> {
         let is_refused = |(pod, _): &(PodId, &Pod)| judge_eviction(cluster, *pod).is_err();
         if !has_begun && pods.iter().any(is_refused) {
             pods.retain(is_refused);
-        } else if !has_begun && (!pods.is_empty() || (removal.stage, removal.since) == (Stage::Draining, self.now)) {
+        } else if !has_begun
+            && (!pods.is_empty() || (removal.stage, removal.since) == (RemovalStage::Draining, self.now))
+        {
             pods.extend(self.judge().daemons_to_evict(id).filter(is_due));
         }
         if pods.is_empty() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use remuda_model::{Node, Pool, RemovalReason, Stage, Sym, Time};
+use remuda_model::{Node, Pool, RemovalReason, RemovalStage, Sym, Time};
 
 use super::{Plan, ScaleDown};
 use crate::autoscale::PoolReport;
@@ -82,7 +82,7 @@ fn free_hands(judge: Judge) -> (u32, u32) {
     let (mut all, mut drains) = (judge.settings.max_parallelism, judge.settings.max_drain_parallelism);
     for removal in removals.filter(|removal| removal.reason == RemovalReason::Unneeded) {
         let node = removal.node.and_then(|name| judge.cluster.node_id(name));
-        let is_draining = removal.stage == Stage::Draining || node.is_some_and(|node| !judge.is_empty(node));
+        let is_draining = removal.stage == RemovalStage::Draining || node.is_some_and(|node| !judge.is_empty(node));
         all = all.saturating_sub(1);
         drains = drains.saturating_sub(is_draining.into());
     }

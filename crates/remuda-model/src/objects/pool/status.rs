@@ -74,7 +74,7 @@ pub struct Removal {
     /// `None` for a machine that never joined.
     pub node: Option<Sym>,
     pub reason: RemovalReason,
-    pub stage: Stage,
+    pub stage: RemovalStage,
     /// When this stage began or, once it is terminating, the stage before.
     pub since: Time,
 }
@@ -92,7 +92,7 @@ pub enum RemovalReason {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
+pub enum RemovalStage {
     /// For its taint to be seen, or in a roll for enough other nodes to be Ready.
     Waiting,
     Draining,

@@ -1,25 +1,20 @@
 //! Node pools. What the user asks for is in [`Pool`], what the autoscaler intends in [`PoolStatus`], and what the
-//! provider sees in [`Instance`]. Each has one writer.
+//! provider sees in [`crate::Instance`]. Each has one writer.
 
-mod learned;
-mod outfit;
-mod priorities;
-mod status;
-mod template;
+pub(crate) mod learned;
+pub(crate) mod priorities;
+pub(crate) mod status;
+pub(crate) mod template;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use remuda_document::Place;
 
-pub use self::learned::*;
-pub use self::priorities::*;
-pub use self::status::*;
-pub use self::template::*;
-use crate::{Cluster, CountOrPercent, Labels, Sym, Taint, Time, names};
+use crate::{Cluster, CountOrPercent, Labels, NodeTemplate, PoolStatus, Slot, Sym, Taint, Time, names};
 
 /// The CustomResourceDefinition of AWSNodePool, in YAML.
-pub const POOL_DEFINITION: &str = include_str!("pool/definition.yaml");
+pub const POOL_DEFINITION: &str = include_str!("definition.yaml");
 
 /// No limit is higher, so that a slip of the finger cannot make millions of nodes.
 pub const MOST_POOL_NODES: u32 = 20_000;
@@ -89,7 +84,7 @@ pub struct PoolSpec {
     pub tags: BTreeMap<String, String>,
     /// The annotation `remuda.dev/launch-template`.
     pub launch_template: Option<Sym>,
-    /// The annotation [`RETRY`].
+    /// The annotation [`crate::RETRY`].
     pub retry: Option<Sym>,
 }
 

@@ -2,7 +2,7 @@
 
 use imbl::OrdMap;
 
-use crate::cow::remove_from;
+use crate::collections::cow::remove_from;
 use crate::{CowMap, Key, Labels, Node, NodeSelector, Selector, Sym, names};
 
 #[derive(Clone, Debug, Default)]

@@ -1,4 +1,6 @@
-use crate::{CountOrPercent, LabelEdit, Labels, Node, Quantity, Rng, Selector, Status, Taint, TaintEdit};
+//! The arguments of kubectl, read as kubectl reads them.
+
+use remuda_model::{CountOrPercent, LabelEdit, Labels, Node, Quantity, Rng, Selector, Status, Taint, TaintEdit};
 
 #[test]
 fn quantities_round_up_to_a_thousandth_and_never_overflow() {

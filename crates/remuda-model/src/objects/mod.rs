@@ -1,0 +1,15 @@
+//! Compact rows for Kubernetes objects, with only the fields that Remuda acts on.
+
+pub(crate) mod budget;
+pub(crate) mod demand;
+pub(crate) mod labels;
+pub(crate) mod node;
+pub(crate) mod pod;
+pub(crate) mod pod_spec;
+pub(crate) mod policy;
+pub(crate) mod pool;
+pub(crate) mod resources;
+pub(crate) mod selector;
+pub(crate) mod storage;
+pub(crate) mod taint;
+pub(crate) mod workload;
