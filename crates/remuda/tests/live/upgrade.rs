@@ -42,6 +42,3 @@ fn a_stored_order_is_launched_and_a_stored_removal_is_finished() {
     assert_eq!(machines.len(), 4);
     wait_until("three nodes take pods", || plane.ready_nodes().len() == 3);
 }
-
-#[path = "simulated.rs"]
-mod simulated;
