@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use remuda_model::{Cause, Cluster, Effect, Key, NodeId, PodId, Span, Status, Sym, Taint, Time, names};
 
-use crate::autoscale::{PoolAction, PoolReport};
+use crate::capacity::{PoolAction, PoolReport};
 use crate::drain::DrainReport;
 use crate::lifecycle::LifecycleReport;
-use crate::remedy::RemedyReport;
+use crate::node_repair::RepairReport;
 
 /// Ids are preconditions: an action on a pod or node that is gone never touches a successor of the same name.
 #[derive(Clone, Debug, PartialEq)]
@@ -78,7 +78,7 @@ pub enum Action {
 pub enum Report {
     Lifecycle(LifecycleReport),
     Drain(DrainReport),
-    Remedy(RemedyReport),
+    Repair(RepairReport),
     Pool(PoolReport),
 }
 

@@ -3,9 +3,9 @@
 use remuda_model::Time;
 
 use crate::Turn;
-use crate::autoscale::Autoscaler;
+use crate::capacity::Autoscaler;
 use crate::lifecycle::NodeLifecycle;
-use crate::remedy::Remedy;
+use crate::node_repair::NodeRepair;
 use crate::schedule::Scheduler;
 use crate::taint_eviction::TaintEviction;
 
@@ -14,13 +14,13 @@ pub struct Enabled {
     pub scheduler: bool,
     pub node_lifecycle: bool,
     pub taint_eviction: bool,
-    pub remedy: bool,
+    pub node_repair: bool,
     pub autoscaler: bool,
 }
 
 impl Enabled {
     pub const ALL: Enabled =
-        Enabled { scheduler: true, node_lifecycle: true, taint_eviction: true, remedy: true, autoscaler: true };
+        Enabled { scheduler: true, node_lifecycle: true, taint_eviction: true, node_repair: true, autoscaler: true };
 }
 
 /// Holds nothing that it cannot rebuild from the cluster, so a restart is a new `Engine` and a resync.
@@ -28,7 +28,7 @@ impl Enabled {
 pub struct Engine {
     pub node_lifecycle: Option<NodeLifecycle>,
     pub taint_eviction: Option<TaintEviction>,
-    pub remedy: Option<Remedy>,
+    pub node_repair: Option<NodeRepair>,
     pub scheduler: Option<Scheduler>,
     pub autoscaler: Option<Autoscaler>,
 }
@@ -38,7 +38,7 @@ impl Engine {
         Engine {
             node_lifecycle: enabled.node_lifecycle.then(NodeLifecycle::default),
             taint_eviction: enabled.taint_eviction.then(TaintEviction::default),
-            remedy: enabled.remedy.then(Remedy::default),
+            node_repair: enabled.node_repair.then(NodeRepair::default),
             scheduler: enabled.scheduler.then(|| Scheduler::new(seed)),
             autoscaler: enabled.autoscaler.then(|| Autoscaler::new(seed)),
         }
@@ -47,7 +47,7 @@ impl Engine {
     pub fn step(&mut self, turn: &mut Turn) {
         self.node_lifecycle.iter_mut().for_each(|controller| controller.step(turn));
         self.taint_eviction.iter_mut().for_each(|controller| controller.step(turn));
-        self.remedy.iter_mut().for_each(|controller| controller.step(turn));
+        self.node_repair.iter_mut().for_each(|controller| controller.step(turn));
         self.scheduler.iter_mut().for_each(|controller| controller.step(turn));
         self.autoscaler.iter_mut().for_each(|controller| controller.step(turn));
     }
@@ -56,7 +56,7 @@ impl Engine {
         let wakes = [
             self.node_lifecycle.as_ref().and_then(NodeLifecycle::next_wake),
             self.taint_eviction.as_ref().and_then(TaintEviction::next_wake),
-            self.remedy.as_ref().and_then(Remedy::next_wake),
+            self.node_repair.as_ref().and_then(NodeRepair::next_wake),
             self.scheduler.as_ref().and_then(Scheduler::next_wake),
             self.autoscaler.as_ref().and_then(Autoscaler::next_wake),
         ];

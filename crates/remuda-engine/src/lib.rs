@@ -3,14 +3,14 @@
 //! Internal to Remuda: nothing here is a stable API.
 
 mod action;
-pub mod autoscale;
 pub mod budget;
+pub mod capacity;
 pub mod daemon;
 pub mod drain;
 mod engine;
 pub mod lifecycle;
+pub mod node_repair;
 pub mod pressure;
-pub mod remedy;
 pub mod schedule;
 pub mod settings;
 pub mod taint_eviction;

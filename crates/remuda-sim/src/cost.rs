@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use imbl::{OrdMap, Vector};
-use remuda_engine::autoscale::{RollProgress, roll_progress};
+use remuda_engine::capacity::{RollProgress, roll_progress};
 use remuda_model::{
     Change, Cluster, IdMap, InstanceTypes, Node, NodeId, Note, PodEvent, PoolState, Span, Sym, Time, count_of,
     name_a_few,

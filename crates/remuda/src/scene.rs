@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use remuda_document::Diagnostic;
 use remuda_engine::Settings;
-use remuda_engine::autoscale::{self, NodeExplanation, WhyNot};
+use remuda_engine::capacity::{self, NodeExplanation, WhyNot};
 use remuda_engine::schedule::{self, Explanation, Suggestion};
 use remuda_model::{Cluster, NoteKind, Pod, PodId, Sym, Time};
 use remuda_sim::scenario::{Named, Nodes, PodName};
@@ -77,7 +77,7 @@ impl Scene {
             }
             Subject::Node(name) => {
                 let found = Named::from(Nodes::Node(name.into())).find(&self.cluster)?;
-                let explain = |id: &_| autoscale::explain_node(&self.cluster, &self.settings, *id, self.now);
+                let explain = |id: &_| capacity::explain_node(&self.cluster, &self.settings, *id, self.now);
                 let gone = || Diagnostic::error(format!("no node is named {name:?}"));
                 found.first().and_then(explain).map(Answer::Node).ok_or_else(gone)
             }
@@ -91,7 +91,7 @@ impl Scene {
     pub(crate) fn explain(&self, id: PodId) -> Option<PodAnswer> {
         let pod = self.fit(id)?;
         let waits = pod.feasible.is_empty() && pod.node.is_none();
-        let pools = waits.then(|| autoscale::explain_scale_up(&self.cluster, &self.settings, id, self.now));
+        let pools = waits.then(|| capacity::explain_scale_up(&self.cluster, &self.settings, id, self.now));
         Some(PodAnswer { pod, suggestions: schedule::suggest(&self.cluster, id), pools: pools.unwrap_or_default() })
     }
 

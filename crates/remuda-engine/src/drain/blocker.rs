@@ -8,8 +8,8 @@ use remuda_model::{
 };
 
 use super::Loss;
-use crate::autoscale::AutoscalerSettings;
 use crate::budget::{self, BudgetStatus, Refusal};
+use crate::capacity::AutoscalerSettings;
 
 /// Prints as one clause that names the pod, the budget and the reason.
 #[derive(Clone, Debug, PartialEq)]

@@ -2,7 +2,7 @@
 
 use remuda_model::{Cluster, LocalVolume, Medium, Node, NodeId, Pod, PodId, Rules, Sym};
 
-use crate::autoscale::AutoscalerSettings;
+use crate::capacity::AutoscalerSettings;
 
 pub(crate) const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 pub(crate) const SAFE_VOLUMES: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";

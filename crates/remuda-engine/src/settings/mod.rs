@@ -7,10 +7,10 @@ use remuda_model::Span;
 
 pub(crate) use self::value::words;
 pub use self::value::{SettingValue, refusal, repeated};
-use crate::autoscale::AutoscalerSettings;
+use crate::capacity::AutoscalerSettings;
 use crate::lifecycle::LifecycleSettings;
+use crate::node_repair::RepairSettings;
 use crate::pressure::PressureSettings;
-use crate::remedy::RemedySettings;
 
 /// Describes one setting, for hints and for the JSON Schema.
 pub struct Setting {
@@ -84,13 +84,13 @@ pub struct Settings {
     pub timings: Timings,
     pub lifecycle: LifecycleSettings,
     pub pressure: PressureSettings,
-    pub remedy: RemedySettings,
+    pub node_repair: RepairSettings,
     pub autoscaler: AutoscalerSettings,
 }
 
 impl Settings {
     pub fn all() -> impl Iterator<Item = &'static Setting> {
-        [Timings::ALL, LifecycleSettings::ALL, PressureSettings::ALL, RemedySettings::ALL, AutoscalerSettings::ALL]
+        [Timings::ALL, LifecycleSettings::ALL, PressureSettings::ALL, RepairSettings::ALL, AutoscalerSettings::ALL]
             .into_iter()
             .flatten()
     }
@@ -113,7 +113,7 @@ impl Settings {
         (self.timings.set(name, value))
             .or_else(|| self.lifecycle.set(name, value))
             .or_else(|| self.pressure.set(name, value))
-            .or_else(|| self.remedy.set(name, value))
+            .or_else(|| self.node_repair.set(name, value))
             .or_else(|| self.autoscaler.set(name, value))
             .unwrap_or_else(|| {
                 let hint = match nearest(name, Settings::all().map(|setting| setting.name)) {

@@ -1,6 +1,6 @@
 //! Each action in words: for the log, for a dry run and for Events.
 
-use remuda_engine::autoscale::PoolAction;
+use remuda_engine::capacity::PoolAction;
 use remuda_engine::lifecycle::owns_taint;
 use remuda_engine::{Action, Report};
 use remuda_model::{Cause, Cluster, NodeId, PodId, PodKey, Sym, Taint, count_of, name_a_few};
@@ -220,7 +220,7 @@ impl Scene<'_> {
         let (text, reason, subject) = match report {
             Report::Lifecycle(report) => (report.to_string(), "NodeLifecycle", None),
             Report::Drain(report) => (report.to_string(), "Drain", Some(Subject::node(report.node()))),
-            Report::Remedy(report) => (report.to_string(), report.reason(), report.node().map(Subject::node)),
+            Report::Repair(report) => (report.to_string(), report.reason(), report.node().map(Subject::node)),
             Report::Pool(report) => {
                 let subject = report.node().map(Subject::node).or_else(|| home(report.pool()?));
                 (report.to_string(), report.reason(), subject)

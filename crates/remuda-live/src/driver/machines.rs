@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use remuda_engine::Action;
-use remuda_engine::autoscale::PoolAction;
+use remuda_engine::capacity::PoolAction;
 use remuda_model::{Change, Cluster, Instance, InstanceState, NodeEvent, Pool, Sym, Time, check_name, names};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;

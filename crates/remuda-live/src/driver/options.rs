@@ -50,11 +50,11 @@ const FOR_GROWING: [Kind; 4] = [AWSNodePool, PriorityClass, RuntimeClass, LimitR
 
 impl Options {
     pub(super) fn controllers(&self) -> impl Iterator<Item = &'static str> {
-        let Enabled { scheduler, node_lifecycle, taint_eviction, remedy, autoscaler } = self.enabled;
+        let Enabled { scheduler, node_lifecycle, taint_eviction, node_repair, autoscaler } = self.enabled;
         let all = [
             (autoscaler, "autoscaler"),
             (node_lifecycle, "node-lifecycle"),
-            (remedy, "remedy"),
+            (node_repair, "remedy"),
             (scheduler, "scheduler"),
             (taint_eviction, "taint-eviction"),
         ];
@@ -62,12 +62,12 @@ impl Options {
     }
 
     pub(super) fn kinds(&self) -> Vec<Kind> {
-        let Enabled { scheduler, node_lifecycle, remedy, autoscaler, .. } = self.enabled;
+        let Enabled { scheduler, node_lifecycle, node_repair, autoscaler, .. } = self.enabled;
         let groups: [(bool, &[Kind]); 5] = [
             (true, &[Node, Pod]),
             (node_lifecycle, &[Lease]),
             (scheduler || autoscaler, &FOR_PLACING),
-            (remedy || autoscaler, &FOR_DRAINING),
+            (node_repair || autoscaler, &FOR_DRAINING),
             (autoscaler, &FOR_GROWING),
         ];
         let mut kinds: Vec<Kind> =

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use remuda_engine::Action;
-use remuda_engine::autoscale::PoolAction;
+use remuda_engine::capacity::PoolAction;
 use remuda_model::Sym;
 use tokio::task::JoinSet;
 

@@ -1,7 +1,7 @@
 //! Each action as requests to the API server, with its preconditions.
 
 use remuda_engine::Action;
-use remuda_engine::autoscale::PoolAction;
+use remuda_engine::capacity::PoolAction;
 use remuda_model::read::Object;
 use remuda_model::{Cause, Key, Node, Span, Taint, Time, names};
 use serde_json::{Value as Json, json};

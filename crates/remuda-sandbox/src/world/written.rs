@@ -1,6 +1,6 @@
 //! What clients and the garbage collector have stored goes into the world.
 
-use remuda_engine::autoscale::delete_pool;
+use remuda_engine::capacity::delete_pool;
 use remuda_model::read::{NodeObject, Object, PodObject};
 use remuda_model::{self as model, Cause, Cluster, NodeId, PodId, Shape, Span, Sym, Time, WorkloadKey, names};
 use remuda_sim::Step;

@@ -1,7 +1,7 @@
 //! A stand-in for a cloud: it boots and ends machines, and deletes the Nodes of those that are gone.
 
 use imbl::{OrdMap, OrdSet};
-use remuda_engine::autoscale::PoolAction;
+use remuda_engine::capacity::PoolAction;
 use remuda_model::{
     Change, Cluster, CowMap, Deadlines, Instance, InstanceState, Node, NodeEvent, NodeId, NodeTemplate, Slot, Span,
     Sym, Time, is_agent_key, stable_hash,

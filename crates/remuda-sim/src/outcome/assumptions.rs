@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use remuda_document::Diagnostic;
-use remuda_engine::autoscale::PoolReport;
+use remuda_engine::capacity::PoolReport;
 use remuda_engine::drain::DrainReport;
 use remuda_engine::settings::Timings;
-use remuda_engine::{Report, budget, remedy};
+use remuda_engine::{Report, budget, node_repair};
 use remuda_model::{Node, Note, NoteKind, Rules, WorkloadKey, name_a_few};
 
 use super::build::Chosen;
@@ -32,7 +32,7 @@ impl World {
             |kind| notes.iter().filter(|note| note.kind.listed_as() == kind).map(|note| note.text.clone()).collect();
         (outcome.assumptions, outcome.unmodelled) = (texts(NoteKind::Assumption), texts(NoteKind::Unmodelled));
         outcome.warnings = self.warnings.iter().map(in_one_line).collect();
-        outcome.warnings.extend(remedy::warnings(&self.cluster, &self.settings));
+        outcome.warnings.extend(node_repair::warnings(&self.cluster, &self.settings));
         outcome.warnings.extend(self.warnings_of_the_run(chosen));
         outcome.warnings.extend(limit_warning(outcome.ended_by));
         notes

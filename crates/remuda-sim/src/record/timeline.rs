@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use imbl::{OrdMap, OrdSet, Vector};
-use remuda_engine::autoscale::PoolReport;
+use remuda_engine::capacity::PoolReport;
 use remuda_engine::drain::DrainReport;
 use remuda_engine::{Action, Report};
 use remuda_model::{

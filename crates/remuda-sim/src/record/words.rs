@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use remuda_engine::Report;
-use remuda_engine::autoscale::PoolReport;
+use remuda_engine::capacity::PoolReport;
 use remuda_engine::drain::DrainReport;
 use remuda_engine::lifecycle::LifecycleReport;
-use remuda_engine::remedy::RemedyReport;
+use remuda_engine::node_repair::RepairReport;
 use remuda_model::{Cause, NodeChange, NodeEvent, Phase, Span, Sym, WorkloadKey};
 
 use super::timeline::{Entry, PodFact, Subject};
@@ -34,7 +34,7 @@ impl Entry {
             }
             Entry::Engine(report, _) => match &**report {
                 Report::Lifecycle(report) => notice(lifecycle_reason(report), report, None, None),
-                Report::Remedy(report) => notice(remedy_reason(report), report, report.node(), None),
+                Report::Repair(report) => notice(repair_reason(report), report, report.node(), None),
                 Report::Drain(report) => of_drain(report, workload),
                 Report::Pool(report) => of_pool(report),
             },
@@ -115,13 +115,13 @@ fn lifecycle_reason(report: &LifecycleReport) -> &'static str {
     }
 }
 
-fn remedy_reason(report: &RemedyReport) -> &'static str {
+fn repair_reason(report: &RepairReport) -> &'static str {
     match report {
-        RemedyReport::Acted { .. } => "RemedyApplied",
-        RemedyReport::Undid { .. } => "RemedyUndone",
-        RemedyReport::Held { .. } => "RemedyHeld",
-        RemedyReport::Stopped { .. } => "RemedyStopped",
-        RemedyReport::Resumed { .. } => "RemedyResumed",
+        RepairReport::Acted { .. } => "RemedyApplied",
+        RepairReport::Undid { .. } => "RemedyUndone",
+        RepairReport::Held { .. } => "RemedyHeld",
+        RepairReport::Stopped { .. } => "RemedyStopped",
+        RepairReport::Resumed { .. } => "RemedyResumed",
     }
 }
 

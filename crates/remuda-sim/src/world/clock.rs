@@ -113,7 +113,7 @@ impl World {
         });
         let other_wakes = [
             engine.node_lifecycle.as_ref().and_then(|controller| controller.next_wake()),
-            engine.remedy.as_ref().and_then(|controller| controller.next_wake()),
+            engine.node_repair.as_ref().and_then(|controller| controller.next_wake()),
             autoscaler.and_then(|controller| controller.next_wake()),
             drains.next_wake().filter(|_| lull < LULL.times(2) || drains.iter().any(Drain::has_timeout_to_come)),
             self.kubelets.next_pressure_change().filter(|_| lull < settings.pressure.longest_wait() + LULL),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use remuda_document::Diagnostic;
-use remuda_engine::autoscale::{delete_pool, start_roll};
+use remuda_engine::capacity::{delete_pool, start_roll};
 use remuda_model::read::Object;
 use remuda_model::{
     Cause, Cluster, Effect, NodeId, Note, Rules, Span, Status, Sym, TaintEdit, WorkloadId, count_of, names,

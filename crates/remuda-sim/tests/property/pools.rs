@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use remuda_engine::autoscale::PoolAction;
+use remuda_engine::capacity::PoolAction;
 use remuda_model::{Cluster, Effect, Pod, Pool, PoolState, PoolStatus, RemovalReason, Rules, Sym, Taint, Time};
 
 use crate::audit::LAG;

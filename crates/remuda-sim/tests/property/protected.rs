@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use remuda_engine::Action;
-use remuda_engine::autoscale::PoolAction;
+use remuda_engine::capacity::PoolAction;
 use remuda_model::{Cause, Cluster, Medium, Node, NodeId, Pod, RemovalReason, Rules, Sym};
 use remuda_sim::Outcome;
 use remuda_sim::outcome::Happening;

@@ -139,7 +139,7 @@ impl Controller {
                 scheduler: runs(Name::Scheduler),
                 node_lifecycle: runs(Name::NodeLifecycle),
                 taint_eviction: runs(Name::TaintEviction),
-                remedy: runs(Name::Remedy),
+                node_repair: runs(Name::Remedy),
                 autoscaler: runs(Name::Autoscaler),
             },
             settings: self.settings.over(Settings::default())?,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use remuda_engine::autoscale::{NodeExplanation, PodExplanation};
+use remuda_engine::capacity::{NodeExplanation, PodExplanation};
 use remuda_engine::schedule::{self, Suggestion};
 use remuda_model::PodId;
 use serde::{Serialize, Serializer};

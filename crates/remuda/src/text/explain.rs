@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use remuda_engine::autoscale::{NodeExplanation, PodExplanation};
+use remuda_engine::capacity::{NodeExplanation, PodExplanation};
 use remuda_engine::schedule::{Explanation, Rejection, Suggestion};
 use remuda_model::{Cluster, PodId, Sym, count_of, name_a_few};
 

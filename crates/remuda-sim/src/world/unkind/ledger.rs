@@ -1,8 +1,8 @@
 //! The actions whose fate the view does not show yet, and what the API server says to each.
 
 use remuda_engine::Action;
-use remuda_engine::autoscale::PoolAction;
 use remuda_engine::budget::judge_eviction;
+use remuda_engine::capacity::PoolAction;
 use remuda_model::{Change, Cluster, NodeId, PodChange, PodEvent, PodId, Sym, Time};
 
 use super::Mishap;

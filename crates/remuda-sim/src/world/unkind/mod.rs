@@ -5,7 +5,7 @@ mod view;
 
 use std::collections::BTreeSet;
 
-use remuda_engine::autoscale::PoolAction;
+use remuda_engine::capacity::PoolAction;
 use remuda_engine::{Action, Enabled, Engine, Turn};
 use remuda_model::{Cluster, Rng, Span, Time};
 

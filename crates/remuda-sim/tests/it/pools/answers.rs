@@ -1,5 +1,5 @@
 use remuda_engine::Settings;
-use remuda_engine::autoscale::{Hold, Keep, explain_node};
+use remuda_engine::capacity::{Hold, Keep, explain_node};
 use serde_json::json;
 
 use super::*;

@@ -1,7 +1,7 @@
 //! The same decisions with late watches, lost replies and restarts.
 
 use remuda_engine::Settings;
-use remuda_engine::autoscale::start_roll;
+use remuda_engine::capacity::start_roll;
 use remuda_model::{CountOrPercent, Span, WorkloadKey};
 use remuda_sim::World;
 

@@ -1,0 +1,149 @@
+//! What one pool could do for the pending pods, or why it can do nothing.
+
+use remuda_model::{Learned, NodeTemplate, PodId, Pool, RETRY, RemovalReason, Resources, Shape, Slot};
+
+use super::purchases::given_up;
+use crate::capacity::WhyNot;
+use crate::capacity::machine_counts::{MachineCounts, ZoneCounts};
+use crate::capacity::node_index::NodeIndex;
+use crate::capacity::packing::trial::{Run, Trial, by_size};
+use crate::capacity::removal::blockers::Judge;
+use crate::schedule::Fit;
+
+pub(super) struct Offer<'a> {
+    pub(super) pool: &'a Pool,
+    pub(super) nodes: Vec<&'a NodeTemplate>,
+    pub(super) pods: Vec<PodId>,
+    /// The runs that it helps, in order.
+    pub(super) runs: Vec<usize>,
+    /// By its pods.
+    pub(super) requested: Resources,
+    /// Whether it would add a node to a zone where every node is unready.
+    pub(super) is_risky: bool,
+}
+
+impl<'a> Offer<'a> {
+    /// `None` if no new node of the pool would take any pod.
+    pub(super) fn of(
+        pool: &'a Pool,
+        headroom: u32,
+        trial: &Trial,
+        runs: &[Run],
+        node_index: &NodeIndex,
+    ) -> Option<Offer<'a>> {
+        let (mut trial, mut zones, mut opened) = (trial.clone(), ZoneCounts::of(node_index, pool), Vec::new());
+        let mut offer = Offer {
+            pool,
+            nodes: Vec::new(),
+            pods: Vec::new(),
+            runs: Vec::new(),
+            requested: Resources::default(),
+            is_risky: false,
+        };
+        for index in by_size(runs, &pool.templates.first()?.node.allocatable) {
+            if given_up(pool, &runs[index].shape).is_some() {
+                continue;
+            }
+            let mut run = runs[index].clone();
+            trial.fill(&mut run, &opened);
+            while !run.pods.is_empty() && opened.len() < headroom as usize {
+                let mut ranked =
+                    zones.rank(node_index, &pool.templates).into_iter().map(|index| &pool.templates[index]);
+                let Some(template) = ranked.find(|template| trial.open(&mut run, template, &mut opened)) else { break };
+                zones.add(template.node.zone());
+                offer.is_risky |= node_index.is_down(template.node.zone());
+                offer.nodes.push(template);
+            }
+            offer.help(index, &run.shape, &runs[index].pods[run.pods.len()..]);
+        }
+        offer.runs.sort_unstable();
+        (!offer.nodes.is_empty()).then_some(offer)
+    }
+
+    fn help(&mut self, run: usize, shape: &Shape, pods: &[PodId]) {
+        if !pods.is_empty() {
+            self.runs.push(run);
+            self.pods.extend(pods.iter().rev());
+            self.requested.add(&shape.demand.requests, pods.len() as i64);
+        }
+    }
+
+    pub(super) fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.nodes.iter().map(|template| template.slot())
+    }
+
+    pub(super) fn usd_per_hour(&self) -> Option<f64> {
+        self.nodes.iter().map(|template| template.usd_per_hour).sum()
+    }
+}
+
+/// How many nodes a pool may add now. `cluster_room` is the same for all pools together.
+pub(super) fn headroom(
+    judge: Judge,
+    pool: &Pool,
+    counts: &MachineCounts,
+    cluster_room: &Result<u32, WhyNot>,
+) -> Result<u32, WhyNot> {
+    let (settings, status, (min, max)) = (judge.settings, &pool.status, pool.limits());
+    let surge = status.removals.values().filter(|removal| removal.reason == RemovalReason::Roll).count();
+    let taken = status.target.max(counts.size + (status.removals.len() - surge) as u32);
+    let stuck = counts.tainted.iter().find(|(_, node)| node.created + settings.max_provision_time <= judge.now);
+    if let Some(doubt) = judge.cluster.pool_doubt(pool.name) {
+        return Err(WhyNot::InDoubt(doubt.clone()));
+    }
+    Err(match (cluster_room, &status.backoff, stuck) {
+        _ if pool.deleting => WhyNot::Deleting,
+        _ if min == max => WhyNot::Fixed(max),
+        _ if pool.templates.is_empty() => WhyNot::NoTemplate,
+        _ if taken >= max => WhyNot::AtMaximum(max),
+        _ if taken == 0 && !settings.from_zero => WhyNot::AtZero,
+        (Err(why), ..) => why.clone(),
+        (_, Some(backoff), _) if judge.now < backoff.until() => WhyNot::BackedOff(backoff.reason.clone()),
+        (.., Some((_, node))) => WhyNot::StuckStarting(node.name),
+        _ if settings.is_too_many_unready(counts.unready, counts.staying) => {
+            WhyNot::Unhealthy { unready: counts.unready, nodes: counts.staying }
+        }
+        (Ok(room), ..) => return Ok((max - taken).min(*room).min(settings.max_nodes_per_scale_up.max(1))),
+    })
+}
+
+/// For each pod, why no new node of the pool would take it. `None` for a pod that one would take.
+pub(super) fn misfits(trial: &Trial, pool: &Pool, pods: &[PodId]) -> Vec<Option<WhyNot>> {
+    let reasons = rejections(trial, &pool.templates, pods);
+    let as_declared = (pool.registration().is_some() && reasons.iter().any(Option::is_some)).then(|| {
+        let mut unlearned = pool.clone();
+        unlearned.status.learned = Some(Learned::default());
+        rejections(trial, &trial.cluster.templates_for(&unlearned), pods)
+    });
+    let advice = match pool.learning_spec() {
+        Some(_) => format!("; once that is mended, give the pool's annotation {RETRY} a new value"),
+        None => String::new(),
+    };
+    let misfit = |(index, reasons): (usize, Option<String>)| match reasons {
+        Some(why) if as_declared.as_ref().is_some_and(|reasons| reasons[index].is_none()) => {
+            Some(format!("{why}, as the pool's own nodes have shown{advice}"))
+        }
+        Some(why) => Some(why),
+        None => given_up(pool, &trial.cluster.pod(pods[index])?.shape).map(|why| format!("{why}{advice}")),
+    };
+    reasons.into_iter().enumerate().map(|pod| misfit(pod).map(|why| WhyNot::DoesNotFit(why.into()))).collect()
+}
+
+/// For each pod, the scheduler's reasons against the new node that comes nearest to taking it.
+fn rejections(trial: &Trial, templates: &[NodeTemplate], pods: &[PodId]) -> Vec<Option<String>> {
+    let mut nearest = vec![None; pods.len()];
+    for template in templates {
+        let mut trial = trial.clone();
+        let node = trial.add_node(template);
+        let cluster = &trial.cluster;
+        for (pod, nearest) in pods.iter().zip(&mut nearest) {
+            let reasons =
+                cluster.pod(*pod).map(|pod| Fit::new(cluster, pod).rejections(cluster, node)).unwrap_or_default();
+            if nearest.as_ref().is_none_or(|held: &Vec<_>| reasons.len() < held.len()) {
+                *nearest = Some(reasons);
+            }
+        }
+    }
+    let worded = |reasons: Vec<_>| reasons.iter().map(ToString::to_string).collect::<Vec<_>>().join(", and ");
+    nearest.into_iter().map(|reasons| reasons.filter(|reasons| !reasons.is_empty()).map(worded)).collect()
+}

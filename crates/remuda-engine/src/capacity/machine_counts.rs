@@ -1,0 +1,129 @@
+//! Counts a pool's machines by matching its orders, the provider's instances and its nodes, each by name.
+
+use remuda_model::{Cluster, Instance, Node, NodeId, NodeTemplate, Pool, Sym};
+use rustc_hash::FxHashMap;
+
+use super::AutoscalerSettings;
+use super::node_index::{
+    Health, NodeIndex, has_started, has_startup_taint, is_only_barred, is_unready, missing_resource,
+};
+
+#[derive(Debug, Default)]
+pub(crate) struct MachineCounts<'a> {
+    /// By token, for each order that the provider shows.
+    pub(crate) ordered: FxHashMap<Sym, Ordered<'a>>,
+    /// Live machines that have neither a Node, nor an order, nor a removal.
+    pub(crate) strays: Vec<Sym>,
+    /// Its nodes that are not on their way out.
+    pub(crate) staying: u32,
+    /// Of those, the ones that have started and are Ready.
+    pub(crate) ready: u32,
+    /// The new ones that are Ready, and wait only for their not-ready taint to be lifted.
+    pub(crate) barred: u32,
+    /// Its nodes that count against its health. A new one that is not Ready yet does not.
+    pub(crate) unready: u32,
+    new_and_unready: u32,
+    /// Those that are Ready but for a startup taint, and have no order.
+    pub(crate) tainted: Vec<(NodeId, &'a Node)>,
+    /// Those that have started but for an extended resource, and have no order.
+    unequipped: Vec<(NodeId, &'a Node)>,
+    /// Its machines, bar those on their way out. This is what its target is for.
+    pub(crate) size: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ordered<'a> {
+    pub(crate) instance: &'a Instance,
+    pub(crate) node: Option<(NodeId, &'a Node)>,
+}
+
+impl<'a> MachineCounts<'a> {
+    pub(crate) fn of(
+        cluster: &'a Cluster,
+        node_index: &NodeIndex,
+        pool: &Pool,
+        settings: &AutoscalerSettings,
+    ) -> MachineCounts<'a> {
+        let (status, nodes) = (&pool.status, node_index.pool_nodes(pool.name));
+        let member =
+            |machine: Sym| node_index.node_of(cluster, machine).filter(|(_, node)| node.pool == Some(pool.name));
+        let (mut counts, mut in_doubt) = (MachineCounts::default(), 0);
+        for instance in cluster.instances().filter(|instance| instance.pool == Some(pool.name)) {
+            if let Some(token) = instance.token.filter(|token| status.orders.contains_key(token)) {
+                counts.ordered.insert(token, Ordered { instance, node: member(instance.id) });
+            } else if !instance.state.is_gone()
+                && node_index.node_of(cluster, instance.id).is_none()
+                && !status.removals.contains_key(&instance.id)
+            {
+                counts.strays.push(instance.id);
+            } else if !instance.state.is_gone() && member(instance.id).is_none() {
+                // A Node that is not the pool's may be running on it, so it is neither ended nor bought again.
+                in_doubt += usize::from(!status.removals.contains_key(&instance.id));
+            }
+        }
+        let leaving = status.removals.keys().filter(|machine| member(**machine).is_some()).count();
+        counts.staying = nodes.members.len().saturating_sub(leaving) as u32;
+        counts.ready = counts.staying;
+        for (id, node) in nodes.notable.iter().filter_map(|id| Some((*id, cluster.node(*id)?))) {
+            if status.removals.contains_key(&node.machine()) {
+                continue;
+            }
+            let token = cluster.instance(node.machine()).and_then(|instance| instance.token);
+            let is_new = token.is_some_and(|token| status.orders.contains_key(&token));
+            let lacks_resource = missing_resource(pool, node).is_some();
+            counts.ready -= u32::from(!has_started(node, settings) || is_new && lacks_resource);
+            counts.barred += u32::from(is_new && !lacks_resource && is_only_barred(node, settings));
+            counts.unready += u32::from(is_unready(node) && !is_new);
+            counts.new_and_unready += u32::from(is_unready(node) && is_new);
+            if node.is_ready() && has_startup_taint(node, settings) && !is_new {
+                counts.tainted.push((id, node));
+            } else if lacks_resource && has_started(node, settings) && !is_new {
+                counts.unequipped.push((id, node));
+            }
+        }
+        let joined = counts.ordered.values().filter(|ordered| ordered.node.is_some()).count();
+        counts.size = counts.staying + (status.orders.len() - joined + counts.strays.len() + in_doubt) as u32;
+        counts
+    }
+
+    /// The nodes with no order that count as on their way for as long as they are young.
+    pub(crate) fn starting(&self) -> impl Iterator<Item = &(NodeId, &'a Node)> {
+        self.tainted.iter().chain(&self.unequipped)
+    }
+}
+
+/// The cluster's health, if it is so poor that scaling halts.
+pub(crate) fn outage(cluster: &Cluster, node_index: &NodeIndex, settings: &AutoscalerSettings) -> Option<Health> {
+    let Health { unready, nodes } = node_index.health();
+    let growing = cluster.pools().filter(|pool| unready > 0 && !pool.status.orders.is_empty());
+    let new: u32 = growing.map(|pool| MachineCounts::of(cluster, node_index, pool, settings).new_and_unready).sum();
+    let unready = unready.saturating_sub(new);
+    let halts = settings.is_too_many_unready(unready, nodes) && cluster.pools().any(|pool| pool.is_autoscaled());
+    halts.then_some(Health { unready, nodes })
+}
+
+/// How a pool's machines stand across its zones, for choosing where the next one goes.
+pub(crate) struct ZoneCounts(FxHashMap<Option<Sym>, u32>);
+
+impl ZoneCounts {
+    pub(crate) fn of(node_index: &NodeIndex, pool: &Pool) -> ZoneCounts {
+        let mut zones = ZoneCounts(node_index.pool_nodes(pool.name).by_zone.into_iter().collect());
+        pool.status.orders.values().for_each(|order| zones.add(order.slot.zone));
+        zones
+    }
+
+    pub(crate) fn add(&mut self, zone: Option<Sym>) {
+        *self.0.entry(zone).or_default() += 1;
+    }
+
+    /// The indexes of templates, best first: in a zone that is up, with the fewest machines, and cheap.
+    pub(crate) fn rank(&self, node_index: &NodeIndex, templates: &[NodeTemplate]) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..templates.len()).collect();
+        order.sort_by_key(|index| {
+            let NodeTemplate { node, usd_per_hour, .. } = &templates[*index];
+            let price = usd_per_hour.map_or(u64::MAX, |price| (price * 1e6) as u64);
+            (node_index.is_down(node.zone()), self.0.get(&node.zone()).copied().unwrap_or(0), price)
+        });
+        order
+    }
+}

@@ -1,0 +1,258 @@
+//! What keeps a node from being scaled down: how full it is, and what its pods are.
+
+use std::fmt;
+
+use remuda_model::{Budget, Cluster, Key, Node, NodeId, Pod, PodId, Rules, Sym, Time, names};
+use rustc_hash::FxHashMap;
+
+use super::evictions;
+use crate::budget;
+use crate::capacity::AutoscalerSettings;
+use crate::drain::loss::{SAFE_TO_EVICT, SAFE_VOLUMES, data_on_node};
+
+const EVICT_DAEMON: &str = "cluster-autoscaler.kubernetes.io/enable-ds-eviction";
+
+/// Why one pod keeps its node. `Display` reads on from the pod's name.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Hold {
+    ControllerMissing,
+    TooFewReplicas(u32),
+    NoController,
+    /// With the controller's kind.
+    CustomController(Sym),
+    /// With the moment at which it is old enough to go.
+    SystemPod(Time),
+    NotSafeToEvict,
+    LocalVolume(Sym),
+    Budget(Key),
+    ManyBudgets,
+    /// With the field of its spec.
+    Unmodelled(&'static str),
+    NoRoom,
+    /// Its workload lost a pod to a scale-down that was then abandoned.
+    EvictedInVain,
+}
+
+/// The larger of a node's requested shares of CPU and memory; on a node with GPUs, the share of those.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Utilization {
+    pub resource: &'static str,
+    pub share: f64,
+    pub threshold: f64,
+}
+
+impl Utilization {
+    pub(crate) fn is_low(&self) -> bool {
+        self.share <= self.threshold
+    }
+}
+
+/// The disruptions that each budget has left, after the removals that are planned already.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Allowances(FxHashMap<Key, u32>);
+
+impl Allowances {
+    fn left(&mut self, cluster: &Cluster, budget: &Budget) -> &mut u32 {
+        self.0.entry(budget.key).or_insert_with(|| budget::status(cluster, budget).allowed)
+    }
+
+    pub(crate) fn spend_on(&mut self, judge: Judge, node: NodeId) {
+        for (_, pod) in judge.cluster.tenants(node).filter(|(_, pod)| judge.needs_a_home(pod)) {
+            self.spend(judge.cluster, pod);
+        }
+    }
+
+    /// Returns whether each budget over the pod had a disruption left for it.
+    pub(crate) fn spend(&mut self, cluster: &Cluster, pod: &Pod) -> bool {
+        let mut is_allowed = true;
+        for budget in cluster.budgets_over(&pod.shape) {
+            let left = self.left(cluster, budget);
+            is_allowed &= *left > 0;
+            *left = left.saturating_sub(1);
+        }
+        is_allowed
+    }
+}
+
+/// The node that its replacement would be put on, whatever the scheduler thinks.
+pub(crate) fn node_in_template(cluster: &Cluster, pod: &Pod) -> Option<Sym> {
+    cluster.workload(pod.owner).filter(|owner| !owner.key.is_lone_pod())?.template.node_name
+}
+
+/// DaemonSet pods, mirror pods and finished ones end with their node.
+pub(crate) fn must_leave(cluster: &Cluster, pod: &Pod) -> bool {
+    !pod.is_finished() && !cluster.rules_of(pod).belongs_to_node()
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Judge<'a> {
+    pub(crate) cluster: &'a Cluster,
+    pub(crate) settings: &'a AutoscalerSettings,
+    pub(crate) now: Time,
+}
+
+impl<'a> Judge<'a> {
+    pub(crate) fn is_expendable(&self, pod: &Pod) -> bool {
+        pod.shape.priority() < self.settings.expendable_cutoff
+    }
+
+    /// Whether there must be room for it elsewhere before its node may go.
+    pub(crate) fn needs_a_home(&self, pod: &Pod) -> bool {
+        must_leave(self.cluster, pod) && pod.leaving.is_none() && !self.is_expendable(pod)
+    }
+
+    pub(crate) fn is_empty(&self, node: NodeId) -> bool {
+        !self.cluster.tenants(node).any(|(_, pod)| must_leave(self.cluster, pod) && pod.leaving.is_none())
+    }
+
+    /// The DaemonSet pods that are asked to stop before their node is ended.
+    pub(crate) fn daemons_to_evict(&self, node: NodeId) -> impl Iterator<Item = (PodId, &'a Pod)> + use<'a> {
+        let Judge { cluster, settings, .. } = *self;
+        let is_occupied = cluster.tenants(node).any(|(_, pod)| must_leave(cluster, pod));
+        let by_default = if is_occupied { settings.evict_daemons_if_occupied } else { settings.evict_daemons_if_empty };
+        cluster.tenants(node).filter(move |(_, pod)| {
+            matches!(cluster.rules_of(pod), Rules::DaemonSet { .. })
+                && pod.shape.annotations.get(EVICT_DAEMON).map_or(by_default, |wish| wish == "true")
+        })
+    }
+
+    pub(crate) fn utilization(&self, id: NodeId, node: &Node) -> Utilization {
+        let settings = self.settings;
+        let of = |resource: &'static str, threshold: f64| {
+            let (mut requested, mut allocatable) = (0i64, node.allocatable.get(resource));
+            for (_, pod) in self.cluster.tenants(id).filter(|(_, pod)| pod.is_active() && !self.is_expendable(pod)) {
+                let amount = pod.shape.demand.requests.get(resource);
+                match self.cluster.rules_of(pod) {
+                    Rules::DaemonSet { .. } if settings.ignore_daemon_utilization => {
+                        allocatable = allocatable.saturating_sub(amount)
+                    }
+                    Rules::Static if settings.ignore_mirror_utilization => {
+                        allocatable = allocatable.saturating_sub(amount)
+                    }
+                    _ => requested = requested.saturating_add(amount),
+                }
+            }
+            Utilization { resource, share: requested as f64 / allocatable.max(1) as f64, threshold }
+        };
+        if node.allocatable.get(names::GPU) > 0 {
+            return of(names::GPU, settings.gpu_utilization_threshold);
+        }
+        let [cpu, memory] = [names::CPU, names::MEMORY].map(|resource| of(resource, settings.utilization_threshold));
+        if memory.share > cpu.share { memory } else { cpu }
+    }
+
+    /// Without `allowances`, what only keeps a removal from starting is left out.
+    pub(crate) fn first_blocker(
+        &self,
+        node: NodeId,
+        mut allowances: Option<&mut Allowances>,
+    ) -> Option<(&'a Pod, Hold)> {
+        self.cluster.tenants(node).find_map(|(_, pod)| Some((pod, self.hold(pod, allowances.as_deref_mut())?)))
+    }
+
+    /// The first of Cluster Autoscaler's rules that speaks of a pod decides.
+    pub(crate) fn hold(&self, pod: &Pod, allowances: Option<&mut Allowances>) -> Option<Hold> {
+        let would_be_evicted = must_leave(self.cluster, pod) && pod.leaving.is_none();
+        if allowances.is_some() && would_be_evicted && evictions::was_in_vain(self.cluster, pod) {
+            return Some(Hold::EvictedInVain);
+        }
+        if !self.needs_a_home(pod) {
+            return None;
+        }
+        let (settings, shape) = (self.settings, &pod.shape);
+        let Some(owner) = self.cluster.workload(pod.owner).filter(|_| !self.cluster.is_missing(pod.owner)) else {
+            return Some(Hold::ControllerMissing);
+        };
+        let is_replica = matches!(owner.key.kind.as_str(), "ReplicaSet" | "ReplicationController");
+        if is_replica && owner.replicas < settings.min_replica_count {
+            return Some(Hold::TooFewReplicas(settings.min_replica_count));
+        }
+        if let Some(field) = shape.spec.unmodelled.first() {
+            return Some(Hold::Unmodelled(field));
+        }
+        let safe_to_evict = shape.annotations.get(SAFE_TO_EVICT).map(|value| value.as_str());
+        match owner.key.kind.as_str() {
+            _ if safe_to_evict == Some("true") => return None,
+            "ReplicaSet" | "ReplicationController" | "StatefulSet" | "Job" => {}
+            "Pod" => return Some(Hold::NoController),
+            _ if settings.skip_custom_controllers => return Some(Hold::CustomController(owner.key.kind)),
+            _ => {}
+        }
+        let budgets = self.cluster.budgets_over(shape);
+        if settings.skip_system_pods && shape.namespace == "kube-system" && budgets.is_empty() {
+            let until = pod.created + settings.system_pod_timeout;
+            return (self.now < until).then_some(Hold::SystemPod(until));
+        }
+        if safe_to_evict == Some("false") {
+            return Some(Hold::NotSafeToEvict);
+        }
+        if let Some(volume) = data_on_node(pod).next().filter(|_| settings.skip_local_storage) {
+            return Some(Hold::LocalVolume(volume.name));
+        }
+        match (&budgets[..], allowances?) {
+            ([], _) => None,
+            ([budget], allowances) => (*allowances.left(self.cluster, budget) == 0).then_some(Hold::Budget(budget.key)),
+            _ => Some(Hold::ManyBudgets),
+        }
+    }
+}
+
+impl Hold {
+    /// Whether a change elsewhere in the cluster could lift it.
+    pub(crate) fn rests_on_others(&self) -> bool {
+        matches!(
+            self,
+            Hold::ControllerMissing
+                | Hold::Budget(_)
+                | Hold::ManyBudgets
+                | Hold::NoRoom
+                | Hold::EvictedInVain
+                | Hold::TooFewReplicas(_)
+                | Hold::SystemPod(_)
+        )
+    }
+
+    /// Something to try.
+    pub fn advice(&self) -> String {
+        let annotate = format!("annotate it {SAFE_TO_EVICT}: \"true\"");
+        match self {
+            Hold::ControllerMissing | Hold::Unmodelled(_) => "move the pod by hand".into(),
+            Hold::TooFewReplicas(_) => "run more replicas, or lower minReplicaCount".into(),
+            Hold::NoController => format!("run it under a Deployment or a Job, or {annotate}"),
+            Hold::CustomController(_) => annotate,
+            Hold::SystemPod(_) => "give it a PodDisruptionBudget".into(),
+            Hold::NotSafeToEvict => "remove that annotation, or gather such pods in a pool of their own".into(),
+            Hold::LocalVolume(volume) => format!("if the data may be lost, annotate it {SAFE_VOLUMES}: {volume}"),
+            Hold::Budget(budget) => format!("run more replicas, or loosen budget {budget}"),
+            Hold::ManyBudgets => "narrow the budgets' selectors, so that each pod is under only one".into(),
+            Hold::EvictedInVain => {
+                format!(
+                    "drain the node by hand, or wait {} and until any workload or budget changes",
+                    evictions::LEAST_RESPITE
+                )
+            }
+            Hold::NoRoom => "lower its requests, or loosen its placement rules".into(),
+        }
+    }
+}
+
+impl fmt::Display for Hold {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Hold::ControllerMissing => write!(f, "has a controller that is gone"),
+            Hold::TooFewReplicas(least) => write!(f, "is one of fewer than {least} replicas"),
+            Hold::NoController => write!(f, "has no controller to replace it"),
+            Hold::CustomController(kind) => {
+                write!(f, "is owned by a {kind}, which the autoscaler does not trust to replace it")
+            }
+            Hold::SystemPod(_) => write!(f, "is in kube-system, has no budget, and is too young to move"),
+            Hold::NotSafeToEvict => write!(f, "is annotated safe-to-evict: \"false\""),
+            Hold::LocalVolume(volume) => write!(f, "keeps data on the node, in volume {volume}"),
+            Hold::Budget(budget) => write!(f, "is under budget {budget}, which allows no disruption"),
+            Hold::ManyBudgets => write!(f, "is under several budgets, and the Eviction API accepts only one"),
+            Hold::Unmodelled(field) => write!(f, "uses {field}, which Remuda does not model"),
+            Hold::NoRoom => write!(f, "fits on no other node"),
+            Hold::EvictedInVain => write!(f, "is of a workload that an abandoned scale-down has evicted once already"),
+        }
+    }
+}
