@@ -104,7 +104,7 @@ fn sort_out(objects: Vec<(Object, Location)>, loaded: &mut Loaded) -> Input {
             Object::Pools(pools) => input.pools.extend(pools),
             Object::Autoscaler { target, min_replicas, .. } => input.autoscaled.push((target, min_replicas)),
             Object::CronJob(key) => input.cron_jobs.push(key),
-            Object::Quota(key) => input.quotas.push(key),
+            Object::Policy(key, remuda_model::Policy::ResourceQuota(_)) => input.quotas.push(key),
             Object::KarpenterPool(name) => input.karpenter_pools.push(name),
             Object::Operated(key) => input.operated.push(key),
             Object::Unseen(note) => loaded.notes.push(remuda_model::Note::unmodelled(note, None)),

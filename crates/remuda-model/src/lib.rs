@@ -7,6 +7,7 @@ mod cause;
 mod cluster;
 mod collections;
 mod instance_types;
+mod kinds;
 pub mod names;
 mod note;
 mod objects;
@@ -25,6 +26,7 @@ pub use collections::deadlines::Deadlines;
 pub use collections::sym::Sym;
 pub use collections::table::{Id, IdMap};
 pub use instance_types::{InstanceType, InstanceTypes};
+pub use kinds::{InSnapshot, Kind, Purpose, Subject, group_of};
 pub use note::{Note, NoteKind, count_of, name_a_few};
 pub use objects::budget::{Budget, BudgetLimit, Key};
 pub use objects::demand::Demand;
@@ -35,7 +37,9 @@ pub use objects::pod_spec::{
     Container, HostPort, LocalVolume, Medium, PodAffinity, PodSpec, PodTerm, RestartPolicy, Role, SpreadConstraint,
     Weighted,
 };
-pub use objects::policy::{Bounds, CRITICAL_PRIORITY, LimitRange, Policies, PriorityClass, RuntimeClass};
+pub use objects::policy::{
+    Bounds, CRITICAL_PRIORITY, LimitRange, Policies, Policy, PriorityClass, Quota, RuntimeClass,
+};
 pub use objects::pool::learned::{Learned, Purchase, PurchaseState, RETRY, Registration};
 pub use objects::pool::priorities::PoolPriorities;
 pub use objects::pool::status::{

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
+use remuda_model::group_of;
 use serde_json::Value;
 
 use crate::json::Json;
 use crate::kinds::{self, View};
 use crate::patch;
-use crate::resource::{Resource, group_of};
+use crate::resource::Resource;
 use crate::schema::facts::{self, Line};
 use crate::schema::{Schema, custom};
 use crate::store::{Key, Store};

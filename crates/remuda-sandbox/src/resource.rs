@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use remuda_model::Sym;
+use remuda_model::{Kind, Sym};
 
 /// A plural and its group, as `pods` or `deployments.apps`. All versions of a kind share one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -25,7 +25,6 @@ impl Resource {
     pub(crate) const INGRESSES: Resource = Resource("ingresses.networking.k8s.io");
     pub(crate) const JOBS: Resource = Resource("jobs.batch");
     pub(crate) const LEASES: Resource = Resource("leases.coordination.k8s.io");
-    pub(crate) const LIMIT_RANGES: Resource = Resource("limitranges");
     pub(crate) const NAMESPACES: Resource = Resource("namespaces");
     pub(crate) const NODES: Resource = Resource("nodes");
     pub(crate) const PODS: Resource = Resource("pods");
@@ -42,6 +41,12 @@ impl Resource {
 
     pub(crate) fn named(plural: &str, group: &str) -> Resource {
         Resource(if group.is_empty() { Sym::from(plural) } else { Sym::from(format!("{plural}.{group}")) }.as_str())
+    }
+
+    /// Its row in the model's table, if it has one.
+    pub(crate) fn kind(self) -> Option<Kind> {
+        let (plural, group) = (self.plural(), self.group());
+        Kind::find(|kind| kind.plural() == plural && kind.group() == group)
     }
 
     pub(crate) fn plural(self) -> &'static str {
@@ -95,9 +100,4 @@ impl fmt::Display for Resource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.0)
     }
-}
-
-/// The group in an `apiVersion`.
-pub(crate) fn group_of(api_version: &str) -> &str {
-    api_version.split_once('/').map_or("", |(group, _)| group)
 }

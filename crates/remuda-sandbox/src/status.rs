@@ -2,10 +2,11 @@
 
 use std::fmt::{self, Display};
 
+use remuda_model::group_of;
 use serde_json::{Value, json};
 
 use crate::json::Json;
-use crate::resource::{Resource, group_of};
+use crate::resource::Resource;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Status {

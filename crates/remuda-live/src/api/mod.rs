@@ -3,7 +3,7 @@
 mod connection;
 mod error;
 mod follow;
-mod kind;
+
 mod list;
 mod session;
 
@@ -19,10 +19,13 @@ pub use self::connection::Connection;
 pub use self::error::ApiError;
 pub(crate) use self::error::backoff;
 pub(crate) use self::follow::{Feed, News, Pace};
-pub(crate) use self::kind::{Kind, NODE_LEASES, Subject};
 use self::session::Session;
 use crate::Failure;
 use crate::metrics::METRICS;
+pub(crate) use remuda_model::{Kind, Subject};
+
+/// Where kubelets renew their leases.
+pub(crate) const NODE_LEASES: &str = "kube-node-lease";
 
 /// For a request about one object.
 const PATIENCE: Duration = Duration::from_secs(15);

@@ -72,7 +72,7 @@ impl Options {
         ];
         let mut kinds: Vec<Kind> =
             groups.into_iter().filter(|group| group.0).flat_map(|group| group.1).copied().collect();
-        kinds.sort_unstable();
+        kinds.sort_unstable_by_key(|kind| (!matches!(kind, Node | Pod), *kind));
         kinds.dedup();
         kinds
     }

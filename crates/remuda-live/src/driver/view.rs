@@ -4,7 +4,7 @@ mod namesakes;
 mod unreadable;
 
 use remuda_model::read::{NodeObject, Object, PodObject, UNDATED, date};
-use remuda_model::{Cluster, Heartbeat, Key, Labels, Pod, PodKey, Pool, Sym, Time, WorkloadKey};
+use remuda_model::{Cluster, Heartbeat, Key, Pod, PodKey, Pool, Purpose, Sym, Time, WorkloadKey};
 use rustc_hash::FxHashMap;
 
 pub(super) use self::namesakes::Notices;
@@ -224,18 +224,6 @@ impl View {
         }
         let (cluster, key @ Key { namespace, name }) = (&mut self.cluster, subject.interned());
         match subject.kind {
-            Kind::Node => cluster.node_id(name).into_iter().for_each(|id| cluster.remove_node(id)),
-            Kind::Namespace => cluster.set_namespace(name, &Labels::default()),
-            Kind::Service => cluster.set_service(key, Labels::default()),
-            Kind::PodDisruptionBudget => cluster.remove_budget(key),
-            Kind::PriorityClass => cluster.update_policies(|held| _ = held.priority_classes.remove(&name)),
-            Kind::RuntimeClass => cluster.update_policies(|held| _ = held.runtime_classes.remove(&name)),
-            Kind::LimitRange => cluster.update_policies(|held| _ = held.limit_ranges.remove(&key)),
-            Kind::PersistentVolumeClaim => cluster.update_storage(Some(key), |held| _ = held.claims.remove(&key)),
-            Kind::PersistentVolume => cluster.update_storage(None, |held| held.remove_volume(name)),
-            Kind::StorageClass => cluster.update_storage(None, |held| _ = held.classes.remove(&name)),
-            Kind::CSIDriver => cluster.update_storage(None, |held| _ = held.unattached_drivers.remove(&name)),
-            Kind::CSINode => cluster.update_storage(None, |held| _ = held.attach_limits.remove(&name)),
             Kind::VolumeAttachment => self.set_attachment(subject, None),
             Kind::AWSNodePool if self.pool_homes.get(&name).is_some_and(|(home, _)| *home == subject) => {
                 self.pool_homes.remove(&name);
@@ -245,8 +233,10 @@ impl View {
                 }
             }
             Kind::AWSNodePool => self.namesakes.remove(&subject),
-            Kind::Lease => {}
-            kind => owners::remove_workload(cluster, WorkloadKey { namespace, kind: kind.name().into(), name }),
+            kind if kind.purpose() == Purpose::Workload => {
+                owners::remove_workload(cluster, WorkloadKey { namespace, kind: kind.name().into(), name })
+            }
+            kind => cluster.remove(kind, key),
         }
     }
 }

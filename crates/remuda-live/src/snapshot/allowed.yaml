@@ -122,10 +122,6 @@ ReplicationController: *workload
 StatefulSet: *workload
 DaemonSet: *workload
 Job: *workload
-CronJob: {metadata: *metadata}
-Namespace: {metadata: *metadata}
-ResourceQuota: {metadata: *metadata}
-NodePool: {metadata: *metadata}
 Service: {metadata: *metadata, spec: selector}
 LimitRange: {metadata: *metadata, spec: true}
 PodDisruptionBudget: {metadata: *metadata, spec: true, status: disruptionsAllowed}
@@ -174,3 +170,4 @@ AWSNodePool:
       learned: true
       purchases: true
       tokensUsed: true
+"*": {metadata: *metadata}

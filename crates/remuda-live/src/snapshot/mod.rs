@@ -8,6 +8,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use remuda_document::{Diagnostic, Draft, printable_json};
+use remuda_model::InSnapshot;
 use remuda_model::read::UNSEEN;
 use serde_json::{Value as Json, json};
 
@@ -15,41 +16,6 @@ pub use self::redact::Audience;
 use self::redact::Redactor;
 use crate::api::{Api, ApiError, Kind};
 use crate::{Connection, Failure};
-
-const OWNERS: &str = "their pods are taken to be replaced like for like";
-const VOLUMES: &str = "a volume may seem free to follow its pod anywhere";
-const ATTACHING: &str = "limits and waits in attaching volumes may be missed";
-const NEW_PODS: &str = "new pods may get other defaults than admission would give them";
-
-/// Each with what an answer may miss without it. Nothing can be said without nodes and pods.
-const KINDS: [(Kind, Option<&str>); 25] = [
-    (Kind::Node, None),
-    (Kind::Namespace, Some("affinity terms that select namespaces by label may match the wrong pods")),
-    (Kind::PriorityClass, Some(NEW_PODS)),
-    (Kind::RuntimeClass, Some(NEW_PODS)),
-    (Kind::LimitRange, Some(NEW_PODS)),
-    (Kind::ResourceQuota, Some("a quota may hold back pods that seem free to start")),
-    (Kind::Service, Some("pods may be spread over nodes differently")),
-    (Kind::PodDisruptionBudget, Some("a drain or scale-down that a budget would block may seem to succeed")),
-    (Kind::HorizontalPodAutoscaler, Some("replica counts may change in ways that are not shown")),
-    (Kind::CronJob, Some("Jobs may start that are not shown")),
-    (Kind::AWSNodePool, Some("pools may seem unable to grow")),
-    (Kind::NodePool, Some("Karpenter may add and remove nodes in ways that are not shown")),
-    (Kind::StorageClass, Some("new volumes may be made in the wrong zone")),
-    (Kind::CSIDriver, Some(ATTACHING)),
-    (Kind::CSINode, Some(ATTACHING)),
-    (Kind::Deployment, Some("a rollout that is under way is not played")),
-    (Kind::ReplicaSet, Some(OWNERS)),
-    (Kind::ReplicationController, Some(OWNERS)),
-    (Kind::StatefulSet, Some(OWNERS)),
-    (Kind::DaemonSet, Some(OWNERS)),
-    (Kind::Job, Some(OWNERS)),
-    (Kind::Pod, None),
-    // After the pods, so that the claim of a pod that has just been made is there too.
-    (Kind::PersistentVolumeClaim, Some(VOLUMES)),
-    (Kind::PersistentVolume, Some(VOLUMES)),
-    (Kind::VolumeAttachment, Some(ATTACHING)),
-];
 
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
@@ -69,8 +35,12 @@ impl Snapshot {
             let snapshot = Snapshot { server: api.server().into(), ..Snapshot::default() };
             let mut writer = Writer { out: BufWriter::new(out), redactor: Redactor::new(audience), snapshot };
             writer.out.write_all(br#"{"apiVersion":"v1","kind":"List","items":["#).map_err(cannot_write)?;
-            for (kind, loss) in KINDS {
-                writer.add_kind(&api, kind, loss).await?;
+            for &kind in Kind::ALL {
+                match kind.in_snapshot() {
+                    InSnapshot::Required => writer.add_kind(&api, kind, None).await?,
+                    InSnapshot::Optional(loss) => writer.add_kind(&api, kind, Some(loss)).await?,
+                    InSnapshot::Never => {}
+                }
             }
             writer.out.write_all(b"\n]}\n").and_then(|()| writer.out.flush()).map_err(cannot_write)?;
             Ok(writer.snapshot)

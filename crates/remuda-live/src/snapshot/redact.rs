@@ -51,7 +51,7 @@ impl Redactor {
     }
 
     pub(super) fn redacted(&mut self, kind: Kind, object: Value) -> Json {
-        let rule = ALLOWED[0].root().get(kind.name());
+        let rule = rule_for(ALLOWED[0].root(), kind.name());
         let mut kept = self.keep(object, rule).filter(Json::is_object).unwrap_or_else(|| json!({}));
         (kept["apiVersion"], kept["kind"]) = (kind.api_version().into(), kind.name().into());
         // Two templates that differ only in what was left out must still differ, and a manifest must still match its own.
@@ -75,10 +75,12 @@ impl Redactor {
             Some("=refusedTags") => refused_tags(value),
             Some("=sleep") => sleep(value),
             Some(fields) => Some(whole_fields(value, |key| fields.split(' ').any(|field| field == key))),
-            None => {
-                let rule_for = |key| Some(rule.get(key)).filter(|own| own.exists()).unwrap_or(rule.get("*"));
-                Some(value.entries().filter_map(|(key, entry)| Some((key, self.keep(entry, rule_for(key))?))).collect())
-            }
+            None => Some(
+                value
+                    .entries()
+                    .filter_map(|(key, entry)| Some((key, self.keep(entry, rule_for(rule, key))?)))
+                    .collect(),
+            ),
         }
     }
 
@@ -89,6 +91,10 @@ impl Redactor {
         }
         Ipv6Addr::from_bits(0x2001_0db8 << 96 | number(&mut self.addresses, text.into()) as u128).to_string()
     }
+}
+
+fn rule_for<'a>(rules: Value<'a>, key: &str) -> Value<'a> {
+    Some(rules.get(key)).filter(|own| own.exists()).unwrap_or(rules.get("*"))
 }
 
 fn number(numbers: &mut FxHashMap<Sym, usize>, name: Sym) -> usize {
@@ -129,7 +135,6 @@ mod tests {
     use remuda_model::read::{self, Object};
 
     use super::*;
-    use crate::snapshot::KINDS;
 
     fn read(kind: Kind, object: Value) -> Object {
         read::object(Some(kind.name()), Some(kind.api_version()), object).unwrap()
@@ -182,9 +187,9 @@ mod tests {
         let mut compared = 0;
         for export in exports {
             for object in remuda_document::read_file(&export).unwrap()[0].root().get("items").items() {
-                let (kind, _) = KINDS.iter().find(|(kind, _)| object.get("kind").text() == Some(kind.name())).unwrap();
-                let kept = Document::from_json(&redacted(*kind, object));
-                assert_eq!(read(*kind, kept.root()), read(*kind, object), "{}", export.display());
+                let kind = Kind::called(object.get("kind").text().unwrap()).unwrap();
+                let kept = Document::from_json(&redacted(kind, object));
+                assert_eq!(read(kind, kept.root()), read(kind, object), "{}", export.display());
                 compared += 1;
             }
         }

@@ -3,8 +3,7 @@
 use crate::{Bounds, Container, Key, PodSpec, Policies, Quantity, ResourceList, Sym, format_amount, names};
 
 pub(super) fn apply(policies: &Policies, namespace: Sym, spec: &mut PodSpec) -> Result<(), String> {
-    let from_first = policies.limit_ranges.range(Key { namespace, name: Sym::default() }..);
-    let ranges = from_first.take_while(|(key, _)| key.namespace == namespace);
+    let ranges = Key::within(&policies.limit_ranges, namespace);
     for (_, range) in ranges.clone() {
         for container in &mut spec.containers {
             container.limits.merge(&range.default_limits, |own, _| own);

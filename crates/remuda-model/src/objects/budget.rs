@@ -1,5 +1,6 @@
 //! PodDisruptionBudgets.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::{CountOrPercent, Selector, Sym};
@@ -9,6 +10,13 @@ use crate::{CountOrPercent, Selector, Sym};
 pub struct Key {
     pub namespace: Sym,
     pub name: Sym,
+}
+
+impl Key {
+    /// The entries of one namespace.
+    pub fn within<T>(table: &BTreeMap<Key, T>, namespace: Sym) -> impl Iterator<Item = (&Key, &T)> + Clone {
+        table.range(Key { namespace, name: Sym::default() }..).take_while(move |(key, _)| key.namespace == namespace)
+    }
 }
 
 impl fmt::Display for Key {

@@ -2,14 +2,53 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Key, Labels, ResourceList, Sym, Toleration};
+use crate::{Key, Kind, Labels, Requirement, ResourceList, Sym, Toleration};
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Policies {
-    /// Without the two `system-*` classes, which always exist.
-    pub priority_classes: BTreeMap<Sym, PriorityClass>,
-    pub runtime_classes: BTreeMap<Sym, RuntimeClass>,
-    pub limit_ranges: BTreeMap<Key, LimitRange>,
+/// Gives each kind a table in [`Policies`] and a variant of [`Policy`].
+macro_rules! policies {
+    ($($kind:ident in $table:ident: $name:ty => $row:ty;)*) => {
+        #[derive(Clone, Debug, Default, PartialEq)]
+        pub struct Policies {
+            $(pub $table: BTreeMap<$name, $row>,)*
+        }
+
+        #[derive(Clone, Debug, PartialEq)]
+        pub enum Policy {
+            $($kind($row),)*
+        }
+
+        impl Policy {
+            pub fn kind(&self) -> Kind {
+                match self { $(Policy::$kind(_) => Kind::$kind,)* }
+            }
+        }
+
+        impl Policies {
+            pub(crate) const KINDS: &[Kind] = &[$(Kind::$kind,)*];
+
+            pub(crate) fn set(&mut self, key: Key, policy: Policy) {
+                match policy { $(Policy::$kind(row) => _ = self.$table.insert(key.into(), row),)* }
+            }
+
+            pub(crate) fn remove(&mut self, kind: Kind, key: Key) {
+                match kind { $(Kind::$kind => _ = self.$table.remove(&<$name>::from(key)),)* _ => {} }
+            }
+        }
+    };
+}
+
+policies! {
+    PriorityClass in priority_classes: Sym => PriorityClass;
+    RuntimeClass in runtime_classes: Sym => RuntimeClass;
+    LimitRange in limit_ranges: Key => Box<LimitRange>;
+    ResourceQuota in quotas: Key => Quota;
+}
+
+/// An object of a cluster-wide kind goes by its name alone.
+impl From<Key> for Sym {
+    fn from(key: Key) -> Sym {
+        key.name
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -39,6 +78,15 @@ pub struct Bounds {
     pub min: ResourceList,
     pub max: ResourceList,
     pub max_limit_ratio: ResourceList,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Quota {
+    pub hard: ResourceList,
+    /// The same as written, since a refusal quotes it.
+    pub hard_text: Labels,
+    /// With any, it counts only the pods that are in all of them.
+    pub scopes: Vec<Requirement>,
 }
 
 /// Pods of this priority or more are critical: the kubelet never evicts them.

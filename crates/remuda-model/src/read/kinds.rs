@@ -2,44 +2,13 @@
 
 use remuda_document::{Value, nearest};
 
-use crate::names;
-
-/// Each with its API group.
-const KINDS: [(&str, &str); 27] = [
-    ("Pod", ""),
-    ("Node", ""),
-    ("Namespace", ""),
-    ("Service", ""),
-    ("ReplicationController", ""),
-    ("LimitRange", ""),
-    ("ResourceQuota", ""),
-    ("PersistentVolume", ""),
-    ("PersistentVolumeClaim", ""),
-    ("Deployment", "apps"),
-    ("ReplicaSet", "apps"),
-    ("StatefulSet", "apps"),
-    ("DaemonSet", "apps"),
-    ("Job", "batch"),
-    ("CronJob", "batch"),
-    ("PodDisruptionBudget", "policy"),
-    ("HorizontalPodAutoscaler", "autoscaling"),
-    ("PriorityClass", "scheduling.k8s.io"),
-    ("RuntimeClass", "node.k8s.io"),
-    ("StorageClass", "storage.k8s.io"),
-    ("CSIDriver", "storage.k8s.io"),
-    ("CSINode", "storage.k8s.io"),
-    ("VolumeAttachment", "storage.k8s.io"),
-    ("AWSNodePool", "multicloud.cluster.gke.io"),
-    ("ClusterConfig", "eksctl.io"),
-    ("NodePool", "karpenter.sh"),
-    ("Provisioner", "karpenter.sh"),
-];
+use crate::{Kind, Purpose, group_of, names};
 
 /// Custom resources that run pods even when they give neither `replicas` nor a pod template.
 const OPERATED: &str = "Alertmanager Elasticsearch Kafka Kibana Prometheus PrometheusAgent RabbitmqCluster ThanosRuler";
 
-pub(super) enum Kind<'a> {
-    Known(&'a str),
+pub(super) enum Written {
+    Known(Kind),
     Misspelt {
         likely: Option<&'static str>,
     },
@@ -47,20 +16,22 @@ pub(super) enum Kind<'a> {
     Other(String),
 }
 
-pub(super) fn classify<'a>(kind: &'a str, api_version: Option<&str>) -> Kind<'a> {
-    let group = api_version.map(|version| version.rsplit_once('/').map_or("", |(group, _)| group));
+pub(super) fn classify(kind: &str, api_version: Option<&str>) -> Written {
+    let group = api_version.map(group_of);
+    let mut read = Kind::ALL.iter().copied().filter(|known| known.purpose() != Purpose::Unread);
     // The group of a custom resource always has a dot.
-    let suits = |home: &str| group.is_none_or(|group| group == home || !group.contains('.'));
-    let likely = || nearest(kind, KINDS.iter().filter(|(_, home)| suits(home)).map(|(name, _)| *name));
-    match KINDS.iter().find(|(name, _)| *name == kind) {
-        Some((_, home)) if suits(home) => Kind::Known(kind),
-        Some(_) => Kind::Other(format!("{kind}.{}", group.unwrap_or_default())),
+    let suits = |known: &Kind| group.is_none_or(|group| group == known.group() || !group.contains('.'));
+    let suited = read.clone().filter(suits).map(Kind::name);
+    let likely = || nearest(kind, suited);
+    match read.find(|known| known.name() == kind) {
+        Some(known) if suits(&known) => Written::Known(known),
+        Some(_) => Written::Other(format!("{kind}.{}", group.unwrap_or_default())),
         None if !kind.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte)) && group.is_some() => {
-            Kind::Misspelt { likely: likely() }
+            Written::Misspelt { likely: likely() }
         }
         None => match likely() {
-            Some(likely) => Kind::Misspelt { likely: Some(likely) },
-            None => Kind::Other(kind.into()),
+            Some(likely) => Written::Misspelt { likely: Some(likely) },
+            None => Written::Other(kind.into()),
         },
     }
 }

@@ -38,9 +38,9 @@ pub use self::storage::volume_id;
 pub use self::workload::MIN_SERVING;
 
 use self::check::Check;
-use self::kinds::Kind;
+use self::kinds::Written;
 use self::metadata::{Metadata, ROOT};
-use crate::{PoolPriorities, Time, WorkloadKey};
+use crate::{Kind, PoolPriorities, Purpose, Time, WorkloadKey};
 
 /// As much of one object as could be read, and what is wrong with it.
 #[derive(Debug)]
@@ -85,15 +85,15 @@ impl Sharing {
         value: Value,
     ) -> Result<Object, Vec<Diagnostic>> {
         match kinds::classify(written, api_version) {
-            Kind::Known("AWSNodePool") if check.exported => {
+            Written::Known(Kind::AWSNodePool) if check.exported => {
                 let pool;
                 (pool, check.faults) = pool::stored_pool(value);
                 Ok(Object::Pools(vec![pool]))
             }
-            Kind::Known("AWSNodePool") => pool::aws_node_pool(value).map(Object::Pools),
-            Kind::Known("ClusterConfig") => pool::eksctl_pools(value).map(Object::Pools),
-            Kind::Known(kind) => Ok(self.known(check, (kind, api_version), value)),
-            Kind::Misspelt { likely } => {
+            Written::Known(Kind::AWSNodePool) => pool::aws_node_pool(value).map(Object::Pools),
+            Written::Known(Kind::ClusterConfig) => pool::eksctl_pools(value).map(Object::Pools),
+            Written::Known(kind) => Ok(self.known(check, (kind, api_version), value)),
+            Written::Misspelt { likely } => {
                 let fault = Diagnostic::error(format!("there is no kind {written:?}")).at(value.get("kind").place());
                 check.slips.push(match likely {
                     Some(likely) => fault.hint(format!("did you mean {likely:?}?")),
@@ -101,35 +101,35 @@ impl Sharing {
                 });
                 Ok(Object::Skipped(written.into()))
             }
-            Kind::Other(kind) => other(written, &kind, value),
+            Written::Other(kind) => other(written, &kind, value),
         }
     }
 
-    fn known(&self, check: &mut Check, (kind, api_version): (&str, Option<&str>), value: Value) -> Object {
+    fn known(&self, check: &mut Check, (kind, api_version): (Kind, Option<&str>), value: Value) -> Object {
         let metadata = &Metadata::read(check, value);
-        if !kind.ends_with("Class") {
+        if !matches!(kind, Kind::PriorityClass | Kind::RuntimeClass | Kind::StorageClass) {
             check.fields(value, &ROOT);
         }
         match kind {
-            "Pod" => Object::Pod(Box::new(pod::pod(check, value, metadata, self))),
-            "Node" => Object::Node(Box::new(node::node(check, value, metadata))),
-            "Namespace" => Object::Namespace(metadata.name(), check.labels(metadata.value.get("labels"))),
-            "Service" => Object::Service(metadata.key(), check.labels(value.get("spec").get("selector"))),
-            "PodDisruptionBudget" => Object::Budget(policy::budget(check, value, metadata.key(), api_version)),
-            "PriorityClass" => Object::PriorityClass(metadata.name(), policy::priority_class(check, value, metadata)),
-            "RuntimeClass" => Object::RuntimeClass(metadata.name(), policy::runtime_class(check, value)),
-            "LimitRange" => Object::LimitRange(metadata.key(), Box::new(policy::limit_range(check, value))),
-            "HorizontalPodAutoscaler" => policy::autoscaler(check, value, metadata.key()),
-            "PersistentVolumeClaim" => Object::Claim(Box::new(storage::claim(check, value, metadata))),
-            "PersistentVolume" => storage::volume(check, value, metadata),
-            "StorageClass" => Object::StorageClass(storage::class(check, value, metadata)),
-            "CSIDriver" => storage::csi_driver(check, value, metadata.name()),
-            "CSINode" => storage::csi_node(check, value, metadata.name()),
-            "VolumeAttachment" => storage::attachment(check, value, metadata.name()),
-            "CronJob" => Object::CronJob(metadata.key()),
-            "ResourceQuota" => Object::Quota(metadata.key()),
-            "NodePool" | "Provisioner" => Object::KarpenterPool(metadata.name()),
-            _ => Object::Workload(Box::new(workload::workload(check, value, metadata, (kind, api_version), self))),
+            Kind::Pod => Object::Pod(Box::new(pod::pod(check, value, metadata, self))),
+            Kind::Node => Object::Node(Box::new(node::node(check, value, metadata))),
+            Kind::Namespace => Object::Namespace(metadata.name(), check.labels(metadata.value.get("labels"))),
+            Kind::Service => Object::Service(metadata.key(), check.labels(value.get("spec").get("selector"))),
+            Kind::PodDisruptionBudget => Object::Budget(policy::budget(check, value, metadata.key(), api_version)),
+            Kind::HorizontalPodAutoscaler => policy::autoscaler(check, value, metadata.key()),
+            Kind::PersistentVolumeClaim => Object::Claim(Box::new(storage::claim(check, value, metadata))),
+            Kind::PersistentVolume => storage::volume(check, value, metadata),
+            Kind::StorageClass => Object::StorageClass(storage::class(check, value, metadata)),
+            Kind::CSIDriver => storage::csi_driver(check, value, metadata.name()),
+            Kind::CSINode => storage::csi_node(check, value, metadata.name()),
+            Kind::VolumeAttachment => storage::attachment(check, value, metadata.name()),
+            Kind::CronJob => Object::CronJob(metadata.key()),
+
+            Kind::NodePool | Kind::Provisioner => Object::KarpenterPool(metadata.name()),
+            _ if kind.purpose() == Purpose::Workload => {
+                Object::Workload(Box::new(workload::workload(check, value, metadata, (kind.name(), api_version), self)))
+            }
+            _ => policy::read(check, kind, value, metadata),
         }
     }
 }

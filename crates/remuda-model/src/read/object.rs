@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::admission::admitted_spec;
 use crate::{
-    Budget, Claim, Key, Labels, LimitRange, Node, Pod, PodKey, Policies, Pool, PoolPriorities, PriorityClass, Reach,
-    Rules, RuntimeClass, Selector, Shape, Span, StorageClass, Sym, Template, Time, Volume, Workload, WorkloadKey,
+    Budget, Claim, Key, Labels, Node, Pod, PodKey, Policies, Policy, Pool, PoolPriorities, Reach, Rules, Selector,
+    Shape, Span, StorageClass, Sym, Template, Time, Volume, Workload, WorkloadKey,
 };
 
 /// Stands for a time that the input does not give, until time 0 is known.
@@ -23,9 +23,8 @@ pub enum Object {
     Namespace(Sym, Labels),
     /// With its selector.
     Service(Key, Labels),
-    PriorityClass(Sym, PriorityClass),
-    RuntimeClass(Sym, RuntimeClass),
-    LimitRange(Key, Box<LimitRange>),
+    /// That of a cluster-wide kind has the empty namespace.
+    Policy(Key, Policy),
     Claim(Box<Claim>),
     /// With the id that its driver knows it by.
     Volume(Box<Volume>, Option<Sym>),
@@ -47,7 +46,7 @@ pub enum Object {
         min_replicas: u32,
     },
     CronJob(Key),
-    Quota(Key),
+
     /// An AWSNodePool, or the node groups of an eksctl file.
     Pools(Vec<Pool>),
     /// The ConfigMap of Cluster Autoscaler's `priority` expander.
@@ -118,9 +117,7 @@ impl Object {
             Object::Budget(budget) => ("PodDisruptionBudget", budget.key),
             Object::Namespace(name, _) => ("Namespace", global(name)),
             Object::Service(key, _) => ("Service", *key),
-            Object::PriorityClass(name, _) => ("PriorityClass", global(name)),
-            Object::RuntimeClass(name, _) => ("RuntimeClass", global(name)),
-            Object::LimitRange(key, _) => ("LimitRange", *key),
+            Object::Policy(key, policy) => (policy.kind().name(), *key),
             Object::Claim(claim) => ("PersistentVolumeClaim", claim.key),
             Object::Volume(volume, _) => ("PersistentVolume", global(&volume.name)),
             Object::StorageClass(class) => ("StorageClass", global(&class.name)),
@@ -129,7 +126,7 @@ impl Object {
             Object::Attachment(name, _) => ("VolumeAttachment", global(name)),
             Object::Autoscaler { key, .. } => ("HorizontalPodAutoscaler", *key),
             Object::CronJob(key) => ("CronJob", *key),
-            Object::Quota(key) => ("ResourceQuota", *key),
+
             Object::KarpenterPool(name) => ("NodePool", global(name)),
             Object::Pools(pools) if pools.len() == 1 => ("pool", global(&pools[0].name)),
             Object::Pools(_) | Object::PoolPriorities(_) | Object::Unseen(_) | Object::Skipped(_) => return None,
@@ -149,11 +146,10 @@ impl Object {
             Object::Autoscaler { target, .. } => Reach::Owner(*target),
             Object::Claim(claim) => Reach::Claim(claim.key),
             Object::Volume(volume, _) => Reach::Volume(volume.name),
-            Object::Budget(Budget { key, .. })
-            | Object::Service(key, _)
-            | Object::LimitRange(key, _)
-            | Object::CronJob(key)
-            | Object::Quota(key) => Reach::Namespace(key.namespace),
+            Object::Budget(Budget { key, .. }) | Object::Service(key, _) | Object::CronJob(key) => {
+                Reach::Namespace(key.namespace)
+            }
+            Object::Policy(key, _) if !key.namespace.is_empty() => Reach::Namespace(key.namespace),
             Object::Namespace(name, _) => Reach::Namespace(*name),
             _ => return None,
         })

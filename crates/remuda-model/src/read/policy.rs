@@ -7,9 +7,12 @@ use super::check::Check;
 use super::fields::Fields;
 use super::metadata::Metadata;
 use super::pod_spec::never_preempts;
-use super::selectors::selector;
+use super::selectors::{LABEL_OPERATORS, selector};
 use super::taints::tolerations;
-use crate::{Bounds, Budget, BudgetLimit, Key, LimitRange, PriorityClass, RuntimeClass, WorkloadKey};
+use crate::{
+    Bounds, Budget, BudgetLimit, Key, Kind, LimitRange, Operator, Policy, PriorityClass, Quota, Requirement,
+    RuntimeClass, WorkloadKey,
+};
 
 const HIGHEST_USER_PRIORITY: i32 = 1_000_000_000;
 
@@ -21,6 +24,19 @@ static SCHEDULING: Fields = Fields::closed("nodeSelector tolerations");
 static LIMITS: Fields = Fields::closed("limits");
 static LIMIT: Fields = Fields::closed("type default defaultRequest min max maxLimitRequestRatio");
 static AUTOSCALER: Fields = Fields::open("minReplicas scaleTargetRef", "maxReplicas");
+
+/// Reads one of the kinds that [`crate::Policies`] holds.
+pub(super) fn read(check: &mut Check, kind: Kind, object: Value, metadata: &Metadata) -> Object {
+    let (namespaced, cluster_wide) = (metadata.key(), Key { name: metadata.name(), ..Key::default() });
+    let (key, policy) = match kind {
+        Kind::PriorityClass => (cluster_wide, Policy::PriorityClass(priority_class(check, object, metadata))),
+        Kind::RuntimeClass => (cluster_wide, Policy::RuntimeClass(runtime_class(check, object))),
+        Kind::LimitRange => (namespaced, Policy::LimitRange(Box::new(limit_range(check, object)))),
+        Kind::ResourceQuota => (namespaced, Policy::ResourceQuota(quota(object.get("spec")))),
+        _ => return Object::Skipped(kind.name().into()),
+    };
+    Object::Policy(key, policy)
+}
 
 pub(super) fn budget(check: &mut Check, object: Value, key: Key, api_version: Option<&str>) -> Budget {
     let spec = check.section(object, "spec", &BUDGET);
@@ -40,7 +56,7 @@ pub(super) fn budget(check: &mut Check, object: Value, key: Key, api_version: Op
     }
 }
 
-pub(super) fn priority_class(check: &mut Check, object: Value, metadata: &Metadata) -> PriorityClass {
+fn priority_class(check: &mut Check, object: Value, metadata: &Metadata) -> PriorityClass {
     check.fields(object, &PRIORITY_CLASS);
     let value = check.integer(object.get("value")).unwrap_or(0);
     if value > HIGHEST_USER_PRIORITY && !metadata.name.starts_with("system-") {
@@ -53,7 +69,7 @@ pub(super) fn priority_class(check: &mut Check, object: Value, metadata: &Metada
     }
 }
 
-pub(super) fn runtime_class(check: &mut Check, object: Value) -> RuntimeClass {
+fn runtime_class(check: &mut Check, object: Value) -> RuntimeClass {
     check.fields(object, &RUNTIME_CLASS);
     let scheduling = check.section(object, "scheduling", &SCHEDULING);
     RuntimeClass {
@@ -63,7 +79,7 @@ pub(super) fn runtime_class(check: &mut Check, object: Value) -> RuntimeClass {
     }
 }
 
-pub(super) fn limit_range(check: &mut Check, object: Value) -> LimitRange {
+fn limit_range(check: &mut Check, object: Value) -> LimitRange {
     let mut range = LimitRange::default();
     let items = check.section(object, "spec", &LIMITS).get("limits");
     check.list(items, |check, item| {
@@ -90,6 +106,18 @@ fn bounds(check: &mut Check, item: Value) -> Bounds {
     let [min, max, max_limit_ratio] =
         ["min", "max", "maxLimitRequestRatio"].map(|field| check.resources(item.get(field)));
     Bounds { min, max, max_limit_ratio }
+}
+
+/// No rehearsal rests on a quota, so its faults are not the input's. The sandbox has its own rules for them.
+fn quota(spec: Value) -> Quota {
+    let check = &mut Check::new(true);
+    let scope = |key| Requirement { key, operator: Operator::Exists, values: Vec::new() };
+    let mut scopes: Vec<Requirement> = check.syms(spec.get("scopes")).into_iter().map(scope).collect();
+    scopes.extend(check.list(spec.get("scopeSelector").get("matchExpressions"), |check, item| {
+        let operator = check.choice(item.get("operator"), LABEL_OPERATORS)?;
+        Some(Requirement { key: check.sym(item.get("scopeName"))?, operator, values: check.syms(item.get("values")) })
+    }));
+    Quota { hard: check.amounts(spec.get("hard")), hard_text: check.labels(spec.get("hard")), scopes }
 }
 
 pub(super) fn autoscaler(check: &mut Check, object: Value, key: Key) -> Object {

@@ -19,7 +19,7 @@ const NODE_OPERATORS: &[(&str, Operator)] = &[
     ("Gt", Operator::Gt),
     ("Lt", Operator::Lt),
 ];
-const LABEL_OPERATORS: &[(&str, Operator)] = NODE_OPERATORS.split_at(4).0;
+pub(super) const LABEL_OPERATORS: &[(&str, Operator)] = NODE_OPERATORS.split_at(4).0;
 const FIELD_OPERATORS: &[(&str, Operator)] = NODE_OPERATORS.split_at(2).0;
 
 pub(super) fn selector(check: &mut Check, value: Value) -> Option<Selector> {

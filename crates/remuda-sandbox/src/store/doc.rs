@@ -21,6 +21,11 @@ pub(crate) struct Key {
 }
 
 impl Key {
+    /// As the model has it. Interns the name, so it is not for pods.
+    pub(crate) fn interned(&self) -> remuda_model::Key {
+        remuda_model::Key { namespace: self.namespace, name: Sym::from(&*self.name) }
+    }
+
     pub(crate) fn new(namespace: &str, name: &str) -> Key {
         Key { namespace: namespace.into(), name: name.into() }
     }

@@ -286,7 +286,7 @@ fn kind_and_name(reference: &Value) -> String {
 fn controller(document: &Value) -> String {
     let owner = document.list("metadata.ownerReferences").iter().find(|owner| owner.flag("controller"));
     owner.map_or(NONE.to_owned(), |owner| {
-        let group = crate::resource::group_of(owner.text("apiVersion"));
+        let group = remuda_model::group_of(owner.text("apiVersion"));
         let kind = format!("{}.{group}", owner.text("kind").to_lowercase());
         format!("{}/{}", kind.trim_end_matches('.'), owner.text("name"))
     })

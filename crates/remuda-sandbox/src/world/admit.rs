@@ -85,7 +85,7 @@ fn ask_the_model(cluster: &Cluster, write: &Write<'_>, document: &mut Value, sto
     let name = document.text("metadata.name").to_owned();
     let is_same = |path: &str| old.is_some_and(|old| old.at(path) == document.at(path));
     let is_node_status = resource == Resource::NODES && via == Via::Status;
-    if !read::is_acted_on(resource, &name) || is_same("spec") && is_same("data") && !is_node_status {
+    if read::held_as(resource, &name).is_none() || is_same("spec") && is_same("data") && !is_node_status {
         return Ok(());
     }
     // The server's own rules have the words of Kubernetes, so they go first.

@@ -6,7 +6,7 @@ use std::mem::take;
 use rayon::prelude::*;
 use remuda_document::Diagnostic;
 use remuda_model::read::Object;
-use remuda_model::{POOL_DEFINITION, PodKey, Sym, WorkloadKey, name_a_few, stable_hash};
+use remuda_model::{POOL_DEFINITION, PodKey, Sym, WorkloadKey, group_of, name_a_few, stable_hash};
 use remuda_sim::outcome::Happening;
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ use super::{Bridge, read, render};
 use crate::catalog::{Api, Catalog};
 use crate::json::Json;
 use crate::kinds::{self, View};
-use crate::resource::{Resource, group_of};
+use crate::resource::Resource;
 use crate::store::{Content, Key, Store};
 
 const CLUSTER_DEFINITION: &str = include_str!("aws_cluster.yaml");

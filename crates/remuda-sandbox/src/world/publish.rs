@@ -28,7 +28,7 @@ pub(super) struct Dirty {
 impl Dirty {
     /// A write may change nothing in the world, and still need a status.
     pub(super) fn note_document(&mut self, doc: &Doc) {
-        let key = model::Key { namespace: doc.key.namespace, name: Sym::from(&*doc.key.name) };
+        let key = doc.key.interned();
         match doc.resource {
             Resource::BUDGETS => self.budgets.insert(key),
             Resource::CLAIMS => self.claims.insert(key),

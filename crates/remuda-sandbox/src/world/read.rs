@@ -2,7 +2,7 @@
 
 use remuda_document::{Diagnostic, Document};
 use remuda_model::read::{self, Object};
-use remuda_model::{Cluster, Effect, PoolPriorities, Rules, Workload, WorkloadKey};
+use remuda_model::{Cluster, Effect, Kind, PoolPriorities, Purpose, Rules, Workload, WorkloadKey};
 use serde_json::Value;
 
 use crate::json::Json;
@@ -11,50 +11,25 @@ use crate::status::Cause;
 use crate::store::Key;
 
 pub(super) const POOLS: Resource = Resource("awsnodepools.multicloud.cluster.gke.io");
-pub(super) const RUNTIME_CLASSES: Resource = Resource("runtimeclasses.node.k8s.io");
-pub(super) const CSI_DRIVERS: Resource = Resource("csidrivers.storage.k8s.io");
-pub(super) const CSI_NODES: Resource = Resource("csinodes.storage.k8s.io");
 pub(super) const REVISIONS: Resource = Resource("controllerrevisions.apps");
 
-const WORKLOADS: [(&str, Resource); 6] = [
-    ("Deployment", Resource::DEPLOYMENTS),
-    ("ReplicaSet", Resource::REPLICA_SETS),
-    ("StatefulSet", Resource::STATEFUL_SETS),
-    ("DaemonSet", Resource::DAEMON_SETS),
-    ("Job", Resource::JOBS),
-    ("ReplicationController", Resource::REPLICATION_CONTROLLERS),
-];
-const OTHERS: [Resource; 14] = [
-    Resource::PODS,
-    Resource::NODES,
-    Resource::NAMESPACES,
-    Resource::SERVICES,
-    Resource::BUDGETS,
-    Resource::PRIORITY_CLASSES,
-    Resource::LIMIT_RANGES,
-    Resource::CLAIMS,
-    Resource::VOLUMES,
-    Resource::STORAGE_CLASSES,
-    RUNTIME_CLASSES,
-    CSI_DRIVERS,
-    CSI_NODES,
-    POOLS,
-];
-
 pub(super) fn is_workload(resource: Resource) -> bool {
-    WORKLOADS.iter().any(|(_, held)| *held == resource)
+    resource.kind().is_some_and(|kind| kind.purpose() == Purpose::Workload)
 }
 
-pub(super) fn is_acted_on(resource: Resource, name: &str) -> bool {
-    is_workload(resource)
-        || OTHERS.contains(&resource)
-        || resource == Resource::CONFIG_MAPS && name == PoolPriorities::CONFIG_MAP
+/// The kind of a document that the world holds too. It attaches volumes for itself.
+pub(super) fn held_as(resource: Resource, name: &str) -> Option<Kind> {
+    resource.kind().filter(|kind| match kind {
+        Kind::ConfigMap => name == PoolPriorities::CONFIG_MAP,
+        Kind::VolumeAttachment => false,
+        _ => matches!(kind.purpose(), Purpose::Workload | Purpose::Held),
+    })
 }
 
 /// Where a workload's document is, if it is of a kind that has one.
 pub(super) fn home_of(key: WorkloadKey) -> Option<(Resource, Key)> {
-    let (_, resource) = WORKLOADS.iter().find(|(kind, _)| key.kind == *kind)?;
-    Some((*resource, Key::new(&key.namespace, &key.name)))
+    let kind = Kind::find(|kind| kind.purpose() == Purpose::Workload && key.kind == kind.name())?;
+    Some((Resource::named(kind.plural(), kind.group()), Key::new(&key.namespace, &key.name)))
 }
 
 /// Reads a document as one that an API server holds, which is refused for little.

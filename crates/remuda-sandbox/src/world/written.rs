@@ -7,31 +7,29 @@ use remuda_sim::Step;
 use remuda_sim::scenario::{NodeStep, Nodes};
 use serde_json::Value;
 
-use super::read::{self, CSI_DRIVERS, CSI_NODES, POOLS, RUNTIME_CLASSES};
+use super::read::{self, POOLS};
 use super::{Bridge, render};
 use crate::backend::{Via, Written};
 use crate::json::Json;
 use crate::resource::Resource;
 use crate::store::{Doc, Store};
 
-fn key_of(doc: &Doc) -> model::Key {
-    model::Key { namespace: doc.key.namespace, name: Sym::from(&*doc.key.name) }
-}
-
 impl Bridge {
     pub(super) fn take_in(&mut self, change: &Written<'_>, store: &mut Store) {
-        let Some(doc) = change.new.or(change.old).filter(|doc| read::is_acted_on(doc.resource, &doc.key.name)) else {
-            return;
-        };
+        let Some(doc) = change.new.or(change.old) else { return };
+        let Some(kind) = read::held_as(doc.resource, &doc.key.name) else { return };
         match (change.resource, change.new) {
             (Resource::PODS, _) => self.pod_written(change, doc),
             (resource, new) if read::is_workload(resource) => {
                 self.workload_written(change, doc, new.is_none_or(|new| new.deleting), store)
             }
             (Resource::NODES, Some(new)) => self.node_written(change, new),
-            (Resource::NODES, None) => self.forget_node(Sym::from(&*doc.key.name), store),
+            (Resource::NODES, None) => {
+                self.world.write(|cluster, _| cluster.remove(kind, doc.key.interned()));
+                self.render_node(doc.key.interned().name, store);
+            }
             (Resource::CLAIMS, Some(new)) if new.deleting => self.world.write(|cluster, _| {
-                let key = key_of(new);
+                let key = new.key.interned();
                 cluster.update_storage(Some(key), |held| {
                     held.claims.get_mut(&key).into_iter().for_each(|it| it.deleting = true)
                 });
@@ -42,7 +40,8 @@ impl Bridge {
                 self.apply(&new.value(), None);
                 self.dirty.note_document(new);
             }
-            (resource, None) => self.world.write(|cluster, _| remove(cluster, resource, key_of(doc))),
+            (POOLS, None) => self.world.write(|cluster, _| delete_pool(cluster, doc.key.interned().name)),
+            (_, None) => self.world.write(|cluster, _| cluster.remove(kind, doc.key.interned())),
         }
         if change.resource == Resource::SERVICES {
             self.follow_service(&doc.key, store);
@@ -161,11 +160,6 @@ impl Bridge {
             self.set_condition(name, kind, model::Status::False);
         }
     }
-
-    fn forget_node(&mut self, name: Sym, store: &mut Store) {
-        self.world.write(|cluster, _| cluster.node_id(name).into_iter().for_each(|id| cluster.remove_node(id)));
-        self.render_node(name, store);
-    }
 }
 
 /// The server has checked what may change. The shape is left alone unless what it is read from did.
@@ -223,22 +217,4 @@ fn edit_node(cluster: &mut Cluster, id: NodeId, given: &NodeObject, offset: Span
                 (new.capacity.clone(), new.allocatable.clone(), new.images.clone());
         }
     });
-}
-
-fn remove(cluster: &mut Cluster, resource: Resource, key: model::Key) {
-    let name = key.name;
-    match resource {
-        Resource::BUDGETS => cluster.remove_budget(key),
-        Resource::SERVICES => cluster.set_service(key, Default::default()),
-        Resource::PRIORITY_CLASSES => cluster.update_policies(|held| held.priority_classes.retain(|it, _| *it != name)),
-        RUNTIME_CLASSES => cluster.update_policies(|held| drop(held.runtime_classes.remove(&name))),
-        Resource::LIMIT_RANGES => cluster.update_policies(|held| drop(held.limit_ranges.remove(&key))),
-        Resource::VOLUMES => cluster.update_storage(None, |held| held.remove_volume(name)),
-        Resource::STORAGE_CLASSES => cluster.update_storage(None, |held| drop(held.classes.remove(&name))),
-        CSI_DRIVERS => cluster.store(&Object::CsiDriver { name, attaches: true }),
-        CSI_NODES => cluster.update_storage(None, |held| drop(held.attach_limits.remove(&name))),
-        Resource::CONFIG_MAPS => cluster.set_pool_priorities(Default::default()),
-        POOLS => delete_pool(cluster, name),
-        _ => {}
-    }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use remuda_document::{Diagnostic, Place, Value, nearest};
-use remuda_model::{Cluster, NodeId, PodId, PodKey, Selector, Sym, WorkloadId, WorkloadKey, name_a_few};
+use remuda_model::{Cluster, Kind, NodeId, PodId, PodKey, Selector, Sym, WorkloadId, WorkloadKey, name_a_few};
 
 use super::form::{did_you_mean, parsed, text};
 
@@ -238,17 +238,7 @@ fn parts(text: &str) -> Vec<&str> {
 /// Takes kubectl's short names, plurals and API groups.
 fn kind_named(word: &str) -> &str {
     let word = word.split('.').next().unwrap_or(word);
-    match word.to_ascii_lowercase().as_str() {
-        "deploy" | "deployment" | "deployments" => "Deployment",
-        "rs" | "replicaset" | "replicasets" => "ReplicaSet",
-        "rc" | "replicationcontroller" | "replicationcontrollers" => "ReplicationController",
-        "sts" | "statefulset" | "statefulsets" => "StatefulSet",
-        "ds" | "daemonset" | "daemonsets" => "DaemonSet",
-        "job" | "jobs" => "Job",
-        "cj" | "cronjob" | "cronjobs" => "CronJob",
-        "po" | "pod" | "pods" => "Pod",
-        _ => word,
-    }
+    Kind::called(word).map_or(word, |kind| kind.name())
 }
 
 fn hint(wanted: &str, plural: &str, known: impl Iterator<Item = Sym>) -> Option<String> {

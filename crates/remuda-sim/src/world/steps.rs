@@ -6,7 +6,7 @@ use remuda_document::Diagnostic;
 use remuda_engine::capacity::{delete_pool, start_roll};
 use remuda_model::read::Object;
 use remuda_model::{
-    Cause, Cluster, Effect, NodeId, Note, Rules, Span, Status, Sym, TaintEdit, WorkloadId, count_of, names,
+    Cause, Cluster, Effect, NodeId, Note, Policy, Rules, Span, Status, Sym, TaintEdit, WorkloadId, count_of, names,
 };
 
 use super::step_words::{describe, each_of, name_of, node_names, pod_name, workload_name};
@@ -124,7 +124,9 @@ impl World {
         let mut faults = Vec::new();
         let message = format!("{} is applied, with {}", file.name, count_of(objects.len(), "object"));
         self.enact(("apply", false), message, |_, tick| {
-            let refusals = objects.iter().filter_map(|object| tick.cluster.apply(object, tick.now).err());
+            let in_force =
+                objects.iter().filter(|object| !matches!(object, Object::Policy(_, Policy::ResourceQuota(_))));
+            let refusals = in_force.filter_map(|object| tick.cluster.apply(object, tick.now).err());
             faults.extend(refusals.map(|why| Diagnostic::error(why).at(file.place.clone())));
         });
         Arc::make_mut(&mut self.notes).extend(objects.iter().filter_map(note_on));
@@ -218,7 +220,7 @@ fn note_on(object: &Object) -> Option<Note> {
     match object {
         Object::Autoscaler { .. } => said("changes no replicas").map(Note::assumption),
         Object::CronJob(_) => said("starts no Job").map(Note::assumption),
-        Object::Quota(_) => said("does not bind").map(Note::assumption),
+        Object::Policy(_, Policy::ResourceQuota(_)) => said("does not bind").map(Note::assumption),
         Object::KarpenterPool(_) | Object::Operated(_) => {
             said("is not modelled").map(|text| Note::unmodelled(text, None))
         }

@@ -5,7 +5,7 @@ mod storage;
 mod workload;
 
 use crate::read::{NodeObject, Object};
-use crate::{Budget, Cluster, Time, pool_of};
+use crate::{Budget, Cluster, Key, Kind, Labels, Policies, PoolPriorities, Time, pool_of};
 
 /// The pods that one cluster may hold or ask for, and likewise the claims made for them. Kubernetes itself supports 150,000.
 pub const MOST_PODS: u32 = 2_000_000;
@@ -39,13 +39,7 @@ impl Cluster {
             Object::Budget(budget) => self.set_budget(budget),
             Object::Namespace(name, labels) => self.set_namespace(name, &labels),
             Object::Service(key, selector) => self.set_service(key, selector),
-            Object::PriorityClass(name, class) => {
-                self.update_policies(|held| held.priority_classes.extend([(name, class)]))
-            }
-            Object::RuntimeClass(name, class) => {
-                self.update_policies(|held| held.runtime_classes.extend([(name, class)]))
-            }
-            Object::LimitRange(key, range) => self.update_policies(|held| held.limit_ranges.extend([(key, *range)])),
+            Object::Policy(key, policy) => self.update_policies(|held| held.set(key, policy)),
             Object::Claim(claim) => {
                 self.update_storage(Some(claim.key), |held| drop(held.claims.insert(claim.key, *claim)))
             }
@@ -66,6 +60,29 @@ impl Cluster {
                 self.update_storage(None, |held| held.record_attachment(node, volume))
             }
             Object::PoolPriorities(table) => self.set_pool_priorities(table),
+            _ => {}
+        }
+    }
+
+    /// Undoes [`Cluster::store`], and takes a Node away too. What becomes of a pod, workload, pool or attachment is
+    /// for its driver to say.
+    pub fn remove(&mut self, kind: Kind, key @ Key { name, .. }: Key) {
+        match kind {
+            Kind::Node => {
+                if let Some(id) = self.node_id(name) {
+                    self.remove_node(id);
+                }
+            }
+            Kind::PodDisruptionBudget => self.remove_budget(key),
+            Kind::Namespace => self.set_namespace(name, &Labels::default()),
+            Kind::Service => self.set_service(key, Labels::default()),
+            Kind::PersistentVolumeClaim => self.update_storage(Some(key), |held| _ = held.claims.remove(&key)),
+            Kind::PersistentVolume => self.update_storage(None, |held| held.remove_volume(name)),
+            Kind::StorageClass => self.update_storage(None, |held| _ = held.classes.remove(&name)),
+            Kind::CSIDriver => self.update_storage(None, |held| _ = held.unattached_drivers.remove(&name)),
+            Kind::CSINode => self.update_storage(None, |held| _ = held.attach_limits.remove(&name)),
+            Kind::ConfigMap if name == PoolPriorities::CONFIG_MAP => self.set_pool_priorities(Default::default()),
+            _ if Policies::KINDS.contains(&kind) => self.update_policies(|held| held.remove(kind, key)),
             _ => {}
         }
     }

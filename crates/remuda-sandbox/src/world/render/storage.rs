@@ -1,6 +1,6 @@
 //! Claims and volumes.
 
-use remuda_model::{self as model, AccessModes, Claim, Pod, Requirement, Sym, Volume};
+use remuda_model::{self as model, AccessModes, Claim, Kind, Pod, Requirement, Sym, Volume};
 use serde_json::{Value, json};
 
 use super::{bytes, controlled_by, set_entry};
@@ -85,7 +85,7 @@ impl Bridge {
 
     /// Its volume goes with it, or stays Released, as its reclaim policy says.
     pub(in crate::world) fn forget_claim(&mut self, claim: &Doc, store: &mut Store) {
-        let name = model::Key { namespace: claim.key.namespace, name: Sym::from(&*claim.key.name) };
+        let name = claim.key.interned();
         let volume = Sym::from(claim.value().text("spec.volumeName"));
         let key = Key::new("", &volume);
         let held =
@@ -108,8 +108,7 @@ impl Bridge {
     /// A volume that is being deleted stays for as long as it is bound.
     pub(in crate::world) fn release_volume(&mut self, volume: &Doc, store: &mut Store) {
         if volume.value().text("status.phase") != "Bound" {
-            let name = Sym::from(&*volume.key.name);
-            self.world.write(|cluster, _| cluster.update_storage(None, |storage| storage.remove_volume(name)));
+            self.world.write(|cluster, _| cluster.remove(Kind::PersistentVolume, volume.key.interned()));
             unprotect(Resource::VOLUMES, &volume.key, store);
         }
     }
