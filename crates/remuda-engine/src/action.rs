@@ -40,7 +40,7 @@ pub enum Action {
         pod: PodId,
         cause: Cause,
     },
-    /// Through the Eviction API. Ask [`crate::budget::judge_eviction`] first. `grace` replaces the pod's own.
+    /// Through the Eviction API. Ask [`crate::admission::judge`] first. `grace` replaces the pod's own.
     Evict {
         pod: PodId,
         cause: Cause,

@@ -3,7 +3,7 @@
 //! Internal to Remuda: nothing here is a stable API.
 
 mod action;
-pub mod budget;
+pub mod admission;
 pub mod capacity;
 pub mod daemon;
 pub mod drain;

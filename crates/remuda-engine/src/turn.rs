@@ -2,6 +2,7 @@
 
 use remuda_model::{Change, Cluster, Time};
 
+use crate::admission::{Request, judge};
 use crate::{Action, Report, Settings};
 
 /// A controller is a state machine with `step(&mut self, turn: &mut Turn)` and `next_wake(&self) -> Option<Time>`.
@@ -37,7 +38,18 @@ impl<'a> Turn<'a> {
 
     /// The one way to change the cluster. The view shows the action as done from here on, so that what is in flight
     /// counts in every later decision.
+    ///
+    /// A bind or a deletion that admission refuses is dropped. Whoever evicts asks first, and acts on the answer.
     pub fn act(&mut self, action: Action) {
+        let verdict = match action {
+            Action::Bind { pod, .. } => judge(self.cluster, Request::Bind(pod)),
+            Action::Delete { pod, .. } => judge(self.cluster, Request::Delete(pod)),
+            _ => Ok(()),
+        };
+        if verdict.is_err() {
+            return;
+        }
+
         action.apply(self.cluster, self.now);
         self.actions.push(action);
     }

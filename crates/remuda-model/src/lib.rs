@@ -50,7 +50,7 @@ pub use objects::pool::template::{NodeTemplate, is_agent_key, is_startup_key, is
 pub use objects::pool::{
     MOST_POOL_NODES, POOL_DEFINITION, POOL_LABELS, Pool, PoolSpec, Roll, RootVolume, check_pool_sizes, pool_of,
 };
-pub use objects::resources::{CountOrPercent, Quantity, ResourceList, Resources, format_amount};
+pub use objects::resources::{CountOrPercent, Quantity, ResourceList, Resources, exact_amount, format_amount};
 pub use objects::selector::{NodeSelector, NodeTerm, Operator, Requirement, Selector};
 pub use objects::storage::{AccessModes, Claim, Storage, StorageClass, Volume};
 pub use objects::taint::{Effect, Taint, Toleration};

@@ -46,9 +46,8 @@ pub(crate) trait Backend: Send {
     /// - Anything with finalizers lingers with a `deletionTimestamp`, and is reported again when it goes.
     fn written(&mut self, _change: &Written<'_>, _store: &mut Store) {}
 
-    /// Whether the disruption budgets let this pod go: see [`Status::budget_violated`]. Also asked on dry runs.
-    /// The deletion follows, [`Via::Eviction`].
-    fn judge_eviction(&self, _pod: &Doc) -> Result<(), Status> {
+    /// Whether a binding, an eviction or a deletion may go ahead. Also asked on dry runs.
+    fn judge(&self, _via: Via, _doc: &Doc) -> Result<(), Status> {
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! The pod collector of kube-controller-manager.
 
 use imbl::OrdSet;
+use remuda_engine::admission;
 use remuda_model::{Cause, Change, Deadlines, Node, NodeEvent, Pod, PodEvent, PodId, Span, Sym, Time, names};
 
 use crate::Tick;
@@ -131,7 +132,8 @@ fn collect_from(tick: &mut Tick, name: Sym) {
     };
     for pod in pods {
         // Only a pod that was not yet told to stop is evicted. The others are merely removed.
-        tick.cluster.delete_pod(pod, cause.clone(), Some(Span::ZERO), tick.now);
-        tick.cluster.remove_pod(pod);
+        if admission::delete(tick.cluster, pod, cause.clone(), Some(Span::ZERO), tick.now).is_ok() {
+            tick.cluster.remove_pod(pod);
+        }
     }
 }

@@ -8,7 +8,8 @@ use remuda_model::{
 };
 
 use super::Loss;
-use crate::budget::{self, BudgetStatus, Refusal};
+use crate::admission::budget::{self, BudgetStatus};
+use crate::admission::{self, Refusal, Request};
 use crate::capacity::AutoscalerSettings;
 
 /// Prints as one clause that names the pod, the budget and the reason.
@@ -70,9 +71,9 @@ impl Blocker {
             let node_is_silent = host.is_some_and(|node| node.ready() == Status::Unknown);
             return Some(Blocker::new(pod, None, Reason::Terminating { node_is_silent }));
         }
-        let refusal = budget::judge_eviction(cluster, id).err()?;
+        let refusal = admission::judge(cluster, Request::Evict(id)).err()?;
         Blocker::lasting(cluster, pod, &refusal).or_else(|| {
-            let budget = cluster.budget(refusal.budget())?;
+            let budget = cluster.budget(refusal.budget()?)?;
             Some(Blocker::new(pod, Some(budget.key), shortfall(cluster, budget)))
         })
     }
@@ -91,8 +92,9 @@ impl Blocker {
         let reason = match refusal {
             Refusal::ManyBudgets(budgets) => Reason::ManyBudgets(budgets.clone()),
             Refusal::Budget { budget, status } => lasting_reason(cluster, cluster.budget(*budget)?, *status)?,
+            _ => return None,
         };
-        Some(Blocker::new(pod, Some(refusal.budget()), reason))
+        Some(Blocker::new(pod, refusal.budget(), reason))
     }
 
     fn new(pod: &Pod, budget: Option<Key>, reason: Reason) -> Blocker {

@@ -13,7 +13,7 @@ pub use self::drains::Drains;
 pub use self::loss::Loss;
 pub use self::report::DrainReport;
 use self::target::Target;
-use crate::budget::{self, Refusal};
+use crate::admission::{self, Refusal, Request};
 use crate::{Action, Report, Turn, taint_eviction};
 
 const RETRY: Span = Span::seconds(5);
@@ -237,7 +237,7 @@ impl Drain {
             if is_spared || !target.look_up(turn.cluster()) {
                 continue;
             }
-            match budget::judge_eviction(turn.cluster(), target.pod) {
+            match admission::judge(turn.cluster(), Request::Evict(target.pod)) {
                 Ok(()) => {
                     target.note_consent();
                     turn.act(Action::Evict { pod: target.pod, cause: Cause::Drain, grace: None });

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{DrainReport, say};
 use crate::Turn;
-use crate::budget::Refusal;
+use crate::admission::Refusal;
 
 #[derive(Clone, Debug)]
 pub(super) struct Target {

@@ -11,7 +11,7 @@ use super::failure::{Reasons, reported_reasons};
 use super::fit::Overlay;
 use super::plugins::stop;
 use super::{Fit, Rejection};
-use crate::budget;
+use crate::admission::budget;
 
 /// Upstream takes this many too, or a tenth of the nodes where that is more.
 const ENOUGH_CANDIDATES: usize = 100;

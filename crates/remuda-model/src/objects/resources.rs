@@ -21,6 +21,11 @@ impl Quantity {
     pub fn units(self) -> i64 {
         Quantity(self.0.saturating_add(999).div_euclid(1000)).millis()
     }
+
+    /// As [`exact_amount`] writes it.
+    pub fn exactly(self, resource: &str) -> String {
+        exact_amount(resource, if resource == names::CPU { self.millis() } else { self.units() })
+    }
 }
 
 impl Add for Quantity {
@@ -178,12 +183,26 @@ impl std::fmt::Display for CountOrPercent {
 /// number of mebibytes are rounded down.
 pub fn format_amount(resource: &str, amount: i64) -> String {
     const MI: i64 = 1 << 20;
-    let is_bytes = matches!(resource, names::MEMORY | names::EPHEMERAL_STORAGE) || resource.starts_with("hugepages-");
     match resource {
         names::CPU if amount % 1000 == 0 => (amount / 1000).to_string(),
         names::CPU => format!("{amount}m"),
-        _ if !is_bytes || amount < MI => amount.to_string(),
+        _ if !is_bytes(resource) || amount < MI => amount.to_string(),
         _ if amount / MI % 1024 == 0 => format!("{}Gi", amount / MI / 1024),
         _ => format!("{}Mi", amount / MI),
     }
+}
+
+/// The same with nothing rounded off.
+pub fn exact_amount(resource: &str, amount: i64) -> String {
+    let divides = |(bits, _): &(u32, &str)| is_bytes(resource) && amount != 0 && amount % (1 << bits) == 0;
+    let unit = [(40, "Ti"), (30, "Gi"), (20, "Mi"), (10, "Ki")].into_iter().find(divides);
+    match unit {
+        Some((bits, unit)) => format!("{}{unit}", amount >> bits),
+        None if is_bytes(resource) => amount.to_string(),
+        None => format_amount(resource, amount),
+    }
+}
+
+fn is_bytes(resource: &str) -> bool {
+    matches!(resource, names::MEMORY | names::EPHEMERAL_STORAGE) || resource.starts_with("hugepages-")
 }

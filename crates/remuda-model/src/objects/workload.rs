@@ -37,6 +37,8 @@ impl fmt::Display for WorkloadKey {
 pub struct Workload {
     pub key: WorkloadKey,
     pub owner: Option<WorkloadId>,
+    /// Its object names a controller, which the cluster may not hold.
+    pub is_controlled: bool,
     pub labels: Labels,
     pub created: Time,
     /// A Job's parallelism, and 1 for a lone pod. Unused for a DaemonSet, and under [`Rules::Passive`].
@@ -60,6 +62,7 @@ impl Workload {
         Workload {
             key,
             owner: None,
+            is_controlled: false,
             labels: Labels::default(),
             created,
             replicas: 1,
@@ -135,6 +138,13 @@ pub struct Rolling {
     pub max_unavailable: CountOrPercent,
 }
 
+impl Rolling {
+    /// How many of a Deployment's replicas may be unavailable. With neither allowed, nothing could ever move.
+    pub fn unavailable_of(self, replicas: u32) -> u32 {
+        self.max_unavailable.rounded_down(replicas).max(u32::from(self.max_surge.rounded_up(replicas) == 0))
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StatefulRules {
     pub parallel: bool,
@@ -158,6 +168,9 @@ pub struct JobRules {
     pub succeeded: u32,
     pub failed: u32,
     pub end: Option<JobEnd>,
+    pub ended: Option<Time>,
+    /// `ttlSecondsAfterFinished`.
+    pub ttl: Option<Span>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

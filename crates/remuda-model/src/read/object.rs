@@ -210,6 +210,7 @@ impl PodObject {
         let shape = &self.pod.shape;
         let key = WorkloadKey::new(&shape.namespace, "Pod", &self.pod.name);
         Workload {
+            is_controlled: self.owner.is_some(),
             labels: shape.labels.clone(),
             selector: Selector::of(&shape.labels),
             template: Arc::new(Template { node_name: self.pod.node.filter(|_| self.is_static), ..self.template() }),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use remuda_document::Value;
 
-use super::check::Check;
+use super::check::{Check, timestamp};
 use super::fields::{Fields, OF_POD_SPEC};
 use super::storage::claim_spec;
 use crate::CountOrPercent::{Count, Percent};
@@ -123,10 +123,10 @@ fn job(check: &mut Check, spec: Value, status: Value) -> JobRules {
     let replacement =
         check.choice(spec.get("podReplacementPolicy"), &[("TerminatingOrFailed", false), ("Failed", true)]);
     let usual_limit = if spec.get("backoffLimitPerIndex").exists() { i32::MAX as u32 } else { 6 };
-    let holds = |kind: &str| {
-        let mut conditions = status.get("conditions").items();
-        conditions.any(|item| item.get("type").as_str() == Some(kind) && item.get("status").text() == Some("True"))
-    };
+    let end = [("Complete", JobEnd::Complete), ("Failed", JobEnd::Failed)].into_iter().find_map(|(kind, end)| {
+        let holds = |item: &Value| item.get("type").as_str() == Some(kind) && item.get("status").text() == Some("True");
+        Some((end, status.get("conditions").items().find(holds)?))
+    });
     let mut count = |value| check.integer::<u32>(value).map(|count| count.min(i32::MAX as u32));
     JobRules {
         completions: count(spec.get("completions")).or((!spec.get("parallelism").exists()).then_some(1)),
@@ -137,7 +137,9 @@ fn job(check: &mut Check, spec: Value, status: Value) -> JobRules {
         suspended: check.flag(spec.get("suspend")),
         replaces_only_failed: replacement.unwrap_or(policy.exists()),
         on_disruption: on_disruption(check, policy),
-        end: holds("Complete").then_some(JobEnd::Complete).or(holds("Failed").then_some(JobEnd::Failed)),
+        end: end.map(|(end, _)| end),
+        ended: end.and_then(|(_, condition)| timestamp(condition.get("lastTransitionTime"))),
+        ttl: spec.get("ttlSecondsAfterFinished").as_i64().map(Span::seconds),
     }
 }
 

@@ -55,8 +55,10 @@ pub(super) fn workload(
     let status = object.get("status");
     let is_observed = status.get("observedGeneration").as_i64() >= metadata.value.get("generation").as_i64();
     let rollout = metadata.annotation("deployment.kubernetes.io/revision").text().map(Sym::from);
+    let owner = metadata.owner(check);
+    workload.is_controlled = owner.is_some();
     WorkloadObject {
-        owner: metadata.owner(check),
+        owner,
         exported: check.exported,
         sets_replicas: given_replicas.is_some(),
         current_label: current_label(kind, metadata, status),

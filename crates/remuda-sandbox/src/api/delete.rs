@@ -40,6 +40,7 @@ pub(super) fn one(call: &Call<'_>, state: &mut State) -> Result<Reply, Status> {
     }
     let doc = call.stored(&state.store)?;
     check_preconditions(&doc, body.at("preconditions"))?;
+    state.backend.judge(Via::Delete, &doc)?;
     let (last, gone) = state.delete(&doc, options(call, &body)?, Via::Delete);
     if !gone || matches!(resource, Resource::PODS | Resource::SERVICES | Resource::CLAIMS | Resource::VOLUMES) {
         return Ok(Reply::json(200, &call.view(last)));
@@ -57,6 +58,7 @@ pub(super) fn all(call: &Call<'_>, state: &mut State) -> Result<Reply, Status> {
     let mut items = Vec::new();
     for listed in filter.select(&docs, None) {
         if let Some(doc) = state.store.get(listed.resource, &listed.key).cloned() {
+            state.backend.judge(Via::Delete, &doc)?;
             items.push(call.view(state.delete(&doc, options, Via::Delete).0));
         }
     }

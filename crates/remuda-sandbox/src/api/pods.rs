@@ -24,6 +24,7 @@ pub(super) fn bind(call: &Call<'_>, state: &mut State) -> Result<Reply, Status> 
     let doc =
         state.store.get(Resource::PODS, &Key::of(&binding)).ok_or_else(|| Status::not_found(Resource::PODS, name))?;
     check_preconditions(doc, binding.at("metadata"))?;
+    state.backend.judge(Via::Binding, doc)?;
     let mut pod = doc.value();
     let obstacle = match pod.text("spec.nodeName") {
         _ if doc.deleting => Some("is being deleted, cannot be assigned to a host".to_owned()),
@@ -53,7 +54,7 @@ pub(super) fn evict(call: &Call<'_>, state: &mut State) -> Result<Reply, Status>
     }
     let (options, doc) = (delete::options(call, eviction.at("deleteOptions"))?, call.stored(&state.store)?);
     check_preconditions(&doc, eviction.at("deleteOptions.preconditions"))?;
-    state.backend.judge_eviction(&doc)?;
+    state.backend.judge(Via::Eviction, &doc)?;
     if !options.dry_run {
         let condition =
             json!({"type": "DisruptionTarget", "reason": "EvictionByEvictionAPI", "message": "Eviction API: evicting"});

@@ -150,8 +150,12 @@ impl Backend for Witness {
         self.0.lock().unwrap().push((change.via, change.old.is_some(), change.new.is_some()));
     }
 
-    fn judge_eviction(&self, pod: &Doc) -> Result<(), Status> {
-        if &*pod.key.name == "kept" { Err(Status::budget_violated("it is needed")) } else { Ok(()) }
+    fn judge(&self, via: Via, pod: &Doc) -> Result<(), Status> {
+        if via == Via::Eviction && &*pod.key.name == "kept" {
+            Err(Status::budget_violated("it is needed"))
+        } else {
+            Ok(())
+        }
     }
 
     fn pod_usage(&self, _: &Doc) -> Vec<(String, Usage)> {

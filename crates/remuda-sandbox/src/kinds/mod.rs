@@ -1,5 +1,6 @@
 //! What the API server knows about particular kinds: their defaults, first status and rules.
 
+mod charge;
 mod defaults;
 mod prepare;
 mod rules;
@@ -10,6 +11,7 @@ mod warnings;
 use remuda_model::Selector;
 use serde_json::Value;
 
+pub(crate) use self::charge::{charge, charges_in};
 pub(crate) use self::defaults::add_defaults;
 pub(crate) use self::prepare::{TEMPLATE_GENERATION, finish, prepare, qos_class};
 pub(crate) use self::rules::validate;

@@ -162,7 +162,9 @@ impl State {
 
     fn discard(&mut self, doc: &Doc, policy: &str) {
         // The backend may have changed it on hearing of an earlier deletion.
-        if let Some(doc) = self.store.get(doc.resource, &doc.key).cloned() {
+        if let Some(doc) = self.store.get(doc.resource, &doc.key).cloned()
+            && self.backend.judge(Via::Collector, &doc).is_ok()
+        {
             self.delete(&doc, DeleteOptions { policy, ..DeleteOptions::default() }, Via::Collector);
         }
     }

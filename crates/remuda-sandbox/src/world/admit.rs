@@ -1,10 +1,12 @@
-//! Admission: the model judges what a client writes, and what it adds to a pod is written into the document.
+//! Admission: the model and the engine judge what a client writes, and what a pod is given goes into its document.
 
+use std::sync::Arc;
+
+use remuda_engine::admission::{self, Refusal, Request};
 use remuda_model::read::{Object, PodObject};
-use remuda_model::{Cluster, Quantity, Time};
+use remuda_model::{Cluster, Quantity, Shape, Time};
 use serde_json::Value;
 
-use super::quota;
 use super::read::{self, POOLS};
 use super::render::{self, CLAIM_PROTECTION, VOLUME_PROTECTION};
 use crate::backend::{Via, Write};
@@ -29,15 +31,37 @@ pub(super) fn judge(cluster: &Cluster, write: &Write<'_>, document: &mut Value, 
         _ => {}
     }
     ask_the_model(cluster, write, document, store)?;
-    let is_rationed = store.list(Resource::QUOTAS, Some(document.text("metadata.namespace"))).next().is_some();
-    if old.is_none() && is_rationed && kinds::validate(resource, via, old, document).is_empty() {
-        let pod = match read::as_written(document) {
-            Ok(Object::Pod(given)) => Some(given.pod.shape.clone()),
-            _ => None,
-        };
-        quota::admit(resource, document, pod.as_ref().map(|shape| &*shape.spec), store).map_err(forbidden)?;
+    let namespace = document.text("metadata.namespace");
+    let is_rationed = store.list(Resource::QUOTAS, Some(namespace)).next().is_some();
+    if old.is_none()
+        && is_rationed
+        && resource != Resource::PODS
+        && kinds::validate(resource, via, old, document).is_empty()
+    {
+        let (charge, used) = (&kinds::charge(resource, || document.clone()), &kinds::charges_in(namespace, store));
+        ask_the_engine(cluster, Request::CreateOther { namespace: namespace.into(), charge, used }, resource, &name)?;
     }
     Ok(())
+}
+
+pub(super) fn ask_the_engine(
+    cluster: &Cluster,
+    request: Request,
+    resource: Resource,
+    name: &str,
+) -> Result<(), Status> {
+    admission::judge(cluster, request).map_err(|refusal| match refusal {
+        Refusal::Budget { budget, status } => Status::budget_violated(format!(
+            "The disruption budget {} needs {} healthy pods and has {} currently",
+            budget.name, status.desired_healthy, status.healthy
+        )),
+        Refusal::ManyBudgets(_) => Status::new(
+            500,
+            "",
+            "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.",
+        ),
+        other => Status::forbidden(resource, name, other),
+    })
 }
 
 fn protect(document: &mut Value, finalizer: &str) {
@@ -105,7 +129,10 @@ fn ask_the_model(cluster: &Cluster, write: &Write<'_>, document: &mut Value, sto
             render::write_tolerations(document.slot("spec"), &given.admitted(cluster.policies()).0.spec);
             return Ok(());
         }
-        Object::Pod(given) => admit_pod(cluster, given, document).map_err(forbidden)?,
+        Object::Pod(given) => {
+            let shape = admit_pod(cluster, given, document).map_err(forbidden)?;
+            ask_the_engine(cluster, Request::Create(&shape), resource, &name)?;
+        }
         Object::Claim(claim) if old.is_none() => {
             let class = cluster.storage().class_of(claim).map(|class| class.name.as_str());
             if !document.has("spec.storageClassName") {
@@ -124,14 +151,16 @@ fn ask_the_model(cluster: &Cluster, write: &Write<'_>, document: &mut Value, sto
     }
     read::keep_fixed_parts(cluster, &mut object, old, document).map_err(forbidden)?;
     let mut trial = cluster.clone();
-    if let Object::Pod(given) = &object {
-        // The store refuses a second pod of one name, in its own words.
-        trial.pod_id(&given.pod.key()).into_iter().for_each(|id| trial.remove_pod(id));
+    // The store refuses a second pod of one name, in its own words.
+    if let Object::Pod(given) = &object
+        && let Some(namesake) = trial.pod_id(&given.pod.key())
+    {
+        trial.remove_pod(namesake);
     }
     trial.apply(&object, Time::default()).map_err(forbidden)
 }
 
-fn admit_pod(cluster: &Cluster, given: &PodObject, document: &mut Value) -> Result<(), String> {
+fn admit_pod(cluster: &Cluster, given: &PodObject, document: &mut Value) -> Result<Arc<Shape>, String> {
     let (policies, spec) = (cluster.policies(), &given.pod.shape.spec);
     if let Some(class) = spec.priority_class.filter(|class| policies.priority_class(*class).is_none()) {
         return Err(format!("no PriorityClass with name {class} was found"));
@@ -140,5 +169,7 @@ fn admit_pod(cluster: &Cluster, given: &PodObject, document: &mut Value) -> Resu
         return Err(format!("pod rejected: RuntimeClass {:?} not found", class.as_str()));
     }
     let (shape, verdict) = given.admitted(policies);
-    verdict.map(|()| render::write_admitted(document.slot("spec"), &shape.spec))
+    verdict?;
+    render::write_admitted(document.slot("spec"), &shape.spec);
+    Ok(shape)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::mem::take;
 
 use rayon::prelude::*;
-use remuda_document::Diagnostic;
+use remuda_document::{Diagnostic, Document};
 use remuda_model::read::Object;
 use remuda_model::{POOL_DEFINITION, PodKey, Sym, WorkloadKey, group_of, name_a_few, stable_hash};
 use remuda_sim::outcome::Happening;
@@ -40,6 +40,12 @@ impl Given {
         }
         let json = serde_json::to_vec(&document).ok().filter(|_| document.has("metadata.name"))?;
         Some(Given { kind: kind.into(), api_version: found.api_version.unwrap_or_default().into(), json: json.into() })
+    }
+
+    pub(super) fn quota(&self) -> Option<Object> {
+        let document = (self.kind == "ResourceQuota").then(|| Document::from_json(&self.value()))?;
+        let api_version = Some(self.api_version.as_str()).filter(|version| !version.is_empty());
+        remuda_model::read::object(Some(&self.kind), api_version, document.root()).ok()
     }
 
     fn value(&self) -> Value {

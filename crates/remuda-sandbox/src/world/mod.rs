@@ -4,13 +4,13 @@
 //! (`publish`, `render`). No rule of Kubernetes is decided here.
 
 mod admit;
-mod adoption;
+
 mod commands;
 mod events;
 mod given;
 mod pace;
 mod publish;
-mod quota;
+
 mod read;
 mod remote;
 mod render;
@@ -24,7 +24,7 @@ use std::time::{Duration, Instant};
 
 use remuda_document::Diagnostic;
 use remuda_engine::Settings;
-use remuda_engine::budget::{self, Refusal};
+use remuda_engine::admission;
 use remuda_load::Request;
 use remuda_model::{
     Deadlines, IdMap, Labels, Node, NodeId, Pod, PodId, PodKey, Span, Sym, Time, WorkloadId, WorkloadKey,
@@ -39,8 +39,9 @@ use self::publish::Dirty;
 pub use self::remote::{Remote, RemoteError};
 use self::script::Cue;
 pub use self::script::Script;
-use crate::backend::{Backend, Usage, Write, Written};
+use crate::backend::{Backend, Usage, Via, Write, Written};
 use crate::clock;
+use crate::resource::Resource;
 use crate::server::Server;
 use crate::status::Status;
 use crate::store::{Doc, Store};
@@ -71,6 +72,10 @@ impl Sandbox {
     pub fn load(request: &Request, settings: Settings, seed: u64, speed: f64) -> Result<Sandbox, Vec<Diagnostic>> {
         let (mut loaded, given) = remuda_load::load_keeping(request, Given::keep)?;
         let given: Vec<Given> = given.into_iter().flatten().collect();
+        // The loader leaves quotas out, since they bind in no rehearsal.
+        for quota in given.iter().filter_map(Given::quota) {
+            loaded.cluster.store(&quota);
+        }
         let mut warnings = std::mem::take(&mut loaded.warnings);
         warnings.extend(given::unserved(&given));
         Ok(Sandbox { bridge: Bridge::new(World::served(loaded, settings, seed), given, speed), warnings })
@@ -105,7 +110,7 @@ struct Bridge {
     /// The conditions that clients have written into each node's status, which `recover` clears.
     patched: IdMap<Node, BTreeSet<Sym>>,
     dirty: Dirty,
-    /// When `minReadySeconds` next changes a workload's status, or a finished Job is due to go.
+    /// When `minReadySeconds` next changes a workload's status.
     maturing: Deadlines<WorkloadId>,
     /// The steps still to be played, by time.
     cues: VecDeque<(Time, Cue)>,
@@ -199,19 +204,16 @@ impl Backend for Bridge {
         self.take_in(change, store);
     }
 
-    fn judge_eviction(&self, pod: &Doc) -> Result<(), Status> {
-        match self.pod_of(pod).and_then(|id| budget::judge_eviction(self.world.cluster(), id).err()) {
-            None => Ok(()),
-            Some(Refusal::Budget { budget, status }) => Err(Status::budget_violated(format!(
-                "The disruption budget {} needs {} healthy pods and has {} currently",
-                budget.name, status.desired_healthy, status.healthy
-            ))),
-            Some(Refusal::ManyBudgets(_)) => Err(Status::new(
-                500,
-                "",
-                "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.",
-            )),
-        }
+    fn judge(&self, via: Via, doc: &Doc) -> Result<(), Status> {
+        let Some(id) = Some(doc).filter(|doc| doc.resource == Resource::PODS).and_then(|doc| self.pod_of(doc)) else {
+            return Ok(());
+        };
+        let request = match via {
+            Via::Binding => admission::Request::Bind(id),
+            Via::Eviction => admission::Request::Evict(id),
+            _ => admission::Request::Delete(id),
+        };
+        admit::ask_the_engine(self.world.cluster(), request, doc.resource, &doc.key.name)
     }
 
     fn node_usage(&self, node: &Doc) -> Option<Usage> {

@@ -2,12 +2,14 @@
 
 use remuda_engine::capacity::delete_pool;
 use remuda_model::read::{NodeObject, Object, PodObject};
-use remuda_model::{self as model, Cause, Cluster, NodeId, PodId, Shape, Span, Sym, Time, WorkloadKey, names};
+use remuda_model::{
+    self as model, Cause, Cluster, NodeId, PodId, Shape, Span, Sym, Time, WorkloadId, WorkloadKey, names,
+};
 use remuda_sim::Step;
 use remuda_sim::scenario::{NodeStep, Nodes};
 use serde_json::Value;
 
-use super::read::{self, POOLS};
+use super::read::{self, POOLS, REVISIONS};
 use super::{Bridge, render};
 use crate::backend::{Via, Written};
 use crate::json::Json;
@@ -71,10 +73,20 @@ impl Bridge {
             self.world.write(|cluster, _| cluster.update_workload(id, |workload| workload.owner = None));
         }
         if change.old.is_none() {
-            self.adopt_orphans(id, doc, store);
+            self.adopt_revisions(id, doc, store);
         }
         self.workloads.insert(id, key);
         self.dirty.workloads.insert(id);
+    }
+
+    /// The world adopts pods and ReplicaSets, but has no ControllerRevisions.
+    fn adopt_revisions(&self, id: WorkloadId, owner: &Doc, store: &mut Store) {
+        let has_revisions = matches!(owner.resource, Resource::STATEFUL_SETS | Resource::DAEMON_SETS);
+        let Some(workload) = self.world.cluster().workload(id).filter(|_| has_revisions) else { return };
+        let is_wanted = |doc: &&Doc| !doc.has_owners() && !doc.deleting && workload.selector.matches(&doc.labels);
+        for orphan in store.list(REVISIONS, Some(&owner.key.namespace)).filter(is_wanted).cloned().collect::<Vec<_>>() {
+            store.edit(REVISIONS, &orphan.key, |it| it.push("metadata.ownerReferences", render::controlled_by(owner)));
+        }
     }
 
     fn pod_written(&mut self, change: &Written<'_>, doc: &Doc) {

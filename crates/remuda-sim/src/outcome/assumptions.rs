@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use remuda_document::Diagnostic;
+use remuda_engine::admission::budget;
 use remuda_engine::capacity::PoolReport;
 use remuda_engine::drain::DrainReport;
 use remuda_engine::settings::Timings;
-use remuda_engine::{Report, budget, node_repair};
+use remuda_engine::{Report, node_repair};
 use remuda_model::{Node, Note, NoteKind, Rules, WorkloadKey, name_a_few};
 
 use super::build::Chosen;

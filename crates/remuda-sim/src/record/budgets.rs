@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use imbl::OrdMap;
-use remuda_engine::budget;
+use remuda_engine::admission::budget;
 use remuda_model::{Cause, Key, Pod, WorkloadKey};
 use rustc_hash::FxHashMap;
 

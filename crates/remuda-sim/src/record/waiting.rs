@@ -129,5 +129,5 @@ pub(super) fn job_failure(scene: &Scene, id: WorkloadId) -> Option<Trouble> {
 /// Why its pods cannot be made.
 pub(super) fn refusal(scene: &Scene, id: WorkloadId) -> Option<Trouble> {
     let mut troubles = scene.cluster.family(id).into_iter().filter_map(|member| scene.workloads.trouble(member));
-    troubles.find(|trouble| matches!(trouble, Trouble::Refused(_) | Trouble::TooManyPods { .. }))
+    troubles.find(|trouble| matches!(trouble, Trouble::Refused { .. } | Trouble::TooManyPods { .. }))
 }

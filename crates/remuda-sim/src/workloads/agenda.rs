@@ -44,6 +44,7 @@ pub(super) fn draw_up<'a>(common: &mut Common, tick: &mut Tick<'a>, everything: 
     if !everything {
         agenda.add_adopters(tick.cluster);
     }
+    agenda.add_rationed(common, tick);
     agenda.add_daemon_sets(tick.cluster);
     agenda.add_deployments(tick.cluster);
     agenda
@@ -92,6 +93,18 @@ impl<'a> Agenda<'a> {
             let sets = cluster.workloads().filter(|(_, row)| row.rules == Rules::ReplicaSet);
             sets.filter(|(_, set)| namespaces.contains(&set.key.namespace))
                 .for_each(|(id, _)| self.errand(id).survey = true);
+        }
+    }
+
+    /// A pod that ends or goes may leave room in a quota.
+    fn add_rationed(&mut self, common: &Common, tick: &Tick) {
+        let frees_room = |change: &Change| {
+            matches!(change, Change::Pod(PodChange { what: PodEvent::Finished(_) | PodEvent::Removed(_), .. }))
+        };
+        if !tick.cluster.policies().quotas.is_empty() && tick.changes.iter().any(frees_room) {
+            for id in common.troubles.keys() {
+                self.errand(*id);
+            }
         }
     }
 

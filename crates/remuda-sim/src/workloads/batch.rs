@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use remuda_engine::admission::Refusal;
 use remuda_model::{Claim, Cluster, Key, Labels, Pod, PodId, PodKey, Shape, Span, Sym, Template, admit};
 
 use super::Trouble;
@@ -15,7 +16,7 @@ pub(super) const ALPHABET: &[u8; 27] = b"bcdfghjklmnpqrstvwxz2456789";
 const LONGEST_PREFIX: usize = 58;
 const SUFFIX_LENGTH: usize = 5;
 
-/// A template that has been through admission.
+/// A template with all that admission adds.
 pub(super) struct Batch {
     template: Arc<Template>,
     shape: Arc<Shape>,
@@ -28,21 +29,35 @@ impl Batch {
             return None;
         }
         let admitted = admit(visit.cluster(), visit.workload.key.namespace, template);
-        visit.set_trouble(admitted.as_ref().err().map(|refusal| Trouble::Refused(refusal.as_str().into())));
+        visit.set_trouble(
+            admitted
+                .as_ref()
+                .err()
+                .map(|refusal| Trouble::Refused { pod: None, refusal: Refusal::Template(refusal.as_str().into()) }),
+        );
         let shape = admitted.ok()?;
         visit.note_batch();
         Some(Batch { template: template.clone(), shape })
     }
 
-    /// Adds a pod with a generated name.
-    pub(super) fn add(&self, visit: &mut Visit, pinned_to: Option<Sym>) -> PodId {
+    /// Adds a pod with a generated name, unless it is refused.
+    pub(super) fn add(&self, visit: &mut Visit, pinned_to: Option<Sym>) -> Option<PodId> {
         let name = generate_name(visit);
-        let pod = self.pod(visit, name, &[], &[]);
-        visit.tick.cluster.add_pod(Pod { pinned_to, ..pod })
+        let pod = self.pod(visit, name, &[], &[])?;
+        Some(visit.tick.cluster.add_pod(Pod { pinned_to, ..pod }))
     }
 
     /// A pod with labels and claims of its own, not yet added. Its claims are made, unless they are there already.
-    pub(super) fn pod(&self, visit: &mut Visit, name: Arc<str>, labels: &[(Sym, Sym)], claims: &[Claim]) -> Pod {
+    pub(super) fn pod(
+        &self,
+        visit: &mut Visit,
+        name: Arc<str>,
+        labels: &[(Sym, Sym)],
+        claims: &[Claim],
+    ) -> Option<Pod> {
+        if !visit.may_create(&name, &self.shape) {
+            return None;
+        }
         if visit.workload.min_ready > Span::ZERO && visit.now() == visit.tick.origin && !visit.tick.resting {
             visit.common.made_at_origin.insert(name.clone());
         }
@@ -62,13 +77,13 @@ impl Batch {
             let claims = own_claims.into_iter().chain(self.shape.claims.iter().copied()).collect();
             Shape::new(namespace, labels, annotations.clone(), spec.clone(), claims)
         };
-        Pod {
+        Some(Pod {
             node: self.template.node_name,
             bound: self.template.node_name.map(|_| visit.now()),
             gated: self.template.gated,
             revision: self.template.fingerprint,
             ..Pod::new(name, shape, visit.id, visit.now())
-        }
+        })
     }
 }
 

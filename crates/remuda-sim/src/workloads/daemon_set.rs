@@ -61,7 +61,8 @@ pub(super) fn desired(known: Option<&DaemonSet>, cluster: &Cluster, workload: &W
 }
 
 impl DaemonSet {
-    pub(super) fn meet(visit: &Visit) -> DaemonSet {
+    pub(super) fn meet(visit: &mut Visit) -> DaemonSet {
+        super::adoption::on_creation(visit);
         DaemonSet::unfiled(Revisions::new(visit, false))
     }
 
@@ -216,7 +217,7 @@ impl DaemonSet {
         }
         let Some(batch) = Batch::open(visit, &self.template, nodes.len() as u32) else { return };
         for node in nodes {
-            let pod = batch.add(visit, Some(node));
+            let Some(pod) = batch.add(visit, Some(node)) else { return };
             self.posts.get_or_insert_default().entry(node).or_default().pods.push(pod);
             self.manage(visit, rolling, node);
         }
@@ -236,7 +237,7 @@ fn dismiss(visit: &mut Visit, pods: &[PodId], applies: impl Fn(&Pod) -> bool) ->
     for id in pods {
         if visit.cluster().pod(*id).is_some_and(|pod| pod.owner == visit.id && applies(pod)) {
             let cause = untolerated(visit.cluster(), *id).unwrap_or(Cause::Owner);
-            visit.tick.cluster.delete_pod(*id, cause, None, visit.tick.now);
+            visit.delete_for(*id, cause);
         }
     }
     Crew::default()

@@ -67,6 +67,7 @@ impl Job {
         } else {
             self.resize(visit, &rules);
         }
+        rules.ended = rules.end.map(|_| visit.now());
         if visit.workload.rules != Rules::Job(rules) {
             visit.tick.cluster.update_workload(visit.id, |workload| workload.rules = Rules::Job(rules));
         }

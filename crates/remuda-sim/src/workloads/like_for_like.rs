@@ -69,8 +69,13 @@ impl LikeForLike {
             return;
         }
         visit.note_batch();
-        for old in due.into_iter().filter_map(|id| self.lost.remove(&id)) {
+        for id in due {
+            let Some(old) = self.lost.get(&id).cloned() else { continue };
             let name = if keeps_names { old.name } else { batch::generate_name(visit) };
+            if !visit.may_create(&name, &old.shape) {
+                return;
+            }
+            self.lost.remove(&id);
             let pod = Pod { pinned_to: old.pinned_to, ..Pod::new(name, old.shape, visit.id, visit.now()) };
             self.kept.insert(visit.tick.cluster.add_pod(pod));
         }

@@ -13,11 +13,13 @@ mod revision;
 mod stateful_set;
 mod static_pod;
 mod trouble;
+mod ttl;
 mod visit;
 
 use std::sync::Arc;
 
 use imbl::{OrdMap, OrdSet};
+use remuda_engine::admission;
 use remuda_model::{Cause, Cluster, Deadlines, IdMap, Phase, Rng, Rules, Sym, Time, Workload, WorkloadId};
 
 pub(crate) use self::trouble::Trouble;
@@ -56,6 +58,8 @@ struct Common {
     troubles: OrdMap<WorkloadId, Trouble>,
     /// The names of the pods that were made at time 0 itself, if `minReadySeconds` applies to them.
     made_at_origin: OrdSet<Arc<str>>,
+    /// Only then does a finished Job expire, or a new Deployment, StatefulSet or DaemonSet adopt orphans.
+    is_served: bool,
 }
 
 impl Workloads {
@@ -67,6 +71,7 @@ impl Workloads {
                 paces: IdMap::default(),
                 troubles: OrdMap::new(),
                 made_at_origin: OrdSet::new(),
+                is_served: false,
             },
             deployments: IdMap::default(),
             stateful_sets: IdMap::default(),
@@ -76,6 +81,14 @@ impl Workloads {
             mirrors: Mirrors::default(),
             scope: None,
             stale: true,
+        }
+    }
+
+    /// From now on the cluster has clients.
+    pub(crate) fn serve(&mut self, now: Time) {
+        self.common.is_served = true;
+        for (id, _) in self.jobs.iter() {
+            self.common.timers.set(id, now);
         }
     }
 
@@ -124,16 +137,6 @@ impl Workloads {
         self.common.paces.get_or_insert_with(id, Pace::default).slow_down();
     }
 
-    /// Deletes a workload, and in the background all that it owns, as `kubectl delete` does.
-    pub(crate) fn delete(&mut self, tick: &mut Tick, id: WorkloadId) {
-        for member in tick.cluster.family(id).into_iter().rev() {
-            for pod in tick.cluster.pods_of(member).map(|(pod, _)| pod).collect::<Vec<_>>() {
-                tick.cluster.delete_pod(pod, Cause::Deleted, None, tick.now);
-            }
-            tick.cluster.remove_workload(member);
-        }
-    }
-
     fn own_desired(&self, cluster: &Cluster, id: WorkloadId) -> u32 {
         let Some(workload) = cluster.workload(id) else { return 0 };
         match &workload.rules {
@@ -177,6 +180,7 @@ impl Workloads {
                 let job = self.jobs.get_or_insert_with(id, || Arc::new(Job::meet(visit, rules)));
                 if in_scope {
                     Arc::make_mut(job).reconcile(visit, *rules, errand);
+                    ttl::expire(visit, rules);
                 }
             }
             Rules::LikeForLike { keeps_names } => {
@@ -208,6 +212,17 @@ impl Workloads {
         self.daemon_sets.remove(id);
         self.jobs.remove(id);
         self.unknown_owners.remove(id);
+    }
+}
+
+/// Deletes a workload, and in the background all that it owns, as `kubectl delete` does.
+pub(crate) fn delete(tick: &mut Tick, id: WorkloadId) {
+    for member in tick.cluster.family(id).into_iter().rev() {
+        for pod in tick.cluster.pods_of(member).map(|(pod, _)| pod).collect::<Vec<_>>() {
+            // A pod that may not be deleted outlives its owner.
+            let _ = admission::delete(tick.cluster, pod, Cause::Deleted, None, tick.now);
+        }
+        tick.cluster.remove_workload(member);
     }
 }
 

@@ -23,7 +23,7 @@ pub(super) fn reconcile(visit: &mut Visit) {
 /// Makes pods from the workload's template, if it may just now.
 pub(super) fn add_pods(visit: &mut Visit, count: u32) -> Vec<PodId> {
     let Some(batch) = Batch::open(visit, &visit.workload.template, count) else { return Vec::new() };
-    (0..count).map(|_| batch.add(visit, None)).collect()
+    (0..count).map_while(|_| batch.add(visit, None)).collect()
 }
 
 /// The pods are ranked once, so a crowded node is not counted again between victims.

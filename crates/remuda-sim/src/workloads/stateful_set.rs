@@ -34,7 +34,8 @@ pub(super) struct StatefulSet {
 }
 
 impl StatefulSet {
-    pub(super) fn meet(visit: &Visit) -> StatefulSet {
+    pub(super) fn meet(visit: &mut Visit) -> StatefulSet {
+        super::adoption::on_creation(visit);
         let revisions = Revisions::new(visit, true);
         StatefulSet::unfiled(revisions.latest.clone(), revisions, 0..0)
     }
@@ -147,8 +148,8 @@ impl StatefulSet {
             for ordinal in ordinals {
                 let name = key_of(visit, ordinal).name;
                 let labels = [(POD_NAME_LABEL, Sym::from(&*name)), (POD_INDEX_LABEL, ordinal.to_string().into())];
-                let pod =
-                    batch.pod(visit, name, &labels.map(|(key, value)| (key.into(), value)), &rules.claim_templates);
+                let labels = labels.map(|(key, value)| (key.into(), value));
+                let Some(pod) = batch.pod(visit, name, &labels, &rules.claim_templates) else { return };
                 visit.tick.cluster.add_pod(pod);
                 self.file(visit, ordinal);
             }
@@ -173,7 +174,7 @@ fn key_of(visit: &Visit, ordinal: u32) -> PodKey {
     PodKey { namespace: key.namespace, name: format!("{}-{ordinal}", key.name).into() }
 }
 
-fn ordinal_of(visit: &Visit, pod: &str) -> Option<u32> {
+pub(super) fn ordinal_of(visit: &Visit, pod: &str) -> Option<u32> {
     pod.strip_prefix(visit.workload.key.name.as_str())?.strip_prefix('-')?.parse().ok()
 }
 

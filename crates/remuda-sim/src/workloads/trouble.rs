@@ -3,12 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
+use remuda_engine::admission::Refusal;
 use remuda_model::Span;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Trouble {
-    /// The API server refuses its pods, in these words.
-    Refused(Arc<str>),
+    /// The API server refuses its pods: all of them, or this one and those after it.
+    Refused {
+        pod: Option<Arc<str>>,
+        refusal: Refusal,
+    },
     /// It asks for more pods than a simulation holds.
     TooManyPods {
         limit: u32,
@@ -24,7 +28,7 @@ pub(crate) enum Trouble {
 impl fmt::Display for Trouble {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Trouble::Refused(message) => write!(f, "the API server refuses its pods: {message}"),
+            Trouble::Refused { refusal, .. } => write!(f, "the API server refuses its pods: {refusal}"),
             Trouble::TooManyPods { limit } => {
                 write!(f, "its pods were not made, since Remuda simulates at most {limit} pods")
             }

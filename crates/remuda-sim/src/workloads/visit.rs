@@ -1,6 +1,9 @@
 //! What a controller has to hand while it reconciles one workload.
 
-use remuda_model::{Cause, Cluster, Pod, PodId, Span, Time, Workload, WorkloadId};
+use std::sync::Arc;
+
+use remuda_engine::admission::{self, Request};
+use remuda_model::{Cause, Cluster, Pod, PodId, Shape, Span, Time, Workload, WorkloadId};
 
 use super::pace::Pace;
 use super::{Common, Trouble};
@@ -58,8 +61,22 @@ impl Visit<'_, '_> {
         self.common.paces.get_or_insert_with(self.id, Pace::default).note_batch(self.tick);
     }
 
+    /// If not, the workload is in trouble until a pod is let through.
+    pub(super) fn may_create(&mut self, name: &Arc<str>, shape: &Shape) -> bool {
+        let refusal = admission::judge(self.cluster(), Request::Create(shape)).err();
+        let is_admitted = refusal.is_none();
+        self.set_trouble(refusal.map(|refusal| Trouble::Refused { pod: Some(name.clone()), refusal }));
+        is_admitted
+    }
+
     pub(super) fn delete(&mut self, pod: PodId) {
-        self.tick.cluster.delete_pod(pod, Cause::Owner, None, self.tick.now);
+        self.delete_for(pod, Cause::Owner);
+    }
+
+    pub(super) fn delete_for(&mut self, pod: PodId, cause: Cause) {
+        if let Err(refusal) = admission::delete(self.tick.cluster, pod, cause, None, self.tick.now) {
+            self.set_trouble(Some(Trouble::Refused { pod: None, refusal }));
+        }
     }
 
     pub(super) fn set_trouble(&mut self, trouble: Option<Trouble>) {

@@ -33,7 +33,8 @@ impl World {
     /// As [`World::new`], but a pod that names another scheduler is left for it, and changes are kept for
     /// [`World::take_news`].
     pub fn served(loaded: Loaded, settings: Settings, seed: u64) -> World {
-        let world = World::scheduling(loaded, settings, seed, Serves::Named(names::DEFAULT_SCHEDULER.into()));
+        let mut world = World::scheduling(loaded, settings, seed, Serves::Named(names::DEFAULT_SCHEDULER.into()));
+        world.workloads.serve(world.now);
         World { tap: Some(Tap::default()), ..world }
     }
 
@@ -89,7 +90,10 @@ impl World {
     pub fn trouble(&self, workload: WorkloadId) -> Option<(&'static str, String)> {
         let trouble = self.workloads.trouble(workload)?;
         let reason = match &trouble {
-            Trouble::Refused(message) => return Some(("FailedCreate", format!("pods are forbidden: {message}"))),
+            Trouble::Refused { pod, refusal } => {
+                let subject = pod.as_ref().map_or("pods are".to_owned(), |name| format!("pods {name:?} is"));
+                return Some(("FailedCreate", format!("{subject} forbidden: {refusal}")));
+            }
             Trouble::TooManyPods { .. } => "FailedCreate",
             Trouble::ProgressDeadlineExceeded(_) => "ProgressDeadlineExceeded",
             Trouble::BackoffLimitExceeded { .. } => "BackoffLimitExceeded",

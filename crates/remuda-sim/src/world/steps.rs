@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use remuda_document::Diagnostic;
+use remuda_engine::admission::{Request, judge};
 use remuda_engine::capacity::{delete_pool, start_roll};
 use remuda_model::read::Object;
 use remuda_model::{
@@ -75,11 +76,14 @@ impl World {
             Step::DeleteWorkload(ref workload) => {
                 let id = workload.find(cluster, namespace)?;
                 let message = format!("{} is deleted", workload_name(cluster, id));
-                self.enact(("delete", false), message, |parts, tick| parts.workloads.delete(tick, id));
+                self.enact(("delete", false), message, |_, tick| crate::workloads::delete(tick, id));
             }
             Step::Usage(ref user, ref amounts) => self.set_usage(user, amounts)?,
             Step::DeletePod { ref pod, force } => {
                 let id = pod.find(cluster, namespace)?;
+                judge(cluster, Request::Delete(id)).map_err(|refusal| {
+                    Misstep::Refused(vec![Diagnostic::error(refusal.to_string()).at(pod.place.clone())])
+                })?;
                 let message = format!("{} is deleted{}", pod_name(cluster, id), if force { " by force" } else { "" });
                 self.enact(("delete", true), message, |_, tick| {
                     tick.cluster.delete_pod(id, Cause::Deleted, force.then_some(Span::ZERO), tick.now);

@@ -6,7 +6,7 @@ use remuda_model::{Budget, Cluster, Key, Node, NodeId, Pod, PodId, Rules, Sym, T
 use rustc_hash::FxHashMap;
 
 use super::evictions;
-use crate::budget;
+use crate::admission::budget;
 use crate::capacity::AutoscalerSettings;
 use crate::drain::loss::{SAFE_TO_EVICT, SAFE_VOLUMES, data_on_node};
 

@@ -7,7 +7,7 @@ use remuda_model::{Cause, Pod, PodId, Pool, Removal, RemovalStage, Status, Time,
 use super::marks::{self, Mark};
 use super::stages::{Member, Progress, came_back};
 use super::{blockers, evictions};
-use crate::budget::judge_eviction;
+use crate::admission::{self, Request};
 use crate::capacity::PoolReport;
 use crate::capacity::packing::rescheduling::Rescheduling;
 use crate::capacity::reconciler::Reconcile;
@@ -84,7 +84,7 @@ impl Reconcile<'_> {
         let mut pods: Vec<_> =
             cluster.tenants(id).filter(|(_, pod)| blockers::must_leave(cluster, pod)).filter(is_due).collect();
         // While one cannot go at all, evicting the others would gain nothing.
-        let is_refused = |(pod, _): &(PodId, &Pod)| judge_eviction(cluster, *pod).is_err();
+        let is_refused = |(pod, _): &(PodId, &Pod)| admission::judge(cluster, Request::Evict(*pod)).is_err();
         if !has_begun && pods.iter().any(is_refused) {
             pods.retain(is_refused);
         } else if !has_begun
@@ -101,7 +101,7 @@ impl Reconcile<'_> {
                 why: format!("{} could not be evicted, since {why}", pod.key()),
                 refused: Some(pod.owner),
             };
-            match judge_eviction(&after, pod_id) {
+            match admission::judge(&after, Request::Evict(pod_id)) {
                 Ok(()) => {
                     if blockers::must_leave(cluster, pod) {
                         let asked = evictions::note(&mut self.update.pool.status, cluster, pod, machine, self.now);
@@ -122,7 +122,7 @@ impl Reconcile<'_> {
                         node: node.name,
                         pod: pod.key(),
                         owner: pod.owner,
-                        budget: refusal.budget(),
+                        budget: refusal.budget().unwrap_or_default(),
                     };
                     self.update.then.push(Action::Report(Report::Drain(report)));
                 }

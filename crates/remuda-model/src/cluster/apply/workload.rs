@@ -110,7 +110,7 @@ fn edited(old: &Workload, given: &WorkloadObject) -> Result<Workload, String> {
             return Err("a Job's template cannot be changed".into());
         }
         (Rules::Job(job), Rules::Job(held)) => {
-            (job.succeeded, job.failed, job.end) = (held.succeeded, held.failed, held.end);
+            (job.succeeded, job.failed, job.end, job.ended) = (held.succeeded, held.failed, held.end, held.ended);
             (new.selector, new.template) = (old.selector.clone(), old.template.clone());
         }
         (Rules::StatefulSet(rules), Rules::StatefulSet(held)) => {

@@ -3,7 +3,7 @@
 use remuda_model::{PodSpec, ResourceList, Toleration, names};
 use serde_json::{Value, json};
 
-use super::{add_labels, amount};
+use super::add_labels;
 use crate::json::Json;
 
 pub(in crate::world) fn write_admitted(spec: &mut Value, admitted: &PodSpec) {
@@ -49,7 +49,6 @@ fn plain(toleration: &Toleration) -> Value {
 
 fn fill_amounts(holder: &mut Value, path: &str, amounts: &ResourceList) {
     for (name, quantity) in amounts.iter() {
-        let count = if name == names::CPU { quantity.millis() } else { quantity.units() };
-        holder.slot(path).object().entry(name.as_str()).or_insert_with(|| amount(&name, count).into());
+        holder.slot(path).object().entry(name.as_str()).or_insert_with(|| quantity.exactly(&name).into());
     }
 }

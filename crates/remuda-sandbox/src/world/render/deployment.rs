@@ -54,6 +54,13 @@ impl Bridge {
         true
     }
 
+    pub(super) fn write_adoption(&self, set: &Workload, store: &mut Store) {
+        let orphan = self.doc_of(set, store).filter(|doc| !doc.has_owners()).cloned();
+        if let Some((set, owner)) = orphan.zip(self.deployment_over(set, store).map(controlled_by)) {
+            store.edit(set.resource, &set.key, |document| document.push("metadata.ownerReferences", owner));
+        }
+    }
+
     pub(super) fn report_scaling(&self, set: &Workload, from: i64, store: &mut Store) {
         let (name, to) = (set.key.name, i64::from(set.replicas));
         let message =
@@ -128,9 +135,7 @@ impl Bridge {
     ) {
         let Rules::Deployment { rolling, paused, .. } = deployment.rules else { return };
         let (wanted, now) = (deployment.replicas, self.stamp(self.world.now()));
-        let spare = rolling.map_or(0, |it| {
-            it.max_unavailable.rounded_down(wanted).max(u32::from(it.max_surge.rounded_up(wanted) == 0))
-        });
+        let spare = rolling.map_or(0, |rolling| rolling.unavailable_of(wanted));
         let is_available = all.available >= wanted.saturating_sub(spare);
         let availability = match is_available {
             true => ("MinimumReplicasAvailable", "Deployment has minimum availability.".to_owned()),

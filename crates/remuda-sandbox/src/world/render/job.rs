@@ -1,22 +1,19 @@
-//! A Job's status, and its end.
+//! A Job's status.
 
-use remuda_model::{JobEnd, JobRules, Span, WorkloadId};
+use remuda_model::{JobEnd, JobRules, WorkloadId};
 use serde_json::{Value, json};
 
 use super::workload::Counts;
 use super::{condition_of, set_condition, set_count};
-use crate::clock;
+
 use crate::json::Json;
 use crate::store::{Doc, Store};
 use crate::world::Bridge;
 use crate::world::events::say;
 
-/// Jobs take no time here, so one that went at once would be gone before its maker, such as helm, could see it end.
-const SHORTEST_AFTERLIFE: Span = Span::seconds(10);
-
 impl Bridge {
     pub(super) fn write_job(
-        &mut self,
+        &self,
         (id, doc): (WorkloadId, &Doc),
         rules: &JobRules,
         counts: Counts,
@@ -55,14 +52,6 @@ impl Bridge {
             };
             for kind in kinds {
                 set_condition(document, (kind, "True"), (reason, &message), &now).set("lastProbeTime", now.as_str());
-            }
-        }
-        let ended = condition_of(document, kinds[1]).and_then(|it| clock::parse(it.text("lastTransitionTime")));
-        if let Some((ended, ttl)) = ended.zip(document.at("spec.ttlSecondsAfterFinished").as_i64()) {
-            let ended = ended - self.offset;
-            match (ended + Span::seconds(ttl)).max(ended.max(self.world.origin()) + SHORTEST_AFTERLIFE) {
-                due if due > self.world.now() => self.maturing.set(id, due),
-                _ => self.world.write(|cluster, _| cluster.remove_workload(id)),
             }
         }
     }

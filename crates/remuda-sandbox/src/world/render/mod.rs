@@ -85,16 +85,3 @@ fn drop_condition(document: &mut Value, kind: &str) {
         document.set_list("status.conditions", kept);
     }
 }
-
-/// An amount with nothing rounded off.
-fn bytes(amount: i64) -> String {
-    let unit = [(40, "Ti"), (30, "Gi"), (20, "Mi"), (10, "Ki")]
-        .into_iter()
-        .find(|(bits, _)| amount != 0 && amount % (1 << bits) == 0);
-    unit.map_or_else(|| amount.to_string(), |(bits, unit)| format!("{}{unit}", amount >> bits))
-}
-
-pub(super) fn amount(resource: &str, amount: i64) -> String {
-    let is_bytes = matches!(resource, "memory" | "ephemeral-storage") || resource.starts_with("hugepages-");
-    if is_bytes { bytes(amount) } else { remuda_model::format_amount(resource, amount) }
-}

@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use remuda_model::read::KEPT_ANNOTATIONS;
-use remuda_model::{Node, NodeId, Resources, Status, Sym, names};
+use remuda_model::{Node, NodeId, Resources, Status, Sym, exact_amount, names};
 use serde_json::{Value, json};
 
-use super::{add_labels, amount, condition_of, label_map, set_condition};
+use super::{add_labels, condition_of, label_map, set_condition};
 use crate::clock;
 use crate::json::Json;
 use crate::resource::Resource;
@@ -142,7 +142,7 @@ fn write_machine(id: NodeId, node: &Node, document: &mut Value) {
             .chain(other.iter().map(|(name, count)| (name.as_str(), count)))
             .filter(|(_, count)| **count > 0)
         {
-            document.slot(path).object().entry(name).or_insert_with(|| amount(name, *count).into());
+            document.slot(path).object().entry(name).or_insert_with(|| exact_amount(name, *count).into());
         }
     }
     let number = id.index() + 10;

@@ -1,11 +1,12 @@
-//! The statuses of budgets, pools and load balancers.
+//! The statuses of budgets, quotas, pools and load balancers.
 
-use remuda_engine::budget;
+use remuda_engine::admission::{budget, quota};
 use remuda_model::{self as model, PoolState, Sym, stable_hash};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{set_condition, truth};
 use crate::json::Json;
+use crate::kinds;
 use crate::resource::Resource;
 use crate::store::{Doc, Key, Store};
 use crate::world::Bridge;
@@ -32,6 +33,28 @@ impl Bridge {
             condition.set("message", "");
             condition.set("observedGeneration", generation);
         });
+    }
+
+    /// Counts again in the namespaces where anything has changed.
+    pub(in crate::world) fn render_quotas(&self, store: &mut Store) {
+        let cluster = self.world.cluster();
+        for namespace in store.take_touched_namespaces() {
+            for (key, held) in model::Key::within(&cluster.policies().quotas, namespace) {
+                let mut used = quota::used_by_pods(cluster, namespace, held);
+                if held.scopes.is_empty() {
+                    used.merge(&kinds::charges_in(&namespace, store), std::ops::Add::add);
+                }
+                let spelt =
+                    |(name, _): (Sym, _)| (name.as_str(), quota::spell(&name, used.get(&name).unwrap_or_default()));
+                store.edit(Resource::QUOTAS, &Key::new(&namespace, &key.name), |document| {
+                    document.set(
+                        "status.used",
+                        document.has("spec.hard").then(|| held.hard.iter().map(spelt).collect::<Value>()),
+                    );
+                    document.set("status.hard", document.at("spec.hard").clone());
+                });
+            }
+        }
     }
 
     pub(in crate::world) fn render_pool(&self, name: Sym, store: &mut Store) {

@@ -89,13 +89,15 @@ impl Bridge {
         document.list_mut("status.conditions").iter_mut().for_each(|condition| _ = condition.slot("lastProbeTime"));
     }
 
-    /// A ReplicaSet adopts pods, and lets them go.
+    /// Follows an adoption or a release.
     fn write_owner(&self, pod: &Pod, document: &mut Value, store: &Store) {
         let Some(owner) = self.world.cluster().workload(pod.owner) else { return };
         let named = document.list(OWNERS).iter().position(|it| it.flag("controller"));
         match (named, &owner.rules) {
-            (None, Rules::ReplicaSet) => {
-                self.doc_of(owner, store).into_iter().for_each(|doc| document.push(OWNERS, controlled_by(doc)))
+            (None, Rules::ReplicaSet | Rules::StatefulSet(_) | Rules::DaemonSet { .. }) => {
+                if let Some(doc) = self.doc_of(owner, store) {
+                    document.push(OWNERS, controlled_by(doc));
+                }
             }
             (Some(place), Rules::Bare)
                 if matches!(document.list(OWNERS)[place].text("kind"), "ReplicaSet" | "ReplicationController") =>

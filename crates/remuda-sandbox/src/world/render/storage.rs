@@ -1,9 +1,9 @@
 //! Claims and volumes.
 
-use remuda_model::{self as model, AccessModes, Claim, Kind, Pod, Requirement, Sym, Volume};
+use remuda_model::{self as model, AccessModes, Claim, Kind, Pod, Requirement, Sym, Volume, exact_amount, names};
 use serde_json::{Value, json};
 
-use super::{bytes, controlled_by, set_entry};
+use super::{controlled_by, set_entry};
 use crate::json::Json;
 use crate::kinds;
 use crate::resource::Resource;
@@ -154,6 +154,10 @@ fn add_claim(store: &mut Store, key: Key, mut claim: Value) {
         kinds::complete(Resource::CLAIMS, &mut claim, store);
         store.put(Resource::CLAIMS, claim);
     }
+}
+
+fn bytes(amount: i64) -> String {
+    exact_amount(names::MEMORY, amount)
 }
 
 fn plain_claim(claim: &Claim) -> Value {

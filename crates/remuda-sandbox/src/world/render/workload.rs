@@ -31,6 +31,7 @@ impl Bridge {
         if !self.workloads.contains_key(&id) && !self.make_replica_set(id, &workload, store) {
             return;
         }
+        self.write_adoption(&workload, store);
         let Some(doc) = self.doc_of(&workload, store).cloned() else { return };
         let path = match workload.rules {
             Rules::DaemonSet { .. } => return self.record_revision(id, &doc, store),

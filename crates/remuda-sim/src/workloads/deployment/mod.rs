@@ -9,9 +9,9 @@ use remuda_model::{Requirement, Rolling, Rules, Span, Template, Workload, Worklo
 
 use self::progress::Progress;
 use self::sizes::{Goal, Set, Sets};
-use super::replica_set;
 use super::revision::hash_label;
 use super::visit::Visit;
+use super::{adoption, replica_set};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Deployment {
@@ -28,6 +28,7 @@ impl Deployment {
     /// export is redacted or lacks ReplicaSets, and no rollout was asked for: the newest in use is taken to be the one.
     /// But a Deployment that is newer than that is a manifest laid over the export, and does ask for one.
     pub(super) fn meet(visit: &mut Visit) -> Deployment {
+        adoption::on_creation(visit);
         let fingerprint = visit.workload.template.fingerprint;
         let cluster = visit.cluster();
         let sets = || cluster.children(visit.id).iter().filter_map(|id| Some((*id, cluster.workload(*id)?)));

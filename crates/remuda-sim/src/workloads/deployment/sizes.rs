@@ -18,8 +18,7 @@ impl Goal {
     pub(super) fn new(replicas: u32, rolling: Option<Rolling>) -> Goal {
         let Some(rolling) = rolling else { return Goal { replicas, most: None, least_available: 0 } };
         let surge = rolling.max_surge.rounded_up(replicas);
-        // With neither allowed, nothing could ever move.
-        let unavailable = rolling.max_unavailable.rounded_down(replicas).max(u32::from(surge == 0));
+        let unavailable = rolling.unavailable_of(replicas);
         let most = if replicas == 0 { 0 } else { replicas.saturating_add(surge) };
         Goal { replicas, most: Some(most), least_available: replicas.saturating_sub(unavailable) }
     }

@@ -1,7 +1,7 @@
 //! The actions whose fate the view does not show yet, and what the API server says to each.
 
 use remuda_engine::Action;
-use remuda_engine::budget::judge_eviction;
+use remuda_engine::admission::{self, Request};
 use remuda_engine::capacity::PoolAction;
 use remuda_model::{Change, Cluster, NodeId, PodChange, PodEvent, PodId, Sym, Time};
 
@@ -104,7 +104,9 @@ fn pool_of(action: &PoolAction) -> Sym {
 /// Why the API server would turn an action down. A row that differs from the view's stands for a stale resourceVersion.
 pub(super) fn refusal(action: &Action, believed: &Cluster, truth: &Cluster) -> Option<Mishap> {
     let holds = match *action {
-        Action::Evict { pod, .. } if judge_eviction(truth, pod).is_err() => return Some(Mishap::RefusedEviction),
+        Action::Evict { pod, .. } if admission::judge(truth, Request::Evict(pod)).is_err() => {
+            return Some(Mishap::RefusedEviction);
+        }
         Action::Bind { pod, node } => truth.pod(pod).is_some_and(|pod| pod.is_unbound()) && truth.node(node).is_some(),
         Action::MarkUnschedulable { pod, .. } => truth.pod(pod).is_some_and(|pod| pod.is_unbound()),
         Action::Nominate { pod, .. } | Action::Delete { pod, .. } | Action::Evict { pod, .. } => {

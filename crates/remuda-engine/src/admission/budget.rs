@@ -1,11 +1,11 @@
 //! PodDisruptionBudgets as the disruption controller counts them, and the Eviction API's verdict on a pod.
 
-use std::fmt;
-
 use remuda_model::{
-    Budget, BudgetLimit, Cluster, Cohort, CountOrPercent, Key, Note, NoteKind, Phase, PodId, Rules, Workload,
-    WorkloadId, name_a_few,
+    Budget, BudgetLimit, Cluster, Cohort, CountOrPercent, Note, NoteKind, Phase, Rules, Workload, WorkloadId,
+    name_a_few,
 };
+
+use super::{Refusal, Request};
 
 /// A budget's `status`. All zero where it needs a replica count from an owner that has none, as upstream fails safe.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,41 +14,6 @@ pub struct BudgetStatus {
     pub healthy: u32,
     pub desired_healthy: u32,
     pub allowed: u32,
-}
-
-/// Why the Eviction API turns a pod down.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Refusal {
-    /// Status 429, which clients retry.
-    Budget { budget: Key, status: BudgetStatus },
-    /// Status 500, which they do not.
-    ManyBudgets(Vec<Key>),
-}
-
-impl Refusal {
-    /// The budget in the way, or the first of them.
-    pub fn budget(&self) -> Key {
-        match self {
-            Refusal::Budget { budget, .. } => *budget,
-            Refusal::ManyBudgets(budgets) => budgets.first().copied().unwrap_or_default(),
-        }
-    }
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Refusal::Budget { budget, status: BudgetStatus { expected: 0, .. } } => {
-                write!(f, "budget {budget} cannot work out how many pods to expect, so it allows no eviction")
-            }
-            Refusal::Budget { budget, status: BudgetStatus { healthy, desired_healthy, .. } } => {
-                write!(f, "budget {budget} allows no eviction: it needs {desired_healthy} Ready and has {healthy}")
-            }
-            Refusal::ManyBudgets(budgets) => {
-                write!(f, "it is under budgets {}, and the Eviction API accepts only one", name_a_few(budgets))
-            }
-        }
-    }
 }
 
 /// Counts from tallies, and visits no pod.
@@ -72,8 +37,8 @@ pub fn status(cluster: &Cluster, budget: &Budget) -> BudgetStatus {
     BudgetStatus { expected, healthy, desired_healthy, allowed }
 }
 
-/// What the API server would say to an Eviction of the pod now. One that is gone needs no permission.
-pub fn judge_eviction(cluster: &Cluster, pod: PodId) -> Result<(), Refusal> {
+pub(super) fn judge(cluster: &Cluster, request: Request) -> Result<(), Refusal> {
+    let Request::Evict(pod) = request else { return Ok(()) };
     let Some(pod) = cluster.pod(pod).filter(|pod| pod.is_active() && pod.phase != Phase::Pending) else {
         return Ok(());
     };
@@ -101,7 +66,9 @@ pub fn assumption(cluster: &Cluster) -> Option<Note> {
             let is_guessed = cluster.workload(owner).is_some_and(|owner| owner.implied && has_scale(owner));
             about.extend(cluster.workload(cluster.top_owner(owner)).filter(|_| is_guessed).map(|top| top.key));
         }
-        budgets.extend((about.len() > before).then_some(budget.key));
+        if about.len() > before {
+            budgets.push(budget.key);
+        }
     }
     let text = format!(
         "The owners of the pods under {} were not given. Each is taken to have a scale subresource that asks for the \
