@@ -92,6 +92,7 @@ fn convert(sharing: &Sharing, found: remuda_document::Object) -> Converted {
         |end| Diagnostic::warning("the file ends in the middle of a line, so it may be cut off").at(Some(end));
     let Reading { object, newest, exported, faults, slips, doubts } =
         sharing.read(found.kind, found.api_version, value);
+    let faults: Vec<Diagnostic> = faults.into_iter().map(|fault| fault.diagnostic).collect();
     // A file that is cut off has lost more than the end of one object.
     let may_stand = exported && slips.is_empty() && (faults.is_empty() || value.abrupt_end().is_none());
     let odd = faults.first().map(|fault| (fault, NoteKind::Unmodelled));

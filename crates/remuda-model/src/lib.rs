@@ -38,7 +38,8 @@ pub use objects::pod_spec::{
     Weighted,
 };
 pub use objects::policy::{
-    Bounds, CRITICAL_PRIORITY, LimitRange, Policies, Policy, PriorityClass, Quota, RuntimeClass,
+    Bounds, CRITICAL_PRIORITY, HIGHEST_USER_PRIORITY, LimitRange, Policies, Policy, PriorityClass, Quota, RuntimeClass,
+    SYSTEM_PRIORITY_CLASSES, system_priority,
 };
 pub use objects::pool::learned::{Learned, Purchase, PurchaseState, RETRY, Registration};
 pub use objects::pool::priorities::PoolPriorities;

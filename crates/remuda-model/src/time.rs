@@ -104,6 +104,8 @@ impl fmt::Display for Span {
 }
 
 /// Reads Go's durations (`1h30m`, `1.5s`, `0`), and also days (`2d`). Never negative.
+///
+/// By hand, since humantime and jiff read other grammars, with forms such as `5 minutes` that Go refuses.
 impl FromStr for Span {
     type Err = String;
 
@@ -140,28 +142,6 @@ impl FromStr for Span {
                 return Ok(Span(millis.round() as i64));
             }
             rest = tail;
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn durations_read_as_go_reads_them() {
-        for (text, millis) in [("0", 0), ("90s", 90_000), ("1h30m", 5_400_000), ("1.5m", 90_000), (".5s", 500)] {
-            assert_eq!(text.parse(), Ok(Span(millis)), "{text}");
-        }
-        for text in ["", "10", "s", "-5s", "5 minutes", "1..2s", "1e9s", "99999999999999999999h"] {
-            assert!(text.parse::<Span>().is_err(), "{text}");
-        }
-    }
-
-    #[test]
-    fn durations_print_briefly() {
-        for (seconds, text) in [(0, "0s"), (50, "50s"), (300, "5m"), (362, "6m02s"), (5400, "1h30m")] {
-            assert_eq!(Span::seconds(seconds).to_string(), text);
         }
     }
 }

@@ -59,7 +59,9 @@ impl Reader {
             _ => {
                 let Reading { object: read, faults, .. } =
                     sharing.read(Some(kind.name()), Some(kind.api_version()), object);
-                let fault = faults.first().map(|first| Fault { message: first.message().into(), reach: read.reach() });
+                let fault = faults
+                    .first()
+                    .map(|first| Fault { message: first.diagnostic.message().into(), reach: read.reach() });
                 (row(read, object), fault.map(Box::new))
             }
         };

@@ -10,7 +10,7 @@ use crate::conformance;
 /// What Remuda would hold of an object that was created, in a form that compares and prints.
 fn created(cluster: &Cluster, value: Value) -> Result<String, String> {
     let object = read::object(value.get("kind").as_str(), value.get("apiVersion").as_str(), value);
-    Ok(match object.map_err(|faults| faults[0].to_string())? {
+    Ok(match object.map_err(|faults| faults[0].diagnostic.to_string())? {
         Object::Pod(given) if given.exported => format!("{:?}", given.pod.shape),
         Object::Pod(given) => {
             let namespace = given.pod.shape.namespace;

@@ -6,8 +6,8 @@ mod runtime_class;
 use std::sync::Arc;
 
 use crate::{
-    CRITICAL_PRIORITY, Cluster, Effect, Labels, Operator, PodSpec, Policies, PriorityClass, Requirement, ResourceList,
-    Selector, Shape, Sym, Template, Toleration, names,
+    Cluster, Effect, Labels, Operator, PodSpec, Policies, PriorityClass, Requirement, ResourceList, Selector, Shape,
+    Sym, Template, Toleration, names, system_priority,
 };
 
 const DEFAULT_TOLERATION_SECONDS: i64 = 300;
@@ -54,12 +54,8 @@ fn copy_limits_to_requests(spec: &mut PodSpec) {
 impl Policies {
     /// One that was given, or one of the two that always exist.
     pub fn priority_class(&self, name: Sym) -> Option<PriorityClass> {
-        let system = |value| Some(PriorityClass { value, ..PriorityClass::default() });
-        match name.as_str() {
-            "system-cluster-critical" => system(CRITICAL_PRIORITY),
-            "system-node-critical" => system(CRITICAL_PRIORITY + 1000),
-            _ => self.priority_classes.get(&name).copied(),
-        }
+        let system = system_priority(&name).map(|value| PriorityClass { value, ..PriorityClass::default() });
+        system.or_else(|| self.priority_classes.get(&name).copied())
     }
 }
 

@@ -130,8 +130,12 @@ impl Cluster {
     fn link(&mut self, id: WorkloadId, old: Option<&Workload>, new: Option<&Workload>) {
         let (was, is) = (old.and_then(|old| old.owner), new.and_then(|new| new.owner));
         if was != is {
-            was.into_iter().for_each(|owner| self.edit_row(owner, |row| row.children.retain(|child| *child != id)));
-            is.into_iter().for_each(|owner| self.edit_row(owner, |row| row.children.push(id)));
+            if let Some(owner) = was {
+                self.edit_row(owner, |row| row.children.retain(|child| *child != id));
+            }
+            if let Some(owner) = is {
+                self.edit_row(owner, |row| row.children.push(id));
+            }
         }
         if new.is_some_and(|new| matches!(new.rules, Rules::DaemonSet { .. })) {
             self.daemon_sets.insert(id);

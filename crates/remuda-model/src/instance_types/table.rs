@@ -1,4 +1,6 @@
 //! A table of instance types, as an editor or a spreadsheet saves it.
+//!
+//! `csv` splits the rows. No crate finds the delimiter, skips a title or reads a price as a spreadsheet writes one.
 
 use std::collections::BTreeMap;
 

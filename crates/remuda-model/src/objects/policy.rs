@@ -91,3 +91,11 @@ pub struct Quota {
 
 /// Pods of this priority or more are critical: the kubelet never evicts them.
 pub const CRITICAL_PRIORITY: i32 = 2_000_000_000;
+pub const HIGHEST_USER_PRIORITY: i32 = 1_000_000_000;
+/// They always exist.
+pub const SYSTEM_PRIORITY_CLASSES: [(&str, i32); 2] =
+    [("system-cluster-critical", CRITICAL_PRIORITY), ("system-node-critical", CRITICAL_PRIORITY + 1000)];
+
+pub fn system_priority(class: &str) -> Option<i32> {
+    SYSTEM_PRIORITY_CLASSES.into_iter().find(|(name, _)| *name == class).map(|(_, value)| value)
+}

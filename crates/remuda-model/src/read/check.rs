@@ -1,11 +1,10 @@
 //! Typed reading of values that gathers every fault, and goes on.
 
-use std::fmt::Display;
 use std::str::FromStr;
 
 use remuda_document::{Diagnostic, Value, nearest};
 
-use super::UNDATED;
+use super::{Fault, FaultKind, UNDATED};
 use crate::{
     CountOrPercent, Labels, Quantity, ResourceList, Span, Sym, Time, check_label_key, check_label_value, names,
 };
@@ -17,7 +16,7 @@ pub const KEPT_ANNOTATIONS: [&str; 3] = ["remuda.dev/", "cluster-autoscaler.kube
 
 /// Each method gives `None` or an empty value for what is absent, `null` or at fault.
 pub(super) struct Check {
-    pub(super) faults: Vec<Diagnostic>,
+    pub(super) faults: Vec<Fault>,
     /// Of an export, as in [`super::Reading`]. In a manifest both are faults.
     pub(super) slips: Vec<Diagnostic>,
     pub(super) doubts: Vec<Diagnostic>,
@@ -41,27 +40,34 @@ impl Check {
         let before = self.faults.len();
         let read = read(self);
         if self.exported {
-            self.doubts.extend(self.faults.drain(before..));
+            self.doubts.extend(self.faults.drain(before..).map(|fault| fault.diagnostic));
         }
         read
     }
 
-    pub(super) fn report(&mut self, fault: impl FnOnce() -> Diagnostic) {
+    pub(super) fn report<F: Into<Fault>>(&mut self, fault: impl FnOnce() -> F) {
         // One value may break several rules for one reason.
-        let is_new = |fault: &Diagnostic| !self.faults.contains(fault);
-        let fault = (self.faults.len() < MOST_FAULTS).then(fault).filter(is_new);
-        self.faults.extend(fault);
+        if self.faults.len() < MOST_FAULTS
+            && let fault = fault().into()
+            && !self.faults.contains(&fault)
+        {
+            self.faults.push(fault);
+        }
     }
 
     /// The value cannot be read.
-    pub(super) fn fail(&mut self, value: Value, message: impl Display) {
-        self.report(|| Diagnostic::error(format!("{}: {message}", path_of(value))).at(value.place()));
+    pub(super) fn fail(&mut self, value: Value, kind: impl Into<FaultKind>) {
+        self.report(|| {
+            let kind = kind.into();
+            let diagnostic = Diagnostic::error(format!("{}: {kind}", path_of(value))).at(value.place());
+            Fault { path: value.path(), kind, diagnostic }
+        });
     }
 
     /// The value can be read, but the API server would refuse it now. It may have stored it under older rules.
-    pub(super) fn refuse(&mut self, value: Value, message: impl Display) {
+    pub(super) fn refuse(&mut self, value: Value, kind: impl Into<FaultKind>) {
         if !self.exported {
-            self.fail(value, message);
+            self.fail(value, kind);
         }
     }
 
@@ -77,7 +83,11 @@ impl Check {
     pub(super) fn required<'a>(&mut self, map: Value<'a>, key: &str) -> Value<'a> {
         let value = map.get(key);
         if (!value.exists() || value.as_str() == Some("")) && (map.is_map() || !map.exists()) && !self.admitted {
-            self.report(|| Diagnostic::error(format!("{} has no {key:?}", path_of(map))).at(map.key_place()));
+            self.report(|| {
+                let diagnostic = Diagnostic::error(format!("{} has no {key:?}", path_of(map))).at(map.key_place());
+                let path = format!("{}.{key}", map.path()).trim_start_matches('.').to_owned();
+                Fault { path, kind: FaultKind::Missing, diagnostic }
+            });
         }
         value
     }
@@ -132,7 +142,7 @@ impl Check {
         let number = self.expect(value, "a whole number", value.as_i64().or_else(|| value.as_str()?.parse().ok()))?;
         let fitted = T::try_from(number).ok();
         if fitted.is_none() {
-            self.fail(value, format_args!("{number} {}", if number < 0 { "is below 0" } else { "is too large" }));
+            self.fail(value, format!("{number} {}", if number < 0 { "is below 0" } else { "is too large" }));
         }
         fitted
     }
@@ -164,8 +174,8 @@ impl Check {
             let words: Vec<&str> = choices.iter().map(|(word, _)| *word).collect();
             match nearest(text, words.iter().copied()) {
                 _ if !self.exported && unrendered(text).is_some() => {}
-                Some(likely) => self.fail(value, format_args!("{text:?} is not known; did you mean {likely:?}?")),
-                None => self.fail(value, format_args!("{text:?} is not one of {}", words.join(", "))),
+                Some(likely) => self.fail(value, format!("{text:?} is not known; did you mean {likely:?}?")),
+                None => self.fail(value, format!("{text:?} is not one of {}", words.join(", "))),
             }
         }
         found

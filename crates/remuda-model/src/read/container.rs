@@ -2,6 +2,7 @@
 
 use remuda_document::Value;
 
+use super::FaultKind;
 use super::check::Check;
 use super::fields::{Fields, OF_POD_SPEC};
 use crate::{Container, HostPort, ResourceList, Role, Span, Sym};
@@ -54,14 +55,8 @@ pub(super) fn requests_and_limits(check: &mut Check, value: Value) -> (ResourceL
     }
     let (requests, limits) = (check.resources(value.get("requests")), check.resources(value.get("limits")));
     for (name, request) in requests.iter() {
-        let written = || value.get("requests").get(&name);
-        let is_exact = name.starts_with("hugepages-") || name.contains('/') && !name.contains("kubernetes.io/");
-        match limits.get(&name) {
-            limit if is_exact && limit != Some(request) => {
-                check.refuse(written(), "cannot be overcommitted, so it needs a limit of the same amount");
-            }
-            Some(limit) if request > limit => check.refuse(written(), "must not be more than its limit"),
-            _ => {}
+        if let Some(fault) = FaultKind::of_request(&name, request, limits.get(&name)) {
+            check.refuse(value.get("requests").get(&name), fault);
         }
     }
     (requests, limits)

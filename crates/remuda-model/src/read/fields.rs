@@ -75,7 +75,7 @@ impl Check {
                 let before = self.faults.len();
                 self.report(|| Diagnostic::error(message()).at(entry.key_place()).hint(hint));
                 if self.exported && self.slips.len() < MOST_FAULTS {
-                    self.slips.extend(self.faults.drain(before..));
+                    self.slips.extend(self.faults.drain(before..).map(|fault| fault.diagnostic));
                 }
             }
         }

@@ -2,30 +2,9 @@
 
 use remuda_document::Value;
 
+use super::defaults::{OF_TEMPLATE, image_pull_policy};
 use crate::{Quantity, names, stable_hash};
 
-/// Whatever structure they are in, these mean the same as leaving the field out.
-const DEFAULTS: [(&str, &str); 19] = [
-    ("apiVersion", "v1"),
-    ("defaultMode", "420"),
-    ("divisor", "0"),
-    ("dnsPolicy", "ClusterFirst"),
-    ("expirationSeconds", "3600"),
-    ("failureThreshold", "3"),
-    ("hostNetwork", "false"),
-    ("initialDelaySeconds", "0"),
-    ("periodSeconds", "10"),
-    ("protocol", "TCP"),
-    ("readOnly", "false"),
-    ("restartPolicy", "Always"),
-    ("schedulerName", names::DEFAULT_SCHEDULER),
-    ("scheme", "HTTP"),
-    ("successThreshold", "1"),
-    ("terminationGracePeriodSeconds", "30"),
-    ("terminationMessagePath", "/dev/termination-log"),
-    ("terminationMessagePolicy", "File"),
-    ("timeoutSeconds", "1"),
-];
 const NOTHING: u64 = 0;
 
 /// On a workload in a snapshot: by which bits redaction changed its template's fingerprint, in hexadecimal.
@@ -53,7 +32,8 @@ fn hash(key: &str, value: Value) -> u64 {
         return match (value.as_i64(), value.text()) {
             (Some(number), _) if key == "defaultMode" && number == 0o644 => NOTHING,
             (_, None | Some("")) => NOTHING,
-            (_, Some(text)) if DEFAULTS.contains(&(key, text)) => NOTHING,
+            // Whatever structure it is in, a default means the same as leaving the field out.
+            (_, Some(text)) if OF_TEMPLATE.iter().any(|row| (row.0, row.1) == (key, text)) => NOTHING,
             (Some(number), _) => stable_hash(&number.to_string().as_str()),
             (_, Some(text)) => stable_hash(&text),
         };
@@ -66,7 +46,11 @@ fn hash(key: &str, value: Value) -> u64 {
                 stable_hash(&entry.text().and_then(|text| text.parse::<Quantity>().ok()))
             }
             (_, "serviceAccount") if value.get("serviceAccountName").exists() => NOTHING,
-            (_, "imagePullPolicy") if entry.text() == Some(default_pull_policy(value.get("image"))) => NOTHING,
+            (_, "imagePullPolicy")
+                if entry.text() == Some(image_pull_policy(value.get("image").text().unwrap_or_default())) =>
+            {
+                NOTHING
+            }
             ("httpGet", "path") if entry.text() == Some("/") => NOTHING,
             (_, "restartPolicy") if key != "spec" => stable_hash(&entry.text()),
             _ => hash(name, entry),
@@ -76,9 +60,4 @@ fn hash(key: &str, value: Value) -> u64 {
     };
     // A sum does not depend on the order of the fields.
     value.entries().map(field).fold(NOTHING, u64::wrapping_add)
-}
-
-fn default_pull_policy(image: Value) -> &'static str {
-    let last_part = image.text().and_then(|image| image.rsplit('/').next()).unwrap_or_default();
-    if last_part.contains(':') && !last_part.ends_with(":latest") { "IfNotPresent" } else { "Always" }
 }

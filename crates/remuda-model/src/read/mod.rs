@@ -5,6 +5,8 @@
 
 mod check;
 mod container;
+pub mod defaults;
+mod fault;
 mod fields;
 mod fingerprint;
 mod kinds;
@@ -29,6 +31,7 @@ use remuda_document::{Diagnostic, Value};
 
 pub use self::check::{KEPT_ANNOTATIONS, timestamp};
 pub use self::container::pre_stop_sleep;
+pub use self::fault::{Fault, FaultKind};
 pub use self::fingerprint::{REDACTION, fingerprint, unredacted_fingerprint};
 pub use self::node::DEFAULT_MAX_PODS;
 pub use self::object::{NodeObject, Object, PodObject, UNDATED, UNSEEN, WorkloadObject, date};
@@ -51,7 +54,7 @@ pub struct Reading {
     pub newest: Time,
     /// An API server has stored it, so that it exists whatever its faults.
     pub exported: bool,
-    pub faults: Vec<Diagnostic>,
+    pub faults: Vec<Fault>,
     /// An export's misspelt or misplaced fields. In a file they come from an edit, and from a server they are new.
     pub slips: Vec<Diagnostic>,
     /// An export's faults in what only verdicts depend on.
@@ -59,9 +62,10 @@ pub struct Reading {
 }
 
 /// Reads one object, unless it is at fault. With no `kind`, its shape decides.
-pub fn object(kind: Option<&str>, api_version: Option<&str>, value: Value) -> Result<Object, Vec<Diagnostic>> {
+pub fn object(kind: Option<&str>, api_version: Option<&str>, value: Value) -> Result<Object, Vec<Fault>> {
     let Reading { object, faults, slips, .. } = Sharing::default().read(kind, api_version, value);
-    if faults.is_empty() && slips.is_empty() { Ok(object) } else { Err([slips, faults].concat()) }
+    let all: Vec<Fault> = slips.into_iter().map(Fault::from).chain(faults).collect();
+    if all.is_empty() { Ok(object) } else { Err(all) }
 }
 
 impl Sharing {
@@ -69,7 +73,7 @@ impl Sharing {
         let mut check = Check::new(metadata::is_exported(value));
         let object = match kind.or_else(|| kinds::from_shape(value)) {
             Some(written) => self.of_kind(&mut check, (written, api_version), value).unwrap_or_else(|faults| {
-                check.faults = faults;
+                check.faults = faults.into_iter().map(Fault::from).collect();
                 Object::Skipped(written.into())
             }),
             None => Object::Skipped("(no kind)".into()),
@@ -86,8 +90,8 @@ impl Sharing {
     ) -> Result<Object, Vec<Diagnostic>> {
         match kinds::classify(written, api_version) {
             Written::Known(Kind::AWSNodePool) if check.exported => {
-                let pool;
-                (pool, check.faults) = pool::stored_pool(value);
+                let (pool, faults) = pool::stored_pool(value);
+                check.faults.extend(faults.into_iter().map(Fault::from));
                 Ok(Object::Pools(vec![pool]))
             }
             Written::Known(Kind::AWSNodePool) => pool::aws_node_pool(value).map(Object::Pools),

@@ -4,6 +4,7 @@ use remuda_document::Value;
 
 use super::check::Check;
 use super::container::{container, requests_and_limits};
+use super::defaults::GRACE_SECONDS;
 use super::fields::{Fields, OF_WORKLOAD_SPEC};
 use super::placement::{read_affinity, spread};
 use super::storage::claim_spec;
@@ -51,7 +52,7 @@ pub(super) fn pod_spec(check: &mut Check, value: Value, namespace: Sym) -> Whole
         return whole;
     }
     whole.spec.host_network = check.flag(value.get("hostNetwork"));
-    whole.spec.termination_grace = Span::seconds(30);
+    whole.spec.termination_grace = Span::seconds(GRACE_SECONDS);
     read_containers(check, value, &mut whole.spec);
     for (field, entry) in value.entries().filter(|(_, entry)| entry.exists()) {
         let spec = &mut whole.spec;
@@ -72,12 +73,14 @@ pub(super) fn pod_spec(check: &mut Check, value: Value, namespace: Sym) -> Whole
             "schedulingGates" => whole.gated = !check.list(entry, |_, _| Some(())).is_empty(),
             "terminationGracePeriodSeconds" => {
                 // The API server makes any negative period one second.
-                let seconds = check.integer(entry).unwrap_or(30);
+                let seconds = check.integer(entry).unwrap_or(GRACE_SECONDS);
                 spec.termination_grace = Span::seconds(if seconds < 0 { 1 } else { seconds });
             }
             "tolerations" => {
                 spec.tolerations = tolerations(check, entry);
-                spec.unmodelled.extend(entry.items().any(compares_numbers).then_some("tolerations.operator"));
+                if entry.items().any(compares_numbers) {
+                    spec.unmodelled.push("tolerations.operator");
+                }
             }
             "topologySpreadConstraints" => spec.spread = spread(check, entry),
             "volumes" => drop(check.list(entry, |check, volume| read_volume(check, volume, namespace, &mut whole))),

@@ -10,11 +10,9 @@ use super::pod_spec::never_preempts;
 use super::selectors::{LABEL_OPERATORS, selector};
 use super::taints::tolerations;
 use crate::{
-    Bounds, Budget, BudgetLimit, Key, Kind, LimitRange, Operator, Policy, PriorityClass, Quota, Requirement,
-    RuntimeClass, WorkloadKey,
+    Bounds, Budget, BudgetLimit, HIGHEST_USER_PRIORITY, Key, Kind, LimitRange, Operator, Policy, PriorityClass, Quota,
+    Requirement, RuntimeClass, WorkloadKey,
 };
-
-const HIGHEST_USER_PRIORITY: i32 = 1_000_000_000;
 
 static BUDGET: Fields = Fields::closed("minAvailable maxUnavailable selector unhealthyPodEvictionPolicy");
 static PRIORITY_CLASS: Fields =
@@ -60,7 +58,7 @@ fn priority_class(check: &mut Check, object: Value, metadata: &Metadata) -> Prio
     check.fields(object, &PRIORITY_CLASS);
     let value = check.integer(object.get("value")).unwrap_or(0);
     if value > HIGHEST_USER_PRIORITY && !metadata.name.starts_with("system-") {
-        check.refuse(object.get("value"), format_args!("must not be more than {HIGHEST_USER_PRIORITY}"));
+        check.refuse(object.get("value"), format!("must not be more than {HIGHEST_USER_PRIORITY}"));
     }
     PriorityClass {
         value,

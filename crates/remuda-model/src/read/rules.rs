@@ -5,10 +5,11 @@ use std::sync::Arc;
 use remuda_document::Value;
 
 use super::check::{Check, timestamp};
+use super::defaults;
 use super::fields::{Fields, OF_POD_SPEC};
 use super::storage::claim_spec;
 use crate::CountOrPercent::{Count, Percent};
-use crate::{CountOrPercent, JobEnd, JobRules, Key, OnDisruption, Rolling, Rules, Span, StatefulRules, WorkloadKey};
+use crate::{JobEnd, JobRules, Key, OnDisruption, Rolling, Rules, Span, StatefulRules, WorkloadKey};
 
 const STRAYS: &[(&str, &str)] = &[
     (OF_POD_SPEC, "in spec.template.spec"),
@@ -61,7 +62,7 @@ pub(super) fn read(check: &mut Check, object: Value, key: WorkloadKey, api_versi
         "StatefulSet" => Rules::StatefulSet(Arc::new(stateful_set(check, spec, key, is_first_beta))),
         "DaemonSet" => {
             let update = rolling_update(check, spec.get("updateStrategy"), "OnDelete", !is_first_beta);
-            Rules::DaemonSet { rolling: update.map(|update| pace(check, update, Count(0), Count(1))) }
+            Rules::DaemonSet { rolling: update.map(|update| rolling(check, update, defaults::DAEMON_SET_ROLLING)) }
         }
         "Job" => Rules::Job(job(check, spec, object.get("status"))),
         _ => Rules::ReplicaSet,
@@ -69,10 +70,13 @@ pub(super) fn read(check: &mut Check, object: Value, key: WorkloadKey, api_versi
 }
 
 fn deployment(check: &mut Check, spec: Value, is_extension: bool) -> Rules {
-    let (step, deadline) = if is_extension { (Count(1), NO_DEADLINE) } else { (Percent(25), Span::seconds(600)) };
+    let (usual, deadline) = match is_extension {
+        true => (Rolling { max_surge: Count(1), max_unavailable: Count(1) }, NO_DEADLINE),
+        false => (defaults::DEPLOYMENT_ROLLING, Span::seconds(defaults::PROGRESS_DEADLINE_SECONDS)),
+    };
     let update = rolling_update(check, spec.get("strategy"), "Recreate", true);
     Rules::Deployment {
-        rolling: update.map(|update| pace(check, update, step, step)),
+        rolling: update.map(|update| rolling(check, update, usual)),
         paused: check.flag(spec.get("paused")),
         progress_deadline: check.seconds(spec.get("progressDeadlineSeconds")).unwrap_or(deadline),
     }
@@ -90,10 +94,10 @@ fn rolling_update<'a>(
     rolls.unwrap_or(rolls_by_default).then(|| strategy.get("rollingUpdate"))
 }
 
-fn pace(check: &mut Check, update: Value, surge: CountOrPercent, unavailable: CountOrPercent) -> Rolling {
+fn rolling(check: &mut Check, update: Value, usual: Rolling) -> Rolling {
     check.fields(update, &ROLLING);
-    let max_surge = check.parsed(update.get("maxSurge")).unwrap_or(surge);
-    let max_unavailable = check.share(update.get("maxUnavailable")).unwrap_or(unavailable);
+    let max_surge = check.parsed(update.get("maxSurge")).unwrap_or(usual.max_surge);
+    let max_unavailable = check.share(update.get("maxUnavailable")).unwrap_or(usual.max_unavailable);
     if [max_surge, max_unavailable].iter().all(|limit| matches!(limit, Count(0) | Percent(0))) {
         check.refuse(update, "maxSurge and maxUnavailable must not both be 0");
     }
@@ -122,7 +126,7 @@ fn job(check: &mut Check, spec: Value, status: Value) -> JobRules {
     let policy = spec.get("podFailurePolicy");
     let replacement =
         check.choice(spec.get("podReplacementPolicy"), &[("TerminatingOrFailed", false), ("Failed", true)]);
-    let usual_limit = if spec.get("backoffLimitPerIndex").exists() { i32::MAX as u32 } else { 6 };
+    let usual_limit = defaults::backoff_limit(spec.get("backoffLimitPerIndex").exists());
     let end = [("Complete", JobEnd::Complete), ("Failed", JobEnd::Failed)].into_iter().find_map(|(kind, end)| {
         let holds = |item: &Value| item.get("type").as_str() == Some(kind) && item.get("status").text() == Some("True");
         Some((end, status.get("conditions").items().find(holds)?))

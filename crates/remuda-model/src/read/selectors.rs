@@ -2,6 +2,7 @@
 
 use remuda_document::Value;
 
+use super::FaultKind;
 use super::check::Check;
 use super::fields::Fields;
 use crate::{NodeSelector, NodeTerm, Operator, Requirement, Selector, check_label_key, check_label_value};
@@ -33,7 +34,7 @@ pub(super) fn node_selector(check: &mut Check, value: Value) -> Option<NodeSelec
     check.fields(value, &NODE_SELECTOR)?;
     let terms = value.get("nodeSelectorTerms");
     if value.is_empty() || terms.is_list() && terms.is_empty() {
-        check.refuse(value, "needs at least one of nodeSelectorTerms");
+        check.refuse(value, FaultKind::NoNodeSelectorTerms);
     }
     Some(NodeSelector(check.list(terms, node_term)))
 }
@@ -59,7 +60,7 @@ fn requirements(check: &mut Check, list: Value, operators: &[(&str, Operator)]) 
         };
         check.spelling(key, &wanted.key, check_label_key);
         match (wanted.operator, &wanted.values[..]) {
-            (Operator::In | Operator::NotIn, []) => check.refuse(operator, "needs at least one of values"),
+            (Operator::In | Operator::NotIn, []) => check.refuse(operator, FaultKind::NoValues),
             (Operator::Exists | Operator::DoesNotExist, [_, ..]) => check.refuse(operator, "takes no values"),
             (Operator::Gt | Operator::Lt, [] | [_, _, ..]) => check.refuse(operator, "needs exactly one of values"),
             (_, values) if operators != FIELD_OPERATORS => {

@@ -2,6 +2,7 @@
 
 use remuda_document::Value;
 
+use super::FaultKind;
 use super::check::Check;
 use super::fields::Fields;
 use crate::{Effect, Taint, Time, Toleration, check_label_key, check_label_value};
@@ -22,7 +23,7 @@ pub(super) fn taints(check: &mut Check, list: Value) -> Vec<(Taint, Option<Time>
         check.spelling(key, &taint.key, check_label_key);
         check.spelling(value.get("value"), &taint.value, check_label_value);
         if seen.contains(&(taint.key, taint.effect)) {
-            check.refuse(key, "a node may have only one taint of each key and effect");
+            check.refuse(key, FaultKind::DuplicateTaint);
         }
         seen.push((taint.key, taint.effect));
         Some((taint, check.time(value.get("timeAdded"))))
@@ -52,18 +53,16 @@ fn toleration(check: &mut Check, value: Value) -> Option<Toleration> {
     }
     match key {
         Some(key) => check.spelling(value.get("key"), &key, check_label_key),
-        None if !exists => check.refuse(value, "a toleration without a key needs the operator Exists"),
+        None if !exists => check.refuse(value, FaultKind::NoKeyWithoutExists),
         None => {}
     }
     match written {
-        Some(_) if exists && !compares_numbers(value) => {
-            check.refuse(value.get("value"), "must be empty when the operator is Exists")
-        }
+        Some(_) if exists && !compares_numbers(value) => check.refuse(value.get("value"), FaultKind::ValueWithExists),
         Some(written) => check.spelling(value.get("value"), &written, check_label_value),
         None => {}
     }
     if seconds.is_some() && effect != Some(Effect::NoExecute) {
-        check.refuse(value.get("tolerationSeconds"), "needs the effect NoExecute");
+        check.refuse(value.get("tolerationSeconds"), FaultKind::SecondsWithoutNoExecute);
     }
     Some(Toleration { key, value: (!exists).then(|| written.unwrap_or_default()), effect, seconds })
 }

@@ -73,7 +73,7 @@ const PATCH_HINT: &str = "if this file is a kustomize patch, give Remuda the out
 pub(super) fn replicas(check: &mut Check, value: Value) -> Option<u32> {
     let count: u64 = check.integer(value)?;
     if count > MOST_PODS.into() {
-        check.refuse(value, format_args!("{count} is more than Remuda's limit of {MOST_PODS} pods"));
+        check.refuse(value, format!("{count} is more than Remuda's limit of {MOST_PODS} pods"));
     }
     Some(count.min(i32::MAX as u64) as u32)
 }
@@ -87,7 +87,7 @@ fn template(check: &mut Check, workload: Value, owner: WorkloadKey, sharing: &Sh
     let policy = value.get("spec").get("restartPolicy");
     match (owner.kind == "Job", spec.restart_policy == RestartPolicy::Always) {
         (true, true) => check.refuse(policy, "a Job's pods need the restartPolicy OnFailure or Never"),
-        (false, false) => check.refuse(policy, format_args!("a {}'s pods need the restartPolicy Always", owner.kind)),
+        (false, false) => check.refuse(policy, format!("a {}'s pods need the restartPolicy Always", owner.kind)),
         _ => {}
     }
     Template {
@@ -137,7 +137,7 @@ fn own_selector(
     if selector.is_empty() {
         check.refuse(value, "the selector is empty, so it would take every pod of the namespace");
     } else if let Some(unmet) = selector.0.iter().find(|wanted| !wanted.matches(labels) && !check.exported) {
-        check.refuse(value, format_args!("selects {unmet}, which the template's labels do not match"));
+        check.refuse(value, format!("selects {unmet}, which the template's labels do not match"));
     }
     selector
 }

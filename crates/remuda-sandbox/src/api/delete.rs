@@ -34,8 +34,7 @@ pub(super) fn one(call: &Call<'_>, state: &mut State) -> Result<Reply, Status> {
     if resource == Resource::NAMESPACES && matches!(call.name, "default" | "kube-system" | "kube-public") {
         return Err(Status::forbidden(resource, call.name, "this namespace may not be deleted"));
     }
-    if resource == Resource::PRIORITY_CLASSES && matches!(call.name, "system-cluster-critical" | "system-node-critical")
-    {
+    if resource == Resource::PRIORITY_CLASSES && remuda_model::system_priority(call.name).is_some() {
         return Err(Status::forbidden(resource, call.name, "this is a system priority class and cannot be deleted"));
     }
     let doc = call.stored(&state.store)?;

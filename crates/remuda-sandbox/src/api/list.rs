@@ -103,7 +103,9 @@ fn items(docs: Vec<Doc>, renderer: Renderer) -> impl Iterator<Item = Vec<u8>> {
         while out.len() < CHUNK
             && let Some((index, doc)) = docs.next()
         {
-            out.extend((index > 0).then_some(b','));
+            if index > 0 {
+                out.push(b',');
+            }
             renderer.item(&doc, &mut out);
         }
         Some(out).filter(|out| !out.is_empty())

@@ -113,7 +113,9 @@ impl<'a> Call<'a> {
             return Err(Status::not_allowed());
         }
         access::authorize(self, &state.store)?;
-        self.api.deprecation().into_iter().for_each(|warning| self.request.warn(warning));
+        if let Some(warning) = self.api.deprecation() {
+            self.request.warn(warning);
+        }
         match (verb, self.subresource) {
             _ if self.api.group() == "metrics.k8s.io" => metrics::answer(self, state),
             _ if self.api.kind.ends_with("Review") && self.api.custom.is_none() => access::review(self, state),

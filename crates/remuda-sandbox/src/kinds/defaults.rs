@@ -1,5 +1,7 @@
 //! The API server's defaults. They go by type, so a container gets its own wherever it is.
 
+use remuda_model::Rolling;
+use remuda_model::read::defaults;
 use serde_json::{Value, json};
 
 use super::view::cpu_share;
@@ -10,10 +12,10 @@ use crate::schema::{Schema, Type};
 pub(crate) fn add_defaults(schema: &Schema, value: &mut Value) {
     if let (Type::Named(name), true) = (&schema.ty, value.is_object()) {
         let name = name.strip_prefix("api.").unwrap_or(name);
-        for (path, default) in constants(name) {
-            if !value.has(path) || value.at(path) == "" {
-                value.set(path, serde_json::from_str::<Value>(default).unwrap_or_else(|_| (*default).into()));
-            }
+        let core = name.strip_prefix("core.v1.").unwrap_or_default();
+        let shared = defaults::OF_TEMPLATE.iter().filter(|(.., types)| types.contains(&core));
+        for (path, default) in shared.map(|row| (row.0, row.1)).chain(constants(name).iter().copied()) {
+            fill(value, path, default);
         }
         for field in schema.fields().iter().filter(|field| field.schema.default.is_some()) {
             value.fill(&field.name, field.schema.default.clone());
@@ -29,31 +31,20 @@ pub(crate) fn add_defaults(schema: &Schema, value: &mut Value) {
     }
 }
 
-/// Each default is JSON, or else a bare string.
+/// The default is JSON, or else a bare string.
+fn fill(value: &mut Value, path: &str, default: &str) {
+    if !value.has(path) || value.at(path) == "" {
+        value.set(path, serde_json::from_str::<Value>(default).unwrap_or_else(|_| default.into()));
+    }
+}
+
+/// Those that the model has no use for.
 fn constants(type_name: &str) -> &'static [(&'static str, &'static str)] {
     match type_name {
         "core.v1.Pod" => &[("spec.enableServiceLinks", "true")],
-        "core.v1.PodSpec" => &[
-            ("dnsPolicy", "ClusterFirst"),
-            ("restartPolicy", "Always"),
-            ("schedulerName", "default-scheduler"),
-            ("securityContext", "{}"),
-            ("terminationGracePeriodSeconds", "30"),
-        ],
-        "core.v1.Container" | "core.v1.EphemeralContainer" => {
-            &[("terminationMessagePath", "/dev/termination-log"), ("terminationMessagePolicy", "File")]
-        }
-        "core.v1.Probe" => {
-            &[("timeoutSeconds", "1"), ("periodSeconds", "10"), ("successThreshold", "1"), ("failureThreshold", "3")]
-        }
-        "core.v1.HTTPGetAction" => &[("path", "/"), ("scheme", "HTTP")],
+        "core.v1.PodSpec" => &[("securityContext", "{}")],
+        "core.v1.HTTPGetAction" => &[("path", "/")],
         "core.v1.GRPCAction" => &[("service", "")],
-        "core.v1.ObjectFieldSelector" => &[("apiVersion", "v1")],
-        "core.v1.SecretVolumeSource"
-        | "core.v1.ConfigMapVolumeSource"
-        | "core.v1.DownwardAPIVolumeSource"
-        | "core.v1.ProjectedVolumeSource" => &[("defaultMode", "420")],
-        "core.v1.ServiceAccountTokenProjection" => &[("expirationSeconds", "3600")],
         "core.v1.HostPathVolumeSource" => &[("type", "")],
         "core.v1.Secret" => &[("type", "Opaque")],
         "core.v1.ServiceSpec" => &[("type", "ClusterIP"), ("sessionAffinity", "None")],
@@ -67,12 +58,9 @@ fn constants(type_name: &str) -> &'static [(&'static str, &'static str)] {
             ("status.phase", "Pending"),
         ],
         "core.v1.NamespaceStatus" => &[("phase", "Active")],
-        "apps.v1.DeploymentSpec" => &[
-            ("replicas", "1"),
-            ("revisionHistoryLimit", "10"),
-            ("progressDeadlineSeconds", "600"),
-            ("strategy.type", "RollingUpdate"),
-        ],
+        "apps.v1.DeploymentSpec" => {
+            &[("replicas", "1"), ("revisionHistoryLimit", "10"), ("strategy.type", "RollingUpdate")]
+        }
         "apps.v1.ReplicaSetSpec" => &[("replicas", "1")],
         "apps.v1.DaemonSetSpec" => &[("revisionHistoryLimit", "10"), ("updateStrategy.type", "RollingUpdate")],
         "apps.v1.StatefulSetSpec" => &[
@@ -83,8 +71,6 @@ fn constants(type_name: &str) -> &'static [(&'static str, &'static str)] {
             ("persistentVolumeClaimRetentionPolicy.whenScaled", "Retain"),
         ],
         "apps.v1.RollingUpdateStatefulSetStrategy" => &[("partition", "0")],
-        "apps.v1.RollingUpdateDeployment" => &[("maxSurge", "25%"), ("maxUnavailable", "25%")],
-        "apps.v1.RollingUpdateDaemonSet" => &[("maxSurge", "0"), ("maxUnavailable", "1")],
         "batch.v1.Job" => {
             &[("spec.completionMode", "NonIndexed"), ("spec.suspend", "false"), ("spec.manualSelector", "false")]
         }
@@ -148,10 +134,7 @@ fn derive(type_name: &str, value: &mut Value) {
             value.set("serviceAccount", value.at("serviceAccountName").clone());
         }
         "core.v1.Container" | "core.v1.EphemeralContainer" => {
-            let image = value.text("image").rsplit('/').next().unwrap_or_default();
-            let is_latest =
-                !image.is_empty() && (!image.contains(':') || image.split('@').any(|it| it.ends_with(":latest")));
-            value.fill("imagePullPolicy", if is_latest { "Always" } else { "IfNotPresent" });
+            value.fill("imagePullPolicy", defaults::image_pull_policy(value.text("image")));
         }
         "core.v1.Volume" if value.entries("").count() == 1 => value.set("emptyDir", json!({})),
         "core.v1.ServiceSpec" => service(value),
@@ -187,6 +170,9 @@ fn derive(type_name: &str, value: &mut Value) {
             value.fill("allocationMode", "ExactCount");
             value.fill("count", 1);
         }
+        "apps.v1.DeploymentSpec" => value.fill("progressDeadlineSeconds", defaults::PROGRESS_DEADLINE_SECONDS),
+        "apps.v1.RollingUpdateDeployment" => rolling(value, defaults::DEPLOYMENT_ROLLING),
+        "apps.v1.RollingUpdateDaemonSet" => rolling(value, defaults::DAEMON_SET_ROLLING),
         "batch.v1.Job" => job(value),
         "autoscaling.v2.HorizontalPodAutoscalerSpec" => value.fill("metrics", json!([cpu_share(80)])),
         "rbac.v1.Subject" if value.text("kind") != "ServiceAccount" => {
@@ -207,6 +193,11 @@ fn derive(type_name: &str, value: &mut Value) {
         }
         _ => {}
     }
+}
+
+fn rolling(update: &mut Value, usual: Rolling) {
+    fill(update, "maxSurge", &usual.max_surge.to_string());
+    fill(update, "maxUnavailable", &usual.max_unavailable.to_string());
 }
 
 fn fill_from(value: &mut Value, to: &str, from: &str) {
@@ -254,6 +245,6 @@ fn job(job: &mut Value) {
         spec.set("parallelism", 1);
         spec.fill("completions", 1);
     }
-    spec.fill("backoffLimit", if spec.has("backoffLimitPerIndex") { i32::MAX } else { 6 });
+    spec.fill("backoffLimit", defaults::backoff_limit(spec.has("backoffLimitPerIndex")));
     spec.fill("podReplacementPolicy", if spec.has("podFailurePolicy") { "Failed" } else { "TerminatingOrFailed" });
 }

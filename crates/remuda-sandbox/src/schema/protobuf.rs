@@ -1,4 +1,6 @@
 //! Request bodies in Kubernetes' protobuf, read as JSON. Zeros are kept: `conform` knows which of them count.
+//!
+//! By hand, since a library needs generated types or descriptors for every kind, and this needs only the schema.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;

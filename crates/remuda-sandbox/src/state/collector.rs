@@ -40,8 +40,10 @@ impl State {
             } else if let Some(change) = self.store.next_departure() {
                 self.follow(&change);
             } else if let Some((_, key)) = self.reprieved.pop_front_if(|(end, _)| *end <= Instant::now()) {
-                let namespace = self.store.get(Resource::NAMESPACES, &key).filter(|doc| doc.deleting).cloned();
-                namespace.iter().for_each(|doc| self.take_apart(doc));
+                if let Some(namespace) = self.store.get(Resource::NAMESPACES, &key).filter(|doc| doc.deleting).cloned()
+                {
+                    self.take_apart(&namespace);
+                }
             } else {
                 // Only now, so that the dependents of a deleted kind could still tell that their owners are gone.
                 self.catalog.refresh(&mut self.store);

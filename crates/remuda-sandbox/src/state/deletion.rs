@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use remuda_model::Span;
+use remuda_model::read::defaults::GRACE_SECONDS;
 use serde_json::Value;
 
 use super::State;
@@ -78,8 +79,9 @@ impl State {
         if !options.dry_run {
             let end = Instant::now() + REPRIEVE;
             if !matches!(via, Via::Collector) {
-                let home = self.reprieved.iter_mut().find(|(_, key)| *key.name == *doc.key.namespace);
-                home.into_iter().for_each(|(held, _)| *held = end);
+                if let Some((held, _)) = self.reprieved.iter_mut().find(|(_, key)| *key.name == *doc.key.namespace) {
+                    *held = end;
+                }
                 self.reprieved.make_contiguous().sort_by_key(|(end, _)| *end);
             }
             if doc.resource == Resource::NAMESPACES && !doc.deleting {
@@ -99,7 +101,7 @@ fn pod_grace(pod: &Value, asked: Option<i64>) -> i64 {
     if pod.text("spec.nodeName").is_empty() || matches!(pod.text("status.phase"), "Succeeded" | "Failed") {
         return 0;
     }
-    let grace = asked.or(pod.at("spec.terminationGracePeriodSeconds").as_i64()).unwrap_or(30);
+    let grace = asked.or(pod.at("spec.terminationGracePeriodSeconds").as_i64()).unwrap_or(GRACE_SECONDS);
     if grace < 0 { 1 } else { grace }
 }
 

@@ -18,7 +18,7 @@ impl State {
         for name in ["default", "kube-node-lease", "kube-public", "kube-system"] {
             self.provide(Resource::NAMESPACES, "", name, json!({}));
         }
-        for (name, value) in [("system-cluster-critical", 2_000_000_000), ("system-node-critical", 2_000_001_000)] {
+        for (name, value) in remuda_model::SYSTEM_PRIORITY_CLASSES {
             self.provide(Resource::PRIORITY_CLASSES, "", name, json!({"value": value}));
         }
         let service = json!({

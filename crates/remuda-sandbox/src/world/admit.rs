@@ -7,6 +7,7 @@ use remuda_model::read::{Object, PodObject};
 use remuda_model::{Cluster, Quantity, Shape, Time};
 use serde_json::Value;
 
+use super::causes::cause;
 use super::read::{self, POOLS};
 use super::render::{self, CLAIM_PROTECTION, VOLUME_PROTECTION};
 use crate::backend::{Via, Write};
@@ -121,7 +122,7 @@ fn ask_the_model(cluster: &Cluster, write: &Write<'_>, document: &mut Value, sto
     let read =
         read::as_written(document).or_else(|faults| if was_faulty() { read::as_stored(document) } else { Err(faults) });
     let mut object = read.map_err(|faults| {
-        Status::invalid(document, &faults.iter().map(|fault| read::cause(fault, document)).collect::<Vec<_>>())
+        Status::invalid(document, &faults.iter().map(|fault| cause(fault, document)).collect::<Vec<_>>())
     })?;
     let forbidden = |why: String| Status::forbidden(resource, &name, why);
     match &object {

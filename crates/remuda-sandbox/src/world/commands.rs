@@ -29,8 +29,8 @@ impl Bridge {
         match (method, route) {
             ("GET", "clock") => {}
             ("POST", "pause" | "resume") => {
-                self.pace.paused = route == "pause";
-                self.pace.set(self.world.now());
+                self.clock.paused = route == "pause";
+                self.clock.set(self.world.now());
                 self.align_clock(store, Span::ZERO);
             }
             ("POST", "advance") => self.jump(Span(body()?.int("milliseconds")), store)?,
@@ -39,7 +39,7 @@ impl Bridge {
         }
         let elapsed = self.world.now() - self.world.origin();
         Ok(
-            json!({"kind": SANDBOX, "elapsedMilliseconds": elapsed.0, "paused": self.pace.paused, "stepsToCome": self.cues.len()}),
+            json!({"kind": SANDBOX, "elapsedMilliseconds": elapsed.0, "paused": self.clock.paused, "stepsToCome": self.cues.len()}),
         )
     }
 
@@ -53,7 +53,7 @@ impl Bridge {
         let arrived = self.run_to(from + by, LONGEST_JUMP, store);
         self.renew_all_leases(store);
         self.align_clock(store, Span::ZERO);
-        self.pace.set(self.world.now());
+        self.clock.set(self.world.now());
         let far = self.world.now() - from;
         arrived.then_some(()).ok_or_else(|| {
             Status::new(504, "Timeout", format!("the cluster is so busy that the clock moved only {far} of {by}"))

@@ -5,11 +5,12 @@
 
 mod admit;
 
+mod causes;
 mod commands;
 mod events;
 mod given;
-mod pace;
 mod publish;
+mod virtual_clock;
 
 mod read;
 mod remote;
@@ -34,11 +35,11 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use self::given::Given;
-use self::pace::Pace;
 use self::publish::Dirty;
 pub use self::remote::{Remote, RemoteError};
 use self::script::Cue;
 pub use self::script::Script;
+use self::virtual_clock::VirtualClock;
 use crate::backend::{Backend, Usage, Via, Write, Written};
 use crate::clock;
 use crate::resource::Resource;
@@ -93,7 +94,7 @@ impl Sandbox {
 
 struct Bridge {
     world: World,
-    pace: Pace,
+    clock: VirtualClock,
     /// From the world's times to those in documents, in whole seconds.
     offset: Span,
     /// The input's documents, until they are stored.
@@ -120,7 +121,7 @@ struct Bridge {
 impl Bridge {
     fn new(world: World, given: Vec<Given>, speed: f64) -> Bridge {
         Bridge {
-            pace: Pace::new(world.now(), speed),
+            clock: VirtualClock::new(world.now(), speed),
             world,
             offset: Span::ZERO,
             given,
@@ -181,18 +182,18 @@ impl Backend for Bridge {
     fn start(&mut self, store: &mut Store) {
         self.store_given(store);
         self.align_clock(store, Span::ZERO);
-        self.pace.set(self.world.now());
+        self.clock.set(self.world.now());
     }
 
     fn advance(&mut self, store: &mut Store) -> Option<Duration> {
-        if !self.run_to(self.pace.due(), LONGEST_TURN, store) {
-            self.pace.set(self.world.now());
+        if !self.run_to(self.clock.due(), LONGEST_TURN, store) {
+            self.clock.set(self.world.now());
             return Some(BREATH);
         }
         self.render_quotas(store);
         self.keep_out_of_the_future(store);
         let leases = self.renew_leases(store);
-        let wake = self.next_wake().and_then(|wake| self.pace.wait_for(wake));
+        let wake = self.next_wake().and_then(|wake| self.clock.wait_for(wake));
         Some(wake.map_or(leases, |wake| wake.min(leases)))
     }
 

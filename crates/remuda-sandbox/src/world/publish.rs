@@ -85,7 +85,7 @@ impl Bridge {
         let cluster = self.world.cluster();
         match change {
             Change::Pod(change) => self.note_pod(change, store),
-            Change::Node(change) => self.dirty.nodes.extend([change.name]),
+            Change::Node(change) => _ = self.dirty.nodes.insert(change.name),
             Change::Workload(id) => {
                 self.dirty.workloads.extend([*id].into_iter().chain(cluster.workload(*id).and_then(|it| it.owner)));
                 let cohorts = cluster.family(*id).into_iter().flat_map(|member| cluster.cohorts_of(member));
@@ -93,9 +93,9 @@ impl Bridge {
                     .budgets
                     .extend(cohorts.flat_map(|cohort| cluster.budgets_over(&cohort.shape)).map(|it| it.key));
             }
-            Change::Budget(key) => self.dirty.budgets.extend([*key]),
-            Change::Pool(name) => self.dirty.pools.extend([*name]),
-            Change::Storage(Some(key)) => self.dirty.claims.extend([*key]),
+            Change::Budget(key) => _ = self.dirty.budgets.insert(*key),
+            Change::Pool(name) => _ = self.dirty.pools.insert(*name),
+            Change::Storage(Some(key)) => _ = self.dirty.claims.insert(*key),
             Change::Storage(None) => {
                 let is_open = |doc: &&Doc| doc.value()["status"]["phase"] != "Bound";
                 store.list(Resource::CLAIMS, None).filter(is_open).for_each(|doc| self.dirty.note_document(doc));

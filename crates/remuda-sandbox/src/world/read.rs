@@ -1,13 +1,12 @@
-//! From documents to the model's objects, and from the model's refusals to those of the API server.
+//! From documents to the model's objects.
 
-use remuda_document::{Diagnostic, Document};
-use remuda_model::read::{self, Object};
-use remuda_model::{Cluster, Effect, Kind, PoolPriorities, Purpose, Rules, Workload, WorkloadKey};
+use remuda_document::Document;
+use remuda_model::read::{self, Fault, Object};
+use remuda_model::{Cluster, Kind, PoolPriorities, Purpose, Rules, Workload, WorkloadKey};
 use serde_json::Value;
 
 use crate::json::Json;
 use crate::resource::Resource;
-use crate::status::Cause;
 use crate::store::Key;
 
 pub(super) const POOLS: Resource = Resource("awsnodepools.multicloud.cluster.gke.io");
@@ -33,12 +32,12 @@ pub(super) fn home_of(key: WorkloadKey) -> Option<(Resource, Key)> {
 }
 
 /// Reads a document as one that an API server holds, which is refused for little.
-pub(super) fn as_stored(document: &Value) -> Result<Object, Vec<Diagnostic>> {
+pub(super) fn as_stored(document: &Value) -> Result<Object, Vec<Fault>> {
     read::object(Some(document.text("kind")), Some(document.text("apiVersion")), Document::from_json(document).root())
 }
 
 /// Reads a document as one that a user wrote. Only a Node brings its own status.
-pub(super) fn as_written(document: &Value) -> Result<Object, Vec<Diagnostic>> {
+pub(super) fn as_written(document: &Value) -> Result<Object, Vec<Fault>> {
     let mut bare = document.clone();
     let is_node = document.text("kind") == "Node";
     for path in [
@@ -79,53 +78,4 @@ pub(super) fn keep_fixed_parts(
         given.workload.template = held.template.clone();
     }
     Ok(())
-}
-
-/// The model says `PATH: why`. The API server blames other fields for some faults of taints and tolerations.
-pub(super) fn cause(fault: &Diagnostic, document: &Value) -> Cause {
-    if let Some((holder, key)) = fault.message().split_once(" has no \"").filter(|(path, _)| !path.contains(' ')) {
-        let holder = holder.replacen("spec.taints", "metadata.taints", 1);
-        let why = if key.starts_with("topologyKey") { "can not be empty" } else { "" };
-        return Cause::required(format!("{holder}.{}", key.trim_end_matches('"')), why);
-    }
-    let named = fault.message().split_once(": ").filter(|(path, _)| !path.contains(' '));
-    let (path, why) = named.unwrap_or(("spec", fault.message()));
-    let why = fault.hint_text().map_or_else(|| why.to_owned(), |hint| format!("{why}; {hint}"));
-    let at = |path: &str| {
-        let pointer = format!("/{}", path.replace(['.', '['], "/").replace(']', ""));
-        document.pointer(&pointer).filter(|value| !value.is_object()).cloned().unwrap_or_else(|| "".into())
-    };
-    let (item, field) = path.rsplit_once("].").map_or((path, ""), |(item, field)| (&path[..=item.len()], field));
-    let (is_toleration, is_taint) = (item.contains(".tolerations["), item.starts_with("spec.taints["));
-    let blamed = if is_taint { path.replacen("spec", "metadata", 1) } else { path.to_owned() };
-    let invalid =
-        |field: &str, shown: &str, why| Cause::invalid(format!("{item}.{field}"), &at(&format!("{item}.{shown}")), why);
-    match field {
-        "effect" if is_taint || is_toleration => Cause::unsupported(blamed, &at(path), &Effect::ALL.map(Effect::name)),
-        "operator" if is_toleration => Cause::unsupported(blamed, &at(path), &["Equal", "Exists"]),
-        "key" if is_taint && why.contains("only one") => {
-            Cause::duplicate(item.replacen("spec", "metadata", 1), &at(path))
-        }
-        "value" if is_toleration && why.contains("Exists") => {
-            invalid("operator", "value", "value must be empty when `operator` is 'Exists'")
-        }
-        "tolerationSeconds" if is_toleration && why.contains("NoExecute") => {
-            invalid("effect", "effect", "effect must be 'NoExecute' when `tolerationSeconds` is set")
-        }
-        "" if is_toleration && why.contains("without a key") => invalid(
-            "operator",
-            "operator",
-            "operator must be Exists when `key` is empty, which means \"match all values and all keys\"",
-        ),
-        "operator" if why.contains("at least one of values") => {
-            Cause::required(format!("{item}.values"), "must be specified when `operator` is 'In' or 'NotIn'")
-        }
-        "weight" => invalid("weight", "weight", "must be in the range 1-100"),
-        "maxSkew" => invalid("maxSkew", "maxSkew", "must be greater than zero"),
-        _ if why.contains("one of nodeSelectorTerms") => {
-            Cause::required(format!("{path}.nodeSelectorTerms"), "must have at least one node selector term")
-        }
-        _ if named.is_none() => Cause::forbidden(blamed, &why),
-        _ => Cause::invalid(blamed, &at(path), &why),
-    }
 }

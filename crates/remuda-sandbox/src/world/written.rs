@@ -33,7 +33,9 @@ impl Bridge {
             (Resource::CLAIMS, Some(new)) if new.deleting => self.world.write(|cluster, _| {
                 let key = new.key.interned();
                 cluster.update_storage(Some(key), |held| {
-                    held.claims.get_mut(&key).into_iter().for_each(|it| it.deleting = true)
+                    if let Some(it) = held.claims.get_mut(&key) {
+                        it.deleting = true;
+                    }
                 });
             }),
             (Resource::CLAIMS, None) => self.forget_claim(doc, store),
@@ -95,11 +97,14 @@ impl Bridge {
         match (change.old, change.new, self.pod_of(doc)) {
             (None, ..) => {
                 self.apply(&doc.value(), None);
-                self.world.cluster().pod_id(&key).into_iter().for_each(|id| self.shown.insert(id, ()));
+                if let Some(id) = self.world.cluster().pod_id(&key) {
+                    self.shown.insert(id, ());
+                }
             }
             (_, None, Some(id)) => {
-                let owner = self.world.cluster().pod(id).map(|pod| pod.owner);
-                owner.into_iter().for_each(|owner| self.keep_as_pattern(owner, doc));
+                if let Some(pod) = self.world.cluster().pod(id) {
+                    self.keep_as_pattern(pod.owner, doc);
+                }
                 self.shown.remove(id);
                 self.world.write(|cluster, now| {
                     cluster.delete_pod(id, cause, Some(Span::ZERO), now);

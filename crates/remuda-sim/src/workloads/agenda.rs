@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use remuda_model::{Change, Cluster, NodeEvent, Pod, PodChange, PodEvent, Rules, Sym, WorkloadId};
 
-use super::pace::Pace;
+use super::throttle::Throttle;
 use super::{Common, batch};
 use crate::Tick;
 
@@ -78,7 +78,7 @@ impl<'a> Agenda<'a> {
         // A kubelet may have refused a new pod already, in a change that is yet to come.
         let new_pod = last_seen(tick.cluster, change).filter(|pod| pod.created == tick.now);
         if let Some(leaving) = new_pod.and_then(|pod| pod.leaving.as_ref()) {
-            common.paces.get_or_insert_with(change.owner, Pace::default).note_loss(tick, &leaving.cause);
+            common.throttles.get_or_insert_with(change.owner, Throttle::default).note_loss(tick, &leaving.cause);
         }
         self.errand(change.owner).pods.push(change);
     }

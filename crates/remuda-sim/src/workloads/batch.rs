@@ -130,7 +130,9 @@ pub(super) fn drop_ephemeral_claims(cluster: &mut Cluster, pod: &Pod) {
         cluster.update_storage(Some(key), |storage| {
             let Some(claim) = storage.claims.remove(&key) else { return };
             let provisioned = storage.class_of(&claim).is_none_or(|class| class.provisioner.is_some());
-            claim.volume.filter(|_| provisioned).into_iter().for_each(|volume| storage.remove_volume(volume));
+            if let Some(volume) = claim.volume.filter(|_| provisioned) {
+                storage.remove_volume(volume);
+            }
         });
     }
 }

@@ -13,8 +13,8 @@ use smallvec::SmallVec;
 use super::agenda::{Errand, last_seen};
 use super::batch::Batch;
 use super::file_under;
-use super::pace::BackOff;
 use super::revision::Revisions;
+use super::throttle::BackOff;
 use super::visit::Visit;
 
 const LONGEST_BACK_OFF: Span = Span::minutes(15);
@@ -89,7 +89,9 @@ impl DaemonSet {
         changed.into_iter().for_each(|node| self.manage(visit, rolling, node));
         let surging = rolling.map(|rolling| self.update(visit, rolling)).unwrap_or_default();
         self.staff(visit, rolling, self.vacant.iter().copied().chain(surging).collect());
-        self.due.earliest().into_iter().for_each(|time| visit.wake_at(time));
+        if let Some(time) = self.due.earliest() {
+            visit.wake_at(time);
+        }
     }
 
     /// Returns every node to look at.

@@ -7,11 +7,11 @@ mod daemon_set;
 mod deployment;
 mod job;
 mod like_for_like;
-mod pace;
 mod replica_set;
 mod revision;
 mod stateful_set;
 mod static_pod;
+mod throttle;
 mod trouble;
 mod ttl;
 mod visit;
@@ -29,9 +29,9 @@ use self::daemon_set::DaemonSet;
 use self::deployment::Deployment;
 use self::job::Job;
 use self::like_for_like::LikeForLike;
-use self::pace::Pace;
 use self::stateful_set::StatefulSet;
 use self::static_pod::Mirrors;
+use self::throttle::Throttle;
 use self::visit::Visit;
 use crate::Tick;
 
@@ -54,7 +54,7 @@ pub(crate) struct Workloads {
 struct Common {
     names: Rng,
     timers: Deadlines<WorkloadId>,
-    paces: IdMap<Workload, Pace>,
+    throttles: IdMap<Workload, Throttle>,
     troubles: OrdMap<WorkloadId, Trouble>,
     /// The names of the pods that were made at time 0 itself, if `minReadySeconds` applies to them.
     made_at_origin: OrdSet<Arc<str>>,
@@ -68,7 +68,7 @@ impl Workloads {
             common: Common {
                 names: Rng::new(seed, "pod names"),
                 timers: Deadlines::default(),
-                paces: IdMap::default(),
+                throttles: IdMap::default(),
                 troubles: OrdMap::new(),
                 made_at_origin: OrdSet::new(),
                 is_served: false,
@@ -134,7 +134,7 @@ impl Workloads {
 
     /// The workload is in a loop, so at least a second must pass between its replacements.
     pub(crate) fn slow_down(&mut self, id: WorkloadId) {
-        self.common.paces.get_or_insert_with(id, Pace::default).slow_down();
+        self.common.throttles.get_or_insert_with(id, Throttle::default).slow_down();
     }
 
     fn own_desired(&self, cluster: &Cluster, id: WorkloadId) -> u32 {
@@ -205,7 +205,7 @@ impl Workloads {
     }
 
     fn forget(&mut self, id: WorkloadId) {
-        self.common.paces.remove(id);
+        self.common.throttles.remove(id);
         self.common.troubles.remove(&id);
         self.deployments.remove(id);
         self.stateful_sets.remove(id);

@@ -78,7 +78,9 @@ impl StatefulSet {
         if self.outdated.is_empty() && self.unavailable.is_empty() {
             self.settled = self.revisions.latest.clone();
         }
-        self.maturing.earliest().into_iter().for_each(|time| visit.wake_at(time));
+        if let Some(time) = self.maturing.earliest() {
+            visit.wake_at(time);
+        }
     }
 
     fn survey(&mut self, visit: &Visit, rules: &StatefulRules) {
@@ -116,7 +118,7 @@ impl StatefulSet {
     /// Acts on, or waits for, one pod. Returns whether there was such a pod.
     fn scale_in_order(&mut self, visit: &mut Visit, rules: &StatefulRules) -> bool {
         if let Some(lowest) = self.unavailable.get_min().copied() {
-            self.fill(visit, rules, self.vacant.contains(&lowest).then_some(lowest).into_iter().collect());
+            self.fill(visit, rules, if self.vacant.contains(&lowest) { vec![lowest] } else { Vec::new() });
             return true;
         }
         let Some(highest) = self.condemned.get_max().copied() else { return false };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use remuda_engine::admission::{self, Request};
 use remuda_model::{Cause, Cluster, Pod, PodId, Shape, Span, Time, Workload, WorkloadId};
 
-use super::pace::Pace;
+use super::throttle::Throttle;
 use super::{Common, Trouble};
 use crate::Tick;
 
@@ -52,13 +52,13 @@ impl Visit<'_, '_> {
 
     /// The earliest time at which it may make pods.
     pub(super) fn next_batch(&self) -> Time {
-        let pace = |id: WorkloadId| self.common.paces.get(id).copied().unwrap_or_default();
-        let in_loop = pace(self.id).is_slow() || pace(self.cluster().top_owner(self.id)).is_slow();
-        pace(self.id).next_batch(in_loop).unwrap_or(self.now())
+        let throttle = |id: WorkloadId| self.common.throttles.get(id).copied().unwrap_or_default();
+        let in_loop = throttle(self.id).is_slow() || throttle(self.cluster().top_owner(self.id)).is_slow();
+        throttle(self.id).next_batch(in_loop).unwrap_or(self.now())
     }
 
     pub(super) fn note_batch(&mut self) {
-        self.common.paces.get_or_insert_with(self.id, Pace::default).note_batch(self.tick);
+        self.common.throttles.get_or_insert_with(self.id, Throttle::default).note_batch(self.tick);
     }
 
     /// If not, the workload is in trouble until a pod is let through.

@@ -60,7 +60,9 @@ impl Cluster {
         let key = claim.key;
         self.update_storage(Some(key), |storage| {
             storage.claims.insert(key, claim);
-            volume.into_iter().for_each(|volume| storage.bind_promised(volume, key));
+            if let Some(volume) = volume {
+                storage.bind_promised(volume, key);
+            }
         });
     }
 
@@ -70,7 +72,9 @@ impl Cluster {
             let wanted_by = || storage.claims.values().find(|claim| claim.volume == Some(volume.name));
             let claim = holder.or_else(|| wanted_by().map(|claim| claim.key));
             storage.set_volume(Volume { claim, ..volume.clone() });
-            claim.into_iter().for_each(|claim| storage.bind_promised(volume.name, claim));
+            if let Some(claim) = claim {
+                storage.bind_promised(volume.name, claim);
+            }
         });
     }
 }

@@ -114,9 +114,13 @@ fn check_pod(old: &Value, spec: &Field<'_>, via: Via) {
     let fixed_part = |spec: &Value| {
         let mut spec = spec.clone();
         let mut free = vec!["tolerations", "schedulingGates", "activeDeadlineSeconds"];
-        free.extend((via == Via::EphemeralContainers).then_some("ephemeralContainers"));
+        if via == Via::EphemeralContainers {
+            free.push("ephemeralContainers");
+        }
         // Where a gated pod may go can still be narrowed.
-        free.extend(["nodeSelector", "affinity"].into_iter().filter(|_| old.has("schedulingGates")));
+        if old.has("schedulingGates") {
+            free.extend(["nodeSelector", "affinity"]);
+        }
         free.iter().for_each(|field| drop(spec.unset(field)));
         let free: &[&str] = if via == Via::Resize { &["resources", "resizePolicy"] } else { &["image"] };
         for list in ["containers", "initContainers"] {

@@ -1,6 +1,7 @@
 //! The structure of a pod's spec.
 
 use remuda_model::Quantity;
+use remuda_model::read::FaultKind;
 
 use super::field::Field;
 use super::metadata::check_annotations;
@@ -163,17 +164,15 @@ fn check_resources(resources: &Field<'_>) {
     let (requests, limits) = (resources.at("requests"), resources.at("limits"));
     for (name, _) in requests.value.entries("") {
         let (request, limit) = (requests.entry(name).called(&requests.path), limits.entry(name));
-        let is_exact = name.starts_with("hugepages-") || name.contains('/') && !name.contains("kubernetes.io/");
-        match amount(&limit) {
-            None => limits.require_if(is_exact, "Limit must be set for non overcommitable resources"),
-            most if is_exact => {
-                request
-                    .refuse_if(amount(&request) != most, &format!("must be equal to {name} limit of {}", limit.text()));
+        let relation = match FaultKind::of_request(name, amount(&request).unwrap_or_default(), amount(&limit)) {
+            None => continue,
+            Some(FaultKind::RequestAboveLimit) => "less than or equal to",
+            Some(_) if amount(&limit).is_some() => "equal to",
+            Some(_) => {
+                limits.require_if(true, "Limit must be set for non overcommitable resources");
+                continue;
             }
-            most => request.refuse_if(
-                amount(&request) > most,
-                &format!("must be less than or equal to {name} limit of {}", limit.text()),
-            ),
-        }
+        };
+        request.refuse(&format!("must be {relation} {name} limit of {}", limit.text()));
     }
 }

@@ -1,5 +1,7 @@
 //! The owners of pods, and what budgets, ranks and scales them.
 
+use remuda_model::{HIGHEST_USER_PRIORITY, system_priority};
+
 use super::field::Field;
 use super::{pod, schedule};
 use crate::json::Json;
@@ -8,7 +10,6 @@ use crate::status::Cause;
 
 const PERCENT: &str = "a valid percent string must be a numeric string followed by an ending '%' (e.g. '1%',  or '93%', regex \
     used for validation is '[0-9]+%')";
-const HIGHEST_PRIORITY: i64 = 1_000_000_000;
 
 pub(super) fn check(type_name: &str, it: &Field<'_>) {
     match type_name {
@@ -100,7 +101,7 @@ fn check_share(share: &Field<'_>, most: u64) {
 
 fn check_priority(class: &Field<'_>) {
     match class.value.text("metadata.name") {
-        "system-cluster-critical" | "system-node-critical" => {}
+        name if system_priority(name).is_some() => {}
         name if name.starts_with("system-") => class.report(Cause::forbidden(
             "metadata.name",
             &format!(
@@ -109,8 +110,8 @@ fn check_priority(class: &Field<'_>) {
             ),
         )),
         _ => class.at("value").forbid_if(
-            class.value.int("value") > HIGHEST_PRIORITY,
-            &format!("maximum allowed value of a user defined priority is {HIGHEST_PRIORITY}"),
+            class.value.int("value") > HIGHEST_USER_PRIORITY.into(),
+            &format!("maximum allowed value of a user defined priority is {HIGHEST_USER_PRIORITY}"),
         ),
     }
 }

@@ -45,7 +45,9 @@ impl Bridge {
             None => selectors.remove(&name),
         };
         self.dirty.services.insert(model::Key { namespace: key.namespace, name });
-        service.iter().for_each(|service| super::others::give_ingress(service, store));
+        if let Some(service) = &service {
+            super::others::give_ingress(service, store);
+        }
     }
 
     /// The garbage collector takes the slices of a Service that is gone.

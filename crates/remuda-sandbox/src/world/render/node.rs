@@ -109,7 +109,9 @@ impl Bridge {
 
     pub(in crate::world) fn renew_all_leases(&mut self, store: &mut Store) {
         for doc in store.snapshot(Resource::NODES).values() {
-            self.node_of(doc).into_iter().for_each(|id| self.renew_lease(id, doc, store));
+            if let Some(id) = self.node_of(doc) {
+                self.renew_lease(id, doc, store);
+            }
         }
         self.leases_due =
             Instant::now() + LEASE_PERIOD.max(LEASE_PERIOD_PER_NODE * self.world.cluster().node_count() as u32);

@@ -72,7 +72,9 @@ impl Bridge {
             let message = "waiting for first consumer to be created before binding";
             say(store, doc.map(|doc| doc.reference()), "persistentvolume-controller", "WaitForFirstConsumer", message);
         }
-        volume.map(|volume| volume.name).into_iter().for_each(|volume| self.render_volume(volume, store));
+        if let Some(volume) = volume {
+            self.render_volume(volume.name, store);
+        }
     }
 
     fn release_claim(&mut self, name: model::Key, store: &mut Store) {
@@ -95,7 +97,9 @@ impl Bridge {
             cluster.update_storage(Some(name), |storage| {
                 storage.claims.remove(&name);
                 // A Released volume is no one's to bind, not even a new claim of the same name.
-                held.iter().for_each(|_| storage.remove_volume(volume));
+                if held.is_some() {
+                    storage.remove_volume(volume);
+                }
             });
         });
         if goes {

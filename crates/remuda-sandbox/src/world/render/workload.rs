@@ -25,8 +25,10 @@ impl Bridge {
         let Some(workload) = self.world.cluster().workload(id).cloned() else {
             self.patterns.remove(&id);
             self.maturing.cancel(id);
-            let home = self.workloads.remove(&id).and_then(read::home_of);
-            return home.into_iter().for_each(|(resource, key)| store.release(resource, &key));
+            if let Some((resource, key)) = self.workloads.remove(&id).and_then(read::home_of) {
+                store.release(resource, &key);
+            }
+            return;
         };
         if !self.workloads.contains_key(&id) && !self.make_replica_set(id, &workload, store) {
             return;
@@ -85,7 +87,9 @@ impl Bridge {
         if !matches!(workload.rules, Rules::Job(_)) {
             document.set("status.observedGeneration", document.int("metadata.generation"));
         }
-        counts.next_available.into_iter().for_each(|time| self.maturing.set(id, time));
+        if let Some(time) = counts.next_available {
+            self.maturing.set(id, time);
+        }
         let is_news = store.put(doc.resource, document).version != doc.version;
         if let Some(message) = refusal.filter(|_| is_news && !matches!(workload.rules, Rules::Deployment { .. })) {
             let source = controller_of(&workload.key.kind);

@@ -58,7 +58,9 @@ impl Deployment {
         }
         if paused {
             self.current = sets.current().map(|set| set.id);
-            self.progress.iter_mut().for_each(Progress::pause);
+            if let Some(progress) = &mut self.progress {
+                progress.pause();
+            }
             return;
         }
         if rolling.is_some() || sets.old_pods_are_gone(visit.cluster()) {

@@ -100,7 +100,9 @@ impl Sets {
         let is_full = |set: &Set| [set.replicas, set.available, before.replicas] == [goal.replicas; 3];
         if in_use.len() <= 1 {
             let only = in_use.first().copied().or(self.current).or(self.all.len().checked_sub(1));
-            only.into_iter().for_each(|at| self.all[at].replicas = goal.replicas);
+            if let Some(at) = only {
+                self.all[at].replicas = goal.replicas;
+            }
         } else if self.current().is_some_and(is_full) {
             self.old_mut().for_each(|set| set.replicas = 0);
         } else if let Some(most) = goal.most {

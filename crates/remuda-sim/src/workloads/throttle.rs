@@ -10,14 +10,14 @@ const SHORTEST_WAIT: Span = Span::seconds(1);
 const LONGEST_WAIT: Span = Span::seconds(30);
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Pace {
+pub(super) struct Throttle {
     /// When pods were last made, and whether that was while resting.
     last_batch: Option<(Time, bool)>,
     back_off: Option<BackOff>,
     slow: bool,
 }
 
-impl Pace {
+impl Throttle {
     pub(super) fn slow_down(&mut self) {
         self.slow = true;
     }

@@ -13,15 +13,15 @@ use crate::store::Store;
 const SHORTEST_RESPITE: f64 = 10.0;
 const PODS_PER_SECOND_OF_RESPITE: f64 = 500.0;
 
-pub(super) struct Pace {
+pub(super) struct VirtualClock {
     pub(super) speed: f64,
     pub(super) paused: bool,
     since: (Instant, Time),
 }
 
-impl Pace {
-    pub(super) fn new(now: Time, speed: f64) -> Pace {
-        Pace { speed, paused: false, since: (Instant::now(), now) }
+impl VirtualClock {
+    pub(super) fn new(now: Time, speed: f64) -> VirtualClock {
+        VirtualClock { speed, paused: false, since: (Instant::now(), now) }
     }
 
     /// Goes on from this virtual time.
@@ -57,7 +57,7 @@ impl Bridge {
     pub(super) fn keep_out_of_the_future(&mut self, store: &mut Store) {
         if self.now() > clock::wall() + Span::seconds(1) {
             let respite = SHORTEST_RESPITE + self.world.cluster().pod_count() as f64 / PODS_PER_SECOND_OF_RESPITE;
-            self.align_clock(store, Span::seconds(((self.pace.speed - 1.0).max(0.0) * respite) as i64));
+            self.align_clock(store, Span::seconds(((self.clock.speed - 1.0).max(0.0) * respite) as i64));
         }
     }
 }
