@@ -2,12 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::diagnostic::Diagnostic;
-use crate::document::Tape;
 use crate::object::ListType;
 use crate::source::Source;
 use crate::tree::Tree;
-use crate::{json, limits, yaml};
 
 /// How a file is read.
 #[derive(Clone, Copy, Debug)]
@@ -51,18 +48,4 @@ pub(crate) enum Syntax {
     Yaml,
     /// Values at these offsets. Finding where they end takes a parse, so the tree usually comes along.
     Json { starts: Vec<usize>, tree: Option<Tree> },
-}
-
-impl Batch {
-    pub(crate) fn parse(self, mode: Mode) -> Result<Tape, Diagnostic> {
-        let tree = match self.syntax {
-            Syntax::Yaml => yaml::parse(&self.source, mode)?,
-            Syntax::Json { tree: Some(tree), .. } => tree,
-            Syntax::Json { starts, tree: None } => json::parse_at(&self.source, &starts, mode)?,
-        };
-        match tree.first_cut_in_manifest(&self.source.text) {
-            Some(at) => Err(limits::too_deep().at(self.source.place(at..at + 1))),
-            None => Ok(Tape::new(self.source, tree)),
-        }
-    }
 }

@@ -1,4 +1,4 @@
-//! What kubectl, Helm and shells print around documents.
+//! What kubectl, Helm and shells print around documents. It has no grammar and no library, so it is known by its lines.
 
 const MESSAGE_OPENINGS: [&str; 25] = [
     "Warning: ",

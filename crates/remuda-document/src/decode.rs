@@ -1,35 +1,20 @@
-//! From the bytes of a file to plain UTF-8: byte-order marks, UTF-16, old line ends and a terminal's colours.
+//! From the bytes of a file to UTF-8. A byte-order mark names the encoding, and nothing is guessed without one.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, Cursor, Read};
 
+use anstream::adapter::StripBytes;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::diagnostic::Diagnostic;
-use crate::window::cannot_read;
+use crate::mistaken;
 
 pub(crate) type Bytes<'a> = Box<dyn Read + 'a>;
 
-/// What a file is, and whether it needs tidying, shows this early.
+/// What a file is, and whether a terminal's codes are in it, shows this early.
 const SNIFFED_BYTES: u64 = 1024;
 const ESCAPE: u8 = 0x1b;
 /// `jq --seq` puts one before each value.
 const RECORD_SEPARATOR: u8 = 0x1e;
-/// A byte-order mark that was read as Windows-1252 and saved again.
-const GARBLED_MARK: &[u8] = "\u{ef}\u{bb}\u{bf}".as_bytes();
-
-const UNPACK: &str = "unpack it first; only gzip and tar are read as they are";
-const SAVE_AGAIN: &str = "save it as UTF-8";
-/// Each with how it starts, and what to do about it.
-const OTHER_FORMATS: [(&[u8], &str, &str); 7] = [
-    (b"PK\x03\x04", "a zip archive", UNPACK),
-    (b"BZh9", "compressed with bzip2", UNPACK),
-    (b"\xfd7zXZ", "compressed with xz", UNPACK),
-    (b"\x28\xb5\x2f\xfd", "compressed with zstd", UNPACK),
-    (b"\xff\xfe\0\0", "in UTF-32", SAVE_AGAIN),
-    (b"\0\0\xfe\xff", "in UTF-32", SAVE_AGAIN),
-    (b"k8s\0", "in Kubernetes' protobuf", "export it again with -o yaml or -o json"),
-];
-pub(crate) const MIXED_ENCODINGS: &str = "if PowerShell's >> added to this file, part of it is in UTF-16";
 
 /// The first `count` bytes, and a reader that still yields them.
 pub(crate) fn peek(mut bytes: Bytes<'_>, count: u64) -> io::Result<(Vec<u8>, Bytes<'_>)> {
@@ -41,72 +26,56 @@ pub(crate) fn peek(mut bytes: Bytes<'_>, count: u64) -> io::Result<(Vec<u8>, Byt
 /// Refuses what is not text.
 pub(crate) fn text<'a>(name: &str, bytes: Bytes<'a>) -> Result<Bytes<'a>, Diagnostic> {
     let unreadable = |error: io::Error| cannot_read(name, &error);
-    let (start, bytes) = peek(bytes, 8).map_err(unreadable)?;
-    if let Some((_, format, hint)) = OTHER_FORMATS.iter().find(|(magic, ..)| start.starts_with(magic)) {
-        return Err(Diagnostic::error(format!("cannot read {name}: it is {format}")).hint(*hint));
-    }
-    let (start, mut bytes) = peek(utf8(&start, bytes), SNIFFED_BYTES).map_err(unreadable)?;
-    if let Some(zero) = memchr::memchr(0, &start) {
-        let binary = Diagnostic::error(format!("{name} is a binary file, not text"));
-        let is_text_so_far = start[..zero].is_ascii() && start[..zero].contains(&b'\n');
-        return Err(if is_text_so_far { binary.hint(MIXED_ENCODINGS) } else { binary });
-    }
-    if start.starts_with(GARBLED_MARK) {
-        bytes.read_exact(&mut [0; GARBLED_MARK.len()]).map_err(unreadable)?;
-    }
+    let (magic, bytes) = peek(bytes, 8).map_err(unreadable)?;
+    let utf8 = DecodeReaderBytesBuilder::new().strip_bom(true).build(bytes);
+    let (start, bytes) = peek(Box::new(utf8), SNIFFED_BYTES).map_err(unreadable)?;
+    mistaken::check_is_text(name, &magic, &start)?;
     let breaks_at_return = start.contains(&b'\r') && !start.contains(&b'\n');
     if breaks_at_return || start.contains(&ESCAPE) || start.contains(&RECORD_SEPARATOR) {
-        return Ok(Box::new(Tidied { bytes: BufReader::new(bytes), breaks_at_return }));
+        return Ok(Box::new(Stripped { bytes, codes: StripBytes::new(), breaks_at_return, last: 0 }));
     }
     Ok(bytes)
 }
 
-fn utf8<'a>(start: &[u8], bytes: Bytes<'a>) -> Bytes<'a> {
-    let encoding = match start {
-        [0xef, 0xbb, 0xbf, ..] => encoding_rs::UTF_8,
-        [0xff, 0xfe, ..] | [1..=127, 0, 1..=127, 0, ..] => encoding_rs::UTF_16LE,
-        [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127, ..] => encoding_rs::UTF_16BE,
-        _ => return bytes,
-    };
-    Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).strip_bom(true).build(bytes))
-}
-
-/// Leaves out a terminal's control sequences and record separators. Neither YAML nor JSON allows them, so nothing is lost.
-struct Tidied<'a> {
-    bytes: BufReader<Bytes<'a>>,
+/// Text without colours and control characters, which neither YAML nor JSON allows.
+struct Stripped<'a> {
+    bytes: Bytes<'a>,
+    codes: StripBytes,
     breaks_at_return: bool,
+    last: u8,
 }
 
-impl Tidied<'_> {
-    fn next_if(&mut self, is_wanted: impl Fn(u8) -> bool) -> io::Result<Option<u8>> {
-        let byte = self.bytes.fill_buf()?.first().copied().filter(|byte| is_wanted(*byte));
-        self.bytes.consume(usize::from(byte.is_some()));
-        Ok(byte)
-    }
-
-    fn next_kept(&mut self) -> io::Result<Option<u8>> {
-        loop {
-            match self.next_if(|_| true)? {
-                Some(RECORD_SEPARATOR) => {}
-                Some(ESCAPE) if self.next_if(|byte| byte == b'[')?.is_some() => {
-                    while self.next_if(|byte| (b'0'..=b'?').contains(&byte))?.is_some() {}
-                    self.next_if(|byte| byte.is_ascii_alphabetic())?;
-                }
-                Some(b'\r') if self.breaks_at_return => return self.next_if(|byte| byte == b'\n').map(|_| Some(b'\n')),
-                other => return Ok(other),
-            }
-        }
-    }
-}
-
-impl Read for Tidied<'_> {
+impl Read for Stripped<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        for (count, slot) in buffer.iter_mut().enumerate() {
-            match self.next_kept()? {
-                Some(byte) => *slot = byte,
-                None => return Ok(count),
+        loop {
+            let (count, mut kept) = (self.bytes.read(buffer)?, Vec::new());
+            for line in buffer[..count].split_inclusive(|byte| *byte == b'\n') {
+                for &byte in self.codes.strip_next(line).flatten() {
+                    match (std::mem::replace(&mut self.last, byte), byte) {
+                        (b'\r', b'\n') if self.breaks_at_return => {}
+                        (_, b'\r') if self.breaks_at_return => kept.push(b'\n'),
+                        _ => kept.push(byte),
+                    }
+                }
+                // A code that is never closed would hide the rest of the file.
+                if line.ends_with(b"\n") {
+                    self.codes = StripBytes::new();
+                }
+            }
+            if count == 0 || !kept.is_empty() {
+                return kept.as_slice().read(buffer);
             }
         }
-        Ok(buffer.len())
+    }
+}
+
+pub(crate) fn cannot_read(name: &str, error: &io::Error) -> Diagnostic {
+    match error.kind() {
+        io::ErrorKind::NotFound if name == "-" => {
+            Diagnostic::error("only -f takes - for standard input").hint("write /dev/stdin in its place")
+        }
+        io::ErrorKind::IsADirectory => Diagnostic::error(format!("cannot read {name}: it is a folder, and not a file")),
+        io::ErrorKind::NotFound => Diagnostic::error(format!("cannot read {name}: there is no such file or folder")),
+        _ => Diagnostic::error(format!("cannot read {name}: {error}")),
     }
 }

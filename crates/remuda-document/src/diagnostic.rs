@@ -4,7 +4,6 @@ use std::fmt;
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::mistaken::likely_cause;
 use crate::place::Place;
 use crate::words::printable;
 
@@ -96,3 +95,17 @@ fn write_excerpt(f: &mut fmt::Formatter<'_>, place: &Place) -> fmt::Result {
 }
 
 impl std::error::Error for Diagnostic {}
+
+/// What a message that quotes the user's text gives away about how that text came to be wrong.
+fn likely_cause(message: &str) -> Option<&'static str> {
+    let has = |signs: &[&str]| signs.iter().any(|sign| message.contains(sign));
+    if has(&["${", "{{", "$(", "<%", "<no value>"]) && !message.contains("unrendered") {
+        Some("this looks like an unrendered template; fill it in first")
+    } else if has(&["\"@{", "\"System.Object[]", "\"System.Collections."]) {
+        Some("PowerShell's ConvertTo-Json cut this off; give it -Depth 100")
+    } else if has(&["\u{201c}", "\u{201d}", "\u{2018}", "\u{2019}"]) && !message.contains("curly") {
+        Some("these are curly quotes; type plain ones in their place")
+    } else {
+        None
+    }
+}

@@ -5,15 +5,15 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::batch::{Batch, Mode};
-use crate::decode::{self, Bytes};
+use crate::batch::{Batch, Mode, Syntax};
+use crate::decode::{self, Bytes, cannot_read};
 use crate::diagnostic::Diagnostic;
 use crate::document::{Document, Tape};
 use crate::gzip::Expansion;
 use crate::limits::{self, MAX_ANSWER_BYTES, MAX_OBJECT_BYTES, MAX_OBJECT_VALUES};
 use crate::outbox::{Deliver, Outbox};
 use crate::source::Source;
-use crate::window::{Window, cannot_read};
+use crate::window::Window;
 use crate::{json, yaml};
 
 /// The documents in YAML or JSON text, without the empty ones. Places carry `name` as their file.
@@ -49,7 +49,7 @@ fn documents(name: &str, bytes: Bytes<'_>) -> Result<Vec<Document>, Diagnostic> 
     let mut documents = Vec::new();
     let (mut text_bytes, mut values) = (0, 0);
     split(name, bytes, Mode::DOCUMENTS, &mut |batch: Batch| {
-        let tape = Arc::new(batch.parse(Mode::DOCUMENTS)?);
+        let tape = Arc::new(parse_batch(batch, Mode::DOCUMENTS)?);
         // All of them are kept, so together they have the limits of one.
         text_bytes += tape.source.text.len();
         values += tape.tree.nodes.len();
@@ -69,5 +69,17 @@ pub(crate) fn split(name: &str, bytes: Bytes<'_>, mode: Mode, deliver: Deliver<'
     match json::split(&mut window, &mut outbox, mode)? {
         json::Rest::Nothing => Ok(()),
         json::Rest::Yaml => yaml::split(&mut window, &mut outbox, mode),
+    }
+}
+
+pub(crate) fn parse_batch(Batch { source, syntax, .. }: Batch, mode: Mode) -> Result<Tape, Diagnostic> {
+    let tree = match syntax {
+        Syntax::Yaml => yaml::parse(&source, mode)?,
+        Syntax::Json { tree: Some(tree), .. } => tree,
+        Syntax::Json { starts, tree: None } => json::parse_at(&source, &starts, mode)?,
+    };
+    match tree.first_cut_in_manifest(&source.text) {
+        Some(at) => Err(limits::too_deep().at(source.place(at..at + 1))),
+        None => Ok(Tape::new(source, tree)),
     }
 }

@@ -37,4 +37,4 @@ pub use object::{LIST_GOES_ON, Object, in_document as objects_in};
 pub use place::{Location, Place};
 pub use read::{ReadReport, read_objects, read_objects_while};
 pub use value::Value;
-pub use words::{nearest, printable, printable_json};
+pub use words::{did_you_mean, nearest, printable, printable_json};

@@ -6,6 +6,12 @@ use crate::diagnostic::Diagnostic;
 const AGAIN_AS_YAML: &str = "run kubectl get with -o yaml";
 const FETCH_RAW: &str = "check the address that it was downloaded from; on GitHub, take the raw file";
 
+const UNPACK: &str = "unpack it first; only gzip and tar are read as they are";
+const SAVE_AGAIN: &str = "save it as UTF-8";
+pub(crate) const MIXED_ENCODINGS: &str = "if PowerShell's >> added to this file, part of it is in UTF-16";
+/// A byte-order mark that was read as Windows-1252 and saved again.
+const GARBLED_MARK: &str = "\u{ef}\u{bb}\u{bf}";
+
 /// How a line starts, what it then is, and what to try.
 const IMPOSTORS: [(&[&str], &str, &str); 9] = [
     (&["Name:    "], "the output of kubectl describe, not YAML or JSON", AGAIN_AS_YAML),
@@ -28,6 +34,30 @@ const PLACEHOLDERS: [(&str, &str, &str); 4] = [
     ("{%", "{% %}", "render it first"),
     ("<%", "<% %>", "render it first"),
 ];
+
+/// Judges a file by its first bytes, as they are and once decoded.
+pub(crate) fn check_is_text(name: &str, magic: &[u8], start: &[u8]) -> Result<(), Diagnostic> {
+    let (format, hint) = match magic {
+        [b'P', b'K', 3, 4, ..] => ("a zip archive", UNPACK),
+        [b'B', b'Z', b'h', b'9', ..] => ("compressed with bzip2", UNPACK),
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => ("compressed with xz", UNPACK),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => ("compressed with zstd", UNPACK),
+        [b'k', b'8', b's', 0, ..] => ("in Kubernetes' protobuf", "export it again with -o yaml or -o json"),
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => ("in UTF-32", SAVE_AGAIN),
+        [1.., 0, 1.., 0, ..] | [0, 1.., 0, 1.., ..] => ("probably in UTF-16, but has no byte-order mark", SAVE_AGAIN),
+        _ if start.starts_with(GARBLED_MARK.as_bytes()) => (
+            "garbled: its byte-order mark was read as Windows-1252",
+            "export it again, or delete its first 3 characters",
+        ),
+        _ => {
+            let Some(zero) = memchr::memchr(0, start) else { return Ok(()) };
+            let binary = Diagnostic::error(format!("{name} is a binary file, not text"));
+            let is_text_so_far = start[..zero].is_ascii() && start[..zero].contains(&b'\n');
+            return Err(if is_text_so_far { binary.hint(MIXED_ENCODINGS) } else { binary });
+        }
+    };
+    Err(Diagnostic::error(format!("cannot read {name}: it is {format}")).hint(hint))
+}
 
 /// Recognises an unindented line that shows the file is not the export it was meant to be.
 #[inline]
@@ -70,18 +100,4 @@ pub(crate) fn unrendered_template(text: &str) -> Option<(usize, Diagnostic)> {
         let at = text.find(*start)?;
         Some((at, Diagnostic::error(format!("this is an unrendered template: {look} is still in it")).hint(*hint)))
     })
-}
-
-/// What a message that quotes the user's text gives away about how that text came to be wrong.
-pub(crate) fn likely_cause(message: &str) -> Option<&'static str> {
-    let has = |signs: &[&str]| signs.iter().any(|sign| message.contains(sign));
-    if has(&["${", "{{", "$(", "<%", "<no value>"]) && !message.contains("unrendered") {
-        Some("this looks like an unrendered template; fill it in first")
-    } else if has(&["\"@{", "\"System.Object[]", "\"System.Collections."]) {
-        Some("PowerShell's ConvertTo-Json cut this off; give it -Depth 100")
-    } else if has(&["\u{201c}", "\u{201d}", "\u{2018}", "\u{2019}"]) && !message.contains("curly") {
-        Some("these are curly quotes; type plain ones in their place")
-    } else {
-        None
-    }
 }

@@ -1,9 +1,9 @@
 //! The part of a file's text that is in memory.
 
-use std::io::{self, Read};
+use std::io::Read;
 use std::sync::Arc;
 
-use crate::decode::Bytes;
+use crate::decode::{Bytes, cannot_read};
 use crate::diagnostic::Diagnostic;
 use crate::limits::{self, MAX_OBJECT_BYTES};
 use crate::source::{Origin, Source, take_front};
@@ -79,16 +79,5 @@ impl<'a> Window<'a> {
     /// Places a diagnostic at `offset`.
     pub(crate) fn blame(&self, diagnostic: Diagnostic, offset: usize) -> Diagnostic {
         diagnostic.at(self.origin.place_in(&self.text, offset))
-    }
-}
-
-pub(crate) fn cannot_read(name: &str, error: &io::Error) -> Diagnostic {
-    match error.kind() {
-        io::ErrorKind::NotFound if name == "-" => {
-            Diagnostic::error("only -f takes - for standard input").hint("write /dev/stdin in its place")
-        }
-        io::ErrorKind::IsADirectory => Diagnostic::error(format!("cannot read {name}: it is a folder, and not a file")),
-        io::ErrorKind::NotFound => Diagnostic::error(format!("cannot read {name}: there is no such file or folder")),
-        _ => Diagnostic::error(format!("cannot read {name}: {error}")),
     }
 }

@@ -20,6 +20,11 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     candidates.into_iter().filter_map(slips).min_by_key(|&(distance, _)| distance).map(|(_, candidate)| candidate)
 }
 
+/// The hint for such a slip.
+pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    nearest(word, candidates).map(|likely| format!("did you mean {likely:?}?"))
+}
+
 /// Escapes the characters that would steer a terminal, reorder its text, hide in it, or break XML.
 pub fn printable(text: &str) -> Cow<'_, str> {
     escaped(text, steers_display, |character, out| out.extend(character.escape_default()))

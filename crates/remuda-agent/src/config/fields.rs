@@ -1,7 +1,7 @@
 //! Reads fields as Go's JSON decoder does, and gathers every fault.
 
 use regex::Regex;
-use remuda_document::{Diagnostic, Value, nearest};
+use remuda_document::{Diagnostic, Value, did_you_mean};
 use remuda_model::Span;
 
 use crate::go;
@@ -25,9 +25,9 @@ impl Fields {
     pub(super) fn expect_keys(&mut self, map: Value, known: &[&str]) {
         let unknown = map.entries().filter(|(key, _)| !known.iter().any(|known| known.eq_ignore_ascii_case(key)));
         for (key, value) in unknown {
-            if let Some(likely) = nearest(key, known.iter().copied()) {
-                let warning = Diagnostic::warning(format!("{key:?} has no effect")).at(value.key_place());
-                self.faults.push(warning.hint(format!("did you mean {likely:?}?")));
+            if let Some(hint) = did_you_mean(key, known.iter().copied()) {
+                self.faults
+                    .push(Diagnostic::warning(format!("{key:?} has no effect")).at(value.key_place()).hint(hint));
             }
         }
     }

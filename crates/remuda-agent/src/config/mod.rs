@@ -6,7 +6,7 @@ mod plugin;
 
 use std::path::Path;
 
-use remuda_document::{Diagnostic, Document, Value, nearest};
+use remuda_document::{Diagnostic, Document, Value, did_you_mean};
 use remuda_engine::pressure::Shortage;
 
 use self::fields::{Fields, field};
@@ -168,10 +168,8 @@ fn one_of<'a>(map: Value<'a>, key: &str, words: &[&str], fields: &mut Fields) ->
     if words.contains(&word) {
         return Some(word);
     }
-    let hint = match nearest(word, words.iter().copied()) {
-        Some(likely) => format!("did you mean {likely:?}?"),
-        None => format!("it may be one of {}", words.join(", ")),
-    };
+    let hint =
+        did_you_mean(word, words.iter().copied()).unwrap_or_else(|| format!("it may be one of {}", words.join(", ")));
     fields.refuse(field(map, key), Diagnostic::error(format!("there is no {key} {word:?}")).hint(hint));
     None
 }
@@ -197,10 +195,8 @@ fn problem(rule: Value, conditions: &[Declared], is_plugin: bool, fields: &mut F
     if let Some(at) = conditions.iter().position(|declared| declared.name == name) {
         return Some(Problem { reason, condition: Some(at) });
     }
-    let hint = match nearest(name, conditions.iter().map(|declared| declared.name.as_str())) {
-        Some(likely) => format!("did you mean {likely:?}?"),
-        None => "add it to \"conditions\"".into(),
-    };
+    let hint = did_you_mean(name, conditions.iter().map(|declared| declared.name.as_str()))
+        .unwrap_or_else(|| "add it to \"conditions\"".into());
     let fault =
         Diagnostic::error(format!("the condition {name:?} is not declared, so this rule sets nothing")).hint(hint);
     // node-problem-detector starts with such a log rule, so files that have one are in use.

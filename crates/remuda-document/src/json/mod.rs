@@ -1,4 +1,4 @@
-//! JSON. The parser is our own because serde's give neither the places of values nor numbers as they were written.
+//! JSON, by a parser of our own: serde's neither gives the places of values nor streams a list that precedes its kind.
 
 mod parser;
 mod split;

@@ -20,7 +20,6 @@ use crate::diagnostic::Diagnostic;
 use crate::limits::{self, MAX_OBJECTS};
 use crate::object::{self, Object};
 use crate::value::Value;
-use crate::window::cannot_read;
 use crate::{decode, file};
 use inputs::Found;
 
@@ -104,7 +103,7 @@ impl Reading {
                 if is_wanted { Ok(()) } else { Err(Diagnostic::error("reading was stopped")) }
             };
             let name = self.alias.as_ref().filter(|(path, _)| path == input.name).map_or(input.name, |(_, name)| name);
-            let bytes = input.bytes.map_err(|error| cannot_read(name, &error));
+            let bytes = input.bytes.map_err(|error| decode::cannot_read(name, &error));
             let text = bytes.and_then(|bytes| decode::text(name, bytes));
             let fault = text.and_then(|bytes| file::split(name, bytes, self.mode, &mut deliver)).err();
             match awaited.send(Awaited::EndOfFile { found: input.found, fault }) {
@@ -124,7 +123,7 @@ impl Reading {
     fn convert_batch<T>(&self, batch: Batch, convert: &impl Fn(Object<'_>) -> T) -> Converted<T> {
         // Only a batch that needs its list's type has waited for it.
         let list = batch.list.clone();
-        let tape = batch.parse(self.mode)?;
+        let tape = file::parse_batch(batch, self.mode)?;
         let mut converted = Vec::new();
         let mut visit = |object: Object<'_>| converted.push(convert(object));
         for root in tape.tree.roots().map(|root| Value::root(&tape, root)) {

@@ -33,7 +33,10 @@ pub(super) fn lone_scalar(source: &str, entry: Range<usize>, column: usize, tree
     let text = " ".repeat(column) + &source[entry.clone()];
     let mut nodes = Vec::new();
     for event in Parser::new_from_str(&text) {
-        nodes.extend(Some(event.ok()?).filter(|(event, _)| event.is_node()));
+        let (event, span) = event.ok()?;
+        if event.is_node() {
+            nodes.push((event, span));
+        }
         (nodes.len() <= 3).then_some(())?;
     }
     let ([(Event::MappingStart { .. }, _), _, last] | [(Event::SequenceStart { .. }, _), last]) = &nodes[..] else {

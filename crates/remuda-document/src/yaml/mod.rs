@@ -8,8 +8,8 @@ mod split;
 pub(crate) use split::split;
 
 use crate::batch::Mode;
-use crate::decode::MIXED_ENCODINGS;
 use crate::diagnostic::Diagnostic;
+use crate::mistaken::MIXED_ENCODINGS;
 use crate::source::Source;
 use crate::tree::Tree;
 

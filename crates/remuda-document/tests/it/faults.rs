@@ -88,6 +88,9 @@ fn bytes_that_are_not_text_are_named() {
     assert_refused("a.zip", b"PK\x03\x04\x14\0", "zip archive", None);
     assert_refused("a.yaml.zst", b"\x28\xb5\x2f\xfd\x04", "zstd", None);
     assert_refused("a.yaml", b"\xff\xfe\0\0a\0\0\0", "UTF-32", None);
+    assert_refused("a.yaml", b"a\0:\0 \0b\0", "UTF-16, but has no byte-order mark", None);
+    assert_refused("a.yaml", b"\0a\0:\0 \0b", "UTF-16, but has no byte-order mark", None);
+    assert_refused("a.yaml", format!("\u{ef}\u{bb}\u{bf}{POD}"), "mark was read as Windows-1252", None);
     assert_refused("a.yaml.gz", &gzip(POD)[..30], "cut off", None);
 }
 

@@ -23,10 +23,12 @@ fn untidy_files_read_as_the_clean_one() {
         ("joined files with marks", format!("\u{feff}# a\n\u{feff}---\n{POD}").into()),
         ("CRLF", POD.replace('\n', "\r\n").into()),
         ("PowerShell's UTF-16", utf16(&format!("\u{feff}{POD}").replace('\n', "\r\n"), u16::to_le_bytes)),
-        ("big-endian UTF-16 without a mark", utf16(POD_JSON, u16::to_be_bytes)),
+        ("big-endian UTF-16", utf16(&format!("\u{feff}{POD_JSON}"), u16::to_be_bytes)),
         ("gzip twice", gzip(gzip(POD))),
         ("carriage returns alone", format!("Warning: old\n{POD}").replace('\n', "\r").into()),
-        ("a garbled mark", format!("\u{ef}\u{bb}\u{bf}# a\n{POD}").into()),
+        ("a window's title", format!("\x1b]0;me@host\x07{POD}").into()),
+        ("a code that is never closed", format!("\x1b]0;me@host\n{POD}").into()),
+        ("colours over many reads", format!("{}{POD}", "\x1b[0m".repeat(200_000)).into()),
         ("Ctrl-Z and a form feed", format!("{POD}\x0c\n---\n\x1a").into()),
         ("PowerShell's trace above YAML", utf16(&format!("\u{feff}{trace}{POD}"), u16::to_le_bytes)),
         ("PowerShell's trace above JSON", format!("{trace}{POD_JSON}").into()),
@@ -57,6 +59,23 @@ fn untidy_files_read_as_the_clean_one() {
         let (found, report) = read_named("input", content);
         assert_eq!((found, report.errors), (vec!["v1 Pod web".to_owned()], vec![]), "{case}");
     }
+}
+
+#[test]
+fn only_the_colours_are_taken_from_coloured_text() {
+    let text = "a: \x1b[32mnaïve\t日本\x1b[0m\r\nb: |\r\n  one\r\n  two\r\n";
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for text in [text.to_owned(), text.replace("\r\n", "\r"), text.replace("\r\n", "\n")] {
+        std::fs::write(&file, text).unwrap();
+        let found = remuda_document::read_file(file.path()).unwrap()[0].root().to_json();
+        assert_eq!(found, json!({"a": "naïve\t日本", "b": "one\ntwo\n"}));
+    }
+}
+
+#[test]
+fn powershells_empty_output_is_an_empty_file() {
+    let (found, report) = read_named("input.yaml", b"\xff\xfe");
+    assert_eq!((found, report.errors, report.files), (vec![], vec![], 1));
 }
 
 #[test]

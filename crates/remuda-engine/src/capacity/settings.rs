@@ -1,6 +1,6 @@
 //! Cluster Autoscaler's flags.
 
-use remuda_document::{Diagnostic, Value, nearest};
+use remuda_document::{Diagnostic, Value, did_you_mean};
 use remuda_model::{PoolPriorities, Span, Sym, is_agent_key, is_startup_key, is_status_key};
 use serde_json::json;
 
@@ -182,10 +182,8 @@ impl SettingValue for Expanders {
         let names = Expander::ALL.map(Expander::name);
         let named = |name: &str| {
             Expander::ALL.into_iter().find(|expander| expander.name() == name).ok_or_else(|| {
-                let hint = match nearest(name, names) {
-                    Some(likely) => format!("did you mean {likely:?}?"),
-                    None => format!("the expanders are {}", names.join(", ")),
-                };
+                let hint =
+                    did_you_mean(name, names).unwrap_or_else(|| format!("the expanders are {}", names.join(", ")));
                 Diagnostic::error(format!("no expander is named {name:?}")).at(value.place()).hint(hint)
             })
         };

@@ -1,6 +1,6 @@
 //! Condition rules, and the settings that hold them back.
 
-use remuda_document::{Diagnostic, Value, nearest};
+use remuda_document::{Diagnostic, Value, did_you_mean};
 use remuda_model::{Condition, CountOrPercent, Effect, Node, Span, Status, Sym, Taint, Time, check_label_key, names};
 use serde_json::json;
 
@@ -137,10 +137,7 @@ impl SettingValue for ConditionRule {
             return Err(refusal(map, "a rule such as {condition: KernelDeadlock, drain: true}"));
         }
         if let Some((name, value)) = map.entries().find(|(name, _)| !FIELDS.contains(name)) {
-            let hint = match nearest(name, FIELDS) {
-                Some(likely) => format!("did you mean {likely:?}?"),
-                None => format!("its fields are {}", FIELDS.join(", ")),
-            };
+            let hint = did_you_mean(name, FIELDS).unwrap_or_else(|| format!("its fields are {}", FIELDS.join(", ")));
             let message = format!("a condition rule has no field {name:?}");
             return Err(Diagnostic::error(message).at(value.key_place()).hint(hint));
         }

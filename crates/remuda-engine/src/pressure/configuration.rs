@@ -1,6 +1,6 @@
 //! A KubeletConfiguration, in the forms in which people have one.
 
-use remuda_document::{Diagnostic, Value, nearest};
+use remuda_document::{Diagnostic, Value, did_you_mean};
 use remuda_model::Span;
 
 use super::PressureSettings;
@@ -58,7 +58,6 @@ fn embedded(document: Value<'_>) -> Option<&str> {
 
 fn misspelling(name: &str, value: Value) -> Option<Diagnostic> {
     let known = PressureSettings::ALL.iter().map(|setting| setting.name).filter(|name| name.starts_with("eviction"));
-    let likely = nearest(name, known)?;
-    let fault = Diagnostic::error(format!("a {KIND} has no field {name:?}")).at(value.key_place());
-    Some(fault.hint(format!("did you mean {likely:?}?")))
+    let hint = did_you_mean(name, known)?;
+    Some(Diagnostic::error(format!("a {KIND} has no field {name:?}")).at(value.key_place()).hint(hint))
 }

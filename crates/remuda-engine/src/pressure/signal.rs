@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use remuda_document::{Diagnostic, Value, nearest};
+use remuda_document::{Diagnostic, Value, did_you_mean};
 use remuda_model::{Quantity, Resources, names};
 
 use crate::settings::{SettingValue, refusal};
@@ -100,10 +100,8 @@ impl FromStr for Signal {
     fn from_str(text: &str) -> Result<Signal, String> {
         Signal::ALL.into_iter().find(|signal| signal.name() == text).ok_or_else(|| {
             let names = Signal::ALL.map(Signal::name);
-            match nearest(text, names) {
-                Some(likely) => format!("no signal is named {text:?}; did you mean {likely:?}?"),
-                None => format!("no signal is named {text:?}; the signals are {}", names.join(", ")),
-            }
+            let hint = did_you_mean(text, names).unwrap_or_else(|| format!("the signals are {}", names.join(", ")));
+            format!("no signal is named {text:?}; {hint}")
         })
     }
 }

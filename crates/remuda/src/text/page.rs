@@ -87,7 +87,7 @@ impl Page {
         let column = lead.iter().map(|(_, text)| printable(text).chars().count()).sum::<usize>() + margin.len();
         let hang = " ".repeat(if column + NARROWEST <= width { column } else { column.min(LABEL_WIDTH) });
         let lines = wrap(words, width.saturating_sub(column), width.saturating_sub(hang.len()));
-        self.write(&[lead, &[(Tone::Plain, margin), (*tone, lines[0])]].concat());
+        self.write(&[lead, &[(Tone::Plain, margin), (*tone, &lines[0])]].concat());
         lines[1..].iter().for_each(|line| self.write(&[(Tone::Plain, &hang), (*tone, line)]));
     }
 

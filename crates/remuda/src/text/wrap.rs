@@ -1,24 +1,19 @@
 //! Breaking a sentence to fit a terminal.
 
+use textwrap::core::Word;
+use textwrap::wrap_algorithms::wrap_first_fit;
+
 /// The first line has `first` columns, and the others `rest`. A word or a `quoted command` is never split.
-pub(super) fn wrap(text: &str, first: usize, rest: usize) -> Vec<&str> {
+pub(super) fn wrap(text: &str, first: usize, rest: usize) -> Vec<String> {
     let mut is_quoted = false;
-    let mut is_break = |character: char| {
+    let is_break = |character: char| {
         is_quoted ^= character == '`';
         character == ' ' && !is_quoted
     };
-    let breaks = text.char_indices().filter(|(_, character)| is_break(*character)).map(|(at, _)| at);
-    let (mut lines, mut start, mut end) = (Vec::new(), 0, 0);
-    for next in breaks.chain([text.len()]) {
-        let room = if lines.is_empty() { first } else { rest };
-        if end > start && text[start..next].chars().count() > room {
-            lines.push(&text[start..end]);
-            start = end + 1;
-        }
-        end = next;
-    }
-    lines.push(&text[start..]);
-    lines
+    let words: Vec<Word> = text.split_inclusive(is_break).map(Word::from).collect();
+    let joined = |line: &[Word]| line.iter().flat_map(|word| [word.word, word.whitespace]).collect::<String>();
+    let lines = wrap_first_fit(&words, &[first as f64, rest as f64]);
+    lines.into_iter().map(|line| joined(line).trim_end_matches(' ').to_owned()).collect()
 }
 
 #[test]

@@ -1,4 +1,6 @@
-//! Follows one program's messages in systemd's journal, by reading its files. The image then needs no libsystemd.
+//! Follows one program's messages in systemd's journal.
+//!
+//! Its files are read by hand, since the usual bindings need libsystemd, which the image would then have to carry.
 
 mod file;
 
