@@ -166,7 +166,9 @@ impl Runner {
     /// Returns the exit status, which is -1 after a signal, or `None` if time ran out.
     async fn supervise(&mut self, child: &mut Child, [output, errors]: &mut [Vec<u8>; 2]) -> Option<i32> {
         let mut group = Group(child.id().and_then(|id| Pid::from_raw(id.cast_signed())));
-        self.groups.extend(group.0);
+        if let Some(leader) = group.0 {
+            self.groups.push(leader);
+        }
         let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
         let mut reading = std::pin::pin!(async { tokio::join!(capture(stdout, output), capture(stderr, errors)) });
         let mut exit = std::pin::pin!(timeout(duration(self.check.timeout), child.wait()));
@@ -179,7 +181,9 @@ impl Runner {
         }
         let is_read = is_read || timeout(GRACE, reading).await.is_ok();
         // What it left running is killed only if it holds the pipes. A plugin may start a service on purpose.
-        group.0.take_if(|_| is_read);
+        if is_read {
+            group.0 = None;
+        }
         Some(exit.ok()?.ok().and_then(|status| status.code()).unwrap_or(-1))
     }
 

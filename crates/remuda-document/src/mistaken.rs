@@ -44,7 +44,9 @@ pub(crate) fn check_is_text(name: &str, magic: &[u8], start: &[u8]) -> Result<()
         [0x28, 0xb5, 0x2f, 0xfd, ..] => ("compressed with zstd", UNPACK),
         [b'k', b'8', b's', 0, ..] => ("in Kubernetes' protobuf", "export it again with -o yaml or -o json"),
         [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => ("in UTF-32", SAVE_AGAIN),
-        [1.., 0, 1.., 0, ..] | [0, 1.., 0, 1.., ..] => ("probably in UTF-16, but has no byte-order mark", SAVE_AGAIN),
+        [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..] => {
+            ("probably in UTF-16, but has no byte-order mark", SAVE_AGAIN)
+        }
         _ if start.starts_with(GARBLED_MARK.as_bytes()) => (
             "garbled: its byte-order mark was read as Windows-1252",
             "export it again, or delete its first 3 characters",

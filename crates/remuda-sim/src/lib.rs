@@ -7,6 +7,7 @@ mod collector;
 mod cost;
 mod kubelet;
 pub mod limits;
+mod machines;
 pub mod outcome;
 mod record;
 mod rehearsal;

@@ -95,7 +95,9 @@ impl Tail {
     }
 
     pub(super) fn finish(&mut self, take: &mut dyn FnMut(&[u8])) {
-        self.current.iter_mut().for_each(|open| open.lines.finish(take));
+        if let Some(open) = &mut self.current {
+            open.lines.finish(take);
+        }
     }
 
     fn close_rotated(&mut self, take: &mut dyn FnMut(&[u8])) {

@@ -55,15 +55,15 @@ impl Cgroups {
 
     /// By UID. Guaranteed pods are right below the group of all, and the others below that of their class.
     pub(super) fn of_each_pod(&self) -> HashMap<String, PathBuf> {
-        let upper: Vec<PathBuf> = self.of_all_pods().iter().flat_map(|all| self.children(all)).collect();
+        let upper = self.of_all_pods().map(|all| self.children(&all)).unwrap_or_default();
         let classes = upper.iter().filter(|group| pod_uid(group).is_none());
         let groups = classes.flat_map(|class| self.children(class)).chain(upper.iter().cloned());
         groups.filter_map(|group| Some((pod_uid(&group)?, group))).collect()
     }
 
     fn children(&self, group: &Path) -> Vec<PathBuf> {
-        let entries = self.memory.join(group).read_dir().into_iter().flatten().flatten();
-        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        let Ok(entries) = self.memory.join(group).read_dir() else { return Vec::new() };
+        let folders = entries.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
         folders.map(|entry| group.join(entry.file_name())).collect()
     }
 }

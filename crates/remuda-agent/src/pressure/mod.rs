@@ -31,7 +31,7 @@ pub struct Pass {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Stage {
+enum Nearness {
     Clear,
     Near,
     Crossed,
@@ -42,14 +42,14 @@ pub struct PressureWatch {
     settings: PressureSettings,
     monitor: Monitor,
     /// With the worst that was said of each since it was last clear, and when.
-    watched: Vec<(Threshold, Stage, Time)>,
+    watched: Vec<(Threshold, Nearness, Time)>,
     troubles: Vec<String>,
 }
 
 impl PressureWatch {
     pub fn new(machine: &Machine, settings: &PressureSettings) -> PressureWatch {
         let settings = PressureSettings { layout: machine.layout(settings.layout), ..settings.clone() };
-        let watched = settings.thresholds().into_iter().map(|held| (held, Stage::Clear, Time::default())).collect();
+        let watched = settings.thresholds().into_iter().map(|held| (held, Nearness::Clear, Time::default())).collect();
         let monitor = Monitor::new(&settings);
         PressureWatch { machine: machine.clone(), settings, monitor, watched, troubles: Vec::new() }
     }
@@ -58,7 +58,8 @@ impl PressureWatch {
         let (mut readings, mut troubles) = (Vec::new(), Vec::new());
         for signal in Signal::ALL.into_iter().chain([Signal::AllocatableMemoryAvailable]) {
             match self.machine.read(signal, self.settings.layout) {
-                Ok(reading) => readings.extend(reading.map(|reading| (signal, reading))),
+                Ok(Some(reading)) => readings.push((signal, reading)),
+                Ok(None) => {}
                 Err(error) => troubles.push(format!("cannot measure {signal} from {error}")),
             }
         }
@@ -68,13 +69,13 @@ impl PressureWatch {
         for (threshold, said, when) in &mut self.watched {
             let Some(reading) = read(threshold.signal) else { continue };
             thresholds.push((*threshold, reading));
-            let stage = stage(threshold, reading, 1);
+            let nearness = nearness(threshold, reading, 1);
             // Twice the margin, so that a signal that hovers at its edge is not news each time.
-            if self::stage(threshold, reading, 2) == Stage::Clear {
-                *said = Stage::Clear;
-            } else if stage > *said || stage > Stage::Clear && now - *when >= REMINDER {
-                (*said, *when) = (stage, now);
-                alerts.push((threshold.signal, alert(threshold, reading, stage, now)));
+            if self::nearness(threshold, reading, 2) == Nearness::Clear {
+                *said = Nearness::Clear;
+            } else if nearness > *said || nearness > Nearness::Clear && now - *when >= REMINDER {
+                (*said, *when) = (nearness, now);
+                alerts.push((threshold.signal, alert(threshold, reading, nearness, now)));
             }
         }
         // It shares a disk and its thresholds with one of the other two.
@@ -86,22 +87,22 @@ impl PressureWatch {
 }
 
 /// The margin is 5% of the capacity, or a quarter of the threshold if that is more.
-fn stage(threshold: &Threshold, reading: Reading, margins: i64) -> Stage {
+fn nearness(threshold: &Threshold, reading: Reading, margins: i64) -> Nearness {
     let level = threshold.level.of(reading.capacity);
     let margin = (reading.capacity / 20).max(level / 4);
     match reading.available {
-        _ if threshold.is_met(reading) => Stage::Crossed,
-        available if available < level.saturating_add(margins * margin) => Stage::Near,
-        _ => Stage::Clear,
+        _ if threshold.is_met(reading) => Nearness::Crossed,
+        available if available < level.saturating_add(margins * margin) => Nearness::Near,
+        _ => Nearness::Clear,
     }
 }
 
-fn alert(threshold: &Threshold, reading: Reading, stage: Stage, time: Time) -> Event {
+fn alert(threshold: &Threshold, reading: Reading, nearness: Nearness, time: Time) -> Event {
     let signal = threshold.signal;
     let amounts = [reading.available, reading.capacity, threshold.level.of(reading.capacity)];
     let [available, capacity, level] = amounts.map(|amount| rounded(signal.shortage(), amount));
-    let (reason, relation) = match stage {
-        Stage::Crossed => ("EvictionThresholdCrossed", "below"),
+    let (reason, relation) = match nearness {
+        Nearness::Crossed => ("EvictionThresholdCrossed", "below"),
         _ => ("EvictionThresholdNear", "near"),
     };
     let threshold = match threshold.is_hard() {

@@ -102,8 +102,12 @@ impl NodeIndex {
                 || starting_until(cluster, node, settings).is_some(),
         });
         if old != new {
-            old.into_iter().for_each(|entry| self.leave(id, entry));
-            new.into_iter().for_each(|entry| self.enter(id, entry));
+            if let Some(entry) = old {
+                self.leave(id, entry);
+            }
+            if let Some(entry) = new {
+                self.enter(id, entry);
+            }
         }
         old
     }
@@ -136,7 +140,9 @@ impl NodeIndex {
         zone.unready += u32::from(entry.unready);
         let Some(nodes) = entry.pool.map(|pool| self.pools.entry(pool).or_default()) else { return };
         nodes.members.insert(id);
-        nodes.notable.extend(entry.notable.then_some(id));
+        if entry.notable {
+            nodes.notable.insert(id);
+        }
         *nodes.by_zone.entry(entry.slot.zone).or_default() += 1;
     }
 

@@ -185,7 +185,7 @@ impl fmt::Display for PoolReport {
             PoolReport::ScaleUp { pool, from, to, pods, losers, note } => {
                 write!(f, "pool {pool} grows from {from} to {to} for {}", name_a_few(pods))?;
                 losers.iter().try_for_each(|loser| write!(f, "; {loser}"))?;
-                note.iter().try_for_each(|note| write!(f, " ({note})"))
+                note.map_or(Ok(()), |note| write!(f, " ({note})"))
             }
             PoolReport::ScaleDown { pool, from, to, nodes } => match nodes.len() {
                 0 => write!(f, "pool {pool} shrinks from {from} to {to}, the most that it may now have"),

@@ -14,13 +14,13 @@ type ZoneKey = (Option<Sym>, Option<Sym>);
 #[derive(Clone, Debug, Default)]
 pub(super) struct Zones {
     zones: OrdMap<ZoneKey, Zone>,
-    seats: IdMap<Node, Seat>,
+    members: IdMap<Node, Member>,
     all_down: bool,
 }
 
 /// How a node was last counted.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Seat {
+struct Member {
     zone: ZoneKey,
     counts: bool,
     down: bool,
@@ -51,23 +51,23 @@ enum Health {
 impl Zones {
     /// Counts a node as it is now, or with `None` counts it out. Returns whether that changed anything.
     pub(super) fn count(&mut self, id: NodeId, node: Option<&Node>, settings: &LifecycleSettings, now: Time) -> bool {
-        let (old, new) = (self.seats.get(id).copied(), node.map(Seat::of));
+        let (old, new) = (self.members.get(id).copied(), node.map(Member::of));
         if old == new {
             return false;
         }
-        if let Some(seat) = new {
-            self.zones.entry(seat.zone).or_insert_with(|| Zone::new(settings)).count(seat, 1);
-            self.seats.insert(id, seat);
+        if let Some(member) = new {
+            self.zones.entry(member.zone).or_insert_with(|| Zone::new(settings)).count(member, 1);
+            self.members.insert(id, member);
         } else {
-            self.seats.remove(id);
+            self.members.remove(id);
         }
-        if let Some((seat, zone)) = old.and_then(|seat| Some((seat, self.zones.get_mut(&seat.zone)?))) {
-            zone.count(seat, -1);
+        if let Some((member, zone)) = old.and_then(|member| Some((member, self.zones.get_mut(&member.zone)?))) {
+            zone.count(member, -1);
             // Upstream leaves a deleted node in line, where it comes first and spends a token.
             if new.is_none() && zone.queue.get(id).is_some() {
                 zone.limiter.forfeit(now);
             }
-            if new.is_none_or(|new| new.zone != seat.zone) {
+            if new.is_none_or(|new| new.zone != member.zone) {
                 zone.queue.cancel(id);
             }
         }
@@ -75,7 +75,7 @@ impl Zones {
     }
 
     pub(super) fn counted(&self) -> impl Iterator<Item = NodeId> {
-        self.seats.iter().map(|(id, _)| id)
+        self.members.iter().map(|(id, _)| id)
     }
 
     /// Sets each zone's rate from its counts, and says which brakes went on or off.
@@ -90,8 +90,10 @@ impl Zones {
             let health = self.zones[&key].health(all_down, settings);
             if self.zones[&key].members == 0 {
                 self.zones.remove(&key);
-            } else if self.zones[&key].health != health {
-                reports.extend(self.zones[&key].turn(health, key.1, settings, now));
+            } else if self.zones[&key].health != health
+                && let Some(report) = self.zones[&key].turn(health, key.1, settings, now)
+            {
+                reports.push(report);
             }
         }
         reports
@@ -99,7 +101,7 @@ impl Zones {
 
     /// Puts a node in line for a NoExecute taint, where it keeps its place, or takes it out.
     pub(super) fn set_queued(&mut self, id: NodeId, queued: bool, now: Time) {
-        let Some(key) = self.seats.get(id).map(|seat| seat.zone) else { return };
+        let Some(key) = self.members.get(id).map(|member| member.zone) else { return };
         match (self.zones[&key].queue.get(id), queued) {
             (None, true) => self.zones[&key].queue.set(id, now),
             (Some(_), false) => self.zones[&key].queue.cancel(id),
@@ -120,17 +122,17 @@ impl Zones {
     }
 
     pub(super) fn is_stopped(&self, node: &Node) -> bool {
-        self.zones.get(&Seat::of(node).zone).is_some_and(|zone| zone.limiter.interval().is_none())
+        self.zones.get(&Member::of(node).zone).is_some_and(|zone| zone.limiter.interval().is_none())
     }
 }
 
-impl Seat {
-    fn of(node: &Node) -> Seat {
+impl Member {
+    fn of(node: &Node) -> Member {
         let counts = node.labels.get(EXCLUDE_DISRUPTION).is_none();
         // Here, unlike elsewhere, the old labels win over the new.
         let zone =
             (node.labels.get(names::BETA_REGION).or(node.region()), node.labels.get(names::BETA_ZONE).or(node.zone()));
-        Seat { zone, counts, down: !node.is_ready() }
+        Member { zone, counts, down: !node.is_ready() }
     }
 }
 
@@ -140,10 +142,10 @@ impl Zone {
         Zone { members: 0, nodes: 0, down: 0, health: Health::Normal, limiter, queue: Deadlines::default() }
     }
 
-    fn count(&mut self, seat: Seat, sign: i32) {
+    fn count(&mut self, member: Member, sign: i32) {
         self.members = self.members.wrapping_add_signed(sign);
-        self.nodes = self.nodes.wrapping_add_signed(sign * i32::from(seat.counts));
-        self.down = self.down.wrapping_add_signed(sign * i32::from(seat.counts && seat.down));
+        self.nodes = self.nodes.wrapping_add_signed(sign * i32::from(member.counts));
+        self.down = self.down.wrapping_add_signed(sign * i32::from(member.counts && member.down));
     }
 
     fn health(&self, all_down: bool, settings: &LifecycleSettings) -> Health {

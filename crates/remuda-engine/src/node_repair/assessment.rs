@@ -32,7 +32,9 @@ impl Assessment {
             let due = rule.due(node);
             let is_due = due.is_some_and(|due| due <= now);
             assessment.is_sick |= due.is_some();
-            assessment.next_due = assessment.next_due.into_iter().chain(due.filter(|_| !is_due)).min();
+            if let Some(due) = due.filter(|_| !is_due) {
+                assessment.next_due = Some(assessment.next_due.map_or(due, |next| next.min(due)));
+            }
             if is_due || assessment.record.conditions.contains(&ConditionState::of(rule)) && !rule.has_cleared(node) {
                 assessment.keep(rule);
             }

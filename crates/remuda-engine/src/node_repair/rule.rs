@@ -147,7 +147,9 @@ impl SettingValue for ConditionRule {
         for loss in Loss::ALL {
             // The out-of-service taint deletes every pod, whatever it is.
             let is_implied = loss != Loss::LocalVolume && flag("outOfService")? && flag("replace")?;
-            losses.extend((flag(loss.field())? || is_implied).then_some(loss));
+            if flag(loss.field())? || is_implied {
+                losses.push(loss);
+            }
         }
         let rule = ConditionRule {
             losses,

@@ -9,7 +9,7 @@ use remuda_engine::pressure::{
 use remuda_model::{Cause, Cluster, Leaving, NodeId, Phase, Pod, PodId, Rules, Span, Status, Time};
 
 use super::gauges::Gauges;
-use super::{KubeletReport, Kubelets, Stage, Usage, UsageTarget};
+use super::{KubeletReport, Kubelets, PodState, Usage, UsageTarget};
 use crate::Tick;
 
 /// From an evicted pod's end to the next pass: the kubelet looks each second whether it is cleaned up.
@@ -181,7 +181,7 @@ impl Kubelets {
             self.passes.cancel(host);
         }
         // One that is stopping already only has less time to do it.
-        if let (Some(Stage::Stopping), Some(due)) = (self.stages.get(pod), self.timers.get(pod)) {
+        if let (Some(PodState::Stopping), Some(due)) = (self.pod_states.get(pod), self.timers.get(pod)) {
             return self.timers.set(pod, due.min(tick.now + grace));
         }
         let cause = Cause::Pressure { message: message.into(), why: why.into() };
@@ -191,7 +191,7 @@ impl Kubelets {
 
     fn tenant<'a>(&self, cluster: &Cluster, id: PodId, pod: &'a Pod) -> Tenant<'a> {
         let stats = (pod.phase == Phase::Running).then(|| self.usages.of_pod(cluster, id));
-        let stats = if self.stages.get(id) == Some(&Stage::BackOff) { stats.map(files_alone) } else { stats };
+        let stats = if self.pod_states.get(id) == Some(&PodState::BackOff) { stats.map(files_alone) } else { stats };
         Tenant { pod, is_static: *cluster.rules_of(pod) == Rules::Static, stats }
     }
 

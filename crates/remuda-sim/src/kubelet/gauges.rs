@@ -27,7 +27,9 @@ pub(super) struct Gauges {
 impl Gauges {
     pub(super) fn pin(&mut self, signal: Signal, level: Option<Level>) {
         self.pins.retain(|(held, _)| *held != signal);
-        self.pins.extend(level.map(|level| (signal, level)));
+        if let Some(level) = level {
+            self.pins.push((signal, level));
+        }
     }
 
     pub(super) fn set(&mut self, usage: &Usage) {

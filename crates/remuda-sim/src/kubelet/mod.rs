@@ -1,8 +1,8 @@
 //! Stand-in kubelets. They hold the physical truth, which the engine never sees.
 
 mod eviction;
+mod failures;
 mod gauges;
-mod machines;
 mod metrics;
 mod oom;
 mod pods;
@@ -18,15 +18,15 @@ use remuda_model::{
     Status, Time, Workload, names,
 };
 
-pub(crate) use self::machines::Machines;
-pub(crate) use self::report::{Happening, KubeletReport, Release, Wait};
+pub(crate) use self::report::{Happening, KubeletReport, Wait};
 pub(crate) use self::usage::{Usage, UsageTarget};
 
 use self::eviction::Watch;
 use self::oom::Crash;
-use self::pods::{Arrival, Stage};
+use self::pods::{Arrival, PodState};
 use self::usage::Usages;
 use crate::Tick;
+use crate::machines::Machines;
 use crate::volumes::Volumes;
 
 #[derive(Clone, Debug, Default)]
@@ -35,7 +35,7 @@ pub(crate) struct Kubelets {
     /// The nodes whose arrival has been seen.
     known: IdMap<Node, ()>,
     volumes: Volumes,
-    stages: IdMap<Pod, Stage>,
+    pod_states: IdMap<Pod, PodState>,
     timers: Deadlines<PodId>,
     crashes: IdMap<Pod, Crash>,
     /// When, and in which round, a pod of each workload was last refused.
@@ -62,12 +62,12 @@ impl Kubelets {
         let is_in_motion =
             |pod: &Pod| pod.node.is_some() && (pod.leaving.is_some() || !pod.ready && !pod.is_finished());
         for (id, _) in loaded.cluster.pods().filter(|(_, pod)| is_in_motion(pod)) {
-            kubelets.stages.insert(id, Stage::Given);
+            kubelets.pod_states.insert(id, PodState::Given);
         }
         for id in
             loaded.stuck_pods.iter().filter(|id| loaded.cluster.pod(**id).is_some_and(|pod| pod.leaving.is_none()))
         {
-            kubelets.stages.insert(*id, Stage::Stuck);
+            kubelets.pod_states.insert(*id, PodState::Stuck);
         }
         kubelets
     }
@@ -116,12 +116,12 @@ impl Kubelets {
         if !self.machines.has_kubelet(pod.node?, cluster.host(id).is_some()) {
             return Some(Wait::SilentNode);
         }
-        Some(match self.stages.get(id)? {
-            Stage::Given | Stage::Stopping if pod.leaving.is_some() => Wait::Shutdown,
-            Stage::Given | Stage::Stopping | Stage::Starting { .. } => Wait::Startup,
-            Stage::AwaitingVolumes => Wait::Volume { held_by: self.volumes.holder(id) },
-            Stage::Stuck => Wait::Crashing,
-            Stage::BackOff => Wait::BackOff,
+        Some(match self.pod_states.get(id)? {
+            PodState::Given | PodState::Stopping if pod.leaving.is_some() => Wait::Shutdown,
+            PodState::Given | PodState::Stopping | PodState::Starting { .. } => Wait::Startup,
+            PodState::AwaitingVolumes => Wait::Volume { held_by: self.volumes.holder(id) },
+            PodState::Stuck => Wait::Crashing,
+            PodState::BackOff => Wait::BackOff,
         })
     }
 
@@ -131,7 +131,8 @@ impl Kubelets {
     }
 
     pub(crate) fn take_reports(&mut self) -> Vec<KubeletReport> {
-        self.reports.extend(self.volumes.take_reports());
+        let report = |(node, pod, event)| KubeletReport { node, pod, what: Happening::Volume(event) };
+        self.reports.extend(self.volumes.take_events().into_iter().map(report));
         std::mem::take(&mut self.reports)
     }
 

@@ -4,7 +4,7 @@ use remuda_engine::pressure::MemoryBreach;
 use remuda_model::{Cluster, Phase, PodId, RestartPolicy, Span, Time};
 
 use super::pods::run_containers;
-use super::{Happening, KubeletReport, Kubelets, Stage};
+use super::{Happening, KubeletReport, Kubelets, PodState};
 use crate::Tick;
 
 const FIRST_BACK_OFF: Span = Span::seconds(10);
@@ -24,8 +24,8 @@ impl Kubelets {
         let Some(pod) = tick.cluster.pod(id).filter(|pod| self.is_tended(tick, id, pod)) else { return };
         if (pod.ready || pod.containers_running) && pod.leaving.is_none() {
             self.kill_if_over_limit(tick, id);
-        } else if let (Some(Stage::BackOff), Some(crash), None) =
-            (self.stages.get(id), self.crashes.get(id), self.timers.get(id))
+        } else if let (Some(PodState::BackOff), Some(crash), None) =
+            (self.pod_states.get(id), self.crashes.get(id), self.timers.get(id))
         {
             self.timers.set(id, tick.now.max(crash.at + crash.back_off).next_tick(crash.at, crash.back_off));
         }
@@ -41,7 +41,7 @@ impl Kubelets {
             self.end(tick, id, Phase::Failed);
             return true;
         };
-        self.stages.insert(id, Stage::BackOff);
+        self.pod_states.insert(id, PodState::BackOff);
         self.crashes.insert(id, Crash { at: now, back_off });
         // From here on every try ends alike until its usage changes, so the run can settle.
         if back_off == LONGEST_BACK_OFF {

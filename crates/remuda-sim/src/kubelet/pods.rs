@@ -11,9 +11,9 @@ use crate::Tick;
 /// Keeps a controller whose pods are all refused from making new ones for ever within one instant.
 const PAUSE_BETWEEN_REFUSALS: Span = Span::seconds(1);
 
-/// A pod with no stage is running, finished, or yet to be admitted.
+/// A pod with no state is running, finished, or yet to be admitted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stage {
+pub(super) enum PodState {
     /// It was exported while starting or stopping, and goes on from time 0.
     Given,
     AwaitingVolumes,
@@ -40,21 +40,21 @@ impl Kubelets {
             self.volumes.follow(tick, &self.machines, id);
         }
         let Some(pod) = tick.cluster.pod(id).filter(|pod| self.is_tended(tick, id, pod)) else { return };
-        let stage = self.stages.get(id).copied();
-        match (stage, pod.phase) {
-            (Some(Stage::Given), _) if tick.resting => {}
+        let state = self.pod_states.get(id).copied();
+        match (state, pod.phase) {
+            (Some(PodState::Given), _) if tick.resting => {}
             (_, Phase::Succeeded | Phase::Failed) if pod.is_terminating() => tick.cluster.remove_pod(id),
             (_, Phase::Succeeded | Phase::Failed) => self.forget(id),
-            (Some(Stage::Stopping), _) => {}
+            (Some(PodState::Stopping), _) => {}
             _ if pod.leaving.is_some() => self.begin_stop(tick, id),
             (None, Phase::Running) => self.make_ready(tick, id),
             (None, Phase::Pending) => self.admit(tick, id, arrival),
-            (Some(Stage::Given), _) => {
+            (Some(PodState::Given), _) => {
                 let began = pod.bound.unwrap_or(pod.created).max(pod.ready_changed).min(tick.now);
                 self.launch(tick, id, began);
             }
-            (Some(Stage::AwaitingVolumes), _) => self.launch(tick, id, tick.now),
-            (Some(Stage::Starting { .. } | Stage::Stuck | Stage::BackOff), _) => {}
+            (Some(PodState::AwaitingVolumes), _) => self.launch(tick, id, tick.now),
+            (Some(PodState::Starting { .. } | PodState::Stuck | PodState::BackOff), _) => {}
         }
     }
 
@@ -69,10 +69,10 @@ impl Kubelets {
     }
 
     pub(super) fn timer_rang(&mut self, tick: &mut Tick, id: PodId) {
-        match self.stages.get(id).copied() {
-            Some(Stage::Starting { ready_at }) => self.advance_start(tick, id, ready_at),
-            Some(Stage::Stopping) => self.finish_stop(tick, id),
-            Some(Stage::BackOff) => self.restart(tick, id),
+        match self.pod_states.get(id).copied() {
+            Some(PodState::Starting { ready_at }) => self.advance_start(tick, id, ready_at),
+            Some(PodState::Stopping) => self.finish_stop(tick, id),
+            Some(PodState::BackOff) => self.restart(tick, id),
             None if tick.cluster.pod(id).is_some_and(|pod| pod.phase == Phase::Running) => {
                 self.end(tick, id, Phase::Succeeded)
             }
@@ -85,19 +85,19 @@ impl Kubelets {
         self.physical_changes.push(id);
         let Some(pod) = tick.cluster.pod(id).filter(|pod| !pod.is_finished()) else { return };
         let (is_leaving, was_running) = (pod.leaving.is_some(), pod.phase == Phase::Running);
-        match self.stages.get(id).copied() {
+        match self.pod_states.get(id).copied() {
             _ if is_leaving && rebooted => return self.finish_stop(tick, id),
             _ if is_leaving => return self.stop_from(tick, id, tick.now),
-            Some(Stage::Stuck) => {}
+            Some(PodState::Stuck) => {}
             None if !(rebooted && was_running) => {}
-            _ => self.stages.insert(id, Stage::AwaitingVolumes),
+            _ => self.pod_states.insert(id, PodState::AwaitingVolumes),
         }
         self.tend(tick, id, Arrival::Unchecked);
         self.review_memory(tick, id);
     }
 
     pub(super) fn forget(&mut self, id: PodId) {
-        self.stages.remove(id);
+        self.pod_states.remove(id);
         self.timers.cancel(id);
         self.crashes.remove(id);
     }
@@ -131,11 +131,11 @@ impl Kubelets {
     pub(super) fn launch(&mut self, tick: &mut Tick, id: PodId, began: Time) {
         let Some(pod) = tick.cluster.pod(id) else { return };
         if !pod.shape.claims.is_empty() && !self.volumes.are_ready(id) {
-            return self.stages.insert(id, Stage::AwaitingVolumes);
+            return self.pod_states.insert(id, PodState::AwaitingVolumes);
         }
         let broken = tick.cluster.workload(pod.owner).and_then(|owner| owner.broken).filter(|_| !pod.ready);
         if let Some(reason) = broken.filter(|_| !pod.containers_running) {
-            self.stages.insert(id, Stage::Stuck);
+            self.pod_states.insert(id, PodState::Stuck);
             if reason == "CrashLoopBackOff" {
                 tick.cluster.update_pod(id, |pod| (pod.phase, pod.started) = (Phase::Running, Some(began)));
             }
@@ -151,10 +151,10 @@ impl Kubelets {
             return;
         }
         if now >= ready_at {
-            self.stages.remove(id);
+            self.pod_states.remove(id);
             return self.make_ready(tick, id);
         }
-        self.stages.insert(id, Stage::Starting { ready_at });
+        self.pod_states.insert(id, PodState::Starting { ready_at });
         self.timers.set(id, if now < runs_at { runs_at } else { ready_at });
         tick.cluster.update_pod(id, |pod| {
             pod.set_ready(false, now);
@@ -183,7 +183,7 @@ impl Kubelets {
     fn begin_stop(&mut self, tick: &mut Tick, id: PodId) {
         let Some(pod) = tick.cluster.pod(id) else { return };
         let never_began =
-            pod.phase == Phase::Pending && matches!(self.stages.get(id), None | Some(Stage::AwaitingVolumes));
+            pod.phase == Phase::Pending && matches!(self.pod_states.get(id), None | Some(PodState::AwaitingVolumes));
         match &pod.leaving {
             Some(leaving) if !never_began => self.stop_from(tick, id, leaving.since.min(tick.now)),
             _ => self.finish_stop(tick, id),
@@ -194,7 +194,7 @@ impl Kubelets {
         let Some(pod) = tick.cluster.pod(id) else { return };
         let grace = pod.leaving.as_ref().map_or(Span::ZERO, |leaving| leaving.grace);
         let takes = timing::shutdown(tick, pod, grace);
-        self.stages.insert(id, Stage::Stopping);
+        self.pod_states.insert(id, PodState::Stopping);
         if since + takes <= tick.now { self.finish_stop(tick, id) } else { self.timers.set(id, since + takes) }
     }
 

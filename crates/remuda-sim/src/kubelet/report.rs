@@ -3,7 +3,9 @@
 use std::fmt;
 
 use remuda_engine::pressure::MemoryBreach;
-use remuda_model::{Key, PodId, PodKey, Span, Sym, format_amount, names};
+use remuda_model::{PodId, PodKey, Span, Sym, format_amount, names};
+
+use crate::volumes::VolumeEvent;
 
 /// Why a bound pod is not running yet, or not gone yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,29 +38,11 @@ pub(crate) enum Happening {
         breach: MemoryBreach,
         back_off: Option<Span>,
     },
-    MultiAttach {
-        claim: Key,
-        held_by: Sym,
-    },
-    Attached {
-        claim: Key,
-    },
-    Detached {
-        claim: Key,
-        how: Release,
-    },
+    Volume(VolumeEvent),
     Reclaimed {
         dead_containers: i64,
         unused_images: i64,
     },
-}
-
-/// Why a volume could be taken from a node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Release {
-    Unmounted,
-    OutOfService,
-    TimedOut,
 }
 
 impl KubeletReport {
@@ -73,9 +57,7 @@ impl KubeletReport {
     pub(crate) fn reason(&self) -> &'static str {
         match self.what {
             Happening::OomKilled { .. } => "OOMKilled",
-            Happening::MultiAttach { .. } => "MultiAttach",
-            Happening::Attached { .. } => "VolumeAttached",
-            Happening::Detached { .. } => "VolumeDetached",
+            Happening::Volume(event) => event.reason(),
             Happening::Reclaimed { .. } => "DiskReclaimed",
         }
     }
@@ -91,18 +73,7 @@ impl fmt::Display for KubeletReport {
                 write!(f, "{pod} is OOM-killed: {breach}; it is restarted after {delay}")?;
                 f.write_str(if *delay == super::oom::LONGEST_BACK_OFF { ", and so on while that lasts" } else { "" })
             }
-            Happening::MultiAttach { claim, held_by } => {
-                write!(f, "Multi-Attach error: the volume of {claim} is still attached to {held_by}")
-            }
-            Happening::Attached { claim } => write!(f, "the volume of {claim} is attached"),
-            Happening::Detached { claim, how } => {
-                let how = match how {
-                    Release::Unmounted => "",
-                    Release::OutOfService => " by force, since the node is out of service",
-                    Release::TimedOut => " by force, since the node did not let go of it within 6m",
-                };
-                write!(f, "the volume of {claim} is detached{how}")
-            }
+            Happening::Volume(event) => event.fmt(f),
             Happening::Reclaimed { dead_containers, unused_images } => {
                 let freed = [(dead_containers, "dead containers"), (unused_images, "unused images")].into_iter();
                 let freed = freed.filter(|(bytes, _)| **bytes > 0);

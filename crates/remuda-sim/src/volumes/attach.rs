@@ -4,8 +4,9 @@ use remuda_model::{Key, PodId, Span, Sym, Time, names};
 use smallvec::SmallVec;
 
 use super::Volumes;
+use super::event::{Release, VolumeEvent};
 use crate::Tick;
-use crate::kubelet::{Happening, KubeletReport, Machines, Release};
+use crate::machines::Machines;
 
 /// How long a node that is not Ready may keep a volume that no pod wants there.
 const FORCE_DETACH_AFTER: Span = Span::minutes(6);
@@ -72,7 +73,7 @@ impl Volumes {
             }
             State::Attaching { .. } => {
                 let claim = attachment.claim;
-                self.report(tick, slot, Happening::Attached { claim });
+                self.report(tick, slot, VolumeEvent::Attached { claim });
                 State::Attached
             }
             State::Unused if is_wanted => State::Attached,
@@ -106,7 +107,9 @@ impl Volumes {
             self.enter(slot, State::Attaching { until: after(tick, tick.settings.timings.volume_attach) });
             tick.cluster.update_storage(Some(claim), |storage| {
                 let volumes = storage.attachments.entry(slot.node).or_default();
-                volumes.extend((!volumes.contains(&slot.volume)).then_some(slot.volume));
+                if !volumes.contains(&slot.volume) {
+                    volumes.push(slot.volume);
+                }
             });
             return self.review(tick, machines, slot);
         };
@@ -117,7 +120,7 @@ impl Volumes {
             }
             self.review(tick, machines, rival);
             if self.rival(slot).is_some() {
-                self.report(tick, slot, Happening::MultiAttach { claim, held_by: rival.node });
+                self.report(tick, slot, VolumeEvent::MultiAttach { claim, held_by: rival.node });
             }
         }
     }
@@ -145,7 +148,7 @@ impl Volumes {
         let Some((claim, exclusive)) = self.attachments.get(&slot).map(|held| (held.claim, held.exclusive)) else {
             return;
         };
-        self.report(tick, slot, Happening::Detached { claim, how });
+        self.report(tick, slot, VolumeEvent::Detached { claim, how });
         self.enter(slot, State::Wanted);
         // Under an attach limit, any pod may have been waiting for the place.
         let is_limited = tick.cluster.storage().attach_limits.contains_key(&slot.node);
@@ -170,10 +173,10 @@ impl Volumes {
         }
     }
 
-    fn report(&mut self, tick: &Tick, slot: Slot, what: Happening) {
+    fn report(&mut self, tick: &Tick, slot: Slot, what: VolumeEvent) {
         if !tick.resting {
             let pod = self.attachments.get(&slot).and_then(|attachment| attachment.users.first().copied());
-            self.reports.push(KubeletReport { node: slot.node, pod, what });
+            self.events.push((slot.node, pod, what));
         }
     }
 }

@@ -74,7 +74,10 @@ impl Binder {
                 let turn = (self.provisioned as usize).checked_rem(zones.len());
                 self.provision(claim, class, turn.and_then(|turn| cluster.node_named(zones[turn])))
             }
-            (None, Some(_)) => return self.selected.extend([key]),
+            (None, Some(_)) => {
+                self.selected.insert(key);
+                return;
+            }
             _ => return,
         };
         cluster.update_storage(Some(key), |storage| {

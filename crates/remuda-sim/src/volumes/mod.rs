@@ -2,6 +2,7 @@
 
 mod attach;
 mod binding;
+mod event;
 
 use imbl::OrdMap;
 use remuda_model::{
@@ -11,8 +12,9 @@ use smallvec::SmallVec;
 
 use self::attach::{Attachment, Slot, State};
 use self::binding::{Binder, Zones};
+pub(crate) use self::event::VolumeEvent;
 use crate::Tick;
-use crate::kubelet::{KubeletReport, Machines};
+use crate::machines::Machines;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Volumes {
@@ -27,7 +29,8 @@ pub(crate) struct Volumes {
     /// How many of the coming notices that any storage may have changed are its own, and so call for no survey.
     own_notices: usize,
     woken: Vec<PodId>,
-    reports: Vec<KubeletReport>,
+    /// Each with its node, and a pod that wants the volume there.
+    events: Vec<(Sym, Option<PodId>, VolumeEvent)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -90,7 +93,9 @@ impl Volumes {
         for claim in claims {
             self.binder.review(tick.cluster, claim, zones.get_or_insert_with(Zones::default));
             self.remove_if_released(tick.cluster, claim);
-            self.woken.extend(self.awaiting_claims.get(&claim).into_iter().flatten());
+            if let Some(pods) = self.awaiting_claims.get(&claim) {
+                self.woken.extend(pods);
+            }
         }
         while let Some(slot) = self.timers.pop_due(tick.now) {
             self.review(tick, machines, slot);
@@ -120,7 +125,8 @@ impl Volumes {
     }
 
     pub(crate) fn are_ready(&self, pod: PodId) -> bool {
-        self.wants.get(pod).into_iter().flatten().all(|want| match want.need {
+        let Some(wants) = self.wants.get(pod) else { return true };
+        wants.iter().all(|want| match want.need {
             Need::Binding => false,
             Need::Attachment(slot) => self.attachments.get(&slot).is_some_and(|held| held.state == State::Attached),
             Need::Nothing => true,
@@ -137,8 +143,8 @@ impl Volumes {
         std::mem::take(&mut self.woken)
     }
 
-    pub(crate) fn take_reports(&mut self) -> Vec<KubeletReport> {
-        std::mem::take(&mut self.reports)
+    pub(crate) fn take_events(&mut self) -> Vec<(Sym, Option<PodId>, VolumeEvent)> {
+        std::mem::take(&mut self.events)
     }
 
     fn add_wants(&mut self, storage: &Storage, id: PodId, pod: &Pod, now: Time) -> Vec<Slot> {
@@ -173,7 +179,9 @@ impl Volumes {
                 Need::Binding => {
                     let mut others = self.awaiting_claims.remove(&want.claim).unwrap_or_default();
                     others.retain(|pod| *pod != id);
-                    self.awaiting_claims.extend((!others.is_empty()).then_some((want.claim, others)));
+                    if !others.is_empty() {
+                        self.awaiting_claims.insert(want.claim, others);
+                    }
                 }
                 Need::Attachment(slot) => {
                     if let Some(attachment) = self.attachments.get_mut(&slot) {

@@ -93,8 +93,9 @@ impl Journal {
         let file = JournalFile::open(path, &self.identifier, self.since)?;
         let id = file.id;
         // A file that was only renamed is read on from where it was.
-        if !self.known.values().chain(self.open.iter().map(|open| &open.id)).any(|held| *held == id) {
-            self.open.extend((!file.is_finished).then_some(file));
+        let is_known = self.known.values().chain(self.open.iter().map(|open| &open.id)).any(|held| *held == id);
+        if !is_known && !file.is_finished {
+            self.open.push(file);
         }
         Ok(id)
     }

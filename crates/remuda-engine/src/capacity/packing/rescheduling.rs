@@ -71,12 +71,12 @@ fn unbind(trial: &mut Cluster, id: PodId) {
 /// The room of a pod that scale-down has evicted is as good as free for its own replacement.
 pub(crate) fn forget_evicted_siblings(trial: &mut Cluster, pod: PodId) {
     let cohort = trial.cohort_of(pod).and_then(|cohort| trial.cohort(cohort));
-    let members = cohort.filter(|cohort| cohort.tally.terminating > 0).into_iter().flat_map(|cohort| &cohort.members);
+    let Some(cohort) = cohort.filter(|cohort| cohort.tally.terminating > 0) else { return };
     let is_evicted = |id: &PodId| {
         trial.pod(*id).and_then(|pod| pod.leaving.as_ref()).is_some_and(|told| told.cause == Cause::ScaleDown)
     };
-    let evicted: Vec<PodId> =
-        members.filter(|member| member.terminating).map(|member| member.pod).filter(is_evicted).collect();
+    let terminating = cohort.members.iter().filter(|member| member.terminating).map(|member| member.pod);
+    let evicted: Vec<PodId> = terminating.filter(is_evicted).collect();
     evicted.into_iter().for_each(|id| trial.remove_pod(id));
 }
 
@@ -90,8 +90,9 @@ impl<'a> Rescheduling<'a> {
             let answers = judge.cluster.node(node).is_some_and(|held| held.ready() != Status::Unknown);
             let told = judge.cluster.tenants(node).filter(|(_, pod)| answers && pod.leaving.is_some());
             told.for_each(|(id, _)| trial.remove_pod(id));
-            let reopening = judge.cluster.node(node).into_iter().flat_map(|held| marks::reopen(node, held));
-            reopening.for_each(|action| action.apply(&mut trial, judge.now));
+            if let Some(held) = judge.cluster.node(node) {
+                marks::reopen(node, held).iter().for_each(|action| action.apply(&mut trial, judge.now));
+            }
             // Those that were evicted would come back, so their room is no reason to keep the node.
             Daemons::of(&trial).start_on(&mut trial, node, judge.now);
         }

@@ -104,7 +104,9 @@ impl<'a> Trial<'a> {
                 break;
             };
             Action::Bind { pod, node: nodes[first + found] }.apply(&mut self.cluster, self.now);
-            fit.iter_mut().for_each(|fit| fit.count_bound(&self.cluster, pod));
+            if let Some(fit) = &mut fit {
+                fit.count_bound(&self.cluster, pod);
+            }
             first = if run.minds_others() { 0 } else { first + found };
             run.pods.pop();
         }

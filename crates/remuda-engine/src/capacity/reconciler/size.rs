@@ -80,7 +80,9 @@ impl Reconcile<'_> {
             .filter(|(_, ordered)| ordered.node.is_none())
             .map(|(token, ordered)| (Some(token), ordered.instance.id));
         for (token, machine) in unjoined.chain(counts.strays.iter().map(|machine| (None, *machine))).take(excess) {
-            token.and_then(|token| self.update.pool.status.orders.remove(token));
+            if let Some(token) = token {
+                self.update.pool.status.orders.remove(token);
+            }
             self.update.retire(machine, None, RemovalReason::Unregistered, self.now);
             excess -= 1;
         }

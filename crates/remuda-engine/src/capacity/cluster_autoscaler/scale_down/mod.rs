@@ -198,7 +198,9 @@ impl ScaleDown {
         let mut batch = RemovalBatch::new(judge);
         for (id, node, load) in candidates {
             if room == 0 && load.has_pods {
-                self.queued.extend(self.unneeded.remove(&id).map(|_| (id, load)));
+                if self.unneeded.remove(&id).is_some() {
+                    self.queued.insert(id, load);
+                }
             } else if !self.is_prospect(judge, id) {
                 self.queued.remove(&id);
                 self.unneeded.remove(&id);

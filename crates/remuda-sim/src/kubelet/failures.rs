@@ -1,70 +1,10 @@
-//! The machines behind the Nodes: which of them work, whatever Kubernetes believes.
+//! What a kubelet does as its machine fails and recovers.
 
-use remuda_engine::pressure::Shortage;
-use remuda_model::{Cluster, CowMap, Heartbeat, Node, NodeId, Status, Sym, names};
+use remuda_model::{Cluster, Heartbeat, NodeId, Status, Sym, names};
 
 use super::Kubelets;
 use crate::Tick;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Health {
-    Working,
-    /// Its containers run on.
-    KubeletStopped,
-    Dead,
-    /// It cannot recover.
-    Off,
-}
-
-#[derive(Clone, Debug)]
-struct Machine {
-    health: Health,
-    /// The conditions that its kubelet will report when it is back.
-    unreported: Vec<(Sym, Status)>,
-}
-
-/// By name, since a machine outlives its Node. One that works and has its Node is not listed.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Machines(CowMap<Sym, Machine>);
-
-impl Machines {
-    fn health(&self, name: Sym) -> Health {
-        self.0.get(&name).map_or(Health::Working, |machine| machine.health)
-    }
-
-    pub(crate) fn is_silent(&self, name: Sym) -> bool {
-        self.health(name) != Health::Working
-    }
-
-    pub(super) fn runs_containers(&self, name: Sym) -> bool {
-        self.health(name) <= Health::KubeletStopped
-    }
-
-    /// A name that no Node ever had has no kubelet. A kubelet whose Node was deleted still tends its pods.
-    pub(super) fn has_kubelet(&self, name: Sym, has_node: bool) -> bool {
-        self.0.get(&name).map_or(has_node, |machine| machine.health == Health::Working)
-    }
-
-    pub(super) fn add(&mut self, node: &Node) {
-        if self.0.contains_key(&node.name) {
-            self.0.remove(&node.name);
-        }
-        if node.condition(names::READY).is_some_and(|ready| ready.status == Status::Unknown) {
-            self.worsen(node, Health::Dead);
-        }
-    }
-
-    pub(super) fn outlive_node(&mut self, name: Sym) {
-        self.0.entry(name).or_insert(Machine { health: Health::Working, unreported: Vec::new() });
-    }
-
-    fn worsen(&mut self, node: &Node, health: Health) {
-        let known = |kind| (Sym::from(kind), if node.has_condition(kind) { Status::True } else { Status::False });
-        let fresh = || Machine { health, unreported: Shortage::CONDITIONS.map(known).into() };
-        let machine = self.0.entry(node.name).or_insert_with(fresh);
-        machine.health = machine.health.max(health);
-    }
-}
+use crate::machines::Health;
 
 impl Kubelets {
     /// The node falls silent. Its last heartbeat is now.
@@ -89,12 +29,8 @@ impl Kubelets {
     /// Sets the condition and nothing else. A silent node reports it when it recovers.
     pub(crate) fn set_condition(&mut self, tick: &mut Tick, node: NodeId, kind: Sym, status: Status) {
         let Some(name) = tick.cluster.node(node).map(|node| node.name) else { return };
-        match self.machines.0.get_mut(&name).filter(|machine| machine.health != Health::Working) {
-            Some(machine) => {
-                machine.unreported.retain(|(held, _)| *held != kind);
-                machine.unreported.push((kind, status));
-            }
-            None => tick.cluster.update_node(node, |node| node.set_condition(kind, status, tick.now)),
+        if !self.machines.report_later(name, kind, status) {
+            tick.cluster.update_node(node, |node| node.set_condition(kind, status, tick.now));
         }
     }
 
@@ -124,7 +60,7 @@ impl Kubelets {
         if health == Health::Off {
             return;
         }
-        let unreported = self.machines.0.remove(&name).map(|machine| machine.unreported).unwrap_or_default();
+        let unreported = self.machines.recover(name);
         tick.cluster.update_node(id, |node| {
             node.heartbeat = Heartbeat::Steady;
             node.set_condition(names::READY.into(), ready, tick.now);
