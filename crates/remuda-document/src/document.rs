@@ -21,6 +21,11 @@ impl Tape {
         Tape { source, tree, base_path: String::new() }
     }
 
+    pub(crate) fn into_documents(self) -> Vec<Document> {
+        let tape = Arc::new(self);
+        tape.tree.roots().map(|root| Document { tape: tape.clone(), root }).collect()
+    }
+
     #[inline]
     pub(crate) fn text(&self, span: Span) -> &str {
         self.tree.text(&self.source.text, span)
@@ -35,10 +40,6 @@ pub struct Document {
 }
 
 impl Document {
-    pub(crate) fn new(tape: Arc<Tape>, root: usize) -> Document {
-        Document { tape, root }
-    }
-
     pub fn root(&self) -> Value<'_> {
         Value::root(&self.tape, self.root)
     }
@@ -47,7 +48,7 @@ impl Document {
     pub fn from_json(json: &serde_json::Value) -> Document {
         let mut tape = Tape::default();
         push_json(&mut tape, Span::NO_KEY, json);
-        Document::new(Arc::new(tape), 0)
+        Document { tape: Arc::new(tape), root: 0 }
     }
 
     /// Copies a subtree with just the lines that it was written on.
@@ -70,7 +71,7 @@ impl Document {
         };
         tree.nodes = nodes.iter().map(|node| Node { key: moved(node.key), text: moved(node.text), ..*node }).collect();
         let source = Source::new(tape.source.text[kept.clone()].to_owned(), tape.source.origin_at(kept.start));
-        Document::new(Arc::new(Tape { source, tree, base_path }), 0)
+        Document { tape: Arc::new(Tape { source, tree, base_path }), root: 0 }
     }
 }
 

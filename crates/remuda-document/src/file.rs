@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
-use std::sync::Arc;
 
 use crate::batch::{Batch, Mode, Syntax};
 use crate::decode::{self, Bytes, cannot_read};
@@ -29,8 +28,7 @@ pub fn parse_answer(bytes: &[u8]) -> Result<Vec<Document>, Diagnostic> {
         return Err(Diagnostic::error(format!("it is larger than the limit of {} MiB", MAX_ANSWER_BYTES >> 20)));
     }
     let tree = json::parse_all(&text, Mode::ANSWER)?;
-    let tape = Arc::new(Tape::new(Source::new(text, None), tree));
-    Ok(tape.tree.roots().map(|root| Document::new(tape.clone(), root)).collect())
+    Ok(Tape::new(Source::new(text, None), tree).into_documents())
 }
 
 /// The documents in a file, which may be gzipped or in UTF-16. Lists stay whole.
@@ -49,14 +47,14 @@ fn documents(name: &str, bytes: Bytes<'_>) -> Result<Vec<Document>, Diagnostic> 
     let mut documents = Vec::new();
     let (mut text_bytes, mut values) = (0, 0);
     split(name, bytes, Mode::DOCUMENTS, &mut |batch: Batch| {
-        let tape = Arc::new(parse_batch(batch, Mode::DOCUMENTS)?);
+        let tape = parse_batch(batch, Mode::DOCUMENTS)?;
         // All of them are kept, so together they have the limits of one.
         text_bytes += tape.source.text.len();
         values += tape.tree.nodes.len();
         if text_bytes > MAX_OBJECT_BYTES || values > MAX_OBJECT_VALUES {
             return Err(limits::file_too_large(name));
         }
-        documents.extend(tape.tree.roots().map(|root| Document::new(tape.clone(), root)));
+        documents.extend(tape.into_documents());
         Ok(())
     })?;
     Ok(documents)

@@ -21,8 +21,6 @@ mod read;
 mod scalar;
 mod scan;
 mod source;
-#[cfg(test)]
-mod tests;
 mod tree;
 mod value;
 mod window;
@@ -35,6 +33,7 @@ pub use draft::Draft;
 pub use file::{open_text, parse, parse_answer, read_file};
 pub use object::{LIST_GOES_ON, Object, in_document as objects_in};
 pub use place::{Location, Place};
-pub use read::{ReadReport, read_objects, read_objects_while};
+pub use read::{ReadReport, Reading, read_objects, read_objects_while};
 pub use value::Value;
 pub use words::{did_you_mean, nearest, printable, printable_json};
+pub use yaml::by_both_parsers;

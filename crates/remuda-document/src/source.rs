@@ -18,6 +18,10 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
+    pub(crate) fn start_of(file: &str) -> Origin {
+        Origin { file: Arc::new(file.to_owned()), line: 1, column: 1 }
+    }
+
     /// The place of `offset` in text that starts here.
     pub(crate) fn place_in(&self, text: &str, offset: usize) -> Option<Place> {
         let start = text.floor_char_boundary(offset.saturating_sub(2 * CONTEXT_BYTES));

@@ -1,7 +1,6 @@
 //! The part of a file's text that is in memory.
 
 use std::io::Read;
-use std::sync::Arc;
 
 use crate::decode::{Bytes, cannot_read};
 use crate::diagnostic::Diagnostic;
@@ -22,8 +21,7 @@ pub(crate) struct Window<'a> {
 impl<'a> Window<'a> {
     /// `step` is the least that each read adds.
     pub(crate) fn new(name: &str, bytes: Bytes<'a>, step: usize) -> Window<'a> {
-        let origin = Origin { file: Arc::new(name.to_owned()), line: 1, column: 1 };
-        Window { bytes, step, raw: Vec::new(), text: String::new(), origin, at_end: false }
+        Window { bytes, step, raw: Vec::new(), text: String::new(), origin: Origin::start_of(name), at_end: false }
     }
 
     pub(crate) fn text(&self) -> &str {

@@ -55,10 +55,11 @@ pub fn read_objects_while<T: Send>(
     sink: impl FnMut(T) -> bool + Send,
 ) -> ReadReport {
     let alias = alias.map(|(path, name)| (path.display().to_string(), name.to_owned()));
-    Reading { alias, ..Reading::new(Mode::OBJECTS, MAX_OBJECTS) }.run(inputs, convert, sink)
+    Reading { alias, ..Reading::new(Mode::OBJECTS.batch_bytes, MAX_OBJECTS) }.run(inputs, convert, sink)
 }
 
-pub(crate) struct Reading {
+/// One run of [`read_objects`], with limits of the caller's choosing.
+pub struct Reading {
     mode: Mode,
     max_objects: usize,
     alias: Option<(String, String)>,
@@ -67,11 +68,12 @@ pub(crate) struct Reading {
 }
 
 impl Reading {
-    pub(crate) fn new(mode: Mode, max_objects: usize) -> Reading {
+    pub fn new(batch_bytes: usize, max_objects: usize) -> Reading {
+        let mode = Mode { batch_bytes, ..Mode::OBJECTS };
         Reading { mode, max_objects, alias: None, failed_file: AtomicUsize::new(0) }
     }
 
-    pub(crate) fn run<T: Send>(
+    pub fn run<T: Send>(
         &self,
         paths: &[PathBuf],
         convert: impl Fn(Object<'_>) -> T + Sync,

@@ -1,6 +1,7 @@
 mod diagnostics;
 mod faults;
 mod files;
+mod fuzz;
 mod objects;
 mod values;
 

@@ -1,10 +1,10 @@
 //! Our JSON parser accepts, refuses and reads what serde_json does.
 
 use fastrand::Rng;
+use remuda_document::{Document, parse};
 use serde_json::Value as Json;
 
 use super::{random, seeds};
-use crate::{Document, parse};
 
 #[test]
 fn it_agrees_with_serde_json_on_damaged_text() {

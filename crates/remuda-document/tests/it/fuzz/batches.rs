@@ -1,13 +1,10 @@
 //! Neither the spelling of a file nor where it is cut into batches changes what is read.
 
 use fastrand::Rng;
+use remuda_document::{Document, LIST_GOES_ON, Object, ReadReport, Reading};
 use serde_json::{Value as Json, json};
 
 use super::{random, seeds};
-use crate::batch::Mode;
-use crate::limits::MAX_OBJECTS;
-use crate::read::Reading;
-use crate::{Document, LIST_GOES_ON, Object, ReadReport};
 
 fn read<T: Send>(text: &str, reading: &Reading, convert: fn(Object<'_>) -> T) -> (Vec<T>, ReadReport) {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -21,7 +18,7 @@ fn read<T: Send>(text: &str, reading: &Reading, convert: fn(Object<'_>) -> T) ->
 }
 
 fn in_batches_of(batch_bytes: usize) -> Reading {
-    Reading::new(Mode { batch_bytes, ..Mode::OBJECTS }, MAX_OBJECTS)
+    Reading::new(batch_bytes, usize::MAX)
 }
 
 fn spellings(pods: &[Json], have_kinds: bool) -> Vec<String> {
@@ -131,7 +128,7 @@ fn faults_in_a_list_read_alike_whether_or_not_it_is_cut() {
 
 #[test]
 fn too_many_objects_stop_the_reading() {
-    let reading = Reading::new(Mode { batch_bytes: 1, ..Mode::OBJECTS }, 10);
+    let reading = Reading::new(1, 10);
     let (found, report) = read(&"---\nmetadata: {name: a}\n".repeat(1000), &reading, |_| ());
     assert_eq!(found.len(), 10);
     assert_eq!(report.errors[0].message(), "the input holds more than the limit of 10 objects");

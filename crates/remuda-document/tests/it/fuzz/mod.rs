@@ -1,4 +1,4 @@
-//! Seeded property tests, which need to choose the batch size and the parser.
+//! Seeded property tests.
 
 mod batches;
 mod json;
