@@ -1,6 +1,7 @@
 //! The EC2 provider, with a real API server and moto. The tests play the kubelets.
 
 mod ownership;
+mod templates;
 
 use std::io::{BufRead, BufReader};
 use std::net::TcpListener;

@@ -2,6 +2,7 @@
 
 mod agent;
 mod chart;
+// `scripts/test aws` runs what is in this module.
 #[cfg(feature = "aws")]
 mod ec2;
 mod faults;
@@ -24,8 +25,6 @@ mod rivals;
 mod scheduler;
 mod scripted;
 mod simulated;
-#[cfg(feature = "aws")]
-mod templates;
 mod upgrade;
 mod whole_loop;
 
