@@ -83,6 +83,34 @@ pub enum Report {
 }
 
 impl Action {
+    pub fn pod(&self) -> Option<PodId> {
+        match *self {
+            Action::Bind { pod, .. }
+            | Action::MarkUnschedulable { pod, .. }
+            | Action::Nominate { pod, .. }
+            | Action::MarkPodNotReady { pod } => Some(pod),
+            _ => self.removed_pod(),
+        }
+    }
+
+    pub fn removed_pod(&self) -> Option<PodId> {
+        if let Action::Delete { pod, .. } | Action::Evict { pod, .. } = *self { Some(pod) } else { None }
+    }
+
+    /// The node that it writes to, binds to or ends.
+    pub fn node(&self) -> Option<NodeId> {
+        match *self {
+            Action::Bind { node, .. }
+            | Action::MarkNodeUnknown { node }
+            | Action::EditTaints { node, .. }
+            | Action::Cordon { node, .. }
+            | Action::Annotate { node, .. }
+            | Action::Pool(PoolAction::Stop { node, .. }) => Some(node),
+            Action::Pool(PoolAction::Terminate { node, .. }) => node,
+            _ => None,
+        }
+    }
+
     /// Makes a cluster look as it will once the action is done. Safe to repeat.
     pub fn apply(&self, cluster: &mut Cluster, now: Time) {
         match self {

@@ -8,6 +8,7 @@ pub mod capacity;
 pub mod daemon;
 pub mod drain;
 mod engine;
+pub mod in_flight;
 pub mod lifecycle;
 pub mod node_repair;
 pub mod pressure;

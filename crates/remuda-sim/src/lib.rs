@@ -22,4 +22,4 @@ pub use outcome::{Filter, Outcome};
 pub use rehearsal::rehearse_text;
 pub use scenario::{Scenario, Step};
 pub(crate) use tick::Tick;
-pub use world::{Mishap, Witness, World};
+pub use world::{Fault, Witness, World};

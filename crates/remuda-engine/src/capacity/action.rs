@@ -20,6 +20,13 @@ pub enum PoolAction {
 }
 
 impl PoolAction {
+    pub fn pool(&self) -> Sym {
+        use PoolAction::*;
+        let (Record { pool, .. } | Launch { pool, .. } | Stop { pool, .. } | Terminate { pool, .. } | Release { pool }) =
+            self;
+        *pool
+    }
+
     /// What becomes of a machine is never assumed: the provider's view has to show it.
     pub fn apply(&self, cluster: &mut Cluster, _now: Time) {
         match self {

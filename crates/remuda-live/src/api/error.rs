@@ -4,6 +4,11 @@ use std::error::Error;
 use std::fmt;
 use std::time::Duration;
 
+use remuda_engine::in_flight::backoff;
+use remuda_model::Span;
+
+use crate::clock::duration;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ApiError {
     Status {
@@ -41,11 +46,12 @@ impl ApiError {
 
     /// The wait after this many failures in a row: doubling, and at least what the server asked for.
     pub fn wait(&self, failures: u32) -> Duration {
-        const LONGEST_ASKED: Duration = Duration::from_secs(60);
-        match self {
-            ApiError::Status { retry_after: Some(asked), .. } => backoff(failures).max(*asked).min(LONGEST_ASKED),
-            _ => backoff(failures),
-        }
+        duration(backoff(failures, self.retry_after()))
+    }
+
+    pub(crate) fn retry_after(&self) -> Span {
+        let ApiError::Status { retry_after: Some(asked), .. } = self else { return Span::ZERO };
+        Span(asked.as_millis().try_into().unwrap_or(i64::MAX))
     }
 }
 
@@ -58,10 +64,6 @@ pub(super) fn without_passwords(text: &str) -> String {
     let word = first.trim_end_matches(|letter: char| !letter.is_whitespace()).len();
     let start = first.find("://").map_or(word, |scheme| scheme + "://".len());
     if before[start..].contains(':') { format!("{}***@{after}", &before[..start]) } else { text.into() }
-}
-
-pub(crate) fn backoff(failures: u32) -> Duration {
-    (Duration::from_millis(100) * (1 << failures.min(10))).min(Duration::from_secs(10))
 }
 
 impl fmt::Display for ApiError {

@@ -17,7 +17,6 @@ use serde_json::Value as Json;
 
 pub use self::connection::Connection;
 pub use self::error::ApiError;
-pub(crate) use self::error::backoff;
 pub(crate) use self::follow::{Feed, News, Pace};
 use self::session::Session;
 use crate::Failure;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use remuda_model::stable_hash;
 use rustc_hash::FxHashMap;
 
-use super::deed::Deed;
+use super::description::Description;
 use super::stamps::Stamps;
 
 /// An action that has not come up for this long is news again.
@@ -19,17 +19,17 @@ pub(super) struct DryRun {
 }
 
 impl DryRun {
-    pub(super) fn log(&mut self, deed: &Deed, stamps: &Stamps) {
-        let uid = deed.subject.as_ref().and_then(|subject| stamps.uid(subject));
+    pub(super) fn log(&mut self, description: &Description, stamps: &Stamps) {
+        let uid = description.subject.as_ref().and_then(|subject| stamps.uid(subject));
         // A pod is bound once, even if a second look prefers another node.
-        let what = if deed.action == "bind" { "" } else { &deed.what };
+        let what = if description.action == "bind" { "" } else { &description.what };
         if self.last_decided.len() == self.last_decided.capacity() {
             self.last_decided.retain(|_, last| last.elapsed() < MEMORY);
             self.last_decided.reserve(self.last_decided.len());
         }
-        let last = self.last_decided.insert(stable_hash(&(deed.action, uid, what)), Instant::now());
+        let last = self.last_decided.insert(stable_hash(&(description.action, uid, what)), Instant::now());
         if last.is_none_or(|last| last.elapsed() >= MEMORY) {
-            deed.log_dry_run();
+            description.log_dry_run();
         }
     }
 }

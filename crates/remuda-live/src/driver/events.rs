@@ -6,7 +6,7 @@ use std::sync::Arc;
 use remuda_model::Time;
 use serde_json::json;
 
-use super::deed::Notice;
+use super::description::Notice;
 use super::stamps::Stamps;
 use crate::api::{Kind, Request};
 use crate::clock::{stamp, time_of_day};

@@ -12,11 +12,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 use tokio::task::JoinSet;
 
-use super::deed::Deed;
 use super::footing::Footings;
+use super::outbox::Ledger;
 use super::survey::{Plan, Survey, site_of, site_of_machine};
 use super::view::View;
-use super::write::{Fate, Ticket, Write};
 use super::{Links, labels};
 use crate::api::{Api, Kind, Request, Subject};
 use crate::provider::{Answer, Launch, Provider, ProviderError, Site};
@@ -33,12 +32,9 @@ const SHORT_PERIOD: Duration = Duration::from_secs(1);
 pub(super) struct Machines {
     provider: Arc<dyn Provider>,
     period: Duration,
-    /// Each under its token or instance.
-    waiting: Vec<(Sym, Write)>,
-    sent: FxHashMap<Sym, Write>,
     sighted: FxHashMap<Sym, Instant>,
     /// Deleted pools, each waiting for a list that shows it to have no machine.
-    farewells: FxHashMap<Sym, (Site, Write)>,
+    released: FxHashMap<Sym, Site>,
     footings: Footings,
     /// The machines that are known to be left running, since no cluster has adopted them.
     unclaimed: FxHashSet<Sym>,
@@ -46,11 +42,21 @@ pub(super) struct Machines {
     listed: Option<Instant>,
     /// Whether that one failed everywhere.
     pub(super) is_cut_off: bool,
-    /// When the last list ended. `None` before the first.
-    rested_since: Option<Instant>,
-    is_listing: bool,
+    list: ListState,
     is_hurried: bool,
     pub(super) calls: JoinSet<Returned>,
+}
+
+#[derive(Clone, Copy, Default)]
+enum ListState {
+    #[default]
+    Due,
+    Running {
+        asked: Time,
+    },
+    Resting {
+        since: Instant,
+    },
 }
 
 pub(super) enum Returned {
@@ -61,21 +67,17 @@ pub(super) enum Returned {
 
 impl Machines {
     pub(super) fn new(provider: Arc<dyn Provider>, period: Duration) -> Machines {
-        let (waiting, sent, sighted, farewells, footings, unclaimed, calls) = Default::default();
-        let (listed, is_cut_off, rested_since, is_listing, is_hurried) = Default::default();
+        let (sighted, released, footings, unclaimed, listed, is_cut_off, list, is_hurried, calls) = Default::default();
         Machines {
             provider,
             period,
-            waiting,
-            sent,
             sighted,
-            farewells,
+            released,
             footings,
             unclaimed,
             listed,
             is_cut_off,
-            rested_since,
-            is_listing,
+            list,
             is_hurried,
             calls,
         }
@@ -85,33 +87,12 @@ impl Machines {
         self.listed.is_some_and(|listed| listed.elapsed() < self.period + PATIENCE)
     }
 
-    pub(super) fn is_calling(&self) -> bool {
-        !self.sent.is_empty()
-    }
-
-    /// The engine repeats a call until its effect shows, so one that is dropped needs no retry here.
-    pub(super) fn record(&mut self, machine: Sym, write: Write) {
-        if !self.sent.contains_key(&machine) {
-            self.waiting.retain(|(other, _)| *other != machine);
-            self.waiting.push((machine, write));
+    /// The view has let go of the pool, so its site has to be remembered for the list that its release waits for.
+    pub(super) fn note_release(&mut self, pool: &Pool, view: &View) {
+        if let Some(site) = site_of(pool, view) {
+            self.released.insert(pool.name, site);
+            self.is_hurried = true;
         }
-    }
-
-    pub(super) fn drop_unsent(&mut self) {
-        self.waiting.clear();
-    }
-
-    /// A pool's object is all that leads to its machines, so it goes only after a fresh list of its region.
-    pub(super) fn confirm_empty(&mut self, pool: &Pool, view: &View) -> Option<Ticket> {
-        // It never ordered one, and its region may not even exist.
-        if view.cluster.pool_doubt(pool.name).is_some() && pool.status.tokens_used == 0 {
-            return None;
-        }
-        let check = Write::new(Action::Pool(PoolAction::Release { pool: pool.name }), Deed::default(), Vec::new());
-        let ticket = check.ticket.clone();
-        self.farewells.insert(pool.name, (site_of(pool, view)?, check));
-        self.is_hurried = true;
-        Some(ticket)
     }
 
     /// Before each turn of the engine.
@@ -136,14 +117,16 @@ impl Machines {
         }
     }
 
-    pub(super) fn poll(&mut self, view: &View, api: &Api) {
+    pub(super) fn poll(&mut self, ledger: &Ledger, view: &View, api: &Api, now: Time) {
         let rest = if self.is_hurried || self.footings.awaits_any(&view.cluster) { SHORT_PERIOD } else { self.period };
-        if self.is_listing || self.rested_since.is_some_and(|since| since.elapsed() < rest) {
-            return;
+        match self.list {
+            ListState::Running { .. } => return,
+            ListState::Resting { since } if since.elapsed() < rest => return,
+            _ => (self.list, self.is_hurried) = (ListState::Running { asked: now }, false),
         }
-        (self.is_listing, self.is_hurried) = (true, false);
+        self.released.retain(|pool, _| ledger.pools_to_list().any(|awaited| awaited == *pool));
         let mut plan = Plan::of(view, &*self.provider, |pool| self.footings.wants_zones(pool));
-        self.farewells.iter().for_each(|(pool, (site, _))| plan.add(*site, *pool));
+        self.released.iter().for_each(|(pool, site)| plan.add(*site, *pool));
         let survey = plan.carry_out(self.provider.clone(), api.may_write());
         self.calls.spawn(survey.map(|survey| Returned::List(Box::new(survey))));
         let owed =
@@ -153,22 +136,19 @@ impl Machines {
         }
     }
 
-    pub(super) fn dispatch(&mut self, view: &View, links: &Links) {
-        for (machine, write) in std::mem::take(&mut self.waiting) {
-            match write.groundwork() {
-                Fate::Dropped => {}
-                Fate::Done if self.sent.len() < MOST_CALLS && links.api.may_write() => {
-                    if let Some(call) = self.call(&write, view, links) {
-                        self.calls.spawn(async move { Returned::Call(machine, patiently(call).await) });
-                        self.sent.insert(machine, write);
-                    }
-                }
-                _ => self.waiting.push((machine, write)),
+    pub(super) fn dispatch(&mut self, ledger: &mut Ledger, view: &View, links: &Links, now: Time) {
+        while ledger.calls_sent() < MOST_CALLS
+            && links.api.may_write()
+            && let Some((machine, write)) = ledger.next_call(now)
+        {
+            match self.call(&write.action, view, links) {
+                Some(call) => _ = self.calls.spawn(async move { Returned::Call(machine, patiently(call).await) }),
+                None => _ = ledger.conclude_call(machine),
             }
         }
     }
 
-    fn call(&self, write: &Write, view: &View, links: &Links) -> Option<Answer<'static, Option<Instance>>> {
+    fn call(&self, action: &Action, view: &View, links: &Links) -> Option<Answer<'static, Option<Instance>>> {
         let (provider, api) = (self.provider.clone(), links.api.clone());
         let site_for = |pool, machine| {
             let pool = view.cluster.pool(pool).filter(|_| view.cluster.pool_doubt(pool).is_none())?;
@@ -176,7 +156,7 @@ impl Machines {
         };
         // What was decided may have waited while its machine turned out to be another's.
         let is_ours = |machine| view.ownership.is_proved(machine) || view.cluster.instance(machine).is_some();
-        match write.action {
+        match *action {
             Action::Pool(PoolAction::Launch { pool, token, slot }) => {
                 let held = view
                     .cluster
@@ -219,12 +199,15 @@ impl Machines {
         }
     }
 
-    pub(super) fn conclude(&mut self, returned: Returned, view: &mut View, now: Time) {
+    pub(super) fn conclude(&mut self, returned: Returned, ledger: &mut Ledger, view: &mut View, now: Time) {
         match returned {
-            Returned::List(survey) => self.take_survey(&survey, view, now),
+            Returned::List(survey) => {
+                self.confirm_releases(&survey, ledger);
+                self.take_survey(&survey, view, now);
+            }
             Returned::Labelled => {}
             Returned::Call(machine, answer) => {
-                let Some(write) = self.sent.remove(&machine) else { return };
+                let Some(write) = ledger.conclude_call(machine) else { return };
                 let cluster = &mut view.cluster;
                 if let (Action::Pool(PoolAction::Launch { pool, .. }), Err(ProviderError::Refused(why))) =
                     (&write.action, &answer)
@@ -237,10 +220,12 @@ impl Machines {
                 }
                 match answer {
                     Ok(instance) => {
-                        instance.into_iter().for_each(|instance| self.sight(instance, cluster));
-                        write.finish().log_done();
+                        if let Some(instance) = instance {
+                            self.sight(instance, cluster);
+                        }
+                        write.note.log_done();
                     }
-                    Err(error) => write.deed.log_error(matches!(error, ProviderError::Unknown(_)), &error.to_string()),
+                    Err(error) => write.note.log_error(matches!(error, ProviderError::Unknown(_)), &error.to_string()),
                 }
             }
         }
@@ -249,12 +234,11 @@ impl Machines {
     /// One region that does not answer, or is misspelt, must not hold up the pools of the others.
     fn take_survey(&mut self, survey: &Survey, view: &mut View, now: Time) {
         let Survey { asked, found, answered, failed, .. } = survey;
-        (self.is_listing, self.rested_since) = (false, Some(Instant::now()));
+        self.list = ListState::Resting { since: Instant::now() };
         for (site, error) in failed {
             tracing::warn!(region = %site.region, %error, "could not list the machines");
         }
         (self.listed, self.is_cut_off) = (Some(*asked), answered.is_empty() && !failed.is_empty());
-        self.see_off(survey);
         for machine in &found.machines {
             view.ownership.note_listed(machine);
             self.sight(machine.instance.clone(), &mut view.cluster);
@@ -283,15 +267,12 @@ impl Machines {
         view.ownership.report(&view.cluster);
     }
 
-    /// Lets the deleted pools go that it shows to have no machine.
-    fn see_off(&mut self, Survey { asked, found, answered, .. }: &Survey) {
-        self.farewells.retain(|_, (_, check)| check.decided.elapsed() < PATIENCE);
-        let is_decided = |(site, check): &(Site, Write)| check.decided <= *asked && answered.contains(site);
-        for (pool, (_, check)) in self.farewells.extract_if(|_, farewell| is_decided(farewell)) {
+    fn confirm_releases(&self, Survey { found, answered, .. }: &Survey, ledger: &mut Ledger) {
+        let ListState::Running { asked } = self.list else { return };
+        for (pool, _) in self.released.iter().filter(|(_, site)| answered.contains(site)) {
             let mut instances = found.machines.iter().map(|machine| &machine.instance);
-            if !instances.any(|instance| instance.pool == Some(pool) && !instance.state.is_gone()) {
-                check.finish();
-            }
+            let has_any = instances.any(|instance| instance.pool == Some(*pool) && !instance.state.is_gone());
+            ledger.observe_machines(*pool, has_any, asked);
         }
     }
 

@@ -1,7 +1,7 @@
 //! The live driver: watches feed the engine, and its actions become requests. It decides nothing.
 
 mod adoption;
-mod deed;
+mod description;
 mod dry_run;
 mod election;
 mod events;
@@ -10,7 +10,6 @@ mod freshness;
 mod guards;
 mod job;
 mod labels;
-mod ledger;
 mod machines;
 mod options;
 mod outbox;
@@ -23,9 +22,9 @@ mod seen;
 mod stamps;
 mod survey;
 mod taint_times;
+mod targets;
 mod term;
 mod view;
-mod write;
 
 use std::pin::{Pin, pin};
 use std::sync::Arc;

@@ -1,27 +1,36 @@
-//! Takes the engine's actions, and gets them to the API server and the provider in a safe order.
+//! Takes the engine's actions, and sends what the ledger lets go.
 
 use std::time::Instant;
 
 use remuda_engine::Action;
 use remuda_engine::capacity::PoolAction;
-use remuda_model::Sym;
+use remuda_engine::in_flight::{self, Decision, Reply, RequestId, Target};
+use remuda_model::Time;
 use tokio::task::JoinSet;
 
 use super::Links;
-use super::deed::{Deed, Scene};
+use super::description::{Description, describe};
 use super::dry_run::DryRun;
 use super::events::Events;
-use super::job::{Fault, Outcome};
-use super::ledger::Ledger;
+use super::job::JobError;
 use super::machines::Machines;
-use super::requests::removes;
+use super::requests::Builder;
+use super::seen::Seen;
 use super::view::{Notices, View};
-use super::write::{Ticket, Write};
-use crate::api::{Kind, Subject};
+use crate::api::Kind;
 use crate::metrics::METRICS;
 
 const MOST_JOBS: usize = 32;
 const MOST_EVENTS: usize = 4;
+
+pub(super) type Ledger = in_flight::Ledger<Seen, Description>;
+
+pub(super) struct Outcome {
+    pub(super) id: RequestId,
+    pub(super) result: Result<Reply<Seen>, JobError>,
+    /// It was a deletion or an eviction.
+    removes: bool,
+}
 
 #[derive(Default)]
 pub(super) struct Outbox {
@@ -37,95 +46,69 @@ pub(super) struct Outbox {
 }
 
 impl Outbox {
-    pub(super) fn record(&mut self, action: Action, scene: &Scene) {
-        let Some(deed) = scene.describe(&action) else { return };
-        let view = scene.view;
+    pub(super) fn record(&mut self, action: Action, step: &Decision<View>) {
+        let Some(description) = describe(&action, step) else { return };
         if let Some(dry_run) = &mut self.dry_run {
-            return dry_run.log(&deed, &view.stamps);
+            return dry_run.log(&description, &step.view.stamps);
         }
-        let Some(subject) = deed.subject.clone().filter(|_| !matches!(action, Action::Report(_))) else {
-            return self.publish(deed, view);
-        };
-        let (node, mut after) = (deed.node, self.groundwork(&action, &deed, scene));
-        if let (Action::Pool(PoolAction::Release { pool }), Some(machines)) = (&action, &mut self.machines) {
-            after.extend(scene.before.pool(*pool).and_then(|pool| machines.confirm_empty(pool, view)));
-        }
-        let write = Write::new(action.clone(), deed, after);
-        let ticket = write.ticket.clone();
-        match action {
-            Action::Pool(
-                PoolAction::Launch { token: machine, .. }
-                | PoolAction::Stop { instance: machine, .. }
-                | PoolAction::Terminate { instance: machine, .. },
-            ) => self.machines.iter_mut().zip([write]).for_each(|(machines, write)| machines.record(machine, write)),
-            _ => self.ledger.record(subject.clone(), write, || view.recall(scene.before, &subject)),
+        if let (Action::Pool(PoolAction::Release { pool }), Some(machines)) = (&action, &mut self.machines)
+            && let Some(pool) = step.before.pool(*pool)
+        {
+            machines.note_release(pool, step.view);
         }
         match action {
-            Action::BindVolume { claim, .. } => {
-                let (claim, write) =
-                    (Kind::PersistentVolumeClaim.keyed(claim), Write::new(action, Deed::default(), vec![ticket]));
-                self.ledger.record(claim.clone(), write, || view.recall(scene.before, &claim));
-            }
-            // The server may yet refuse an eviction that the view shows as done, and then the machine must not end.
-            _ if removes(&action) && (scene.by_autoscaler || view.cluster.pod_id(&subject.key).is_none()) => {
-                node.into_iter().for_each(|node| self.ledger.note_clearing(node, ticket.clone()));
-            }
-            _ => {}
+            Action::Report(_) => self.publish(description, step.view),
+            _ => self.ledger.record(action, description, step),
         }
     }
 
-    /// The writes in flight that an action was decided on: a taint before the deletions that it causes, a cordon before
-    /// evictions, a pool's intent before anything that carries it out.
-    fn groundwork(&self, action: &Action, deed: &Deed, scene: &Scene) -> Vec<Ticket> {
-        let kind = deed.subject.as_ref().map(|subject| subject.kind);
-        let mut after = Vec::new();
-        if let Some(node) = deed.node.filter(|_| kind != Some(Kind::Node)) {
-            after.extend(self.ledger.last_ticket(&Subject::node(node)));
-            if matches!(action, Action::Bind { .. } | Action::Pool(_)) {
-                after.extend_from_slice(self.ledger.clearings(node));
-            }
-        }
-        let of_node = || scene.before.node_named(deed.node?)?.pool;
-        let pool: Option<Sym> = match action {
-            Action::Pool(PoolAction::Record { .. } | PoolAction::Release { .. }) => None,
-            Action::Pool(_) => deed.subject.as_ref().map(|subject| subject.interned().name),
-            _ => of_node().filter(|_| scene.by_autoscaler),
-        };
-        after.extend(pool.and_then(|pool| self.ledger.last_ticket(&scene.view.pool_home(pool)?.0)));
-        after
+    fn publish(&mut self, description: Description, view: &View) {
+        description.log_done();
+        self.events.add(description.notices, &view.stamps);
     }
 
-    pub(super) fn publish(&mut self, deed: Deed, view: &View) {
-        if !deed.action.is_empty() {
-            deed.log_done();
-            self.events.add(deed.notices, &view.stamps);
-        }
-    }
-
-    pub(super) fn conclude(&mut self, outcome: &Outcome, view: &View) {
-        match (&outcome.result, self.pause) {
+    pub(super) fn conclude(&mut self, Outcome { id, result, removes }: Outcome, view: &View, now: Time) {
+        // The Eviction API says 429 for a budget that is spent, and 500 for a pod under two.
+        let is_about_budget = |code| removes && matches!(code, Some(429 | 500));
+        match (&result, self.pause) {
             // All that were in flight fail together, and count as one.
             (_, Some((_, end))) if Instant::now() < end => {}
-            (Err(Fault::Api(error)), pause) if outcome.is_overload => {
+            (Err(JobError::Api(error)), pause) if error.is_passing() && !is_about_budget(error.code()) => {
                 let pauses = pause.map_or(1, |(pauses, _)| pauses.saturating_add(1));
                 self.pause = Some((pauses, Instant::now() + error.wait(pauses)));
             }
             _ => self.pause = None,
         }
-        for deed in self.ledger.conclude(outcome) {
-            self.publish(deed, view);
+        if let (Err(error), Some([first, ..])) = (&result, self.ledger.request(&id).map(|request| request.writes)) {
+            first.note.log_error(error.is_unknown(), &error.to_string());
+        }
+        let is_pool = matches!(id.target, Target::Pool(_));
+        let done = self.ledger.conclude(id, result.unwrap_or_else(|error| error.reply()), now);
+        // Of a pool's statuses, only the last was written.
+        let superseded = if is_pool { done.len().saturating_sub(1) } else { 0 };
+        for description in done.into_iter().skip(superseded) {
+            self.publish(description, view);
         }
     }
 
-    pub(super) fn dispatch(&mut self, view: &View, links: &Links) {
+    pub(super) fn dispatch(&mut self, view: &View, links: &Links, now: Time) {
+        if let Some(machines) = &mut self.machines {
+            machines.dispatch(&mut self.ledger, view, links, now);
+        }
         if self.pause.is_some_and(|(_, end)| Instant::now() < end) {
             return;
         }
         while self.jobs.len() < MOST_JOBS
-            && let Some(job) = self.ledger.next_job(view)
+            && let Some(id) = self.ledger.next_request(&view.cluster, now)
+            && let Some(in_flight::Request { writes, base, latest }) = self.ledger.request(&id)
         {
-            let api = links.api_for(job.subject.kind).clone();
-            self.jobs.spawn(job.run(api, links.reader));
+            let Some(job) = (Builder { base, latest, view }).job(writes) else {
+                self.ledger.conclude(id, Reply::NotSent, now);
+                continue;
+            };
+            let removes = writes.iter().any(|write| write.action.removed_pod().is_some());
+            let running = job.run(links.api_for(base.subject.kind).clone(), links.reader, base.subject.kind);
+            self.jobs.spawn(async move { Outcome { id, result: running.await, removes } });
         }
         if self.dry_run.is_none() {
             for request in self.notices.due(view) {
@@ -152,12 +135,7 @@ impl Outbox {
         }
     }
 
-    pub(super) fn drop_unsent(&mut self) {
-        self.ledger.drop_unsent();
-        self.machines.iter_mut().for_each(Machines::drop_unsent);
-    }
-
     pub(super) fn is_sending(&self) -> bool {
-        !self.jobs.is_empty() || self.machines.as_ref().is_some_and(Machines::is_calling)
+        !self.jobs.is_empty() || self.ledger.calls_sent() > 0
     }
 }

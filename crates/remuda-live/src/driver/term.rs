@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use remuda_engine::in_flight::{Decision, Reply, Settled};
 use remuda_engine::schedule::Serves;
 use remuda_engine::{Enabled, Engine, Turn};
 use remuda_model::read::Sharing;
@@ -9,12 +10,12 @@ use remuda_model::{Change, NodeEvent, PodEvent, Sym, names};
 use tokio::sync::mpsc::{self, Receiver};
 use tokio::task::JoinSet;
 
-use super::deed::{Notice, Scene};
+use super::description::Notice;
 use super::freshness::{self, Freshness};
-use super::job::Outcome;
 use super::machines::{Machines, Returned};
-use super::outbox::Outbox;
+use super::outbox::{Outbox, Outcome};
 use super::seen::{Row, Seen};
+use super::targets::target_of;
 use super::view::View;
 use super::{Links, Options, rivals};
 use crate::api::{Feed, Fence, Kind, NODE_LEASES, News};
@@ -97,16 +98,15 @@ impl<'a> Term<'a> {
     pub(super) async fn run(&mut self) {
         loop {
             self.gather(self.patience()).await;
-            self.outbox.ledger.review(&self.view);
+            self.outbox.ledger.review(&self.view.cluster, self.clock.now());
             self.settle();
             if self.check_freshness() {
                 self.decide();
-                self.outbox.dispatch(&self.view, self.links);
-                self.outbox.machines.iter_mut().for_each(|machines| machines.dispatch(&self.view, self.links));
+                self.outbox.dispatch(&self.view, self.links, self.clock.now());
                 self.settle();
                 // The pools say where to look.
-                if self.freshness.of(Kind::AWSNodePool) {
-                    self.outbox.machines.iter_mut().for_each(|machines| machines.poll(&self.view, &self.links.api));
+                if let Some(machines) = self.outbox.machines.as_mut().filter(|_| self.freshness.of(Kind::AWSNodePool)) {
+                    machines.poll(&self.outbox.ledger, &self.view, &self.links.api, self.clock.now());
                 }
             }
             self.measure();
@@ -127,7 +127,7 @@ impl<'a> Term<'a> {
         }
         let wakes = [&self.core, &self.autoscaler].into_iter().filter(|part| part.is_running);
         let wake = wakes.filter_map(|part| part.engine.next_wake()).min();
-        let tick = if self.outbox.ledger.len() > 0 { TICK } else { IDLE_TICK };
+        let tick = if self.outbox.ledger.held().len() > 0 { TICK } else { IDLE_TICK };
         wake.map_or(tick, |wake| duration(wake - self.clock.now()).min(tick))
     }
 
@@ -174,16 +174,18 @@ impl<'a> Term<'a> {
     }
 
     fn take_outcome(&mut self, outcome: Outcome) {
-        if let (Ok(Some(seen)), true) = (&outcome.result, self.outbox.ledger.is_waiting_for(&outcome)) {
+        if let Ok(Reply::Done(Some(seen)) | Reply::Prepared(seen)) = &outcome.result
+            && self.outbox.ledger.request(&outcome.id).is_some()
+        {
             self.observe(seen.clone());
         }
-        self.outbox.conclude(&outcome, &self.view);
+        self.outbox.conclude(outcome, &self.view, self.clock.now());
         self.settle();
     }
 
     fn take_returned(&mut self, returned: Returned) {
         if let Some(machines) = &mut self.outbox.machines {
-            machines.conclude(returned, &mut self.view, self.clock.now());
+            machines.conclude(returned, &mut self.outbox.ledger, &mut self.view, self.clock.now());
         }
     }
 
@@ -194,14 +196,24 @@ impl<'a> Term<'a> {
             if let Row::Pool(_, finalizers) = &seen.row {
                 self.view.note_finalizers(&seen.subject, finalizers);
             }
-            self.outbox.ledger.hold_back(seen).into_iter().for_each(|seen| self.view.adopt(seen, now));
+            let shown = match (target_of(&seen.subject), &seen.row) {
+                (None, _) => Some(seen),
+                (Some(target), Row::Gone) => {
+                    self.outbox.ledger.observe_deletion(&target);
+                    Some(seen)
+                }
+                (Some(target), _) => self.outbox.ledger.observe(&target, seen),
+            };
+            if let Some(seen) = shown {
+                self.view.adopt(seen, now);
+            }
             self.settle();
         }
     }
 
     fn settle(&mut self) {
-        for (seen, has_dropped) in self.outbox.ledger.take_settled() {
-            if has_dropped {
+        for Settled { object: seen, has_dropped_writes, .. } in self.outbox.ledger.take_settled() {
+            if has_dropped_writes {
                 self.view.forget_if_unbound(&seen.subject);
             }
             self.view.adopt(seen, self.clock.now());
@@ -216,14 +228,14 @@ impl<'a> Term<'a> {
                 tracing::warn!("the view of the cluster is stale; holding still");
             }
             self.autoscaler.is_running = false;
-            self.outbox.drop_unsent();
+            self.outbox.ledger.drop_unsent();
             self.settle();
             self.view.cluster.take_changes();
         } else if !self.may_scale() && std::mem::take(&mut self.autoscaler.is_running) {
             if self.is_alone() {
                 tracing::warn!("the view of pools or machines is stale; the autoscaler holds still");
             }
-            self.outbox.machines.iter_mut().for_each(Machines::drop_unsent);
+            self.outbox.ledger.drop_unsent_calls();
         }
         is_current
     }
@@ -273,8 +285,8 @@ impl<'a> Term<'a> {
             let mut turn = Turn::new(&mut self.view.cluster, &changes, now, &self.options.settings, &mut actions);
             (turn.origin, turn.resync) = (self.clock.origin, !std::mem::replace(&mut part.is_running, true));
             part.engine.step(&mut turn);
-            let scene = Scene { before: &before, view: &self.view, by_autoscaler };
-            actions.into_iter().for_each(|action| self.outbox.record(action, &scene));
+            let decision = Decision { before: &before, view: &self.view, now, by_autoscaler };
+            actions.into_iter().for_each(|action| self.outbox.record(action, &decision));
         }
         METRICS.engine_seconds.inc_by(began.elapsed().as_secs_f64());
     }
@@ -326,7 +338,7 @@ impl<'a> Term<'a> {
         METRICS.view_current.set(is_current.into());
         METRICS.nodes.set(cluster.node_count() as i64);
         METRICS.pods.set(cluster.pod_count() as i64);
-        METRICS.pending_writes.set(self.outbox.ledger.len() as i64);
+        METRICS.pending_writes.set(self.outbox.ledger.held().len() as i64);
         METRICS.set_pool_targets(cluster.pools().map(|pool| (pool.name, pool.status.target)));
     }
 }

@@ -102,31 +102,6 @@ impl View {
         }
     }
 
-    /// An object as an earlier state of the view had it.
-    pub(super) fn recall(&self, before: &Cluster, subject: &Subject) -> Option<Seen> {
-        let row = match subject.kind {
-            Kind::Pod => Row::Object(Object::Pod(Box::new(owners::as_given(before, &subject.key)?))),
-            Kind::Node => {
-                let node = before.node_named(subject.interned().name)?.clone();
-                let given =
-                    NodeObject { node, attached: Vec::new(), last_heartbeat: None, exported: true, sets_taints: true };
-                Row::Object(Object::Node(Box::new(given)))
-            }
-            Kind::PersistentVolumeClaim => {
-                Row::Object(Object::Claim(Box::new(before.storage().claims.get(&subject.interned())?.clone())))
-            }
-            Kind::PersistentVolume => {
-                Row::Object(Object::Volume(Box::new(before.storage().volume(subject.interned().name)?.clone()), None))
-            }
-            Kind::AWSNodePool => {
-                let name = subject.interned().name;
-                Row::Pool(Box::new(before.pool(name)?.clone()), self.pool_home(name)?.1.clone())
-            }
-            _ => return None,
-        };
-        self.stamps.with_row(subject, row)
-    }
-
     /// A pool's templates follow its nodes, which may have come after it.
     pub(super) fn refresh_templates(&mut self, name: Sym) {
         if let Some(templates) = self.cluster.pool(name).map(|pool| self.cluster.templates_for(pool)) {

@@ -1,5 +1,5 @@
 //! Where the engine meets the cluster. It sees the cluster as it is, and each action takes effect at once, unless a
-//! test has made the world unkind.
+//! test injects faults.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -10,7 +10,7 @@ use remuda_engine::{Action, Enabled, Engine, Turn};
 use remuda_model::{Cluster, NodeId, Time};
 
 use super::World;
-use super::unkind::{Mishap, Unkind};
+use super::faults::{Fault, FaultInjector};
 use crate::Tick;
 
 #[derive(Clone, Debug)]
@@ -18,8 +18,8 @@ pub(crate) struct Control {
     pub engine: Engine,
     /// Those that the user began. They are kubectl's work, so they always see the truth.
     pub drains: Drains,
-    unkind: Option<Box<Unkind>>,
-    mishaps: BTreeSet<Mishap>,
+    injector: Option<Box<FaultInjector>>,
+    injected: BTreeSet<Fault>,
     witness: Option<Arc<dyn Witness>>,
 }
 
@@ -30,14 +30,14 @@ pub trait Witness: fmt::Debug + Send + Sync {
 }
 
 impl World {
-    /// For tests: from now until `until`, the engine meets each kind of [`Mishap`], as the seed chooses.
-    pub fn be_unkind(&mut self, seed: u64, until: Time) {
-        self.control.unkind = Some(Box::new(Unkind::new(seed, &self.cluster, self.now, until)));
+    /// For tests: from now until `until`, the engine meets each kind of [`Fault`], as the seed chooses.
+    pub fn inject_faults(&mut self, seed: u64, until: Time) {
+        self.control.injector = Some(Box::new(FaultInjector::new(seed, &self.cluster, self.now, until)));
     }
 
     /// The kinds that have happened.
-    pub fn mishaps(&self) -> &BTreeSet<Mishap> {
-        &self.control.mishaps
+    pub fn injected_faults(&self) -> &BTreeSet<Fault> {
+        &self.control.injected
     }
 
     pub fn set_witness(&mut self, witness: Arc<dyn Witness>) {
@@ -48,18 +48,22 @@ impl World {
 impl Control {
     pub(super) fn new(enabled: Enabled, seed: u64) -> Control {
         let engine = Engine::new(enabled, seed);
-        Control { engine, drains: Drains::default(), unkind: None, mishaps: BTreeSet::new(), witness: None }
+        Control { engine, drains: Drains::default(), injector: None, injected: BTreeSet::new(), witness: None }
     }
 
     /// Returns the actions that were taken. Those that concern machines are still to be handed to the cloud.
     pub(super) fn step(&mut self, tick: &mut Tick) -> Vec<Action> {
-        self.unkind.take_if(|unkind| unkind.is_over(tick.now));
-        self.witnessed(tick, |Control { engine, drains, unkind, mishaps, .. }, tick| match unkind {
+        self.injector.take_if(|injector| injector.is_over(tick.now));
+        self.witnessed(tick, |Control { engine, drains, injector, injected, .. }, tick| match injector {
             None => take_turn(tick, |turn| {
                 drains.step(turn);
                 engine.step(turn);
             }),
-            Some(unkind) => [take_turn(tick, |turn| drains.step(turn)), unkind.step(engine, tick, mishaps)].concat(),
+            Some(injector) => {
+                let actions = [take_turn(tick, |turn| drains.step(turn)), injector.step(engine, tick)].concat();
+                injected.append(&mut injector.injected);
+                actions
+            }
         })
     }
 
@@ -69,13 +73,13 @@ impl Control {
 
     /// Each edit of a node's taints is a write of its own, which the controller sees before the next.
     pub(super) fn show_taints(&mut self, tick: &Tick, node: NodeId) {
-        if let Some(controller) = self.engine.taint_eviction.as_mut().filter(|_| self.unkind.is_none()) {
+        if let Some(controller) = self.engine.taint_eviction.as_mut().filter(|_| self.injector.is_none()) {
             controller.see_taints(tick.cluster, node, tick.now);
         }
     }
 
     pub(super) fn next_wake(&self) -> Option<Time> {
-        let arrival = self.unkind.as_ref().and_then(|unkind| unkind.next_wake());
+        let arrival = self.injector.as_ref().and_then(|injector| injector.next_wake());
         [self.engine.next_wake(), self.drains.next_wake(), arrival].into_iter().flatten().min()
     }
 

@@ -2,11 +2,11 @@
 
 mod clock;
 mod control;
+mod faults;
 mod rest;
 mod served;
 mod step_words;
 mod steps;
-mod unkind;
 
 use std::sync::Arc;
 
@@ -18,9 +18,9 @@ use remuda_model::{Change, Cluster, Note, PodId, Sym, Time};
 
 use self::control::Control;
 pub use self::control::Witness;
+pub use self::faults::Fault;
 use self::rest::Rest;
 pub(crate) use self::steps::Misstep;
-pub use self::unkind::Mishap;
 use crate::Tick;
 use crate::cloud::Cloud;
 use crate::collector::Collector;

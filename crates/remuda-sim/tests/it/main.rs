@@ -1,6 +1,7 @@
 //! Tests that speak YAML and outcomes.
 
 mod drain;
+mod faults;
 mod harm;
 mod kubelet;
 mod lifecycle;
@@ -10,7 +11,6 @@ mod pools;
 mod pressure;
 mod remedy;
 mod scenario;
-mod unkind;
 mod volumes;
 mod waiting;
 mod workloads;

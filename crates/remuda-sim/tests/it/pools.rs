@@ -2,6 +2,7 @@
 
 mod answers;
 mod endings;
+mod faults;
 mod keeping;
 mod learning;
 mod protection;
@@ -9,7 +10,6 @@ mod reading;
 mod rolls;
 mod scale_down;
 mod scale_up;
-mod unkind;
 
 use serde_json::{Value, json};
 

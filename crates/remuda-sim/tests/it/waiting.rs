@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
+use crate::faults::URGENT;
 use crate::loops::POOL;
 use crate::manifests::{deployment, nodes, owner, pod_spec};
-use crate::unkind::URGENT;
 use crate::{matching, rehearse, workload};
 
 /// Spread counts only the nodes that a pod's affinity allows, and a DaemonSet gives each pod an affinity for one node.

@@ -24,16 +24,16 @@ pub(crate) struct Auditor(Mutex<Audit>);
 #[derive(Debug, Default)]
 struct Audit {
     origin: Time,
-    unkind_until: Option<Time>,
+    faults_until: Option<Time>,
     anyone_drains: bool,
     fleet: Fleet,
     turns: u32,
 }
 
 impl Auditor {
-    pub(crate) fn begin(&self, world: &World, case: &Case, unkind_until: Option<Time>) {
+    pub(crate) fn begin(&self, world: &World, case: &Case, faults_until: Option<Time>) {
         let anyone_drains = case.has_step("drain") || case.has_step("roll");
-        *self.0.lock().unwrap() = Audit { origin: world.origin(), unkind_until, anyone_drains, ..Audit::default() };
+        *self.0.lock().unwrap() = Audit { origin: world.origin(), faults_until, anyone_drains, ..Audit::default() };
         self.see(world.cluster(), &[], world.now());
     }
 }
@@ -51,8 +51,8 @@ impl Audit {
     fn turn(&mut self, before: &Cluster, actions: &[Action], now: Time) -> Verdict {
         self.turns += 1;
         demand!(self.turns < MOST_TURNS, "the run neither settles nor names a loop");
-        let is_late = self.unkind_until.is_some_and(|until| now < until + LAG);
-        placement::no_node_runs_too_much(before)?;
+        let is_late = self.faults_until.is_some_and(|until| now < until + LAG);
+        placement::no_node_runs_too_much(before, self.faults_until.is_some())?;
         self.fleet.observe(before, now, is_late);
         let mut cluster = before.clone();
         for action in actions {

@@ -14,9 +14,9 @@ use serde_json::{Value, json};
 pub(crate) struct Case {
     /// For one that is kept in `faults/`: what it once showed.
     pub(crate) why: String,
-    /// Breaks the scheduler's ties, and picks the mishaps.
+    /// Breaks the scheduler's ties, and picks the faults.
     pub(crate) seed: u64,
-    pub(crate) unkind_seconds: Option<i64>,
+    pub(crate) fault_seconds: Option<i64>,
     /// Nodes that have a pool's label, though the provider does not own their machines.
     pub(crate) foreign: Vec<String>,
     /// Nodes that hold an object which cannot be read. It is mended once the scenario has run out.
@@ -49,8 +49,8 @@ impl Case {
             loaded.cluster.set_unreadable(name.as_str().into(), Some(Reach::Node(name.as_str().into())));
         }
         let mut world = World::new(loaded, settings, self.seed);
-        if let Some(seconds) = self.unkind_seconds {
-            world.be_unkind(self.seed, world.now() + Span::seconds(seconds));
+        if let Some(seconds) = self.fault_seconds {
+            world.inject_faults(self.seed, world.now() + Span::seconds(seconds));
         }
         (world, scenario)
     }
@@ -73,7 +73,7 @@ impl Case {
             edit(&mut case);
             case
         };
-        let mut cases = Vec::from_iter(self.unkind_seconds.map(|_| without(&|case| case.unkind_seconds = None)));
+        let mut cases = Vec::from_iter(self.fault_seconds.map(|_| without(&|case| case.fault_seconds = None)));
         cases.extend((0..self.steps.len()).rev().map(|at| without(&|case| drop(case.steps.remove(at)))));
         cases.extend(self.files.keys().map(|name| without(&|case| drop(case.files.remove(name)))));
         cases.extend(self.settings.keys().map(|name| without(&|case| drop(case.settings.remove(name)))));

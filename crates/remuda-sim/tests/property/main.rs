@@ -34,7 +34,7 @@ const MUST_OCCUR: [(&str, &[&str]); 5] = [
     ("eviction", &["taint", "api", "pressure", "preemption", "scale-down", "gc"]),
     ("ending", &["Settled", "Loop", "BlockedDrain"]),
     (
-        "mishap",
+        "fault",
         &["LateWatch", "LateInstanceList", "DroppedRequest", "LostReply", "Conflict", "RefusedEviction", "Restart"],
     ),
     ("step", &scenario::STEPS),
@@ -126,7 +126,7 @@ fn play(case: &Case, auditor: Option<Arc<Auditor>>) -> Verdict<(World, Outcome)>
     let is_first = auditor.is_some();
     let outcome = caught(|| {
         if let Some(auditor) = auditor {
-            auditor.begin(&world, case, case.unkind_seconds.map(|seconds| world.now() + Span::seconds(seconds)));
+            auditor.begin(&world, case, case.fault_seconds.map(|seconds| world.now() + Span::seconds(seconds)));
             world.set_witness(auditor);
         }
         world.rehearse(&scenario, &Filter::default()).unwrap()
@@ -154,6 +154,6 @@ fn occurrences(world: &World, outcome: &Outcome) -> BTreeSet<(&'static str, Stri
         Happening::Notice { reason, .. } => Some(("notice", reason.to_owned())),
         _ => None,
     });
-    let mishaps = world.mishaps().iter().map(|mishap| ("mishap", format!("{mishap:?}")));
-    events.chain(mishaps).chain([("ending", format!("{:?}", outcome.ended_by))]).collect()
+    let faults = world.injected_faults().iter().map(|fault| ("fault", format!("{fault:?}")));
+    events.chain(faults).chain([("ending", format!("{:?}", outcome.ended_by))]).collect()
 }

@@ -49,9 +49,7 @@ pub(crate) fn check_bind(cluster: &Cluster, pod: PodId, node: NodeId, is_late: b
     demand!(pod.is_unbound() && pod.pinned_to.is_none_or(|name| name == node.name), "{} was not to be bound", pod.name);
     let mut seat = Seat::new(cluster, pod, node);
     // A pod that names its own node may not have been seen yet. The kubelet has the last word on those.
-    seat.others.retain(|(other, _)| {
-        !is_late || cluster.workload(other.owner).is_some_and(|owner| owner.template.node_name.is_none())
-    });
+    seat.others.retain(|(other, _)| !is_late || is_scheduled(cluster, other));
     for (name, holds, even_late) in OF_THE_NODE.iter().chain(&OF_OTHER_PODS) {
         demand!(
             is_late && !even_late || holds(&seat),
@@ -89,16 +87,21 @@ pub(crate) fn fits(cluster: &Cluster, pod: &Pod, node: &Node) -> bool {
         && OF_THE_NODE.iter().chain(&OF_OTHER_PODS).all(|(_, holds, _)| holds(&seat))
 }
 
-pub(crate) fn no_node_runs_too_much(cluster: &Cluster) -> Verdict {
+/// The simulated kubelet trusts the scheduler, whose view under faults may lack a pod that names its own node.
+pub(crate) fn no_node_runs_too_much(cluster: &Cluster, has_faults: bool) -> Verdict {
     for (id, node) in cluster.nodes() {
         let running =
             cluster.tenants(id).map(|(_, pod)| pod).filter(|pod| pod.phase == Phase::Running && pod.leaving.is_none());
-        let running: Vec<&Pod> = running.collect();
+        let running: Vec<&Pod> = running.filter(|pod| !has_faults || is_scheduled(cluster, pod)).collect();
         for resource in [names::PODS, names::CPU, names::MEMORY] {
             demand!(holds(node, resource, running.iter().copied()), "{} is overbooked in {resource}", node.name);
         }
     }
     Ok(())
+}
+
+fn is_scheduled(cluster: &Cluster, pod: &Pod) -> bool {
+    cluster.workload(pod.owner).is_some_and(|owner| owner.template.node_name.is_none())
 }
 
 fn holds<'a>(node: &Node, resource: &str, pods: impl Iterator<Item = &'a Pod>) -> bool {

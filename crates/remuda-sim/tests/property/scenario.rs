@@ -46,9 +46,9 @@ impl Case {
         }
         let Author { mut dice, files, .. } = author;
         let settings = settings(&mut dice);
-        let unkind_seconds = seed.is_multiple_of(3).then(|| (at + dice.pick(&[5, 300, 1500])) as i64);
+        let fault_seconds = seed.is_multiple_of(3).then(|| (at + dice.pick(&[5, 300, 1500])) as i64);
         let Estate { objects, limits: pools, foreign, unreadable, .. } = estate;
-        Case { why: String::new(), seed, unkind_seconds, foreign, unreadable, objects, settings, pools, steps, files }
+        Case { why: String::new(), seed, fault_seconds, foreign, unreadable, objects, settings, pools, steps, files }
     }
 }
 

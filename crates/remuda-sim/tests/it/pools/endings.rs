@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{budget, deployment, general, in_zone, messages, node, nodes, owner, pool, resizes, running};
-use crate::unkind::URGENT;
+use crate::faults::URGENT;
 use crate::{matching, rehearse};
 
 fn to_the_end(cluster: &[String], steps: &str) -> Value {

@@ -2,7 +2,7 @@
 
 use remuda_engine::Settings;
 use remuda_model::Span;
-use remuda_sim::{Mishap, Step, World};
+use remuda_sim::{Fault, Step, World};
 
 use crate::manifests::{deployment, nodes, pod_spec};
 
@@ -23,12 +23,12 @@ fn the_scheduler_repeats_a_write_that_was_lost() {
         let (start, mut losses) = (World::new(loaded, Settings::default(), 0), 0);
         for seed in 0..60 {
             let mut world = start.clone();
-            world.be_unkind(seed, world.now() + Span::minutes(1));
+            world.inject_faults(seed, world.now() + Span::minutes(1));
             world.play(&scale).unwrap();
             world.run();
             let (_, pod) = world.cluster().pods().find(|(_, pod)| pod.name.starts_with("new")).unwrap();
             assert_eq!((pod.node.is_some(), pod.unschedulable), (is_bound, !is_bound), "{case}, seed {seed}");
-            losses += u32::from(world.mishaps().contains(&Mishap::DroppedRequest));
+            losses += u32::from(world.injected_faults().contains(&Fault::DroppedRequest));
         }
         assert!(losses > 0, "{case}");
     }

@@ -9,10 +9,10 @@ use super::*;
 
 const SEEDS: u64 = 20;
 
-fn unkind_world(cluster: &[String], seed: u64) -> World {
+fn faulty_world(cluster: &[String], seed: u64) -> World {
     let loaded = remuda_load::load_text("cluster.yaml", &cluster.concat(), &Default::default()).unwrap();
     let mut world = World::new(loaded, Settings::default(), seed);
-    world.be_unkind(seed, world.now() + Span::hours(1));
+    world.inject_faults(seed, world.now() + Span::hours(1));
     world
 }
 
@@ -31,7 +31,7 @@ fn tally(world: &World) -> (usize, usize, usize) {
 #[test]
 fn machines_are_bought_once_and_given_back() {
     for seed in 0..SEEDS {
-        let mut world = unkind_world(&[general(1, 9), deployment("web", 2, "1500m", "")], seed);
+        let mut world = faulty_world(&[general(1, 9), deployment("web", 2, "1500m", "")], seed);
         set_replicas(&mut world, 10);
         world.advance_to(world.now() + Span::minutes(9));
         assert_eq!(tally(&world), (4, 5, 10), "seed {seed}");
@@ -47,7 +47,7 @@ fn machines_are_bought_once_and_given_back() {
 fn a_roll_replaces_each_node_once() {
     for seed in 0..SEEDS {
         let cluster = [general(3, 3), deployment("web", 4, "1500m", ""), budget("web", "maxUnavailable: 1")];
-        let mut world = unkind_world(&cluster, seed);
+        let mut world = faulty_world(&cluster, seed);
         world.edit(|cluster, now| {
             start_roll(cluster, "general".into(), CountOrPercent::Count(1), CountOrPercent::Count(0), now)
         });
