@@ -1,5 +1,6 @@
 //! What the engine asks of a driver.
 
+use std::fmt;
 use std::sync::Arc;
 
 use remuda_model::{Cause, Cluster, Effect, Key, NodeId, PodId, Span, Status, Sym, Taint, Time, names};
@@ -8,6 +9,7 @@ use crate::capacity::{PoolAction, PoolReport};
 use crate::drain::DrainReport;
 use crate::lifecycle::LifecycleReport;
 use crate::node_repair::RepairReport;
+use crate::schedule::Unschedulable;
 
 /// Ids are preconditions: an action on a pod or node that is gone never touches a successor of the same name.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,10 +18,10 @@ pub enum Action {
         pod: PodId,
         node: NodeId,
     },
-    /// `message` is the text of kube-scheduler's FailedScheduling.
+
     MarkUnschedulable {
         pod: PodId,
-        message: Arc<str>,
+        message: Arc<Unschedulable>,
     },
     Nominate {
         pod: PodId,
@@ -80,6 +82,43 @@ pub enum Report {
     Drain(DrainReport),
     Repair(RepairReport),
     Pool(PoolReport),
+}
+
+impl Report {
+    /// One word, as an Event has.
+    pub fn reason(&self) -> &'static str {
+        match self {
+            Report::Lifecycle(LifecycleReport::BrakeOn { .. } | LifecycleReport::AllDown) => "BrakeOn",
+            Report::Lifecycle(_) => "BrakeOff",
+            Report::Drain(report) => report.reason(),
+            Report::Repair(report) => report.reason(),
+            Report::Pool(report) => report.reason(),
+        }
+    }
+
+    pub fn node(&self) -> Option<Sym> {
+        match self {
+            Report::Lifecycle(_) => None,
+            Report::Drain(report) => Some(report.node()),
+            Report::Repair(report) => report.node(),
+            Report::Pool(report) => report.node(),
+        }
+    }
+
+    pub fn pool(&self) -> Option<Sym> {
+        if let Report::Pool(report) = self { report.pool() } else { None }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Report::Lifecycle(report) => report.fmt(f),
+            Report::Drain(report) => report.fmt(f),
+            Report::Repair(report) => report.fmt(f),
+            Report::Pool(report) => report.fmt(f),
+        }
+    }
 }
 
 impl Action {

@@ -3,16 +3,17 @@
 use remuda_document::{Diagnostic, Location};
 use remuda_model::read::{NodeObject, Object, PodObject, WorkloadObject, date};
 use remuda_model::{Cluster, Key, Pod, Pool, PriorityClass, RuntimeClass, Sym, Time, WorkloadId, WorkloadKey};
+use remuda_model::{Doubt, Scope};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gather::{Capped, Gathered};
-use crate::{Loaded, Request, doubts, history, nodes, notes, owners, partial, pools, storage};
+use crate::{Loaded, Request, doubts, history, nodes, oddities, owners, partial, pools, storage};
 
 /// Time 0 for input without times: 2026-01-01T00:00:00Z.
 const FIXED_START: Time = Time(1_767_225_600_000);
 const PODS_BETWEEN_DRAINS: usize = 1024;
 
-/// The objects that cannot go into the cluster as they are, and what the notes need of the others.
+/// The objects that cannot go into the cluster as they are, and what the doubts need of the others.
 #[derive(Default)]
 pub(crate) struct Input {
     pub(crate) nodes: Vec<NodeObject>,
@@ -50,37 +51,37 @@ pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, 
         return Err(gathered.emptiness());
     }
     let Gathered { objects, newest, skipped, files_without_objects, has_page, unreadable, warnings, .. } = gathered;
-    let (mut doubts, exported_pools) = (gathered.doubts, gathered.exported_pools);
+    let (mut oddities, exported_pools) = (gathered.oddities, gathered.exported_pools);
     let start = newest.unwrap_or(FIXED_START);
     let mut loaded = Loaded { start, skipped, files_without_objects, warnings, ..Loaded::default() };
     let mut input = sort_out(objects, &mut loaded);
-    let Loaded { cluster, notes, .. } = &mut loaded;
+    let Loaded { cluster, doubts, .. } = &mut loaded;
 
     cluster.set_instance_types(request.instance_types.clone());
     learn_classes(cluster, &input);
     admit_pods(cluster, &mut input)?;
-    notes.extend(partial::note(cluster, &input, has_page));
-    storage::complete(cluster, &mut input, notes);
-    nodes::add_given(cluster, &input, start, notes);
-    owners::add_workloads(cluster, &mut input, start, notes);
-    history::learn_from_pods(cluster, &mut input, notes);
-    nodes::add_stand_ins(cluster, &input, request, start, notes)?;
+    doubts.extend(partial::doubt(cluster, &input, has_page));
+    storage::complete(cluster, &mut input, doubts);
+    nodes::add_given(cluster, &input, start, doubts);
+    owners::add_workloads(cluster, &mut input, start, doubts);
+    history::learn_from_pods(cluster, &mut input, doubts);
+    nodes::add_stand_ins(cluster, &input, request, start, doubts)?;
     owners::confine_implied_daemons(cluster, &input);
-    notes::of_input(cluster, &input, notes);
+    doubts::of_input(cluster, &input, doubts);
     add_pods(&mut loaded, &mut input);
 
-    let Loaded { cluster, notes, .. } = &mut loaded;
+    let Loaded { cluster, doubts, .. } = &mut loaded;
     let exported = input.workloads.iter().filter(|given| given.exported).map(|given| given.workload.key);
-    doubts.extend(doubts::cut_outsized(cluster, exported));
+    oddities.extend(oddities::cut_outsized(cluster, exported));
     input.pools.drain(..).for_each(|pool| cluster.apply_pool(pool, start));
     cluster.check_pod_limit().map_err(|fault| vec![Diagnostic::error(fault)])?;
-    nodes::add_made(cluster, &input, request, start, notes)?;
-    doubts.extend(pools::complete(cluster, request, &exported_pools, start, notes)?);
+    nodes::add_made(cluster, &input, request, start, doubts)?;
+    oddities.extend(pools::complete(cluster, request, &exported_pools, start, doubts)?);
     cluster.check_pod_limit().map_err(|fault| vec![Diagnostic::error(fault)])?;
-    notes.extend(doubts::notes(cluster, &doubts));
-    notes::of_cluster(cluster, notes);
+    doubts.extend(oddities::doubts(cluster, &oddities));
+    doubts::of_cluster(cluster, doubts);
     cluster.take_changes();
-    notes.extend(notes::of_unreadable(&unreadable));
+    doubts.extend(doubts::of_unreadable(&unreadable));
     Ok(loaded)
 }
 
@@ -107,7 +108,7 @@ fn sort_out(objects: Vec<(Object, Location)>, loaded: &mut Loaded) -> Input {
             Object::Policy(key, remuda_model::Policy::ResourceQuota(_)) => input.quotas.push(key),
             Object::KarpenterPool(name) => input.karpenter_pools.push(name),
             Object::Operated(key) => input.operated.push(key),
-            Object::Unseen(note) => loaded.notes.push(remuda_model::Note::unmodelled(note, None)),
+            Object::Unseen(text) => loaded.doubts.push(Doubt::unmodelled(text, Scope::Cluster)),
             other => loaded.cluster.store(&other),
         }
     }

@@ -1,133 +1,141 @@
-//! Exported objects with odd values. Each exists all the same, so it is named and doubted, and the rest is judged.
+//! What was assumed of the input as a whole, and what in it is not modelled.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use remuda_document::Diagnostic;
-use remuda_model::read::Object;
-use remuda_model::{Cluster, Note, NoteKind, PodKey, Reach, Rules, Sym, WorkloadId, WorkloadKey, count_of, name_a_few};
+use remuda_model::{
+    Cluster, Doubt, Key, Scope, Selector, Shape, Sym, Workload, WorkloadId, WorkloadKey, count_of, name_a_few,
+};
 
-use crate::notes::top_keys;
+use crate::assemble::Input;
 
-/// Past these, one note speaks for all the rest.
-const MOST_NOTES: usize = 20;
-/// Kubernetes supports no more pods in a cluster, so a workload that lacks more will never get them.
-const MOST_PODS_LACKING: u64 = 150_000;
-
-pub(crate) struct Doubt {
-    /// As `shop/Pod/web`.
-    object: String,
-    pub(crate) fault: Diagnostic,
-    kind: NoteKind,
-    scope: Scope,
-}
-
-#[derive(Clone, Copy)]
-enum Scope {
-    Reach(Reach),
-    Pool(Sym),
-    Cluster,
-}
-
-impl Doubt {
-    /// `None` for an object without a name, which no API server has stored.
-    pub(crate) fn of(
-        found: remuda_document::Object,
-        read: &Object,
-        fault: &Diagnostic,
-        kind: NoteKind,
-    ) -> Option<Doubt> {
-        let [namespace, name] = ["namespace", "name"].map(|field| found.value.get("metadata").get(field).text());
-        let object_kind = found.kind.or(read.identity().map(|(kind, _)| kind));
-        let parts = [namespace, object_kind, Some(name.filter(|name| !name.is_empty())?)];
-        let scope = match read {
-            Object::Pools(pools) => Scope::Pool(pools.first()?.name),
-            _ => read.reach().map_or(Scope::Cluster, Scope::Reach),
-        };
-        let object = parts.into_iter().flatten().collect::<Vec<_>>().join("/");
-        Some(Doubt { object, fault: fault.clone(), kind, scope })
-    }
-
-    pub(crate) fn of_pool(name: Sym, fault: Diagnostic) -> Doubt {
-        Doubt { object: format!("AWSNodePool/{name}"), fault, kind: NoteKind::Unmodelled, scope: Scope::Pool(name) }
-    }
-
-    /// The topmost workloads whose results rest on it.
-    fn about(&self, cluster: &Cluster) -> Option<Vec<WorkloadKey>> {
-        let owners_on = |node| cluster.tenants(node).map(|(_, pod)| pod.owner);
-        let ids: Vec<WorkloadId> = match self.scope {
-            Scope::Cluster => return None,
-            Scope::Pool(name) => {
-                cluster.nodes().filter(|(_, node)| node.pool == Some(name)).flat_map(|(id, _)| owners_on(id)).collect()
-            }
-            Scope::Reach(Reach::Node(name)) => cluster.node_id(name).into_iter().flat_map(owners_on).collect(),
-            Scope::Reach(Reach::Owner(key)) => Vec::from_iter(cluster.workload_id(&key)),
-            Scope::Reach(Reach::Pod(key)) => {
-                let id = cluster.pod_id(&PodKey { namespace: key.namespace, name: key.name.as_str().into() });
-                Vec::from_iter(id.and_then(|id| cluster.pod(id)).map(|pod| pod.owner))
-            }
-            Scope::Reach(Reach::Namespace(name)) => {
-                cluster.workloads().filter(|(_, it)| it.key.namespace == name).map(|(id, _)| id).collect()
-            }
-            Scope::Reach(reach @ (Reach::Claim(_) | Reach::Volume(_))) => {
-                cluster.pods().filter(|(_, pod)| cluster.reaches_pod(reach, pod)).map(|(_, pod)| pod.owner).collect()
-            }
-        };
-        Some(Vec::from_iter(top_keys(cluster, ids)))
+/// Adds an assumption about some things, unless there are none. `text` is given a few of their names.
+pub(crate) fn assume<T: ToString>(
+    doubts: &mut Vec<Doubt>,
+    things: impl IntoIterator<Item = T>,
+    text: impl FnOnce(String) -> String,
+) {
+    let names = name_a_few(things);
+    if !names.is_empty() {
+        doubts.push(Doubt::assumption(text(names)));
     }
 }
 
-/// Call it once every pod is in the cluster.
-pub(crate) fn notes(cluster: &Cluster, doubts: &[Doubt]) -> Vec<Note> {
-    let (first, rest) = doubts.split_at(doubts.len().min(MOST_NOTES));
-    let alone = |doubt: &Doubt| Note {
-        kind: doubt.kind,
-        text: format!("{} has an odd value: {}", doubt.object, doubt.fault.message()),
-        about: doubt.about(cluster),
+pub(crate) fn top_keys(cluster: &Cluster, ids: impl IntoIterator<Item = WorkloadId>) -> BTreeSet<WorkloadKey> {
+    ids.into_iter().filter_map(|id| cluster.workload(cluster.top_owner(id))).map(|top| top.key).collect()
+}
+
+pub(crate) fn of_input(cluster: &Cluster, input: &Input, doubts: &mut Vec<Doubt>) {
+    assume(doubts, input.autoscaled.iter().map(|(target, _)| target), |names| {
+        format!(
+            "HorizontalPodAutoscalers change nothing; replicas stay as found, or at their minimum where none are given: {names}"
+        )
+    });
+    assume(doubts, &input.cron_jobs, |names| format!("CronJobs start no new Job: {names}"));
+    assume(doubts, &input.quotas, |names| format!("ResourceQuotas hold no pod back: {names}"));
+    if cluster.budgets().next().is_none() && input.pods().any(|given| given.exported) {
+        doubts.push(Doubt::assumption(
+            "no PodDisruptionBudgets were given; `kubectl get all` leaves them out, and `kubectl get pdb -A -o yaml` exports them",
+        ));
+    }
+    if !input.karpenter_pools.is_empty() {
+        let text = format!(
+            "Karpenter is not modelled, so its pools add and remove no nodes: {}",
+            name_a_few(&input.karpenter_pools)
+        );
+        doubts.push(Doubt::unmodelled(text, Scope::Cluster));
+    }
+    let is_unseen = |key: &&WorkloadKey| {
+        let kind = key.kind.split('.').next().unwrap_or_default().into();
+        cluster.workload_id(&WorkloadKey { kind, ..**key }).is_none()
     };
-    let mut notes: Vec<Note> = first.iter().map(alone).collect();
-    for kind in [NoteKind::Unmodelled, NoteKind::UnclearGoal] {
-        let like: Vec<&Doubt> = rest.iter().filter(|doubt| doubt.kind == kind).collect();
-        if !like.is_empty() {
-            let names = name_a_few(like.iter().map(|doubt| &doubt.object));
-            let about = like.iter().try_fold(BTreeSet::new(), |mut all, doubt| {
-                all.extend(doubt.about(cluster)?);
-                Some(all)
-            });
-            let text = format!("odd values are also in {}: {names}", count_of(like.len(), "other object"));
-            notes.push(Note { kind, text, about: about.map(Vec::from_iter) });
-        }
+    let unseen: Vec<WorkloadKey> = input.operated.iter().filter(is_unseen).copied().collect();
+    if !unseen.is_empty() {
+        let text =
+            format!("the pods that an operator would run for these are not in the input: {}", name_a_few(&unseen));
+        doubts.push(Doubt::unmodelled(text, Scope::Workloads(unseen)));
     }
-    notes
 }
 
-/// Holds the `exported` workloads that ask for more pods than can be played to those that they have.
-pub(crate) fn cut_outsized(cluster: &mut Cluster, exported: impl Iterator<Item = WorkloadKey>) -> Vec<Doubt> {
-    let measure = |key: WorkloadKey| {
-        let id = cluster.workload_id(&key)?;
-        let workload = cluster.workload(id)?;
-        let has: u32 = cluster.family(id).into_iter().map(|member| cluster.tally(member).active).sum();
-        let lacks = u64::from(workload.replicas).checked_sub(has.into())?;
-        // Many workloads that each lack fewer may pass the limit together.
-        (lacks > MOST_PODS_LACKING / 10).then(|| (lacks, id, workload.clone(), has))
-    };
-    let mut large: Vec<_> = exported.filter_map(measure).collect();
-    large.sort_by_key(|(lacks, _, workload, _)| (std::cmp::Reverse(*lacks), workload.key));
-    let mut doubts = Vec::new();
-    for (lacks, id, workload, has) in large {
-        if lacks <= MOST_PODS_LACKING && cluster.check_pod_limit().is_ok() {
-            break;
-        }
-        // A Job runs no more pods than it has completions, and none once it has ended.
-        let wanted = workload.wanted_pods(0);
-        let is_exact = wanted <= u64::from(has) + MOST_PODS_LACKING / 10;
-        let (kind, played) =
-            if is_exact { (NoteKind::UnclearGoal, wanted.max(1) as u32) } else { (NoteKind::Unmodelled, has) };
-        cluster.update_workload(id, |workload| workload.replicas = played);
-        let field = if matches!(workload.rules, Rules::Job(_)) { "parallelism" } else { "replicas" };
-        let fault =
-            format!("spec.{field}: {} is more than Remuda plays, so it is taken as {played}", workload.replicas);
-        let scope = Scope::Reach(Reach::Owner(workload.key));
-        doubts.push(Doubt { object: workload.key.to_string(), fault: Diagnostic::error(fault), kind, scope });
+pub(crate) fn of_unreadable(files: &[Diagnostic]) -> Option<Doubt> {
+    let names = name_a_few(files.iter().map(|fault| fault.place().map_or(fault.message(), |place| place.file())));
+    (!files.is_empty()).then(|| {
+        Doubt::unmodelled(format!("{} could not be read: {names}", count_of(files.len(), "file")), Scope::Cluster)
+    })
+}
+
+/// Looks at the pods that there are, and at those that the templates would make.
+pub(crate) fn of_cluster(cluster: &Cluster, doubts: &mut Vec<Doubt>) {
+    let is_live = |workload: &Workload| workload.wanted_pods(1) > 0 && !workload.key.is_lone_pod();
+    let templates: Vec<_> = cluster
+        .workloads()
+        .filter(|(_, workload)| is_live(workload))
+        .map(|(id, workload)| {
+            let (labels, spec) = (workload.template.labels.clone(), workload.template.spec.clone());
+            (id, Shape::new(workload.key.namespace, labels, Default::default(), spec, Vec::new()))
+        })
+        .collect();
+    let running = cluster.cohorts().filter(|cohort| cohort.tally.active + cohort.tally.terminating > 0);
+    let shapes: Vec<(WorkloadId, &Shape)> = running
+        .map(|cohort| (cohort.owner, &*cohort.shape))
+        .chain(templates.iter().map(|(id, shape)| (*id, &**shape)))
+        .collect();
+    doubt_unmodelled(cluster, &shapes, doubts);
+    doubt_unrendered_images(&shapes, doubts);
+    doubt_missing_classes(cluster, &shapes, doubts);
+    doubt_idle_budgets(cluster, &shapes, doubts);
+}
+
+fn doubt_unmodelled(cluster: &Cluster, shapes: &[(WorkloadId, &Shape)], doubts: &mut Vec<Doubt>) {
+    let mut users: BTreeMap<String, Vec<WorkloadId>> = BTreeMap::new();
+    for (id, Shape { spec, .. }) in shapes {
+        let fields = spec.unmodelled.iter().map(|field| format!("the pod field {field} is not modelled"));
+        let scheduler = spec.scheduler.map(|name| format!("the scheduler {name} is not modelled"));
+        fields.chain(scheduler).for_each(|what| users.entry(what).or_default().push(*id));
     }
-    doubts
+    for (what, ids) in users {
+        let about = Vec::from_iter(top_keys(cluster, ids));
+        doubts.push(Doubt::unmodelled(format!("{what}: {}", name_a_few(&about)), Scope::Workloads(about)));
+    }
+}
+
+/// The API server takes any text for an image.
+fn doubt_unrendered_images(shapes: &[(WorkloadId, &Shape)], doubts: &mut Vec<Doubt>) {
+    let images = shapes.iter().flat_map(|(_, shape)| shape.spec.containers.iter()).map(|container| container.image);
+    let unrendered: BTreeSet<Sym> = images.filter(|image| image.contains(['$', '{'])).collect();
+    assume(doubts, unrendered, |names| format!("images that are unrendered templates are taken to pull: {names}"));
+}
+
+fn doubt_missing_classes(cluster: &Cluster, shapes: &[(WorkloadId, &Shape)], doubts: &mut Vec<Doubt>) {
+    let specs = shapes.iter().map(|(_, shape)| &shape.spec);
+    let policies = cluster.policies();
+    let priority =
+        specs.clone().filter_map(|spec| spec.priority_class).filter(|name| policies.priority_class(*name).is_none());
+    assume(doubts, BTreeSet::<Sym>::from_iter(priority), |names| {
+        format!("PriorityClasses that are not in the input are taken to give priority 0: {names}")
+    });
+    let runtime =
+        specs.filter_map(|spec| spec.runtime_class).filter(|name| !policies.runtime_classes.contains_key(name));
+    assume(doubts, BTreeSet::<Sym>::from_iter(runtime), |names| {
+        format!(
+            "RuntimeClasses that are not in the input are taken to add no overhead, selector or toleration: {names}"
+        )
+    });
+}
+
+fn doubt_idle_budgets(cluster: &Cluster, shapes: &[(WorkloadId, &Shape)], doubts: &mut Vec<Doubt>) {
+    let busy: BTreeSet<Key> =
+        shapes.iter().flat_map(|(_, shape)| cluster.budgets_over(shape)).map(|budget| budget.key).collect();
+    // A StatefulSet gives each pod labels that its template lacks.
+    let names_one_pod = |selector: &Selector| {
+        selector.0.iter().any(|wanted| {
+            ["statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"].contains(&&*wanted.key)
+        })
+    };
+    let idle = cluster
+        .budgets()
+        .filter(|budget| !busy.contains(&budget.key) && !budget.selector.as_ref().is_some_and(names_one_pod));
+    assume(doubts, idle.map(|budget| budget.key), |names| {
+        format!("PodDisruptionBudgets that select no pod in the input protect nothing: {names}")
+    });
 }

@@ -5,11 +5,11 @@ use std::collections::hash_map::Entry;
 
 use remuda_document::{Diagnostic, LIST_GOES_ON, Location, Value};
 use remuda_model::read::{Object, Reading, Sharing, UNDATED};
-use remuda_model::{MOST_NODES, MOST_PODS, NoteKind, PodKey, Sym, Time, count_of};
+use remuda_model::{DoubtKind, MOST_NODES, MOST_PODS, PodKey, Sym, Time, count_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Request;
-use crate::doubts::Doubt;
+use crate::oddities::Oddity;
 
 const MOST_ERRORS: usize = 50;
 const MOST_ERRORS_COUNTED: usize = 10_000;
@@ -26,7 +26,7 @@ struct Found {
     exported: bool,
     location: Location,
     warning: Option<Diagnostic>,
-    doubt: Option<Box<Doubt>>,
+    oddity: Option<Box<Oddity>>,
 }
 
 #[derive(Default)]
@@ -40,7 +40,7 @@ pub(crate) struct Gathered {
     pub(crate) has_page: bool,
     pub(crate) unreadable: Vec<Diagnostic>,
     pub(crate) warnings: Vec<Diagnostic>,
-    pub(crate) doubts: Vec<Doubt>,
+    pub(crate) oddities: Vec<Oddity>,
     pub(crate) exported_pools: FxHashSet<Sym>,
 }
 
@@ -49,7 +49,7 @@ struct Gathering {
     gathered: Gathered,
     seats: FxHashMap<(&'static str, PodKey), usize>,
     /// By their objects' seats, since an object that comes again may be sound.
-    doubts: BTreeMap<usize, Doubt>,
+    oddities: BTreeMap<usize, Oddity>,
     errors: Capped<MOST_ERRORS>,
     repeats: Capped<MOST_WARNINGS>,
     pods: u32,
@@ -86,7 +86,7 @@ fn convert(sharing: &Sharing, found: remuda_document::Object) -> Converted {
     let (value, location) = (found.value, found.value.location());
     if !value.get("metadata").get("resourceVersion").exists() && is_idle_hook(value) {
         let object = Object::Skipped("Helm hook".into());
-        return Ok(Found { object, newest: UNDATED, exported: false, location, warning: None, doubt: None });
+        return Ok(Found { object, newest: UNDATED, exported: false, location, warning: None, oddity: None });
     }
     let cut_off =
         |end| Diagnostic::warning("the file ends in the middle of a line, so it may be cut off").at(Some(end));
@@ -95,10 +95,10 @@ fn convert(sharing: &Sharing, found: remuda_document::Object) -> Converted {
     let faults: Vec<Diagnostic> = faults.into_iter().map(|fault| fault.diagnostic).collect();
     // A file that is cut off has lost more than the end of one object.
     let may_stand = exported && slips.is_empty() && (faults.is_empty() || value.abrupt_end().is_none());
-    let odd = faults.first().map(|fault| (fault, NoteKind::Unmodelled));
-    let odd = odd.or(doubts.first().map(|fault| (fault, NoteKind::UnclearGoal))).filter(|_| may_stand);
-    let doubt = odd.and_then(|(fault, kind)| Doubt::of(found, &object, fault, kind)).map(Box::new);
-    if doubt.is_none() && !(faults.is_empty() && slips.is_empty()) {
+    let odd = faults.first().map(|fault| (fault, DoubtKind::Unmodelled));
+    let odd = odd.or(doubts.first().map(|fault| (fault, DoubtKind::UnclearGoal))).filter(|_| may_stand);
+    let oddity = odd.and_then(|(fault, kind)| Oddity::of(found, &object, fault, kind)).map(Box::new);
+    if oddity.is_none() && !(faults.is_empty() && slips.is_empty()) {
         return Err(slips.into_iter().chain(faults).chain(value.abrupt_end().map(cut_off)).collect());
     }
     let repeat = value.repeated_entry().map(|entry| {
@@ -106,7 +106,7 @@ fn convert(sharing: &Sharing, found: remuda_document::Object) -> Converted {
             .at(entry.key_place())
     });
     let warning = repeat.or_else(|| value.dangling_end().map(cut_off));
-    Ok(Found { object, newest, exported, location, warning, doubt })
+    Ok(Found { object, newest, exported, location, warning, oddity })
 }
 
 /// Helm makes these only when it tests, rolls back or removes a release, but `helm template` prints them too.
@@ -161,8 +161,8 @@ impl Gathered {
             let as_error = |fault: &Diagnostic| Diagnostic::error(fault.message()).at(fault.place().cloned());
             return Err(self.unreadable.iter().map(as_error).collect());
         }
-        if !self.doubts.is_empty() {
-            return Err(self.doubts.into_iter().map(|doubt| doubt.fault).collect());
+        if !self.oddities.is_empty() {
+            return Err(self.oddities.into_iter().map(|oddity| oddity.fault).collect());
         }
         if self.objects.is_empty() && self.skipped.is_empty() {
             return Err(vec![Diagnostic::error(format!("{name} holds no objects"))]);
@@ -200,12 +200,12 @@ impl Gathering {
         match converted {
             Err(faults) => faults.into_iter().for_each(|fault| self.errors.push(fault)),
             Ok(Found { object: Object::Skipped(kind), .. }) if kind == LIST_GOES_ON => self.gathered.has_page = true,
-            Ok(Found { object: Object::Skipped(kind), doubt, .. }) => match doubt {
-                Some(doubt) => self.gathered.doubts.push(*doubt),
+            Ok(Found { object: Object::Skipped(kind), oddity, .. }) => match oddity {
+                Some(oddity) => self.gathered.oddities.push(*oddity),
                 None => self.count_skipped(&kind),
             },
             Ok(found) if self.is_younger_namesake(&found) => {}
-            Ok(Found { object, newest, exported, location, warning, doubt }) => {
+            Ok(Found { object, newest, exported, location, warning, oddity }) => {
                 warning.into_iter().for_each(|warning| self.repeats.push(warning));
                 self.gathered.newest = self.gathered.newest.max(Some(newest).filter(|time| time.0 > 0));
                 if let Object::Pools(pools) = &object {
@@ -217,9 +217,9 @@ impl Gathering {
                     }
                 }
                 let seat = self.keep(object, location);
-                match doubt {
-                    Some(doubt) => self.doubts.insert(seat, *doubt),
-                    None => self.doubts.remove(&seat),
+                match oddity {
+                    Some(oddity) => self.oddities.insert(seat, *oddity),
+                    None => self.oddities.remove(&seat),
                 };
             }
         }
@@ -285,7 +285,7 @@ impl Gathering {
             }
         }
         self.errors.into_result()?;
-        self.gathered.doubts.extend(self.doubts.into_values());
+        self.gathered.oddities.extend(self.oddities.into_values());
         let mut of_files = Capped::<MOST_WARNINGS>::default();
         self.gathered.unreadable.iter().for_each(|fault| of_files.push(fault.clone()));
         Ok(Gathered { warnings: [self.repeats.finish(), of_files.finish()].concat(), ..self.gathered })

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use remuda_model::read::{PodObject, UNDATED, WorkloadObject};
 use remuda_model::{
-    Cluster, Demand, Note, Phase, PodSpec, Rules, Span, Sym, Template, Time, Workload, WorkloadId, admit, names,
+    Cluster, Demand, Doubt, Phase, PodSpec, Rules, Span, Sym, Template, Time, Workload, WorkloadId, admit, names,
 };
 use rustc_hash::FxHashMap;
 
 use crate::assemble::Input;
-use crate::notes::{self, assume};
+use crate::doubts::{self, assume};
 
 /// Beyond its probes' delays, a pod that has been unready for this long is not just starting.
 const LONG_UNREADY: Span = Span::minutes(2);
@@ -23,7 +23,7 @@ struct Record<'a> {
     newest_exported: Option<&'a PodObject>,
 }
 
-pub(crate) fn learn_from_pods(cluster: &mut Cluster, input: &mut Input, notes: &mut Vec<Note>) {
+pub(crate) fn learn_from_pods(cluster: &mut Cluster, input: &mut Input, doubts: &mut Vec<Doubt>) {
     match_deployments(cluster, &input.workloads);
     set_revisions(cluster, input);
     let mut records: std::collections::BTreeMap<WorkloadId, Record> = Default::default();
@@ -54,10 +54,10 @@ pub(crate) fn learn_from_pods(cluster: &mut Cluster, input: &mut Input, notes: &
             resized.push(id);
         }
     }
-    assume(notes, notes::top_keys(cluster, broken), |names| {
+    assume(doubts, doubts::top_keys(cluster, broken), |names| {
         format!("pods that were crashing or unable to start stay so, as do new ones from their template: {names}")
     });
-    assume(notes, notes::top_keys(cluster, resized), |names| {
+    assume(doubts, doubts::top_keys(cluster, resized), |names| {
         format!(
             "pods request other amounts than their template does, as after a webhook; new pods do likewise: {names}"
         )

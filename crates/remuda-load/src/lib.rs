@@ -5,7 +5,7 @@ mod doubts;
 mod gather;
 mod history;
 mod nodes;
-mod notes;
+mod oddities;
 mod owners;
 mod partial;
 pub mod pools;
@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use remuda_document::Diagnostic;
 use remuda_model::read::Object;
-use remuda_model::{Cluster, InstanceTypes, Note, PodId, Sym, Time, WorkloadId};
+use remuda_model::{Cluster, Doubt, InstanceTypes, PodId, Sym, Time, WorkloadId};
 
 use crate::gather::Gathered;
 
@@ -41,7 +41,7 @@ pub struct Loaded {
     pub cluster: Cluster,
     /// Time 0.
     pub start: Time,
-    pub notes: Vec<Note>,
+    pub doubts: Vec<Doubt>,
     pub warnings: Vec<Diagnostic>,
     /// How many objects of each kind Remuda does not act on.
     pub skipped: BTreeMap<String, usize>,

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use remuda_model::read::{MIN_SERVING, PodObject, WorkloadObject};
 use remuda_model::{
-    Cluster, CountOrPercent, JobEnd, JobRules, Labels, NodeSelector, NodeTerm, Note, Operator, Phase, PodSpec,
+    Cluster, CountOrPercent, Doubt, JobEnd, JobRules, Labels, NodeSelector, NodeTerm, Operator, Phase, PodSpec,
     Requirement, Rolling, Rules, Selector, Sym, Template, Time, Workload, WorkloadId, WorkloadKey, names,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::assemble::Input;
-use crate::notes::{self, assume};
+use crate::doubts::{self, assume};
 
-pub(crate) fn add_workloads(cluster: &mut Cluster, input: &mut Input, start: Time, notes: &mut Vec<Note>) {
+pub(crate) fn add_workloads(cluster: &mut Cluster, input: &mut Input, start: Time, doubts: &mut Vec<Doubt>) {
     let minimums: FxHashMap<WorkloadKey, u32> = input.autoscaled.iter().copied().collect();
     for given in &input.workloads {
         let minimum = minimums.get(&given.workload.key).filter(|_| !given.sets_replicas);
@@ -37,7 +37,7 @@ pub(crate) fn add_workloads(cluster: &mut Cluster, input: &mut Input, start: Tim
             cluster.update_workload(id, |cron_job| cron_job.implied = false);
         }
     }
-    note_implied(cluster, notes);
+    doubt_implied(cluster, doubts);
 }
 
 /// Between two exported objects, the controller has had its chance.
@@ -198,7 +198,7 @@ pub(crate) fn confine_implied_daemons(cluster: &mut Cluster, input: &Input) {
     }
 }
 
-fn note_implied(cluster: &Cluster, notes: &mut Vec<Note>) {
+fn doubt_implied(cluster: &Cluster, doubts: &mut Vec<Doubt>) {
     let implied = |wanted: fn(&Workload) -> bool| {
         let found = cluster.workloads().filter(move |(_, workload)| workload.implied && wanted(workload));
         found.map(|(id, _)| id)
@@ -206,14 +206,14 @@ fn note_implied(cluster: &Cluster, notes: &mut Vec<Note>) {
     let of_pods = implied(|workload| workload.rules != Rules::Passive && workload.replicas > 0);
     // A ReplicaSet that was left out is no loss beside its Deployment.
     let is_covered = |id: &WorkloadId| cluster.workload(cluster.top_owner(*id)).is_some_and(|top| !top.implied);
-    assume(notes, notes::top_keys(cluster, of_pods.filter(|id| !is_covered(id))), |names| {
+    assume(doubts, doubts::top_keys(cluster, of_pods.filter(|id| !is_covered(id))), |names| {
         format!("pods whose owner is missing or of an unknown kind are replaced like for like: {names}")
     });
     let has_given_child = |id: &WorkloadId| {
         cluster.children(*id).iter().any(|child| cluster.workload(*child).is_some_and(|child| !child.implied))
     };
     let above = implied(|workload| workload.rules == Rules::Passive).filter(has_given_child);
-    assume(notes, notes::top_keys(cluster, above), |names| {
+    assume(doubts, doubts::top_keys(cluster, above), |names| {
         format!("owners that are missing or of an unknown kind leave their workloads as they are: {names}")
     });
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use remuda_model::{Cluster, Key, Note, Sym, WorkloadKey};
+use remuda_model::{Cluster, Doubt, Key, Sym, WorkloadKey};
 use rustc_hash::FxHashSet;
 
 use crate::assemble::Input;
@@ -12,7 +12,7 @@ const EXPORT_ALL: &str = "kubectl get all,nodes,namespaces,pdb,pvc,pv,storagecla
 const OWNER_KINDS: [&str; 6] = ["DaemonSet", "Deployment", "Job", "ReplicaSet", "ReplicationController", "StatefulSet"];
 
 /// Call it before anything is made up for what is missing.
-pub(crate) fn note(cluster: &Cluster, input: &Input, has_page: bool) -> Option<Note> {
+pub(crate) fn doubt(cluster: &Cluster, input: &Input, has_page: bool) -> Option<Doubt> {
     let mut missing = named_but_absent(cluster, input);
     missing.extend(has_page.then(|| "any pages that were not fetched of a list with a continue token".to_owned()));
     // Every cluster has Namespaces, so without them what is absent was most likely not asked for.
@@ -21,7 +21,7 @@ pub(crate) fn note(cluster: &Cluster, input: &Input, has_page: bool) -> Option<N
     }
     let (last, others) = missing.split_last()?;
     let missing = if others.is_empty() { last.clone() } else { format!("{} and {last}", others.join(", ")) };
-    Some(Note::assumption(format!("the export is partial: it lacks {missing}. This gets it all: `{EXPORT_ALL}`")))
+    Some(Doubt::assumption(format!("the export is partial: it lacks {missing}. This gets it all: `{EXPORT_ALL}`")))
 }
 
 /// The kinds of object that exported ones refer to.

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use remuda_document::{Diagnostic, nearest};
 use remuda_model::{
-    Cluster, MOST_POOL_NODES, Note, Pool, PoolState, Sym, Time, check_pool_sizes, count_of, is_agent_key,
+    Cluster, Doubt, MOST_POOL_NODES, Pool, PoolState, Sym, Time, check_pool_sizes, count_of, is_agent_key,
     is_startup_key, name_a_few,
 };
 use rustc_hash::FxHashSet;
 
 use crate::Request;
-use crate::doubts::Doubt;
+use crate::oddities::Oddity;
 
 /// Call it once every node, pool and bound pod is in the cluster.
 pub(crate) fn complete(
@@ -19,8 +19,8 @@ pub(crate) fn complete(
     request: &Request,
     exported: &FxHashSet<Sym>,
     start: Time,
-    notes: &mut Vec<Note>,
-) -> Result<Vec<Doubt>, Vec<Diagnostic>> {
+    doubts: &mut Vec<Doubt>,
+) -> Result<Vec<Oddity>, Vec<Diagnostic>> {
     cluster.set_instance_types(request.instance_types.clone());
     let mut sizes: BTreeMap<Sym, u32> = BTreeMap::new();
     for pool in cluster.nodes().filter_map(|(_, node)| node.pool) {
@@ -41,12 +41,12 @@ pub(crate) fn complete(
     let mut faults: Vec<Diagnostic> =
         request.pool_limits.iter().filter_map(|(name, min, max)| limit(cluster, *name, *min, *max).err()).collect();
     give_templates(cluster, &sizes);
-    let mut doubts = Vec::new();
+    let mut oddities = Vec::new();
     for pool in cluster.pools().filter(|pool| pool.templates.is_empty()) {
         match cluster.check_instance_type(pool) {
             Err(fault) if exported.contains(&pool.name) => {
                 let message = format!("{}; {}", fault.message(), fault.hint_text().unwrap_or_default());
-                doubts.push(Doubt::of_pool(pool.name, fault.with_message(message)));
+                oddities.push(Oddity::of_pool(pool.name, fault.with_message(message)));
             }
             checked => faults.extend(checked.err()),
         }
@@ -68,10 +68,10 @@ pub(crate) fn complete(
             .update_pool(name, |pool| (pool.status.target, pool.status.state) = (size, Some(PoolState::Provisioned)));
     }
     if !filled.is_empty() {
-        notes.push(Note::assumption(format!("pools that came with no nodes start Ready: {}", name_a_few(filled))));
+        doubts.push(Doubt::assumption(format!("pools that came with no nodes start Ready: {}", name_a_few(filled))));
     }
-    notes.extend(assumptions(cluster));
-    Ok(doubts)
+    doubts.extend(assumptions(cluster));
+    Ok(oddities)
 }
 
 fn limit(cluster: &mut Cluster, name: Sym, min: u32, max: u32) -> Result<(), Diagnostic> {
@@ -128,26 +128,26 @@ fn add_first_nodes(cluster: &mut Cluster, name: Sym, start: Time) -> u32 {
     size
 }
 
-fn assumptions(cluster: &Cluster) -> Vec<Note> {
-    let note = |applies: &dyn Fn(&Pool) -> bool, text: &str| {
+fn assumptions(cluster: &Cluster) -> Vec<Doubt> {
+    let doubt = |applies: &dyn Fn(&Pool) -> bool, text: &str| {
         let pools = name_a_few(cluster.pools().filter(|pool| applies(pool)).map(|pool| pool.name));
-        (!pools.is_empty()).then(|| Note::assumption(format!("{text}: {pools}")))
+        (!pools.is_empty()).then(|| Doubt::assumption(format!("{text}: {pools}")))
     };
     let has_startup_taint =
         |pool: &Pool| pool.spec.iter().flat_map(|spec| &spec.taints).any(|taint| is_startup_key(&taint.key));
-    let notes = [
-        note(
+    let doubts = [
+        doubt(
             &|pool| pool.limits_assumed,
             "pools found by node label keep their size, unless given limits with --pool NAME=MIN:MAX",
         ),
-        note(
+        doubt(
             &|pool| pool.is_autoscaled() && pool.templates.iter().any(|template| template.usd_per_hour.is_none()),
             "Pools of an unknown instance type have no price, so the price expander compares them by least waste",
         ),
-        note(
+        doubt(
             &has_startup_taint,
             "New nodes keep their startup taints until a step or the setting startupTaintTime lifts them, in",
         ),
     ];
-    notes.into_iter().flatten().collect()
+    doubts.into_iter().flatten().collect()
 }

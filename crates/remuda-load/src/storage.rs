@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use remuda_model::{Claim, Cluster, Key, Note, Rules, Shape, Storage, Sym, Volume, Workload};
+use remuda_model::{Claim, Cluster, Doubt, Key, Rules, Shape, Storage, Sym, Volume, Workload};
 use rustc_hash::FxHashSet;
 
 use crate::assemble::Input;
-use crate::notes::assume;
+use crate::doubts::assume;
 
-pub(crate) fn complete(cluster: &mut Cluster, input: &mut Input, notes: &mut Vec<Note>) {
+pub(crate) fn complete(cluster: &mut Cluster, input: &mut Input, doubts: &mut Vec<Doubt>) {
     let holds_claims = !cluster.storage().claims.is_empty();
     let mut volumeless = BTreeSet::new();
     cluster.update_storage(None, |storage| {
@@ -23,12 +23,12 @@ pub(crate) fn complete(cluster: &mut Cluster, input: &mut Input, notes: &mut Vec
             volumes.for_each(|volume| storage.record_attachment(node.node.name, *volume));
         }
     });
-    assume(notes, volumeless, |names| {
+    assume(doubts, volumeless, |names| {
         format!(
             "claims whose volume is not in the input are taken to follow their pod to any node (`kubectl get pv` exports volumes): {names}"
         )
     });
-    assume(notes, drop_missing_claims(cluster.storage(), input, holds_claims), |names| {
+    assume(doubts, drop_missing_claims(cluster.storage(), input, holds_claims), |names| {
         format!(
             "claims that are not in the input are taken to follow their pod to any node (`kubectl get pvc,pv -A` exports them): {names}"
         )
@@ -39,7 +39,7 @@ pub(crate) fn complete(cluster: &mut Cluster, input: &mut Input, notes: &mut Vec
         cluster.storage().claims.values().chain(templates).filter(|claim| claim.volume.is_none()).cloned().collect();
     let classless: BTreeSet<Key> =
         claims.iter().filter(|claim| cluster.assume_class(claim)).map(|claim| claim.key).collect();
-    assume(notes, classless, |names| {
+    assume(doubts, classless, |names| {
         format!("claims whose StorageClass is not in the input get a volume in the zone where their pod lands: {names}")
     });
 }

@@ -1,5 +1,6 @@
 //! Why a pod was told to stop.
 
+use std::fmt;
 use std::sync::Arc;
 
 use crate::{PodKey, Span, Taint};
@@ -54,6 +55,25 @@ impl Cause {
             Cause::Pressure { .. } => Some("pressure"),
             Cause::NodeGone | Cause::OutOfService => Some("gc"),
             Cause::Rejected { .. } | Cause::Owner | Cause::Deleted => None,
+        }
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Cause::Taint { taint, tolerated: Some(time) } => {
+                write!(f, "the {} toleration of {taint} ran out", time.max(&Span::ZERO))
+            }
+            Cause::Taint { taint, tolerated: None } => write!(f, "the taint {taint} is not tolerated"),
+            Cause::Drain => f.write_str("the node is being drained"),
+            Cause::ScaleDown => f.write_str("the autoscaler is removing the node"),
+            Cause::Preemption { by } => write!(f, "{by} has a higher priority, and needs the room"),
+            Cause::Pressure { message, why } => f.write_str(format!("{} {why}", message.trim()).trim()),
+            Cause::Rejected { reason, message } => write!(f, "{reason}: {}", message.trim()),
+            Cause::NodeGone => f.write_str("the Node is gone"),
+            Cause::OutOfService => f.write_str("the node is out of service"),
+            Cause::Owner | Cause::Deleted => f.write_str("it was deleted"),
         }
     }
 }

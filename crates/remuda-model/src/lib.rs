@@ -3,14 +3,17 @@
 //! Internal to Remuda: nothing here is a stable API.
 
 mod admission;
+mod as_text;
 mod cause;
 mod cluster;
 mod collections;
+mod doubt;
+mod fix;
 mod instance_types;
 mod kinds;
 pub mod names;
-mod note;
 mod objects;
+mod prose;
 pub mod read;
 mod rng;
 mod syntax;
@@ -25,9 +28,10 @@ pub use collections::cow::{CowMap, CowVec};
 pub use collections::deadlines::Deadlines;
 pub use collections::sym::Sym;
 pub use collections::table::{Id, IdMap};
+pub use doubt::{Doubt, DoubtKind, Scope, Severity};
+pub use fix::{Fix, FixTarget, Patch};
 pub use instance_types::{InstanceType, InstanceTypes};
 pub use kinds::{InSnapshot, Kind, Purpose, Subject, group_of};
-pub use note::{Note, NoteKind, count_of, name_a_few};
 pub use objects::budget::{Budget, BudgetLimit, Key};
 pub use objects::demand::Demand;
 pub use objects::labels::Labels;
@@ -58,6 +62,7 @@ pub use objects::taint::{Effect, Taint, Toleration};
 pub use objects::workload::{
     JobEnd, JobRules, OnDisruption, Rolling, Rules, StatefulRules, Template, Workload, WorkloadId, WorkloadKey,
 };
+pub use prose::{count_of, joined, name_a_few};
 pub use rng::{Rng, stable_hash};
 pub use syntax::{CommandLine, LabelEdit, TaintEdit, check_label_key, check_label_value, check_name, shell_line};
 pub use time::{Span, Time};

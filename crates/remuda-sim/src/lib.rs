@@ -3,23 +3,21 @@
 //! Internal to Remuda: nothing here is a stable API.
 
 mod cloud;
-mod collector;
-mod cost;
+mod controllers;
 mod kubelet;
 pub mod limits;
 mod machines;
-pub mod outcome;
-mod record;
-mod rehearsal;
+mod part;
+pub mod record;
 pub mod scenario;
-pub mod sweep;
-mod tick;
+mod view;
 mod volumes;
 mod workloads;
 mod world;
 
-pub use outcome::{Filter, Outcome};
-pub use rehearsal::rehearse_text;
+pub use kubelet::{KubeletEvent, KubeletReport};
+pub(crate) use part::{Lull, Part, Tick};
 pub use scenario::{Scenario, Step};
-pub(crate) use tick::Tick;
-pub use world::{Fault, Witness, World};
+pub use view::View;
+pub use workloads::Trouble;
+pub use world::{DrainStatus, Ending, Fault, Witness, World};

@@ -5,7 +5,7 @@ use remuda_model::Span;
 pub const MOST_STEPS: usize = 10_000;
 /// With `MORE_EVENTS_PER_NODE`, so that a small cluster in a loop stops in little memory and a large one can be upgraded.
 pub const MOST_EVENTS: usize = 1_000_000;
-pub(crate) const MORE_EVENTS_PER_NODE: usize = 400;
+pub const MORE_EVENTS_PER_NODE: usize = 400;
 /// The latest time of a step, and the longest `duration`.
 pub const LONGEST_RUN: Span = Span::hours(366 * 24);
 /// How long a run with no `duration` may go on after its last step.

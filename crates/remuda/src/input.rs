@@ -1,21 +1,21 @@
 //! The flags that say which cluster to work on.
 
-use std::cmp::Reverse;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
+use remuda_analysis::Filter;
 use remuda_document::Diagnostic;
 use remuda_document::limits::MAX_OBJECT_BYTES;
 use remuda_engine::Settings;
-use remuda_load::{Loaded, Request};
-use remuda_model::{InstanceTypes, Note, Selector, Sym, count_of, name_a_few};
-use remuda_sim::{Filter, Scenario};
+use remuda_load::Request;
+use remuda_model::{InstanceTypes, Selector, Sym};
+use remuda_sim::Scenario;
 
 use crate::failure::{Failure, complain};
 use crate::settings::SettingsArgs;
-use crate::setup::Setup;
+use remuda_analysis::Setup;
 
 #[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "The cluster")]
@@ -65,11 +65,6 @@ impl Scope {
     pub(crate) fn filter(&self) -> Filter {
         Filter { namespace: self.namespace.as_deref().map(Sym::from), selector: self.selector.clone() }
     }
-
-    /// For names that come without one.
-    pub(crate) fn default_namespace(&self) -> &str {
-        self.namespace.as_deref().unwrap_or("default")
-    }
 }
 
 /// The empty scenario, if there is no path.
@@ -90,9 +85,9 @@ impl Input {
     pub(crate) fn load(&self, scenario: &Scenario, scope: &Scope) -> Result<Setup, Failure> {
         let (settings, warnings) = self.settings(scenario, Settings::default())?;
         let mut loaded = remuda_load::load(&self.request(scenario, false)?)?;
-        loaded.notes.extend(skipped_note(&loaded));
+
         loaded.warnings.extend(warnings);
-        Ok(Setup { loaded, settings, seed: self.seed, scope: scope.clone() })
+        Ok(Setup::new(loaded, settings, self.seed, scope.filter()))
     }
 
     /// A sandbox has defaults of its own, and may start empty.
@@ -126,20 +121,6 @@ impl Input {
         }
         Ok(request)
     }
-}
-
-fn skipped_note(loaded: &Loaded) -> Option<Note> {
-    let mut kinds: Vec<_> = loaded.skipped.iter().collect();
-    kinds.sort_by_key(|(_, count)| Reverse(**count));
-    let (objects, files) = (loaded.skipped.values().sum(), loaded.files_without_objects);
-    let kinds = name_a_few(kinds.iter().map(|(kind, count)| format!("{count} {kind}")));
-    let parts = [
-        (objects > 0)
-            .then(|| format!("{} of kinds that Remuda does not act on ({kinds})", count_of(objects, "object"))),
-        (files > 0).then(|| format!("{} with no Kubernetes objects", count_of(files, "file"))),
-    ];
-    let parts: Vec<String> = parts.into_iter().flatten().collect();
-    (!parts.is_empty()).then(|| Note::assumption(format!("skipped {}", parts.join(", and "))))
 }
 
 pub(crate) fn read_instance_types(path: &Path) -> Result<InstanceTypes, Diagnostic> {

@@ -43,11 +43,8 @@ mod input;
 mod library;
 mod live_input;
 mod output;
-mod report;
-mod scene;
+mod render;
 mod settings;
-mod setup;
-mod text;
 
 pub use self::library::{
     Case, Cluster, Each, Error, Event, Explanation, Faults, PodFit, Simulation, Source, Subject, Sweep, SweepOptions,

@@ -8,7 +8,7 @@ use remuda_document::{Diagnostic, Draft, printable_json};
 use serde::Serialize;
 
 use crate::failure::Failure;
-use crate::text::Page;
+use crate::render::text::Page;
 
 const STANDARD_OUTPUT: &str = "to standard output";
 

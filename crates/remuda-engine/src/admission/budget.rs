@@ -1,7 +1,7 @@
 //! PodDisruptionBudgets as the disruption controller counts them, and the Eviction API's verdict on a pod.
 
 use remuda_model::{
-    Budget, BudgetLimit, Cluster, Cohort, CountOrPercent, Note, NoteKind, Phase, Rules, Workload, WorkloadId,
+    Budget, BudgetLimit, Cluster, Cohort, CountOrPercent, Doubt, DoubtKind, Phase, Rules, Scope, Workload, WorkloadId,
     name_a_few,
 };
 
@@ -58,7 +58,7 @@ pub(super) fn judge(cluster: &Cluster, request: Request) -> Result<(), Refusal> 
 }
 
 /// Says which budgets rest on a replica count that was guessed, since the owner's object was not seen.
-pub fn assumption(cluster: &Cluster) -> Option<Note> {
+pub fn assumption(cluster: &Cluster) -> Option<Doubt> {
     let (mut budgets, mut about) = (Vec::new(), Vec::new());
     for budget in cluster.budgets().filter(|budget| needs_scale(budget)) {
         let before = about.len();
@@ -75,7 +75,7 @@ pub fn assumption(cluster: &Cluster) -> Option<Note> {
          pods it has now; without one, its budget would allow no eviction",
         name_a_few(&budgets)
     );
-    (!budgets.is_empty()).then_some(Note { kind: NoteKind::Assumption, text, about: Some(about) })
+    (!budgets.is_empty()).then_some(Doubt::new(DoubtKind::Assumption, Scope::Workloads(about), text))
 }
 
 pub(crate) fn needs_scale(budget: &Budget) -> bool {

@@ -166,6 +166,11 @@ impl PoolReport {
         }
     }
 
+    /// The reason of the Event that each of its pods gets.
+    pub fn reason_for_pods(&self) -> &'static str {
+        if let PoolReport::ScaleUp { .. } = self { "TriggeredScaleUp" } else { self.reason() }
+    }
+
     /// The pods that it is about.
     pub fn pods(&self) -> &[PodKey] {
         match self {

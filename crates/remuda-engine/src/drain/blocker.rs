@@ -3,8 +3,8 @@
 use std::fmt;
 
 use remuda_model::{
-    Budget, BudgetLimit, Cluster, Cohort, CountOrPercent, Key, Pod, PodId, PodKey, Rules, Status, Sym, WorkloadId,
-    WorkloadKey, count_of, name_a_few,
+    Budget, BudgetLimit, Cluster, Cohort, Key, Pod, PodId, PodKey, Rules, Status, Sym, WorkloadId, WorkloadKey,
+    count_of, name_a_few,
 };
 
 use super::Loss;
@@ -97,32 +97,16 @@ impl Blocker {
         Some(Blocker::new(pod, refusal.budget(), reason))
     }
 
-    fn new(pod: &Pod, budget: Option<Key>, reason: Reason) -> Blocker {
-        Blocker { pod: pod.key(), owner: pod.owner, budget, reason }
+    /// What its sentence says after the name of the pod.
+    pub fn predicate(&self) -> String {
+        match (self.budget, &self.reason) {
+            (None, reason) | (_, reason @ Reason::ManyBudgets(_)) => reason.to_string(),
+            (Some(budget), reason) => format!("is held by budget {budget}, which {reason}"),
+        }
     }
 
-    /// Something to try.
-    pub fn advice(&self) -> String {
-        let budget = self.budget.unwrap_or_default();
-        match &self.reason {
-            Reason::ManyBudgets(_) => "narrow the budgets' selectors, so that each pod is under only one".into(),
-            Reason::NoLimit => format!("give budget {budget} a minAvailable or a maxUnavailable"),
-            Reason::NoScale { .. } => format!("give budget {budget} a whole number as minAvailable instead"),
-            Reason::NoSlack { limit: BudgetLimit::MinAvailable(CountOrPercent::Count(least)), .. } => {
-                format!("run at least {} replicas, or lower minAvailable in budget {budget}", u64::from(*least) + 1)
-            }
-            Reason::NoSlack { .. } => format!("give budget {budget} maxUnavailable: 1 instead"),
-            Reason::Unplaced { pods, .. } => format!("add a node on which {} can run", name_a_few(pods)),
-            Reason::Unready { pods, .. } if pods.contains(&self.pod) => {
-                format!("set unhealthyPodEvictionPolicy: AlwaysAllow in budget {budget}")
-            }
-            Reason::Unready { pods, .. } => format!("get {} Ready first", name_a_few(pods)),
-            Reason::Missing { .. } => format!("bring the workload under budget {budget} back to its full size first"),
-            Reason::Spared { loss, node } => loss.advice(*node),
-            Reason::Terminating { .. } => {
-                "once the machine is surely off, taint it node.kubernetes.io/out-of-service:NoExecute".into()
-            }
-        }
+    fn new(pod: &Pod, budget: Option<Key>, reason: Reason) -> Blocker {
+        Blocker { pod: pod.key(), owner: pod.owner, budget, reason }
     }
 }
 
@@ -173,13 +157,7 @@ fn shortfall(cluster: &Cluster, budget: &Budget) -> Reason {
 
 impl fmt::Display for Blocker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Blocker { pod, reason, .. } = self;
-        match self.budget {
-            Some(budget) if !matches!(reason, Reason::ManyBudgets(_)) => {
-                write!(f, "{pod} is held by budget {budget}, which {reason}")
-            }
-            _ => write!(f, "{pod} {reason}"),
-        }
+        write!(f, "{} {}", self.pod, self.predicate())
     }
 }
 

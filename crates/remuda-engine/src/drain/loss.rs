@@ -68,7 +68,7 @@ impl Loss {
     }
 
     /// How to agree to it.
-    pub(crate) fn advice(self, node: Sym) -> String {
+    pub fn advice(self, node: Sym) -> String {
         let what = match self {
             Loss::BarePod => "the pod",
             Loss::EmptyDirData | Loss::LocalVolume => "the data",

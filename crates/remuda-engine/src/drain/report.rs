@@ -65,6 +65,20 @@ pub enum DrainReport {
 }
 
 impl DrainReport {
+    pub fn reason(&self) -> &'static str {
+        match self {
+            DrainReport::Started { .. } => "DrainStarted",
+            DrainReport::Loses { .. } | DrainReport::LosesVolumes { .. } => "DrainLoses",
+            DrainReport::Leaves { .. } => "DrainLeaves",
+            DrainReport::Refused { .. } => "DrainRefused",
+            DrainReport::EvictionBlocked { .. } => "EvictionBlocked",
+            DrainReport::Stuck { .. } => "DrainStuck",
+            DrainReport::Finished { .. } => "DrainFinished",
+            DrainReport::TimedOut { .. } => "DrainTimedOut",
+            DrainReport::Failed { .. } => "DrainFailed",
+        }
+    }
+
     pub fn node(&self) -> Sym {
         match self {
             DrainReport::Started { node, .. }

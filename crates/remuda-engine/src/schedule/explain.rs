@@ -51,12 +51,12 @@ pub fn explain(cluster: &Cluster, id: PodId) -> Option<Explanation> {
         victims.sort_unstable();
         Some((cluster.node(found.node)?.name, victims))
     });
-    let message = failure.map(|failure| failure.message);
+    let message = failure.map(|failure| failure.message.to_string());
     Some(Explanation { pod: pod.key(), node: bound_to, gated: pod.gated, feasible, rejected, message, preemption })
 }
 
 /// The cluster as it would be if the pod had just been made again.
-pub(super) fn with_pod_unbound(cluster: &Cluster, id: PodId) -> Cow<'_, Cluster> {
+pub fn with_pod_unbound(cluster: &Cluster, id: PodId) -> Cow<'_, Cluster> {
     if cluster.pod(id).is_none_or(|pod| pod.is_unbound()) {
         return Cow::Borrowed(cluster);
     }

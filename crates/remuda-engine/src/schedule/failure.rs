@@ -1,6 +1,7 @@
 //! What becomes of a pod that fits nowhere: kube-scheduler's message, and its attempt at preemption.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::ops::ControlFlow;
 
 use remuda_model::{Cause, Cluster, NodeId, Pod};
@@ -8,13 +9,33 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::fit::Overlay;
+use super::plugins::NodeAffinity;
+use super::plugins::VolumeConflict::{NoVolume, VolumeElsewhere};
 use super::preemption::{Preemption, Search, Setback};
-use super::{Fit, Rejection};
+use super::{Fit, Reason, Rejection};
 
 pub(super) type Reasons = SmallVec<[Rejection; 2]>;
 
+/// `Display` gives the text of kube-scheduler's FailedScheduling event.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Unschedulable {
+    /// The nodes, counted by their reasons.
+    pub reasons: String,
+    /// Why preemption does not help, if it was considered and does not.
+    preemption: Option<String>,
+}
+
+impl fmt::Display for Unschedulable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.preemption {
+            Some(outlook) => write!(f, "{} no new claims to deallocate, preemption: {outlook}", self.reasons),
+            None => f.write_str(&self.reasons),
+        }
+    }
+}
+
 pub(super) struct Failure {
-    pub(super) message: String,
+    pub(super) message: Unschedulable,
     pub(super) recourse: Recourse,
 }
 
@@ -26,7 +47,7 @@ pub(super) enum Recourse {
 }
 
 /// The text of the FailedScheduling event that a pod which fits nowhere would get now.
-pub(super) fn failure_message(cluster: &Cluster, pod: &Pod) -> String {
+pub(super) fn failure_message(cluster: &Cluster, pod: &Pod) -> Unschedulable {
     diagnose(cluster, pod, &Fit::new(cluster, pod), &Search::EXHAUSTIVE).message
 }
 
@@ -38,16 +59,17 @@ pub fn reasons_by_node(cluster: &Cluster, pod: &Pod) -> Option<String> {
 
 pub(super) fn diagnose(cluster: &Cluster, pod: &Pod, fit: &Fit, search: &Search) -> Failure {
     let nodes = cluster.node_count();
+    let failure = |reasons, preemption, recourse| Failure { message: Unschedulable { reasons, preemption }, recourse };
     if nodes == 0 {
-        return Failure { message: "no nodes available to schedule pods".into(), recourse: Recourse::None };
+        return failure("no nodes available to schedule pods".into(), None, Recourse::None);
     }
     if let Some(refusal) = fit.refusal {
-        let message = match refusal {
-            Rejection::Unreadable(_) => format!("0/{nodes} nodes are available: {refusal}."),
+        let reasons = match refusal {
+            Rejection::Unreadable(refusal) => format!("0/{nodes} nodes are available: {refusal}."),
             // The odd ending is upstream's.
-            _ => format!("0/{nodes} nodes are available: {}. not found", refusal.upstream_reason()),
+            _ => format!("0/{nodes} nodes are available: {}. not found", refusal.upstream_message()),
         };
-        return Failure { message, recourse: Recourse::None };
+        return failure(reasons, None, Recourse::None);
     }
     let (tally, curable) = survey(cluster, fit);
     let (recourse, outlook) = if pod.shape.spec.never_preempts {
@@ -56,16 +78,11 @@ pub(super) fn diagnose(cluster: &Cluster, pod: &Pod, fit: &Fit, search: &Search)
         (Recourse::Wait, "not eligible due to a terminating pod on the nominated node.".into())
     } else {
         match search.run(cluster, fit, &curable) {
-            Ok(preemption) => {
-                return Failure { message: tally.sentence(nodes), recourse: Recourse::Preempt(preemption) };
-            }
+            Ok(preemption) => return failure(tally.sentence(nodes), None, Recourse::Preempt(preemption)),
             Err(setbacks) => (Recourse::None, tally_setbacks(&setbacks, nodes).sentence(nodes)),
         }
     };
-    Failure {
-        message: format!("{} no new claims to deallocate, preemption: {outlook}", tally.sentence(nodes)),
-        recourse,
-    }
+    failure(tally.sentence(nodes), Some(outlook), recourse)
 }
 
 /// Every node's reasons, and the nodes that preemption might cure.
@@ -82,14 +99,15 @@ fn survey(cluster: &Cluster, fit: &Fit) -> (Tally, Vec<NodeId>) {
         }
         None => fit.partition_by_reasons(cluster).answers(&mut ask).into_iter().enumerate().collect(),
     };
-    let is_curable: Vec<bool> = found.iter().map(|(reasons, _)| reasons.iter().all(Rejection::is_curable)).collect();
+    let is_curable: Vec<bool> =
+        found.iter().map(|(reasons, _)| reasons.iter().all(|reason| reason.yields_to_preemption())).collect();
     let (mut tally, mut curable) = (Tally::default(), Vec::new());
     for (node, answer) in answers.into_iter().filter_map(|(node, answer)| Some((node, answer?))) {
         found[answer].1 += 1;
         curable.extend(is_curable[answer].then(|| cluster.node_at(node)).flatten().map(|(id, _)| id));
     }
     let asked: usize = found.iter().map(|(_, nodes)| nodes).sum();
-    tally.add(Rejection::NotNamed.upstream_reason(), cluster.node_count() - asked);
+    tally.add(NodeAffinity::NotNamed.upstream_message(), cluster.node_count() - asked);
     found.iter().for_each(|(reasons, nodes)| tally.add_reasons(reasons, *nodes));
     (tally, curable)
 }
@@ -98,11 +116,16 @@ fn survey(cluster: &Cluster, fit: &Fit) -> (Tally, Vec<NodeId>) {
 pub(super) fn reported_reasons(cluster: &Cluster, fit: &Fit, node: NodeId, overlay: &Overlay) -> Reasons {
     let mut reasons = Reasons::new();
     let _ = fit.visit(cluster, node, overlay, &mut |rejection| {
-        if reasons.first().is_none_or(|first| rejection.is_reported_with(first)) {
+        // Two plugins give all their reasons.
+        if let (None, _)
+        | (Some(Rejection::TooLittle(_)), Rejection::TooLittle(_))
+        | (Some(Rejection::VolumeConflict(VolumeElsewhere(_))), Rejection::VolumeConflict(NoVolume(_))) =
+            (reasons.first(), rejection)
+        {
             reasons.push(rejection);
         }
         match rejection {
-            Rejection::TooLittle { .. } | Rejection::VolumeElsewhere(_) => ControlFlow::Continue(()),
+            Rejection::TooLittle(_) | Rejection::VolumeConflict(VolumeElsewhere(_)) => ControlFlow::Continue(()),
             _ => ControlFlow::Break(()),
         }
     });
@@ -143,7 +166,7 @@ impl Tally {
     }
 
     fn add_reasons(&mut self, reasons: &[Rejection], nodes: usize) {
-        reasons.iter().for_each(|reason| self.add(reason.upstream_reason(), nodes));
+        reasons.iter().for_each(|reason| self.add(reason.upstream_message(), nodes));
     }
 
     fn sentence(&self, nodes: usize) -> String {

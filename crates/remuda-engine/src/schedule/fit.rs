@@ -6,14 +6,17 @@ use std::sync::Arc;
 use remuda_model::{Cluster, Effect, HostPort, Node, NodeId, Pod, PodId, Resources, Room, Shape, Sym};
 use rustc_hash::FxHashMap;
 
-use super::Rejection;
 use super::counter::Counter;
+use super::filter::{Filter, Flow, PASS};
 use super::partition::Partition;
 use super::plugins::inter_pod_affinity::{self, RequiredAffinity};
 use super::plugins::topology_spread::{self, HardSpread};
 use super::plugins::volume_binding::VolumeBinding;
 use super::plugins::volume_limits::{self, VolumeLimits};
-use super::plugins::{Flow, PASS, Reject, node_affinity, node_ports, node_resources, stop, taint_toleration};
+use super::plugins::{
+    self, NodeAffinity, Rejection, TaintToleration, Unreadable, node_affinity, node_ports, node_resources, stop,
+    taint_toleration, tell,
+};
 
 /// One pod's filters, with what they need to know of the cluster as it was when this was made.
 #[derive(Clone, Debug)]
@@ -49,7 +52,7 @@ impl Fit {
         let shape = &pod.shape;
         let named = node_affinity::named_nodes(pod);
         let volumes = VolumeBinding::new(cluster.storage(), shape);
-        let conflict = named.as_ref().is_some_and(Vec::is_empty).then_some(Rejection::ConflictingNames);
+        let conflict = named.as_ref().is_some_and(Vec::is_empty).then_some(NodeAffinity::ConflictingNames.into());
         let mut nominees: FxHashMap<NodeId, Vec<Arc<Shape>>> = FxHashMap::default();
         for (_, other) in cluster.nominated_pods() {
             let node = other.nominated.and_then(|name| cluster.node_id(name));
@@ -62,9 +65,9 @@ impl Fit {
             shape: shape.clone(),
             refusal: cluster
                 .unreadable_need(pod)
-                .map(Rejection::Unreadable)
+                .map(|object| Unreadable(object).into())
                 .or(conflict)
-                .or(volumes.as_ref().err().copied()),
+                .or(volumes.as_ref().err().map(|conflict| (*conflict).into())),
             named,
             volumes: volumes.unwrap_or_default(),
             limits: VolumeLimits::new(cluster, shape),
@@ -114,7 +117,13 @@ impl Fit {
     }
 
     /// A pod must fit both with the node's nominees, who may come, and without them, who may not.
-    pub(super) fn visit(&self, cluster: &Cluster, node: NodeId, overlay: &Overlay, reject: &mut impl Reject) -> Flow {
+    pub(super) fn visit(
+        &self,
+        cluster: &Cluster,
+        node: NodeId,
+        overlay: &Overlay,
+        reject: &mut impl FnMut(Rejection) -> Flow,
+    ) -> Flow {
         if let Some(nominees) = self.nominees.get(&node) {
             let (mut crowded, mut refused) = (overlay.clone(), false);
             nominees.iter().for_each(|other| self.shift(&mut crowded, cluster, node, other, 1));
@@ -129,22 +138,29 @@ impl Fit {
         self.visit_filters(cluster, node, overlay, reject)
     }
 
-    fn visit_filters(&self, cluster: &Cluster, id: NodeId, overlay: &Overlay, reject: &mut impl Reject) -> Flow {
-        let Some(node) = cluster.node(id) else { return reject(Rejection::NotNamed) };
-        self.refusal.into_iter().try_for_each(&mut *reject)?;
+    fn visit_filters(
+        &self,
+        cluster: &Cluster,
+        id: NodeId,
+        overlay: &Overlay,
+        reject: &mut impl FnMut(Rejection) -> Flow,
+    ) -> Flow {
+        let Some(node) = cluster.node(id) else { return reject(NodeAffinity::NotNamed.into()) };
+        if let Some(refusal) = self.refusal {
+            reject(refusal)?;
+        }
         if self.named.as_ref().is_some_and(|named| !named.is_empty() && !named.contains(&node.name)) {
-            return reject(Rejection::NotNamed);
+            return reject(NodeAffinity::NotNamed.into());
         }
         if let Some(object) = self.closed.get(&id) {
-            return reject(Rejection::Unreadable(*object));
+            return reject(Unreadable(*object).into());
         }
-        taint_toleration::filter(&self.shape.spec, node, reject)?;
-        node_affinity::filter(&self.shape.spec, node, reject)?;
+        plugins::check_node(&self.shape.spec, node, reject)?;
         filter_room(&self.shape, cluster, (id, node), overlay, reject)?;
-        self.limits.filter(cluster, (id, node), &overlay.claims, reject)?;
-        self.volumes.filter(node, reject)?;
-        self.spread.filter(id.index(), &overlay.spread, reject)?;
-        self.affinity.filter(id.index(), &overlay.affinity, reject)
+        self.limits.filter(cluster, (id, node), &overlay.claims, &mut tell(reject))?;
+        self.volumes.filter(node, &mut tell(reject))?;
+        self.spread.filter(id.index(), &overlay.spread, &mut tell(reject))?;
+        self.affinity.filter(id.index(), &overlay.affinity, &mut tell(reject))
     }
 }
 
@@ -158,7 +174,7 @@ impl Fit {
     /// Into parts on which [`Fit::suits`] agrees, as do the taint and node affinity scores.
     pub(super) fn partition(&self, cluster: &Cluster) -> Partition {
         let mut partition = Partition::by_taints(cluster);
-        node_affinity::split(&mut partition, cluster, &self.shape.spec);
+        plugins::split(&mut partition, cluster, &self.shape.spec);
         self.volumes.split(&mut partition, cluster);
         partition
     }
@@ -220,8 +236,7 @@ impl Fit {
 
 /// Whether the node's taints and labels let the pod in.
 pub(super) fn is_welcome(shape: &Shape, node: &Node) -> bool {
-    taint_toleration::filter(&shape.spec, node, &mut stop).is_continue()
-        && node_affinity::filter(&shape.spec, node, &mut stop).is_continue()
+    plugins::check_node(&shape.spec, node, &mut stop).is_continue()
 }
 
 /// Whether the node has the ports and resources.
@@ -234,11 +249,11 @@ fn filter_room(
     cluster: &Cluster,
     node: (NodeId, &Node),
     overlay: &Overlay,
-    reject: &mut impl Reject,
+    reject: &mut impl FnMut(Rejection) -> Flow,
 ) -> Flow {
     let (demand, shifted, held) = (&shape.demand, &overlay.requests, &cluster.rooms()[node.0.index()]);
     if !demand.host_ports.is_empty() {
-        node_ports::filter(&demand.host_ports, cluster.host_ports(node.0), &overlay.ports, reject)?;
+        node_ports::filter(&demand.host_ports, cluster.host_ports(node.0), &overlay.ports, &mut tell(reject))?;
     }
     let room = Room {
         requested_cpu: held.requested_cpu.saturating_add(shifted.cpu).max(0),
@@ -247,8 +262,8 @@ fn filter_room(
         free_pods: held.free_pods - shifted.pods,
         ..*held
     };
-    node_resources::filter(&demand.requests, &room, |resource| node.1.allocatable.get(resource), reject)?;
-    node_resources::filter_other(&demand.requests, cluster, node, shifted, reject)
+    node_resources::filter(&demand.requests, &room, |resource| node.1.allocatable.get(resource), &mut tell(reject))?;
+    node_resources::filter_other(&demand.requests, cluster, node, shifted, &mut tell(reject))
 }
 
 /// Why the kubelet would refuse a pod that is bound to its node. Of taints it minds only NoExecute.
@@ -264,7 +279,7 @@ pub fn kubelet_refusal(cluster: &Cluster, pod: PodId) -> Option<Rejection> {
         PASS
     };
     let _ = filter_room(shape, cluster, (id, node), &without_itself, &mut reject);
-    let _ = node_affinity::filter(&shape.spec, node, &mut reject);
+    let _ = NodeAffinity::check(&shape.spec, node, &mut tell(&mut reject));
     let evicting = || taint_toleration::untolerated(&shape.spec, node).find(|taint| taint.effect == Effect::NoExecute);
-    refusal.or_else(|| evicting().copied().map(Rejection::Untolerated))
+    refusal.or_else(|| evicting().map(|taint| TaintToleration::Untolerated(*taint).into()))
 }

@@ -82,8 +82,7 @@ impl Search<'_> {
         for (id, pod) in cluster.tenants(node).filter(|(id, pod)| is_lesser(pod) && !(self.is_spared)(*id)) {
             fit.shift(&mut overlay, cluster, node, &pod.shape, -1);
             let remaining = is_futile.then(|| reported_reasons(cluster, fit, node, &overlay));
-            if let Some(remaining) = remaining.filter(|reasons| reasons.first().is_some_and(Rejection::is_of_topology))
-            {
+            if let Some(remaining) = remaining.filter(|reasons| reasons.first().is_some_and(is_of_topology)) {
                 return Err(Setback::Remains(remaining));
             }
             lesser.push((id, pod));
@@ -143,4 +142,9 @@ fn allowances_over(cluster: &Cluster, shape: &Shape) -> SmallVec<[(Key, u32); 1]
     let allowed =
         |budget: &Budget| budget.recorded_allowance.unwrap_or_else(|| budget::status(cluster, budget).allowed);
     cluster.budgets_over(shape).into_iter().filter(matches).map(|budget| (budget.key, allowed(budget))).collect()
+}
+
+/// Whether it comes from the pods of a whole domain. These are the last that a node is checked for.
+fn is_of_topology(rejection: &Rejection) -> bool {
+    matches!(rejection, Rejection::TopologySpread(_) | Rejection::InterPodAffinity(_))
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use remuda_model::{IdMap, Pod, PodId, Span, Time};
 use rustc_hash::FxHashMap;
 
-use super::failure::failure_message;
+use super::failure::{Unschedulable, failure_message};
 use crate::{Action, Turn};
 
 /// From a change to the pass, which so covers many changes.
@@ -16,12 +16,12 @@ const DELAY: Span = Span::minutes(1);
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Review {
-    said: IdMap<Pod, Arc<str>>,
+    said: IdMap<Pod, Arc<Unschedulable>>,
     pub(super) due: Option<Time>,
 }
 
 impl Review {
-    pub(super) fn note(&mut self, pod: PodId, message: &Arc<str>) {
+    pub(super) fn note(&mut self, pod: PodId, message: &Arc<Unschedulable>) {
         self.said.insert(pod, message.clone());
     }
 
@@ -35,7 +35,7 @@ impl Review {
 
     fn restate(&mut self, turn: &mut Turn, is_ours: impl Fn(&Pod) -> bool) {
         let (cluster, before) = (turn.cluster(), std::mem::take(&mut self.said));
-        let (mut messages, mut marks) = (FxHashMap::<_, Arc<str>>::default(), Vec::new());
+        let (mut messages, mut marks) = (FxHashMap::<_, Arc<Unschedulable>>::default(), Vec::new());
         let is_stuck = |pod: &Pod| pod.unschedulable && pod.nominated.is_none() && is_ours(pod);
         for (id, pod) in cluster.unbound_pods().filter(|(_, pod)| is_stuck(pod)) {
             let likes = (cluster.cohort_of(id), pod.pinned_to);

@@ -7,7 +7,7 @@ use imbl::OrdSet;
 use remuda_model::{Cause, Change, Cluster, CohortId, Pod, PodEvent, PodId, Rng, Sym, Time, names};
 use rustc_hash::FxHashMap;
 
-use super::failure::{Recourse, diagnose};
+use super::failure::{Recourse, Unschedulable, diagnose};
 use super::preemption::{Preemption, Search};
 use super::queue::Parked;
 use super::review::Review;
@@ -40,7 +40,7 @@ pub struct Scheduler {
 
 /// The cohorts that failed in this step, with the message if one was made. Whatever could help them before the step is
 /// over comes as a change in the next.
-type DeadEnds = FxHashMap<CohortId, Option<Arc<str>>>;
+type DeadEnds = FxHashMap<CohortId, Option<Arc<Unschedulable>>>;
 
 impl Scheduler {
     pub fn new(seed: u64) -> Scheduler {

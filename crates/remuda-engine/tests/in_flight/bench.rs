@@ -132,7 +132,7 @@ impl Bench {
         let pool = "general".into();
         match words.split(' ').collect::<Vec<_>>()[..] {
             ["bind", name, host] => Action::Bind { pod: pod(name), node: node(host) },
-            ["mark", name] => Action::MarkUnschedulable { pod: pod(name), message: "".into() },
+            ["mark", name] => Action::MarkUnschedulable { pod: pod(name), message: Default::default() },
             ["evict", name] => Action::Evict { pod: pod(name), cause: Cause::Drain, grace: None },
             ["cordon", name] => Action::Cordon { node: node(name), cordoned: true },
             ["annotate", name] => Action::Annotate { node: node(name), key: "k".into(), value: Some("v".into()) },

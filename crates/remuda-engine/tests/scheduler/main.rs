@@ -5,9 +5,10 @@ mod random;
 
 use std::collections::BTreeSet;
 
-use remuda_engine::schedule::{Fit, Fix, Scheduler, explain, suggest};
+use remuda_analysis::advice::suggest;
+use remuda_engine::schedule::{Fit, Scheduler, explain};
 use remuda_engine::{Action, Settings, Turn};
-use remuda_model::{Cluster, Labels, Node, Pod, Rng, Rules, Shape, Time, Workload, WorkloadKey};
+use remuda_model::{Cluster, Fix, FixTarget, Labels, Node, Pod, Rng, Rules, Shape, Time, Workload, WorkloadKey};
 
 fn seeds(usual: u64) -> std::ops::Range<u64> {
     0..std::env::var("REMUDA_SEEDS").map_or(usual, |count| count.parse().expect("REMUDA_SEEDS is a number"))
@@ -97,7 +98,7 @@ fn a_waiting_pods_message_follows_the_cluster() {
         let (changes, settings, mut actions) = (cluster.take_changes(), Settings::default(), Vec::new());
         scheduler.step(&mut Turn::new(cluster, &changes, Time(seconds * 1000), &settings, &mut actions));
         let message = |action| match action {
-            Action::MarkUnschedulable { message, .. } => message.split('.').next().unwrap().to_owned(),
+            Action::MarkUnschedulable { message, .. } => message.reasons.split('.').next().unwrap().to_owned(),
             other => panic!("{other:?}"),
         };
         (actions.into_iter().map(message).collect::<Vec<_>>().join("|"), scheduler.next_wake().map(|due| due.0 / 1000))
@@ -141,7 +142,7 @@ fn each_kind_of_suggestion_lets_its_pod_in() {
             cluster.update_pod(id, |pod| pod.gated = seed % 10 == 0);
             for suggestion in suggest(&cluster, id) {
                 let mut mended = cluster.clone();
-                suggestion.fixes.iter().for_each(|fix| fix.apply(&mut mended, id));
+                suggestion.fixes.iter().for_each(|fix| fix.apply(&mut mended, FixTarget::Pod(id)));
                 let pod = mended.pod(id).unwrap();
                 let feasible = naive::scores(&mended, pod);
                 assert!(!pod.gated && !feasible.is_empty(), "seed {seed}: {suggestion:?}");

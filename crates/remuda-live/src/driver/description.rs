@@ -92,7 +92,7 @@ pub(super) fn describe(action: &Action, step: &Decision<View>) -> Option<Descrip
             bind.notice("Scheduled", false, format!("Successfully assigned {key} to {}", node?))
         }
         Action::MarkUnschedulable { message, .. } => {
-            let mark = new("mark-unschedulable", format!("mark {key} unschedulable"), message);
+            let mark = new("mark-unschedulable", format!("mark {key} unschedulable"), &message.to_string());
             mark.notice("FailedScheduling", true, message.to_string())
         }
         Action::Nominate { node: Some(node), .. } => {
@@ -105,10 +105,8 @@ pub(super) fn describe(action: &Action, step: &Decision<View>) -> Option<Descrip
             let mark = new("mark-not-ready", format!("mark {key} not Ready"), "its node has fallen silent");
             mark.notice("NodeNotReady", true, "Node is not ready".into())
         }
-        Action::Delete { cause, .. } => {
-            removal(new("delete", format!("delete {key}"), &why_removed(cause)), key, cause)
-        }
-        Action::Evict { cause, .. } => removal(new("evict", format!("evict {key}"), &why_removed(cause)), key, cause),
+        Action::Delete { cause, .. } => removal(new("delete", format!("delete {key}"), &cause.to_string()), key, cause),
+        Action::Evict { cause, .. } => removal(new("evict", format!("evict {key}"), &cause.to_string()), key, cause),
         Action::MarkNodeUnknown { .. } => {
             let mark = new("mark-unknown", format!("mark {name} Unknown"), "it has been silent for the grace period");
             mark.notice("NodeNotReady", false, format!("Node {name} status is now: NodeNotReady"))
@@ -158,20 +156,18 @@ pub(super) fn describe(action: &Action, step: &Decision<View>) -> Option<Descrip
 }
 
 fn of_report(report: &Report, view: &View) -> Description {
-    let (what, reason, subject) = match report {
-        Report::Lifecycle(report) => (report.to_string(), "NodeLifecycle", None),
-        Report::Drain(report) => (report.to_string(), "Drain", Some(Subject::node(report.node()))),
-        Report::Repair(report) => (report.to_string(), report.reason(), report.node().map(Subject::node)),
-        Report::Pool(report) => {
-            let home = || Some(view.pool_home(report.pool()?)?.0.clone());
-            (report.to_string(), report.reason(), report.node().map(Subject::node).or_else(home))
-        }
+    let reason = match report {
+        Report::Lifecycle(_) => "NodeLifecycle",
+        Report::Drain(_) => "Drain",
+        _ => report.reason(),
     };
+    let home = || Some(view.pool_home(report.pool()?)?.0.clone());
+    let (what, subject) = (report.to_string(), report.node().map(Subject::node).or_else(home));
     let plain =
         Description { action: REPORT, subject, what: what.clone(), cause: reason.into(), ..Description::default() };
     let mut description = plain.notice(reason, false, what.clone());
     if let Report::Pool(report) = report {
-        let reason = if reason == "ScaledUpGroup" { "TriggeredScaleUp" } else { reason };
+        let reason = report.reason_for_pods();
         for subject in report.pods().iter().map(|pod| Kind::Pod.of_pod(pod.clone())) {
             description.notices.push(Notice { subject, reason, is_warning: false, message: what.clone() });
         }
@@ -189,15 +185,4 @@ fn removal(description: Description, pod: &PodKey, cause: &Cause) -> Description
         _ => ("Evicted", format!("Evicted: {}", description.cause)),
     };
     description.notice(reason, false, message)
-}
-
-fn why_removed(cause: &Cause) -> String {
-    match cause {
-        Cause::Taint { taint, tolerated: Some(time) } => format!("it has tolerated {taint} for its {time}"),
-        Cause::Taint { taint, tolerated: None } => format!("it does not tolerate {taint}"),
-        Cause::Preemption { by } => format!("{by} has a higher priority and needs its room"),
-        Cause::ScaleDown => "the autoscaler is removing its node".into(),
-        Cause::Drain => "its node is being drained".into(),
-        other => format!("{other:?}"),
-    }
 }

@@ -49,9 +49,9 @@ impl Builder<'_> {
         let Some(last) = writes.last() else { return Some(single(Request::get(self.base.subject.path()))) };
         Some(match &last.action {
             Action::Bind { node, .. } => self.bind(&cluster.node(*node)?.name),
-            Action::MarkUnschedulable { message, .. } => {
-                single(self.set_condition(self.this_version(), [SCHEDULED, "False", "Unschedulable", message]))
-            }
+            Action::MarkUnschedulable { message, .. } => single(
+                self.set_condition(self.this_version(), [SCHEDULED, "False", "Unschedulable", &message.to_string()]),
+            ),
             Action::MarkPodNotReady { .. } => {
                 single(self.set_condition(self.this_version(), [names::READY, "False", "", ""]))
             }

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use remuda_document::Diagnostic;
 use remuda_model::read::DEFAULT_MAX_PODS;
 use remuda_model::{
-    Cluster, InstanceType, InstanceTypes, Labels, MOST_NODES, Note, Operator, PodTerm, Resources, Rules, Shape, Sym,
+    Cluster, Doubt, InstanceType, InstanceTypes, Labels, MOST_NODES, Operator, PodTerm, Resources, Rules, Shape, Sym,
     Time, admit, names,
 };
 
 use super::labels::{meeting, topology_keys, wanted_by, with_topology, with_twin};
 use super::stand_ins::grow;
 use super::{EXPORT_NODES, MOST_ZONES, Order, USUAL_ZONES, describe, worker, zone_names};
-use crate::notes::assume;
+use crate::doubts::assume;
 
 const SIZES: [&str; 5] = ["m5.xlarge", "m5.2xlarge", "m5.4xlarge", "m5.8xlarge", "m5.24xlarge"];
 const FEWEST_NODES: u64 = 3;
@@ -40,7 +40,7 @@ pub(super) fn add_nodes(
     order: &Order,
     catalog: &InstanceTypes,
     start: Time,
-    notes: &mut Vec<Note>,
+    doubts: &mut Vec<Doubt>,
 ) -> Result<(), Vec<Diagnostic>> {
     let (needs, daemons) = needs(cluster);
     let wanted_zones =
@@ -77,11 +77,13 @@ pub(super) fn add_nodes(
         };
         made.push(describe(count as usize, machine, group.zones.len()) + enlarged);
     }
-    notes.push(Note::assumption(format!(
+    doubts.push(Doubt::assumption(format!(
         "no nodes were given, so Remuda made a cluster that fits with a node to spare: {} (--nodes chooses others; {EXPORT_NODES})",
         made.join(", and ")
     )));
-    assume(notes, added_labels, |names| format!("the nodes that were made carry the labels that pods select: {names}"));
+    assume(doubts, added_labels, |names| {
+        format!("the nodes that were made carry the labels that pods select: {names}")
+    });
     Ok(())
 }
 

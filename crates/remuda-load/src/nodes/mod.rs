@@ -6,12 +6,12 @@ mod stand_ins;
 
 use remuda_document::Diagnostic;
 use remuda_model::read::DEFAULT_MAX_PODS;
-use remuda_model::{Cluster, InstanceType, MOST_NODES, Node, Note, Sym, Time, count_of, names};
+use remuda_model::{Cluster, Doubt, InstanceType, MOST_NODES, Node, Sym, Time, count_of, names};
 
 pub(crate) use self::stand_ins::add_stand_ins;
 use crate::Request;
 use crate::assemble::Input;
-use crate::notes::assume;
+use crate::doubts::assume;
 
 const USUAL_TYPE: &str = "m5.xlarge";
 const USUAL_ZONES: u32 = 3;
@@ -19,7 +19,7 @@ const MOST_ZONES: u32 = 26;
 const REGION: &str = "us-east-1";
 const EXPORT_NODES: &str = "`kubectl get nodes -o yaml` exports the real ones";
 
-pub(crate) fn add_given(cluster: &mut Cluster, input: &Input, start: Time, notes: &mut Vec<Note>) {
+pub(crate) fn add_given(cluster: &mut Cluster, input: &Input, start: Time, doubts: &mut Vec<Doubt>) {
     let mut sizeless = Vec::new();
     for given in &input.nodes {
         let mut node = given.dated(start);
@@ -37,7 +37,7 @@ pub(crate) fn add_given(cluster: &mut Cluster, input: &Input, start: Time, notes
         }
         cluster.set_node(node);
     }
-    assume(notes, sizeless, |names| format!("nodes that give no size have 4 CPUs and 16Gi of memory: {names}"));
+    assume(doubts, sizeless, |names| format!("nodes that give no size have 4 CPUs and 16Gi of memory: {names}"));
 }
 
 /// The request's flags, checked.
@@ -92,7 +92,7 @@ pub(crate) fn add_made(
     input: &Input,
     request: &Request,
     start: Time,
-    notes: &mut Vec<Note>,
+    doubts: &mut Vec<Doubt>,
 ) -> Result<(), Vec<Diagnostic>> {
     let order = Order::of(request)?;
     if !input.nodes.is_empty() && !order.is_empty() {
@@ -112,10 +112,10 @@ pub(crate) fn add_made(
             cluster.set_node(worker(cluster, machine, &zones, start));
         }
         if missing > 0 && (order.machine.is_none() || order.zones.is_none()) {
-            notes.push(Note::assumption(format!("made {}", describe(missing, machine, zones.len()))));
+            doubts.push(Doubt::assumption(format!("made {}", describe(missing, machine, zones.len()))));
         }
     } else if cluster.node_count() == 0 && !(order.is_empty() && can_do_without) {
-        fitting::add_nodes(cluster, &order, &request.instance_types, start, notes)?;
+        fitting::add_nodes(cluster, &order, &request.instance_types, start, doubts)?;
     }
     Ok(())
 }

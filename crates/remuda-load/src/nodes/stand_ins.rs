@@ -4,20 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use remuda_document::Diagnostic;
 use remuda_model::read::DEFAULT_MAX_PODS;
-use remuda_model::{Cluster, Key, Labels, MOST_NODES, Note, Pod, Requirement, Resources, Sym, Time, names};
+use remuda_model::{Cluster, Doubt, Key, Labels, MOST_NODES, Pod, Requirement, Resources, Sym, Time, names};
 
 use super::labels::{first_term, meeting, topology_keys, wanted_by, with_topology, with_twin};
 use super::{EXPORT_NODES, Order, USUAL_ZONES, zone_names};
 use crate::Request;
 use crate::assemble::Input;
-use crate::notes::assume;
+use crate::doubts::assume;
 
 pub(crate) fn add_stand_ins(
     cluster: &mut Cluster,
     input: &Input,
     request: &Request,
     start: Time,
-    notes: &mut Vec<Note>,
+    doubts: &mut Vec<Doubt>,
 ) -> Result<(), Vec<Diagnostic>> {
     let mut tenants: BTreeMap<Sym, Vec<&Pod>> = BTreeMap::new();
     for pod in input.pods().map(|given| &given.pod).filter(|pod| !pod.is_finished()) {
@@ -49,7 +49,7 @@ pub(crate) fn add_stand_ins(
         node.allocatable = size.clone();
         cluster.set_node(node);
     }
-    assume(notes, tenants.keys(), |names| {
+    assume(doubts, tenants.keys(), |names| {
         format!(
             "nodes that pods name but the input lacks have stand-ins, with room for those pods and no taints ({EXPORT_NODES}): {names}"
         )

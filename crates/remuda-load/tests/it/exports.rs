@@ -158,7 +158,7 @@ fn a_partial_export_says_what_it_lacks_and_how_to_get_it_all() {
         let loaded = load(&objects.iter().map(String::as_str).collect::<Vec<_>>());
         match lack {
             Some(lack) => assert_noted(&loaded, &["partial", lack, "kubectl get all,nodes,"]),
-            None => assert!(loaded.notes.iter().all(|note| !note.text.contains("partial")), "{:?}", loaded.notes),
+            None => assert!(loaded.doubts.iter().all(|doubt| !doubt.text.contains("partial")), "{:?}", loaded.doubts),
         }
     }
 }

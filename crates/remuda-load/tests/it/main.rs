@@ -1,4 +1,4 @@
-//! Loading, in the user's vocabulary: YAML in; a cluster, notes and errors out.
+//! Loading, in the user's vocabulary: YAML in; a cluster, doubts and errors out.
 
 mod api_server;
 mod apply;
@@ -87,5 +87,5 @@ fn owners_of(cluster: &Cluster, pod: &str) -> String {
 #[track_caller]
 fn assert_noted(loaded: &Loaded, words: &[&str]) {
     let says_all = |text: &str| words.iter().all(|word| text.contains(word));
-    assert!(loaded.notes.iter().any(|note| says_all(&note.text)), "{words:?} is not in {:#?}", loaded.notes);
+    assert!(loaded.doubts.iter().any(|doubt| says_all(&doubt.text)), "{words:?} is not in {:#?}", loaded.doubts);
 }

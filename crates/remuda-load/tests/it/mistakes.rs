@@ -89,7 +89,7 @@ fn no_objects_is_an_error_but_for_the_sandbox() {
     assert!(refusal(&[]).contains("holds no Kubernetes objects"));
     assert!(refusal(&["{apiVersion: v1, kind: Secret, metadata: {name: a}}"]).contains("only 1 other object: Secret"));
     let empty = try_load(&[], &Request { allow_empty: true, ..Request::default() }).unwrap();
-    assert_eq!((empty.cluster.node_count(), empty.notes.len()), (0, 0));
+    assert_eq!((empty.cluster.node_count(), empty.doubts.len()), (0, 0));
 }
 
 #[test]

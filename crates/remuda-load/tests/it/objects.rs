@@ -1,7 +1,7 @@
-//! Kinds, versions, times and repeats, and the notes about what is not played.
+//! Kinds, versions, times and repeats, and the doubts about what is not played.
 
 use remuda_model::CountOrPercent::{Count, Percent};
-use remuda_model::{NoteKind, Rolling, Rules, Span, Time};
+use remuda_model::{DoubtKind, Rolling, Rules, Scope, Span, Time};
 
 use crate::*;
 
@@ -115,7 +115,7 @@ fn what_is_not_played_is_assumed_aloud() {
     assert_noted(&loaded, &["priority 0: gold"]);
     assert_noted(&loaded, &["RuntimeClasses", "gvisor"]);
     assert_noted(&loaded, &["protect nothing: default/idle"]);
-    assert!(loaded.notes.iter().all(|note| note.kind == NoteKind::Assumption));
+    assert!(loaded.doubts.iter().all(|doubt| doubt.kind == DoubtKind::Assumption));
     assert_eq!(
         workload_named(&load(&[&workload("Deployment", "", "replicas: 2", ""), autoscaler]).cluster, "web").replicas,
         2
@@ -146,11 +146,12 @@ fn what_cannot_be_played_is_unmodelled_and_says_for_whom() {
         ("{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: a}}".into(), "Karpenter", None),
     ];
     for (object, wanted, about) in cases {
-        let mut notes = load(&[&node("a"), &object]).notes;
-        notes.retain(|note| !note.text.starts_with("the export is partial"));
-        let [note] = &notes[..] else { panic!("{notes:?}") };
-        assert!(note.kind == NoteKind::Unmodelled && note.text.contains(wanted), "{note:?}");
-        assert_eq!(note.about.as_ref().map(|keys| keys[0].to_string()).as_deref(), about);
+        let mut doubts = load(&[&node("a"), &object]).doubts;
+        doubts.retain(|doubt| !doubt.text.starts_with("the export is partial"));
+        let [doubt] = &doubts[..] else { panic!("{doubts:?}") };
+        assert!(doubt.kind == DoubtKind::Unmodelled && doubt.text.contains(wanted), "{doubt:?}");
+        let first = if let Scope::Workloads(keys) = &doubt.scope { Some(keys[0].to_string()) } else { None };
+        assert_eq!(first.as_deref(), about);
     }
 }
 

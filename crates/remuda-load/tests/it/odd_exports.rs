@@ -1,6 +1,6 @@
 //! What a manifest is refused for, an export is read in spite of.
 
-use remuda_model::{NoteKind, Status};
+use remuda_model::{DoubtKind, Scope, Status};
 
 use crate::{EXPORTED, RUNNING, load, node, owned_by, pod, pod_named, refusal, workload, workload_named};
 
@@ -15,8 +15,9 @@ fn node_with(metadata: &str, conditions: &str) -> String {
 
 /// Each doubt's text, and whom it is about.
 fn doubts(objects: &[&str]) -> Vec<(String, String)> {
-    let notes = load(objects).notes.into_iter().filter(|note| note.kind != NoteKind::Assumption);
-    notes.map(|note| (note.text, note.about.map_or("all".into(), remuda_model::name_a_few))).collect()
+    let doubts = load(objects).doubts.into_iter().filter(|doubt| doubt.kind != DoubtKind::Assumption);
+    let whom = |scope| if let Scope::Workloads(keys) = scope { remuda_model::name_a_few(keys) } else { "all".into() };
+    doubts.map(|doubt| (doubt.text, whom(doubt.scope))).collect()
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn a_missing_owner_is_implied_by_its_pods() {
         let loaded = load(&[&node("a"), &running(name, labels, &owned_by(kind, owner))]);
         assert_eq!(owners_of(&loaded.cluster, name), owners);
         assert_eq!(*loaded.cluster.rules_of(pod_named(&loaded.cluster, name)), rules, "{owners}");
-        assert_eq!(loaded.notes.iter().any(|note| note.text.contains("like for like")), !owners.starts_with("Pod/"));
+        assert_eq!(loaded.doubts.iter().any(|doubt| doubt.text.contains("like for like")), !owners.starts_with("Pod/"));
         assert!(loaded.manifests.is_empty(), "{owners}");
     }
 }
@@ -74,7 +74,7 @@ fn owners_are_found_in_any_order() {
     for order in [[0, 1, 2, 3], [3, 2, 1, 0], [1, 3, 0, 2]] {
         let loaded = load(&order.map(|at| objects[at].as_str()));
         assert_eq!(owners_of(&loaded.cluster, "p"), "ReplicaSet/web < Deployment/web");
-        assert!(loaded.notes.is_empty() && loaded.manifests.is_empty(), "{:?}", loaded.notes);
+        assert!(loaded.doubts.is_empty() && loaded.manifests.is_empty(), "{:?}", loaded.doubts);
     }
 }
 
@@ -115,7 +115,7 @@ fn a_deployment_without_its_replica_set_starts_no_rollout() {
             pod_named(&loaded.cluster, "p").revision,
             workload_named(&loaded.cluster, "Deployment/web").template.fingerprint
         );
-        assert!(loaded.notes.is_empty(), "{:?}", loaded.notes);
+        assert!(loaded.doubts.is_empty(), "{:?}", loaded.doubts);
     }
 }
 

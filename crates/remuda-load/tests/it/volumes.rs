@@ -31,7 +31,7 @@ fn a_missing_claim_follows_its_pod_unless_it_is_plainly_missing() {
             (kept, kept),
             "{binding} {other}"
         );
-        assert_eq!(loaded.notes.iter().any(|note| note.text.contains("kubectl get pvc")), kept == 0);
+        assert_eq!(loaded.doubts.iter().any(|doubt| doubt.text.contains("kubectl get pvc")), kept == 0);
     }
 }
 

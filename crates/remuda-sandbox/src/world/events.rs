@@ -1,7 +1,10 @@
 //! The Events that people look for, in the words of Kubernetes.
 
-use remuda_model::{Cause, PodChange, Rules, WorkloadId, names};
-use remuda_sim::outcome::Happening;
+use remuda_engine::Report;
+use remuda_engine::capacity::PoolReport;
+use remuda_engine::drain::DrainReport;
+use remuda_model::{Cause, NodeEvent, PodChange, PodKey, Rules, WorkloadId, names};
+use remuda_sim::record::{self, PodFact};
 use serde_json::Value;
 
 use super::Bridge;
@@ -35,9 +38,8 @@ pub(super) fn controller_of(kind: &str) -> String {
     format!("{}-controller", kind.trim_end_matches("Controller").to_lowercase())
 }
 
-fn pod(store: &Store, name: &str) -> Option<Value> {
-    let (namespace, name) = name.split_once('/')?;
-    store.get(Resource::PODS, &Key::new(namespace, name)).map(Doc::reference)
+fn pod(store: &Store, key: &PodKey) -> Option<Value> {
+    store.get(Resource::PODS, &Key::new(&key.namespace, &key.name)).map(Doc::reference)
 }
 
 fn node(store: &Store, name: &str) -> Option<Value> {
@@ -49,58 +51,51 @@ fn pool(store: &Store, name: &str) -> Option<Value> {
 }
 
 impl Bridge {
-    pub(super) fn report(&self, what: &Happening, store: &mut Store) {
-        let subject = what.pod().and_then(|it| pod(store, &it.pod));
-        match what {
-            Happening::PodUnschedulable { message, .. } => say(store, subject, SCHEDULER, "FailedScheduling", message),
-            Happening::PodNotReady(it)
-                if it
-                    .node
-                    .and_then(|name| self.world.cluster().node_named(name.into()))
-                    .is_some_and(|node| !node.is_ready()) =>
-            {
-                say(store, subject, "node-controller", "NodeNotReady", "Node is not ready");
+    pub(super) fn report(&self, event: &record::Event, store: &mut Store) {
+        let is_unready = |name| self.world.cluster().node_named(name).is_some_and(|node| !node.is_ready());
+        match event {
+            record::Event::Pod(it, PodFact::Unschedulable(message)) => {
+                say(store, pod(store, &it.key), SCHEDULER, "FailedScheduling", &message.to_string())
             }
-            Happening::NodeAdded { node: name, .. } => {
-                let message = format!("Node {name} event: Registered Node {name} in Controller");
-                say(store, node(store, name), "node-controller", "RegisteredNode", &message);
+            record::Event::Pod(it, PodFact::NotReady) if it.node.is_some_and(is_unready) => {
+                say(store, pod(store, &it.key), "node-controller", "NodeNotReady", "Node is not ready")
             }
-            Happening::NodeCondition { node: name, kind, status } => {
-                if let Some((source, reason)) = condition_news(kind, status) {
-                    say(store, node(store, name), source, &reason, &format!("Node {name} status is now: {reason}"));
+            record::Event::Node(change) => {
+                let (name, about) = (change.name, node(store, &change.name));
+                if let NodeEvent::Added = change.what {
+                    say(
+                        store,
+                        about,
+                        "node-controller",
+                        "RegisteredNode",
+                        &format!("Node {name} event: Registered Node {name} in Controller"),
+                    );
+                } else if let NodeEvent::Condition(kind, status) = change.what
+                    && let Some((source, reason)) = condition_news(&kind, status.name())
+                {
+                    say(store, about, source, &reason, &format!("Node {name} status is now: {reason}"));
                 }
             }
-            Happening::ScaleUp { pool: name, pods, message, .. } => {
-                say(store, pool(store, name), AUTOSCALER, "ScaledUpGroup", message);
-                pods.iter().for_each(|name| say(store, pod(store, name), AUTOSCALER, "TriggeredScaleUp", message));
+            record::Event::Engine(report, _) => say_report(report, store),
+            record::Event::Kubelet(report, of) => {
+                let about = of.as_ref().and_then(|it| pod(store, &it.key)).or_else(|| node(store, &report.node));
+                say(store, about, "remuda", report.reason(), &report.to_string());
             }
-            Happening::NoScaleUp { pods, message } => {
-                pods.iter().for_each(|name| say(store, pod(store, name), AUTOSCALER, "NotTriggerScaleUp", message));
-            }
-            Happening::ScaleDown { pool: name, message, .. } => {
-                say(store, pool(store, name), AUTOSCALER, "ScaleDown", message)
-            }
-            Happening::PoolState { pool: name, state, message } => {
-                say(store, pool(store, name), AUTOSCALER, state, message)
-            }
-            Happening::Notice { reason, message, node: on, pod: of, pool: within, .. } => {
-                let about = of.as_ref().and_then(|name| pod(store, name)).or_else(|| node(store, (*on)?));
-                let about = about.or_else(|| pool(store, (*within)?));
-                say(store, about, "remuda", reason, message);
-            }
-            _ => {}
+            record::Event::Pod(..) | record::Event::Step(_) => {}
         }
     }
 
     /// Said while the pod still has its document.
     pub(super) fn report_leaving(&self, change: &PodChange, cause: &Cause, store: &mut Store) {
         let (name, key) = (&change.name, change.key());
-        let about = pod(store, &key.to_string());
+        let about = pod(store, &key);
         match cause {
             Cause::Taint { .. } => {
                 // Upstream leaves the uid out, so `describe` does not show these.
                 let mut about = about;
-                about.iter_mut().for_each(|about| drop(about.unset("uid")));
+                if let Some(about) = &mut about {
+                    about.unset("uid");
+                }
                 let message = format!("Marking for deletion Pod {key}");
                 say(store, about, "taint-eviction-controller", "TaintManagerEviction", &message);
             }
@@ -128,6 +123,23 @@ impl Bridge {
             _ => format!("{done} pod: {pod}"),
         };
         say(store, about, &controller_of(&owner.key.kind), reason, &message);
+    }
+}
+
+fn say_report(report: &Report, store: &mut Store) {
+    let (source, reason) = match report {
+        Report::Drain(DrainReport::EvictionBlocked { .. }) => return,
+        Report::Pool(PoolReport::State { state, .. }) => (AUTOSCALER, state.name()),
+        Report::Pool(PoolReport::ScaleUp { .. } | PoolReport::ScaleDown { .. } | PoolReport::NoScaleUp { .. }) => {
+            (AUTOSCALER, report.reason())
+        }
+        _ => ("remuda", report.reason()),
+    };
+    let about = report.node().and_then(|name| node(store, &name)).or_else(|| pool(store, &report.pool()?));
+    let message = report.to_string();
+    say(store, about, source, reason, &message);
+    if let Report::Pool(report) = report {
+        report.pods().iter().for_each(|key| say(store, pod(store, key), source, report.reason_for_pods(), &message));
     }
 }
 

@@ -5,9 +5,11 @@ use std::mem::take;
 
 use rayon::prelude::*;
 use remuda_document::{Diagnostic, Document};
+use remuda_engine::Report;
+use remuda_engine::capacity::PoolReport;
 use remuda_model::read::Object;
 use remuda_model::{POOL_DEFINITION, PodKey, Sym, WorkloadKey, group_of, name_a_few, stable_hash};
-use remuda_sim::outcome::Happening;
+use remuda_sim::record::{Event, PodFact};
 use serde_json::{Value, json};
 
 use super::{Bridge, read, render};
@@ -183,14 +185,16 @@ impl Bridge {
 
     /// What the world made while it came to rest.
     fn render_the_rest(&mut self, store: &mut Store) {
-        let (_, happenings) = self.world.take_news();
+        let (_, events) = self.world.take_news();
         let cluster = self.world.cluster();
         self.dirty.pods.extend(cluster.pods().map(|(id, _)| id).filter(|id| self.shown.get(*id).is_none()));
         self.dirty.claims.extend(cluster.storage().claims.keys().copied());
         store.snapshot(Resource::SERVICES).keys().for_each(|key| self.follow_service(key, store));
         self.render_dirty(store);
-        let is_news =
-            |what: &&Happening| matches!(what, Happening::PodUnschedulable { .. } | Happening::NoScaleUp { .. });
-        happenings.iter().map(|event| &event.what).filter(is_news).for_each(|what| self.report(what, store));
+        let is_news = |event: &&Event| {
+            matches!(event, Event::Pod(_, PodFact::Unschedulable(_)))
+                || matches!(event.report(), Some(Report::Pool(PoolReport::NoScaleUp { .. })))
+        };
+        events.iter().filter(is_news).for_each(|event| self.report(event, store));
     }
 }

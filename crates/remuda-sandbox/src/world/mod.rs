@@ -218,12 +218,12 @@ impl Backend for Bridge {
     }
 
     fn node_usage(&self, node: &Doc) -> Option<Usage> {
-        let id = self.node_of(node).filter(|id| !self.world.is_silent(*id))?;
-        Some(Usage { cpu_millis: 0, memory_bytes: self.world.node_memory(id) })
+        let id = self.node_of(node).filter(|id| !self.world.view().is_silent(*id))?;
+        Some(Usage { cpu_millis: 0, memory_bytes: self.world.view().node_memory(id) })
     }
 
     fn pod_usage(&self, pod: &Doc) -> Vec<(String, Usage)> {
-        let containers = self.pod_of(pod).map(|id| self.world.pod_memory(id)).unwrap_or_default().into_iter();
+        let containers = self.pod_of(pod).map(|id| self.world.view().pod_memory(id)).unwrap_or_default().into_iter();
         containers.map(|(name, memory_bytes)| (name.to_string(), Usage { cpu_millis: 0, memory_bytes })).collect()
     }
 

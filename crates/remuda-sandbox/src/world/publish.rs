@@ -49,17 +49,17 @@ impl Bridge {
     /// Lets the instant settle, and brings the documents up to date. Rendering may write to the world in turn.
     pub(super) fn publish(&mut self, store: &mut Store) {
         loop {
-            let (changes, happenings) = self.world.take_news();
+            let (changes, events) = self.world.take_news();
             store.now = self.now();
             while let Some(id) = self.maturing.pop_due(self.world.now()) {
                 self.dirty.workloads.insert(id);
             }
             changes.iter().for_each(|change| self.note(change, store));
-            if self.dirty.is_empty() && happenings.is_empty() {
+            if self.dirty.is_empty() && events.is_empty() {
                 return;
             }
             self.render_dirty(store);
-            happenings.iter().for_each(|event| self.report(&event.what, store));
+            events.iter().for_each(|event| self.report(event, store));
         }
     }
 

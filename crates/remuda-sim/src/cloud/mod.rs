@@ -7,8 +7,8 @@ use remuda_model::{
     Sym, Time, is_agent_key, stable_hash,
 };
 
-use crate::Tick;
 use crate::kubelet::Kubelets;
+use crate::{Part, Tick};
 
 /// How often the cloud's node controller asks after the machines of nodes that are not Ready.
 const NODE_CHECK: Span = Span::seconds(5);
@@ -31,21 +31,8 @@ pub(crate) struct Cloud {
     starts: Deadlines<NodeId>,
 }
 
-impl Cloud {
-    pub(crate) fn new(cluster: &Cluster) -> Cloud {
-        let mut last_numbers = OrdMap::new();
-        for (_, node) in cluster.nodes() {
-            let number =
-                node.pool.and_then(|pool| node.name.strip_prefix(&*pool)?.strip_prefix('-')?.parse::<u32>().ok());
-            if let Some((pool, number)) = node.pool.zip(number) {
-                let last = last_numbers.entry(pool).or_insert(0);
-                *last = (number as usize).max(*last);
-            }
-        }
-        Cloud { last_numbers, ..Cloud::default() }
-    }
-
-    pub(crate) fn step(&mut self, tick: &mut Tick) {
+impl Part for Cloud {
+    fn step(&mut self, tick: &mut Tick) {
         if tick.resync && tick.settings.autoscaler.startup_taint_time.is_some() {
             let nodes: Vec<NodeId> = tick.cluster.nodes().map(|(id, _)| id).collect();
             nodes.into_iter().for_each(|node| self.expect_start(tick, node));
@@ -72,9 +59,24 @@ impl Cloud {
         }
     }
 
-    pub(crate) fn next_wake(&self) -> Option<Time> {
+    fn next_wake(&self) -> Option<Time> {
         let boot = self.boots.earliest().filter(|_| self.is_booting());
         [boot, self.deletions.earliest(), self.starts.earliest()].into_iter().flatten().min()
+    }
+}
+
+impl Cloud {
+    pub(crate) fn new(cluster: &Cluster) -> Cloud {
+        let mut last_numbers = OrdMap::new();
+        for (_, node) in cluster.nodes() {
+            let number =
+                node.pool.and_then(|pool| node.name.strip_prefix(&*pool)?.strip_prefix('-')?.parse::<u32>().ok());
+            if let Some((pool, number)) = node.pool.zip(number) {
+                let last = last_numbers.entry(pool).or_insert(0);
+                *last = (number as usize).max(*last);
+            }
+        }
+        Cloud { last_numbers, ..Cloud::default() }
     }
 
     pub(crate) fn is_booting(&self) -> bool {

@@ -5,7 +5,7 @@ use remuda_engine::pressure::{
 };
 use remuda_model::Node;
 
-use super::{Happening, Usage};
+use super::{KubeletEvent, Usage};
 
 /// For a node that reports no ephemeral storage.
 const ASSUMED_DISK: i64 = 100 << 30;
@@ -58,11 +58,11 @@ impl Gauges {
     }
 
     /// Removes what the kubelet may before it turns to pods. `None` if there is nothing.
-    pub(super) fn reclaim(&mut self, filesystem: Filesystem, settings: &PressureSettings) -> Option<Happening> {
+    pub(super) fn reclaim(&mut self, filesystem: Filesystem, settings: &PressureSettings) -> Option<KubeletEvent> {
         let take = |content, bytes| if settings.layout.holds(filesystem, content) { std::mem::take(bytes) } else { 0 };
         let dead_containers = take(Content::WritableLayers, &mut self.dead_containers);
         let unused_images = take(Content::Images, &mut self.unused_images);
-        (dead_containers > 0 || unused_images > 0).then_some(Happening::Reclaimed { dead_containers, unused_images })
+        (dead_containers > 0 || unused_images > 0).then_some(KubeletEvent::Reclaimed { dead_containers, unused_images })
     }
 
     fn pinned(&self, signal: Signal) -> Option<Level> {

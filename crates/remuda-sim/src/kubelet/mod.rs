@@ -18,16 +18,17 @@ use remuda_model::{
     Status, Time, Workload, names,
 };
 
-pub(crate) use self::report::{Happening, KubeletReport, Wait};
+pub(crate) use self::report::Wait;
+pub use self::report::{KubeletEvent, KubeletReport};
 pub(crate) use self::usage::{Usage, UsageTarget};
 
 use self::eviction::Watch;
 use self::oom::Crash;
 use self::pods::{Arrival, PodState};
 use self::usage::Usages;
-use crate::Tick;
 use crate::machines::Machines;
 use crate::volumes::Volumes;
+use crate::{Lull, Part, Tick};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Kubelets {
@@ -52,27 +53,8 @@ pub(crate) struct Kubelets {
     reports: Vec<KubeletReport>,
 }
 
-impl Kubelets {
-    pub(crate) fn new(loaded: &Loaded) -> Kubelets {
-        let mut kubelets = Kubelets { volumes: Volumes::new(&loaded.cluster, loaded.start), ..Kubelets::default() };
-        for (id, node) in loaded.cluster.nodes() {
-            kubelets.machines.add(node);
-            kubelets.known.insert(id, ());
-        }
-        let is_in_motion =
-            |pod: &Pod| pod.node.is_some() && (pod.leaving.is_some() || !pod.ready && !pod.is_finished());
-        for (id, _) in loaded.cluster.pods().filter(|(_, pod)| is_in_motion(pod)) {
-            kubelets.pod_states.insert(id, PodState::Given);
-        }
-        for id in
-            loaded.stuck_pods.iter().filter(|id| loaded.cluster.pod(**id).is_some_and(|pod| pod.leaving.is_none()))
-        {
-            kubelets.pod_states.insert(*id, PodState::Stuck);
-        }
-        kubelets
-    }
-
-    pub(crate) fn step(&mut self, tick: &mut Tick) {
+impl Part for Kubelets {
+    fn step(&mut self, tick: &mut Tick) {
         self.round += 1;
         self.volumes.step(tick, &self.machines);
         self.follow_changes(tick);
@@ -99,10 +81,35 @@ impl Kubelets {
         }
     }
 
-    pub(crate) fn next_wake(&self) -> Option<Time> {
+    fn next_wake(&self) -> Option<Time> {
         let wakes =
             [self.timers.earliest(), self.passes.earliest(), self.status_updates.earliest(), self.volumes.next_wake()];
         wakes.into_iter().flatten().min().filter(|_| self.is_running)
+    }
+
+    fn has_plans(&self, lull: &Lull) -> bool {
+        self.next_pressure_change().is_some() && !lull.outlasts(lull.settings.pressure.longest_wait())
+    }
+}
+
+impl Kubelets {
+    pub(crate) fn new(loaded: &Loaded) -> Kubelets {
+        let mut kubelets = Kubelets { volumes: Volumes::new(&loaded.cluster, loaded.start), ..Kubelets::default() };
+        for (id, node) in loaded.cluster.nodes() {
+            kubelets.machines.add(node);
+            kubelets.known.insert(id, ());
+        }
+        let is_in_motion =
+            |pod: &Pod| pod.node.is_some() && (pod.leaving.is_some() || !pod.ready && !pod.is_finished());
+        for (id, _) in loaded.cluster.pods().filter(|(_, pod)| is_in_motion(pod)) {
+            kubelets.pod_states.insert(id, PodState::Given);
+        }
+        for id in
+            loaded.stuck_pods.iter().filter(|id| loaded.cluster.pod(**id).is_some_and(|pod| pod.leaving.is_none()))
+        {
+            kubelets.pod_states.insert(*id, PodState::Stuck);
+        }
+        kubelets
     }
 
     /// Whether its containers run, whatever its status says.
@@ -131,7 +138,7 @@ impl Kubelets {
     }
 
     pub(crate) fn take_reports(&mut self) -> Vec<KubeletReport> {
-        let report = |(node, pod, event)| KubeletReport { node, pod, what: Happening::Volume(event) };
+        let report = |(node, pod, event)| KubeletReport { node, pod, what: KubeletEvent::Volume(event) };
         self.reports.extend(self.volumes.take_events().into_iter().map(report));
         std::mem::take(&mut self.reports)
     }

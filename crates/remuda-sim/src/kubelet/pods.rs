@@ -112,7 +112,7 @@ impl Kubelets {
         }
         match (arrival == Arrival::Unchecked).then(|| kubelet_refusal(tick.cluster, id)).flatten() {
             // A refusal would race with the eviction by that taint, which removes the pod either way.
-            Some(Rejection::Untolerated(_)) => self.timers.set(id, tick.now + PAUSE_BETWEEN_REFUSALS),
+            Some(Rejection::TaintToleration(_)) => self.timers.set(id, tick.now + PAUSE_BETWEEN_REFUSALS),
             Some(rejection) => self.refuse(tick, id, cause_of(&rejection)),
             None => self.launch(tick, id, tick.now),
         }
@@ -219,7 +219,7 @@ impl Kubelets {
 
 fn cause_of(rejection: &Rejection) -> Cause {
     let reason = match rejection {
-        Rejection::TooLittle { resource, .. } => format!("OutOf{resource}"),
+        Rejection::TooLittle(short) => format!("OutOf{}", short.resource),
         _ => rejection.plugin().into(),
     };
     Cause::Rejected { reason: reason.into(), message: format!("Pod was rejected: {rejection}").into() }

@@ -24,14 +24,14 @@ pub(crate) enum Wait {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct KubeletReport {
+pub struct KubeletReport {
     pub node: Sym,
     pub pod: Option<PodId>,
-    pub what: Happening,
+    pub what: KubeletEvent,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Happening {
+pub enum KubeletEvent {
     /// `back_off` is `None` for a pod that is never restarted.
     OomKilled {
         pod: PodKey,
@@ -46,19 +46,11 @@ pub(crate) enum Happening {
 }
 
 impl KubeletReport {
-    pub(crate) fn pod(&self) -> Option<PodId> {
-        self.pod
-    }
-
-    pub(crate) fn node(&self) -> Option<Sym> {
-        Some(self.node)
-    }
-
-    pub(crate) fn reason(&self) -> &'static str {
+    pub fn reason(&self) -> &'static str {
         match self.what {
-            Happening::OomKilled { .. } => "OOMKilled",
-            Happening::Volume(event) => event.reason(),
-            Happening::Reclaimed { .. } => "DiskReclaimed",
+            KubeletEvent::OomKilled { .. } => "OOMKilled",
+            KubeletEvent::Volume(event) => event.reason(),
+            KubeletEvent::Reclaimed { .. } => "DiskReclaimed",
         }
     }
 }
@@ -66,15 +58,15 @@ impl KubeletReport {
 impl fmt::Display for KubeletReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.what {
-            Happening::OomKilled { pod, breach, back_off: None } => {
+            KubeletEvent::OomKilled { pod, breach, back_off: None } => {
                 write!(f, "{pod} is OOM-killed: {breach}; its restartPolicy is Never")
             }
-            Happening::OomKilled { pod, breach, back_off: Some(delay) } => {
+            KubeletEvent::OomKilled { pod, breach, back_off: Some(delay) } => {
                 write!(f, "{pod} is OOM-killed: {breach}; it is restarted after {delay}")?;
                 f.write_str(if *delay == super::oom::LONGEST_BACK_OFF { ", and so on while that lasts" } else { "" })
             }
-            Happening::Volume(event) => event.fmt(f),
-            Happening::Reclaimed { dead_containers, unused_images } => {
+            KubeletEvent::Volume(event) => event.fmt(f),
+            KubeletEvent::Reclaimed { dead_containers, unused_images } => {
                 let freed = [(dead_containers, "dead containers"), (unused_images, "unused images")].into_iter();
                 let freed = freed.filter(|(bytes, _)| **bytes > 0);
                 let freed =

@@ -2,22 +2,50 @@
 
 use std::sync::Arc;
 
+use remuda_engine::schedule::Unschedulable;
 use remuda_model::{Span, Time};
 
-use crate::outcome::{Delay, Seconds, Share};
-
 /// A cause, with the scheduler's message where it has one.
-pub(super) type Reason = (Delay, Option<Arc<str>>);
+pub(super) type Reason = (Delay, Option<Arc<Unschedulable>>);
+
+/// What a missing pod waits for, from the least advanced to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Delay {
+    /// Nothing replaces the pod: it is bare, its Job failed, or it tolerates the dead node for ever.
+    NeverReplaced,
+    Noticing,
+    /// The rate limit or the brake holds back the NoExecute taint.
+    WaitingForTaint,
+    Toleration,
+    StuckTerminating,
+    PodCollector,
+    Stopping,
+    JobBackOff,
+    NoRoom,
+    NewNode,
+    Volume,
+    CrashBackOff,
+    Starting,
+    /// The fault had struck, and all of its pods served.
+    StillServing,
+}
 
 #[derive(Clone, Debug)]
-pub(super) struct Injury {
+pub struct Share {
+    pub cause: Delay,
+    pub time: Span,
+    pub message: Option<Arc<Unschedulable>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Harm {
     pub began: Time,
     pub outage: bool,
     pub down: Vec<Share>,
     pub recovery: Vec<Share>,
     /// The shares cover the time up to here. With no episode open, it is when the workload recovered.
     accounted_to: Time,
-    pub episode: Option<Episode>,
+    pub(super) episode: Option<Episode>,
 }
 
 /// From the loss of a pod until the workload has its pods back.
@@ -42,10 +70,18 @@ impl Episode {
     }
 }
 
-impl Injury {
-    pub(super) fn new(first_fault: Time, now: Time) -> Injury {
+impl Harm {
+    pub(super) fn new(first_fault: Time, now: Time) -> Harm {
         let (down, recovery) = (Vec::new(), Vec::new());
-        Injury { began: now, outage: false, down, recovery, accounted_to: first_fault, episode: None }
+        Harm { began: now, outage: false, down, recovery, accounted_to: first_fault, episode: None }
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.episode.is_none()
+    }
+
+    pub fn is_down(&self) -> bool {
+        self.episode.as_ref().is_some_and(|episode| episode.down_for.is_some())
     }
 
     /// Charges the time since the last call to the reasons that held during it.
@@ -70,11 +106,7 @@ impl Injury {
 fn charge(shares: &mut Vec<Share>, (cause, message): &Reason, span: Span) {
     match shares.iter_mut().find(|share| share.cause == *cause) {
         _ if span <= Span::ZERO => {}
-        Some(share) => share.seconds.0 += span,
-        None => shares.push(Share { cause: *cause, seconds: Seconds(span), message: message.clone() }),
+        Some(share) => share.time += span,
+        None => shares.push(Share { cause: *cause, time: span, message: message.clone() }),
     }
-}
-
-pub(super) fn total(shares: &[Share]) -> Seconds {
-    Seconds(shares.iter().fold(Span::ZERO, |sum, share| sum + share.seconds.0))
 }

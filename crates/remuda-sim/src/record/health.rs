@@ -2,17 +2,17 @@
 
 use imbl::OrdSet;
 use remuda_model::{
-    Cause, Change, IdMap, Labels, NodeEvent, Phase, Pod, PodEvent, PodId, Time, Workload, WorkloadId, WorkloadKey,
+    Cause, Change, IdMap, NodeEvent, Phase, Pod, PodEvent, PodId, Time, Workload, WorkloadId, WorkloadKey,
 };
 use rustc_hash::FxHashMap;
 
-use super::harm::{Episode, Injury};
+use super::harm::{Delay, Episode, Harm};
 use super::track::Track;
-use super::{Scene, waiting};
-use crate::outcome::{Delay, TroubleBefore, WorkloadOutcome};
+use super::waiting;
+use crate::View;
 
 #[derive(Clone, Copy, Debug)]
-struct Standing {
+struct PodStanding {
     top: WorkloadId,
     ready: bool,
     serving: bool,
@@ -21,13 +21,13 @@ struct Standing {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Health {
-    pods: IdMap<Pod, Standing>,
+pub struct Health {
+    pods: IdMap<Pod, PodStanding>,
     tracks: IdMap<Workload, Track>,
     harmed: OrdSet<WorkloadId>,
     /// The harmed workloads that have yet to recover.
     short: OrdSet<WorkloadId>,
-    troubled_before: OrdSet<WorkloadId>,
+
     first_fault: Option<Fault>,
     /// What to look at again once the instant has settled, when every controller has had its say.
     stirred_pods: Vec<PodId>,
@@ -71,15 +71,15 @@ pub(super) struct Round<'a> {
 
 impl Health {
     /// Takes the counts of time 0.
-    pub(super) fn new(scene: &Scene) -> Health {
+    pub(super) fn new(view: &View) -> Health {
         let (mut health, mut round) = (Health::default(), Round::default());
-        for (id, _) in scene.cluster.workloads() {
-            health.touch(scene, scene.cluster.top_owner(id), &mut round);
+        for (id, _) in view.cluster.workloads() {
+            health.touch(view, view.cluster.top_owner(id), &mut round);
         }
-        scene.cluster.pods().for_each(|(id, pod)| health.refresh(scene, id, pod, &mut round));
+        view.cluster.pods().for_each(|(id, pod)| health.refresh(view, id, pod, &mut round));
         for id in round.touched.into_keys() {
             if let Some(track) = health.tracks.get_mut(id) {
-                track.read_spec(scene, id);
+                track.read_spec(view, id);
                 (track.min_ready, track.min_serving) = (track.ready, track.serving);
                 health.stirred_workloads.push(id);
             }
@@ -87,13 +87,13 @@ impl Health {
         health
     }
 
-    pub(super) fn observe<'a>(&mut self, scene: &Scene<'a>, changes: &'a [Change], physical: &[PodId]) -> Round<'a> {
-        let (cluster, mut round) = (scene.cluster, Round::default());
+    pub(super) fn observe<'a>(&mut self, view: &View<'a>, changes: &'a [Change], physical: &[PodId]) -> Round<'a> {
+        let (cluster, mut round) = (view.cluster, Round::default());
         let mut pods = physical.to_vec();
         for change in changes {
             match change {
                 Change::Pod(change) => match &change.what {
-                    PodEvent::Removed(pod) => self.refresh(scene, change.id, pod, &mut round),
+                    PodEvent::Removed(pod) => self.refresh(view, change.id, pod, &mut round),
                     _ => pods.push(change.id),
                 },
                 Change::Node(change) if !matches!(change.what, NodeEvent::Other) => {
@@ -102,7 +102,7 @@ impl Health {
                 }
                 Change::Workload(id) => {
                     let top = cluster.top_owner(*id);
-                    self.touch(scene, top, &mut round);
+                    self.touch(view, top, &mut round);
                     if top != *id && self.tracks.get(*id).is_some_and(|track| track.wanted + track.ready > 0) {
                         pods.extend(cluster.family(*id).into_iter().flat_map(|id| cluster.pods_of(id)).map(|p| p.0));
                     }
@@ -113,15 +113,15 @@ impl Health {
         pods.sort_unstable();
         pods.dedup();
         for (id, pod) in pods.into_iter().filter_map(|id| Some((id, cluster.pod(id)?))) {
-            self.refresh(scene, id, pod, &mut round);
+            self.refresh(view, id, pod, &mut round);
         }
-        round.touched.iter().for_each(|(id, touch)| self.sample(scene, *id, *touch));
+        round.touched.iter().for_each(|(id, touch)| self.sample(view, *id, *touch));
         round
     }
 
-    fn touch<'r>(&mut self, scene: &Scene, id: WorkloadId, round: &'r mut Round) -> Option<&'r mut Touch> {
+    fn touch<'r>(&mut self, view: &View, id: WorkloadId, round: &'r mut Round) -> Option<&'r mut Touch> {
         if self.tracks.get(id).is_none() {
-            self.tracks.insert(id, Track::new(scene.cluster.workload(id)?.key));
+            self.tracks.insert(id, Track::new(view.cluster.workload(id)?.key));
         }
         let track = self.tracks.get(id)?;
         let first = Touch { serving_before: track.serving, wanted_before: track.wanted, loss: Loss::None };
@@ -129,20 +129,20 @@ impl Health {
     }
 
     /// `pod` is its last state, if it is gone.
-    fn refresh<'a>(&mut self, scene: &Scene, id: PodId, pod: &'a Pod, round: &mut Round<'a>) {
+    fn refresh<'a>(&mut self, view: &View, id: PodId, pod: &'a Pod, round: &mut Round<'a>) {
         let old = self.pods.get(id).copied();
-        let exists = scene.cluster.pod(id).is_some();
-        let is_orphan = scene.cluster.workload(pod.owner).is_none();
-        let top = old.filter(|_| is_orphan).map_or_else(|| scene.cluster.top_owner(pod.owner), |old| old.top);
+        let exists = view.cluster.pod(id).is_some();
+        let is_orphan = view.cluster.workload(pod.owner).is_none();
+        let top = old.filter(|_| is_orphan).map_or_else(|| view.cluster.top_owner(pod.owner), |old| old.top);
         let ready = exists && pod.is_healthy();
-        let serving = ready && scene.kubelets.really_runs(scene.cluster, id);
+        let serving = ready && view.kubelets.really_runs(view.cluster, id);
         if old.is_some_and(|old| old.serving && serving && old.top == top) {
             return;
         }
         if let Some(old) = old {
-            self.count_out(scene, (id, pod), old, (ready, serving), round);
+            self.count_out(view, (id, pod), old, (ready, serving), round);
         }
-        if self.touch(scene, top, round).is_none() {
+        if self.touch(view, top, round).is_none() {
             return;
         }
         let Some(track) = self.tracks.get_mut(top) else { return };
@@ -154,7 +154,7 @@ impl Health {
         }
         if exists {
             let delay = old.filter(|old| old.top == top && !serving).and_then(|old| old.delay);
-            self.pods.insert(id, Standing { top, ready, serving, delay });
+            self.pods.insert(id, PodStanding { top, ready, serving, delay });
             self.stirred_pods.extend((!serving).then_some(id));
         } else {
             self.pods.remove(id);
@@ -163,20 +163,20 @@ impl Health {
 
     fn count_out<'a>(
         &mut self,
-        scene: &Scene,
+        view: &View,
         (id, pod): (PodId, &'a Pod),
-        old: Standing,
+        old: PodStanding,
         (ready, serving): (bool, bool),
         round: &mut Round<'a>,
     ) {
-        let Some(touch) = self.touch(scene, old.top, round) else { return };
+        let Some(touch) = self.touch(view, old.top, round) else { return };
         if old.serving && !serving {
-            touch.loss = touch.loss.max(loss_of(scene, pod));
+            touch.loss = touch.loss.max(loss_of(view, pod));
         }
         let Some(track) = self.tracks.get_mut(old.top) else { return };
         track.ready -= u32::from(old.ready);
         track.serving -= u32::from(old.serving);
-        if let Some(delay) = old.delay.filter(|_| serving || scene.cluster.pod(id).is_none()) {
+        if let Some(delay) = old.delay.filter(|_| serving || view.cluster.pod(id).is_none()) {
             track.waiting.remove(&(delay, id)).or_else(|| track.excused.remove(&(delay, id)));
         }
         if old.ready && !ready {
@@ -184,10 +184,10 @@ impl Health {
         }
     }
 
-    fn sample(&mut self, scene: &Scene, id: WorkloadId, touch: Touch) {
+    fn sample(&mut self, view: &View, id: WorkloadId, touch: Touch) {
         let Some(track) = self.tracks.get_mut(id) else { return };
-        track.read_spec(scene, id);
-        track.sample(scene, touch.serving_before);
+        track.read_spec(view, id);
+        track.sample(view, touch.serving_before);
         self.stirred_workloads.push(id);
         let is_harm = match touch.loss {
             Loss::None => false,
@@ -195,30 +195,31 @@ impl Health {
             Loss::ScaleDown | Loss::Fault => track.serving < track.wanted,
         };
         if is_harm {
-            self.note_fault(scene.now, touch.loss != Loss::Fault || scene.now == scene.origin);
-            self.begin_episode(scene, id, touch);
+            self.note_fault(view.now, touch.loss != Loss::Fault || view.now == view.origin);
+            self.begin_episode(view, id, touch);
         }
-        if let Some(track) = self.tracks.get_mut(id).filter(|track| track.is_down() && track.episode().is_some()) {
-            track.injury.iter_mut().for_each(|injury| injury.outage = true);
+        if let Some(track) = self.tracks.get_mut(id).filter(|track| track.is_down() && track.episode().is_some())
+            && let Some(harm) = &mut track.harm
+        {
+            harm.outage = true;
         }
     }
 
-    fn begin_episode(&mut self, scene: &Scene, id: WorkloadId, touch: Touch) {
+    fn begin_episode(&mut self, view: &View, id: WorkloadId, touch: Touch) {
         let Some(track) = self.tracks.get_mut(id).filter(|track| track.episode().is_none()) else { return };
-        let in_trouble = |(delay, pod): &&(Delay, PodId)| !waiting::is_under_way(scene, *delay, *pod);
+        let in_trouble = |(delay, pod): &&(Delay, PodId)| !waiting::is_under_way(view, *delay, *pod);
         for entry in track.waiting.clone().iter().filter(in_trouble) {
             track.waiting.remove(entry);
             track.excused.insert(*entry);
         }
         let excused = touch.wanted_before.saturating_sub(touch.serving_before + track.waiting.len() as u32);
         if excused > 0 {
-            track.note_trouble_before(scene, id, (touch.wanted_before, touch.serving_before));
-            self.troubled_before.insert(id);
+            track.note_trouble_before(view, id, (touch.wanted_before, touch.serving_before));
         }
-        let first_fault = self.first_fault.map_or(scene.now, |fault| fault.at);
-        let injury = track.injury.get_or_insert_with(|| Box::new(Injury::new(first_fault, scene.now)));
-        injury.account(scene.now);
-        injury.episode = Some(Episode::new(touch.serving_before, excused));
+        let first_fault = self.first_fault.map_or(view.now, |fault| fault.at);
+        let harm = track.harm.get_or_insert_with(|| Box::new(Harm::new(first_fault, view.now)));
+        harm.account(view.now);
+        harm.episode = Some(Episode::new(touch.serving_before, excused));
         self.harmed.insert(id);
         self.short.insert(id);
     }
@@ -227,14 +228,17 @@ impl Health {
         if self.first_fault.is_none_or(|first| first.routine && !routine) {
             self.first_fault = Some(Fault { at: now, routine });
             for id in &self.harmed {
-                let injury = self.tracks.get_mut(*id).and_then(|track| track.injury.as_mut());
-                injury.into_iter().for_each(|injury| injury.restart_recovery(now));
+                if let Some(harm) = self.tracks.get_mut(*id).and_then(|track| track.harm.as_mut()) {
+                    harm.restart_recovery(now);
+                }
             }
         }
     }
 
     pub(super) fn note_loop(&mut self, id: WorkloadId) {
-        self.tracks.get_mut(id).into_iter().for_each(|track| track.has_looped = true);
+        if let Some(track) = self.tracks.get_mut(id) {
+            track.has_looped = true;
+        }
     }
 
     /// Has a pod looked at again, though nothing changed in the cluster.
@@ -242,22 +246,22 @@ impl Health {
         self.stirred_pods.push(pod);
     }
 
-    pub(super) fn close_instant(&mut self, scene: &Scene) {
+    pub(super) fn close_instant(&mut self, view: &View) {
         for pod in each_once(&mut self.stirred_pods) {
-            self.classify(scene, pod);
+            self.classify(view, pod);
         }
         if std::mem::take(&mut self.nodes_changed) {
-            self.stirred_workloads.extend(scene.cluster.daemon_sets().map(|(id, _)| scene.cluster.top_owner(id)));
+            self.stirred_workloads.extend(view.cluster.daemon_sets().map(|(id, _)| view.cluster.top_owner(id)));
         }
-        let is_booting = scene.cloud.is_booting();
+        let is_booting = view.cloud.is_booting();
         if std::mem::replace(&mut self.was_booting, is_booting) != is_booting {
             self.stirred_workloads.extend(self.short.iter());
         }
         for id in each_once(&mut self.stirred_workloads) {
             let Some(track) = self.tracks.get_mut(id) else { continue };
-            track.read_spec(scene, id);
+            track.read_spec(view, id);
             if track.episode().is_some() {
-                track.review(scene, id);
+                track.review(view, id);
                 if track.episode().is_none() {
                     self.short.remove(&id);
                 }
@@ -265,10 +269,10 @@ impl Health {
         }
     }
 
-    fn classify(&mut self, scene: &Scene, id: PodId) {
+    fn classify(&mut self, view: &View, id: PodId) {
         let Some(standing) = self.pods.get_mut(id).filter(|standing| !standing.serving) else { return };
         let Some(track) = self.tracks.get_mut(standing.top) else { return };
-        let delay = waiting::of_pod(scene, id).map(|wait| wait.delay);
+        let delay = waiting::of_pod(view, id).map(|(delay, _)| delay);
         let old = std::mem::replace(&mut standing.delay, delay);
         if old != delay {
             let was_excused = old.is_some_and(|old| track.excused.remove(&(old, id)).is_some());
@@ -280,19 +284,18 @@ impl Health {
     }
 
     /// Lists what is short once time 0 has settled, unless its pods are on their way.
-    pub(super) fn survey_trouble(&mut self, scene: &Scene) {
+    pub(super) fn survey_trouble(&mut self, view: &View) {
         let is_troubled = |id: WorkloadId, track: &Track| {
             let is_stalled = match track.waiting.get_min() {
-                Some(_) => track.waiting.iter().any(|(delay, pod)| !waiting::is_under_way(scene, *delay, *pod)),
-                None => scene.cluster.top_owner(id) == id,
+                Some(_) => track.waiting.iter().any(|(delay, pod)| !waiting::is_under_way(view, *delay, *pod)),
+                None => view.cluster.top_owner(id) == id,
             };
             track.serving < track.wanted && is_stalled
         };
         let troubled: Vec<_> = self.tracks.iter().filter(|(id, track)| is_troubled(*id, track)).map(|t| t.0).collect();
         for id in troubled {
             let Some(track) = self.tracks.get_mut(id) else { continue };
-            track.note_trouble_before(scene, id, (track.wanted, track.serving));
-            self.troubled_before.insert(id);
+            track.note_trouble_before(view, id, (track.wanted, track.serving));
         }
     }
 
@@ -301,25 +304,25 @@ impl Health {
     }
 
     /// It answers for a workload that is gone, too.
-    pub(crate) fn key_of(&self, id: WorkloadId) -> Option<WorkloadKey> {
+    pub fn key_of(&self, id: WorkloadId) -> Option<WorkloadKey> {
         self.tracks.get(id).map(|track| track.key)
     }
 
-    /// The latest workload of this name, even if it is gone. It looks at all of them.
-    pub(crate) fn once_named(&self, key: WorkloadKey) -> Option<WorkloadId> {
-        self.tracks.iter().filter(|(_, track)| track.key == key).map(|(id, _)| id).last()
+    pub fn track(&self, id: WorkloadId) -> Option<&Track> {
+        self.tracks.get(id)
     }
 
-    /// Every workload that was ever topmost, with the labels of its pods.
-    pub(crate) fn workloads(&self) -> impl Iterator<Item = (WorkloadId, WorkloadKey, Option<&Labels>)> {
-        self.tracks.iter().map(|(id, track)| (id, track.key, track.pod_labels.as_ref()))
+    /// Of every workload that was ever topmost.
+    pub fn tracks(&self) -> impl Iterator<Item = (WorkloadId, &Track)> {
+        self.tracks.iter()
     }
 
-    pub(crate) fn first_fault(&self) -> Option<Time> {
+    pub fn first_fault(&self) -> Option<Time> {
         self.first_fault.map(|fault| fault.at)
     }
 
-    pub(crate) fn harmed(&self) -> impl Iterator<Item = WorkloadId> {
+    /// Those that lost a pod which was still wanted.
+    pub fn harmed(&self) -> impl Iterator<Item = WorkloadId> {
         self.harmed.iter().copied()
     }
 
@@ -330,14 +333,6 @@ impl Health {
             !matches!(episode.short_for.0, NeverReplaced | StuckTerminating | NoRoom | CrashBackOff)
         };
         self.short.iter().copied().filter(move |id| self.tracks.get(*id).and_then(Track::episode).is_some_and(is_timed))
-    }
-
-    pub(crate) fn trouble_before(&self) -> impl Iterator<Item = (WorkloadId, &TroubleBefore)> {
-        self.troubled_before.iter().filter_map(|id| Some((*id, self.tracks.get(*id)?.trouble_before.as_deref()?)))
-    }
-
-    pub(crate) fn outcome(&self, scene: &Scene, id: WorkloadId) -> Option<WorkloadOutcome> {
-        self.tracks.get(id).map(|track| track.outcome(scene, id))
     }
 }
 
@@ -358,10 +353,10 @@ fn lone_pods_wanted(pod: &Pod, exists: bool) -> Option<u32> {
     }
 }
 
-fn loss_of(scene: &Scene, pod: &Pod) -> Loss {
-    let is_node_gone = || pod.node.is_some_and(|name| scene.cluster.node_id(name).is_none());
+fn loss_of(view: &View, pod: &Pod) -> Loss {
+    let is_node_gone = || pod.node.is_some_and(|name| view.cluster.node_id(name).is_none());
     match pod.leaving.as_ref().map(|leaving| &leaving.cause) {
-        _ if waiting::is_tied_to_node(scene.cluster, pod) && is_node_gone() => Loss::None,
+        _ if waiting::is_tied_to_node(view.cluster, pod) && is_node_gone() => Loss::None,
         None if pod.phase == Phase::Succeeded => Loss::None,
         Some(Cause::Owner) => Loss::Rollout,
         Some(Cause::ScaleDown) => Loss::ScaleDown,

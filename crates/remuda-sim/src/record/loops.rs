@@ -1,14 +1,11 @@
 //! Finds workloads whose pods are ended again and again, or thwart one scale-down after another.
 
 use imbl::OrdMap;
-use remuda_model::{
-    Cause, Change, Cluster, IdMap, Pod, PodEvent, PodId, Span, Sym, Time, WorkloadId, WorkloadKey, count_of,
-};
+use remuda_model::{Cause, Change, Cluster, IdMap, Pod, PodEvent, PodId, Span, Sym, Time, WorkloadId, WorkloadKey};
 use rustc_hash::FxHashSet;
 
-use super::Scene;
+use crate::View;
 use crate::kubelet::Wait;
-use crate::outcome::{Loop, Seconds};
 
 /// A pod, its replacement and that one's replacement were all ended, with no step in between to account for it.
 const LAPS_TO_NAME: u32 = 3;
@@ -17,7 +14,7 @@ const LAPS_TO_GIVE_UP: u32 = 8;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Loops {
-    circuits: OrdMap<WorkloadId, Circuit>,
+    loops: OrdMap<WorkloadId, Loop>,
     /// How many forebears of a pod were ended before it was made, where any were.
     forebears: IdMap<Pod, u32>,
     /// Each with its topmost owner.
@@ -26,16 +23,18 @@ pub(crate) struct Loops {
 }
 
 #[derive(Clone, Debug)]
-struct Circuit {
-    key: WorkloadKey,
-    laps: u32,
+pub struct Loop {
+    pub key: WorkloadKey,
+    pub laps: u32,
     laps_since_step: u32,
     longest_lap: Span,
-    found: Option<Time>,
+    /// When it had come round often enough to be named.
+    pub found_at: Option<Time>,
     last: Time,
     /// `None` is the OOM killer.
-    cause: Option<Cause>,
-    node: Option<Sym>,
+    pub cause: Option<Cause>,
+    /// Where it last came round.
+    pub node: Option<Sym>,
 }
 
 impl Loops {
@@ -43,9 +42,9 @@ impl Loops {
         for change in changes {
             let Change::Pod(change) = change else { continue };
             match &change.what {
-                PodEvent::Added if !self.circuits.is_empty() => {
-                    if let Some(circuit) = self.circuits.get(&cluster.top_owner(change.owner)) {
-                        self.forebears.insert(change.id, circuit.laps);
+                PodEvent::Added if !self.loops.is_empty() => {
+                    if let Some(it) = self.loops.get(&cluster.top_owner(change.owner)) {
+                        self.forebears.insert(change.id, it.laps);
                     }
                 }
                 PodEvent::Leaving(leaving) if can_repeat(cluster, change.owner, &leaving.cause) => {
@@ -78,7 +77,7 @@ impl Loops {
 
     pub(super) fn note_thwarted_scale_down(&mut self, cluster: &Cluster, node: Sym, owner: WorkloadId, now: Time) {
         let top = cluster.top_owner(owner);
-        let old = self.circuits.get(&top);
+        let old = self.loops.get(&top);
         // A loop that ends its pods says more.
         if old.is_none_or(|old| old.cause == Some(Cause::ScaleDown) || old.laps_since_step < LAPS_TO_NAME) {
             let laps = old.map_or(1, |old| old.laps + 1);
@@ -96,29 +95,29 @@ impl Loops {
         now: Time,
     ) -> Option<u32> {
         let key = cluster.workload(top)?.key;
-        let old = self.circuits.get(&top);
+        let old = self.loops.get(&top);
         if old.is_some_and(|old| old.laps >= laps) {
             return None;
         }
         let laps_since_step = old.map_or(1, |old| old.laps_since_step + 1);
-        let circuit = Circuit {
+        let it = Loop {
             key,
             laps,
             laps_since_step,
             longest_lap: old.map_or(Span::ZERO, |old| old.longest_lap.max(now - old.last)),
-            found: old.and_then(|old| old.found).or((laps_since_step >= LAPS_TO_NAME).then_some(now)),
+            found_at: old.and_then(|old| old.found_at).or((laps_since_step >= LAPS_TO_NAME).then_some(now)),
             last: now,
             cause: cause.cloned(),
             node,
         };
-        self.circuits.insert(top, circuit);
+        self.loops.insert(top, it);
         Some(laps_since_step)
     }
 
     /// A step may have broken a loop, so each must prove itself again.
     pub(super) fn note_step(&mut self) {
-        let reset = |(id, circuit): (&WorkloadId, &Circuit)| (*id, Circuit { laps_since_step: 0, ..circuit.clone() });
-        self.circuits = self.circuits.iter().map(reset).collect();
+        let reset = |(id, it): (&WorkloadId, &Loop)| (*id, Loop { laps_since_step: 0, ..it.clone() });
+        self.loops = self.loops.iter().map(reset).collect();
     }
 
     /// The workloads that were found to loop since this was last called.
@@ -127,27 +126,27 @@ impl Loops {
     }
 
     pub(super) fn includes(&self, id: WorkloadId) -> bool {
-        self.circuits.get(&id).is_some_and(|circuit| circuit.found.is_some())
+        self.loops.get(&id).is_some_and(|it| it.found_at.is_some())
     }
 
     /// Whether a loop that came round at this instant will plainly go on for ever.
     pub(crate) fn is_endless(&self, now: Time) -> bool {
-        self.circuits.values().any(|circuit| circuit.last == now && circuit.laps_since_step >= LAPS_TO_GIVE_UP)
+        self.loops.values().any(|it| it.last == now && it.laps_since_step >= LAPS_TO_GIVE_UP)
     }
 
     /// Those that are still going round. With `is_idle` no timer runs, which leaves only the pods at the longest
     /// back-off: their kubelets skip tries that must all end alike.
-    pub(crate) fn outcomes(&self, scene: &Scene, is_idle: bool) -> Vec<(WorkloadId, Loop)> {
+    pub(crate) fn going(&self, view: &View, is_idle: bool) -> Vec<Loop> {
         let backs_off =
-            |(pod, _): &(&PodId, &WorkloadId)| scene.kubelets.waits_for(scene.cluster, **pod) == Some(Wait::BackOff);
+            |(pod, _): &(&PodId, &WorkloadId)| view.kubelets.waits_for(view.cluster, **pod) == Some(Wait::BackOff);
         let crashing: FxHashSet<_> = self.oom_killed.iter().filter(backs_off).map(|(_, top)| *top).collect();
-        let is_going = |(id, circuit): &(&WorkloadId, &Circuit)| match circuit.cause {
-            _ if circuit.found.is_none() => false,
+        let is_going = |(id, it): &(&WorkloadId, &Loop)| match it.cause {
+            _ if it.found_at.is_none() => false,
             None if crashing.contains(id) => true,
             // A back-off doubles each lap, so allow for somewhat more than that.
-            _ => !is_idle && scene.now - circuit.last <= circuit.longest_lap.times(3) + Span::seconds(10),
+            _ => !is_idle && view.now - it.last <= it.longest_lap.times(3) + Span::seconds(10),
         };
-        self.circuits.iter().filter(is_going).map(|(id, circuit)| (*id, circuit.outcome(scene.origin))).collect()
+        self.loops.iter().filter(is_going).map(|(_, it)| it.clone()).collect()
     }
 }
 
@@ -156,70 +155,5 @@ fn can_repeat(cluster: &Cluster, owner: WorkloadId, cause: &Cause) -> bool {
         Cause::Taint { .. } | Cause::Pressure { .. } | Cause::Preemption { .. } | Cause::Rejected { .. } => true,
         Cause::NodeGone => cluster.workload(owner).is_some_and(|owner| owner.template.node_name.is_some()),
         _ => false,
-    }
-}
-
-impl Circuit {
-    fn outcome(&self, origin: Time) -> Loop {
-        let node = self.node.map_or("its node", |node| node.as_str());
-        let (by, what, hint) = match &self.cause {
-            Some(Cause::Taint { taint, tolerated }) => (
-                "taint",
-                match tolerated {
-                    Some(time) => format!(
-                        "its pods tolerate {taint} for {}, so each replacement lands on {node} and is evicted in its turn",
-                        time.max(&Span::ZERO)
-                    ),
-                    None => format!("each replacement is put on {node}, and evicted by {taint}"),
-                },
-                match tolerated {
-                    Some(_) => format!("also taint the node {}:NoSchedule, or drop the toleration", taint.key),
-                    None => "remove nodeName from its template, or tolerate the taint".to_owned(),
-                },
-            ),
-            Some(Cause::Pressure { message, .. }) => (
-                "pressure",
-                format!("each replacement is evicted by its kubelet, last on {node}: {}", message.trim()),
-                "raise its requests and limits to what it uses".to_owned(),
-            ),
-            Some(Cause::Preemption { by }) => (
-                "preemption",
-                format!("each replacement is preempted, last by {by} on {node}"),
-                "add room, or raise its priority".to_owned(),
-            ),
-            Some(Cause::Rejected { message, .. }) => (
-                "refusal",
-                format!("the kubelet of {node} refuses each replacement: {}", message.trim()),
-                "keep its pods off that node: remove nodeName, or the toleration that lets them in".to_owned(),
-            ),
-            Some(Cause::ScaleDown) => (
-                "scale-down",
-                format!(
-                    "the autoscaler keeps starting to remove {node}, and giving up when a budget refuses an eviction"
-                ),
-                format!(
-                    "loosen its budget, or annotate {node} cluster-autoscaler.kubernetes.io/scale-down-disabled=true"
-                ),
-            ),
-            Some(Cause::NodeGone) => (
-                "gc",
-                format!("its template names {node}, which is gone, so the pod collector deletes each replacement"),
-                "remove nodeName from its template".to_owned(),
-            ),
-            _ => (
-                "oom",
-                "its container is killed for passing its memory limit each time that it restarts".to_owned(),
-                "raise its memory limit above what it uses".to_owned(),
-            ),
-        };
-        Loop {
-            workload: self.key.to_string().into(),
-            by,
-            node: self.node.map(|node| node.as_str()),
-            found_at: Seconds(self.found.unwrap_or(self.last) - origin),
-            times: self.laps,
-            message: format!("{} never settles: {what} ({} so far)", self.key, count_of(self.laps as usize, "time")),
-            hint,
-        }
     }
 }

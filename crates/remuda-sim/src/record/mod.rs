@@ -1,79 +1,63 @@
-//! Watches a run, and keeps what its outcome is made from.
+//! Watches a run, and keeps the facts that its outcome is made from.
 
 mod budgets;
+mod cost;
+mod event;
 mod harm;
 mod health;
+mod hindrance;
 mod loops;
-mod stuck;
 mod timeline;
 mod track;
 mod waiting;
-mod words;
 
-use std::sync::Arc;
-
-use remuda_engine::Engine;
-use remuda_model::{Change, Cluster, IdMap, NodeEvent, Pod, PodEvent, PodId, Time, WorkloadId};
+use remuda_model::{Change, Cluster, NodeEvent, Pod, PodEvent, PodId, Time, WorkloadId};
 
 use self::budgets::BrokenBudgets;
+pub use self::budgets::{Breaker, BrokenBudget};
+pub use self::cost::Account;
+pub(crate) use self::cost::CostMeter;
+pub use self::event::{Event, PodFact, PodRef, StepTaken};
+pub use self::harm::{Delay, Harm, Share};
 use self::health::Health;
+pub use self::hindrance::{Hindrance, Obstacle};
+pub use self::loops::Loop;
 pub(crate) use self::loops::Loops;
-pub(crate) use self::timeline::{Entry, PodFact, Timeline};
-use crate::cloud::Cloud;
-use crate::kubelet::{Happening, KubeletReport, Kubelets};
-use crate::workloads::Workloads;
-
-/// The message with which the scheduler turned each unbound pod away.
-pub(crate) type Verdicts = IdMap<Pod, Arc<str>>;
-
-/// All that the recorder may look at, physical truth included.
-pub(crate) struct Scene<'a> {
-    pub cluster: &'a Cluster,
-    pub engine: &'a Engine,
-    pub kubelets: &'a Kubelets,
-    pub workloads: &'a Workloads,
-    pub verdicts: &'a Verdicts,
-    pub cloud: &'a Cloud,
-    pub origin: Time,
-    pub now: Time,
-}
-
-impl Scene<'_> {
-    fn desired(&self, id: WorkloadId) -> u32 {
-        self.cluster.workload(id).map_or(0, |_| self.workloads.desired(self.cluster, id))
-    }
-}
+use self::timeline::Timeline;
+pub use self::track::{Track, TroubleBefore};
+use crate::View;
+use crate::kubelet::{KubeletEvent, KubeletReport};
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Recorder {
+pub struct Record {
     pub timeline: Timeline,
     pub health: Health,
-    pub loops: Loops,
+    pub(crate) loops: Loops,
     pub budgets: BrokenBudgets,
     pub most_nodes: usize,
     /// When a pod that is in no loop, or the set of nodes, last changed.
-    pub last_news: Time,
+    pub(crate) last_news: Time,
 }
 
-impl Recorder {
-    pub(crate) fn new(scene: &Scene) -> Recorder {
-        let (most_nodes, last_news) = (scene.cluster.node_count(), scene.now);
-        Recorder { health: Health::new(scene), most_nodes, last_news, ..Recorder::default() }
+impl Record {
+    pub(crate) fn new(view: &View) -> Record {
+        let (most_nodes, last_news) = (view.cluster.node_count(), view.now);
+        Record { health: Health::new(view), most_nodes, last_news, ..Record::default() }
     }
 
     /// Takes the changes of one round, which are on the timeline already. `physical` are the pods that began or
     /// ceased to run with no change in the cluster.
-    pub(crate) fn observe(&mut self, scene: &Scene, changes: &[Change], physical: &[PodId]) {
-        self.loops.observe(scene.cluster, changes, scene.now);
+    pub(crate) fn observe(&mut self, view: &View, changes: &[Change], physical: &[PodId]) {
+        self.loops.observe(view.cluster, changes, view.now);
         for (node, owner) in std::mem::take(&mut self.timeline.thwarted) {
-            self.loops.note_thwarted_scale_down(scene.cluster, node, owner, scene.now);
+            self.loops.note_thwarted_scale_down(view.cluster, node, owner, view.now);
         }
-        if self.last_news < scene.now && changes.iter().any(|change| self.is_news(scene.cluster, change)) {
-            self.last_news = scene.now;
+        if self.last_news < view.now && changes.iter().any(|change| self.is_news(view.cluster, change)) {
+            self.last_news = view.now;
         }
-        let round = self.health.observe(scene, changes, physical);
-        self.budgets.observe(scene, &round.unhealthy);
-        self.most_nodes = self.most_nodes.max(peak_of_nodes(scene.cluster, changes));
+        let round = self.health.observe(view, changes, physical);
+        self.budgets.observe(view, &round.unhealthy);
+        self.most_nodes = self.most_nodes.max(peak_of_nodes(view.cluster, changes));
     }
 
     fn is_news(&self, cluster: &Cluster, change: &Change) -> bool {
@@ -92,7 +76,7 @@ impl Recorder {
         for report in reports {
             if let Some(pod) = report.pod {
                 self.health.stir(pod);
-                if matches!(report.what, Happening::OomKilled { .. }) {
+                if matches!(report.what, KubeletEvent::OomKilled { .. }) {
                     self.loops.note_oom_kill(cluster, pod, now);
                 }
             }
@@ -108,8 +92,8 @@ impl Recorder {
     }
 
     /// A step of the scenario is about to be taken.
-    pub(crate) fn note_step(&mut self, entry: Entry, is_fault: bool, now: Time) {
-        self.timeline.push(now, entry);
+    pub(crate) fn note_step(&mut self, step: StepTaken, is_fault: bool, now: Time) {
+        self.timeline.push(now, Event::Step(step.into()));
         self.timeline.regrowths = 0;
         self.loops.note_step();
         self.last_news = now;
@@ -119,22 +103,22 @@ impl Recorder {
     }
 
     /// Call it each time that the cluster has come to rest.
-    pub(crate) fn close_instant(&mut self, scene: &Scene) {
-        self.health.close_instant(scene);
+    pub(crate) fn close_instant(&mut self, view: &View) {
+        self.health.close_instant(view);
     }
 
-    pub(crate) fn survey_trouble(&mut self, scene: &Scene) {
-        self.health.survey_trouble(scene);
+    pub(crate) fn survey_trouble(&mut self, view: &View) {
+        self.health.survey_trouble(view);
     }
 
     /// Whether a workload that is in no loop will come back, or lose a pod, merely by waiting.
-    pub(crate) fn waits_for_timer(&self, scene: &Scene) -> bool {
+    pub(crate) fn waits_for_timer(&self, view: &View) -> bool {
         let counts_down = |(id, pod): (PodId, &Pod)| {
-            waiting::counts_down(scene, id) && !self.loops.includes(scene.cluster.top_owner(pod.owner))
+            waiting::counts_down(view, id) && !self.loops.includes(view.cluster.top_owner(pod.owner))
         };
-        let mut tainted = scene.cluster.nodes().filter(|(_, node)| !node.taints.is_empty());
+        let mut tainted = view.cluster.nodes().filter(|(_, node)| !node.taints.is_empty());
         self.health.recovering().any(|id| !self.loops.includes(id))
-            || tainted.any(|(node, _)| scene.cluster.tenants(node).any(counts_down))
+            || tainted.any(|(node, _)| view.cluster.tenants(node).any(counts_down))
     }
 }
 

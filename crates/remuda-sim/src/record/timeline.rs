@@ -6,57 +6,21 @@ use imbl::{OrdMap, OrdSet, Vector};
 use remuda_engine::capacity::PoolReport;
 use remuda_engine::drain::DrainReport;
 use remuda_engine::{Action, Report};
-use remuda_model::{
-    Change, Cluster, Leaving, NodeChange, NodeEvent, Phase, PodChange, PodEvent, PodId, PodKey, Sym, Time, WorkloadId,
-    WorkloadKey,
-};
+use remuda_model::{Change, Cluster, NodeEvent, PodChange, PodEvent, PodId, Sym, Time, WorkloadId, WorkloadKey};
 
-use super::Verdicts;
+use super::event::{Event, PodFact, PodRef};
 use super::health::Health;
 use crate::kubelet::KubeletReport;
-
-#[derive(Clone, Debug)]
-pub(crate) enum Entry {
-    Step {
-        name: &'static str,
-        nodes: Vec<Sym>,
-        message: String,
-    },
-    Node(NodeChange),
-    Pod(Subject, PodFact),
-    /// With the workload that it is about, if any.
-    Engine(Arc<Report>, Option<WorkloadKey>),
-    Kubelet(Arc<KubeletReport>, Option<Subject>),
-}
-
-/// Enough of a pod to speak of it once it is gone.
-#[derive(Clone, Debug)]
-pub(crate) struct Subject {
-    pub pod: PodKey,
-    pub workload: Option<WorkloadKey>,
-    pub node: Option<Sym>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum PodFact {
-    Created,
-    Scheduled,
-    Unschedulable(Arc<str>),
-    Ready,
-    NotReady,
-    Leaving(Arc<Leaving>),
-    Finished(Phase),
-    Deleted,
-}
+use crate::view::Verdicts;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Timeline {
-    pub entries: Vector<(Time, Entry)>,
+pub struct Timeline {
+    pub entries: Vector<(Time, Event)>,
     /// The drains that have begun and not finished, whoever began them, by node.
-    pub open_drains: OrdMap<Sym, Time>,
+    pub(crate) open_drains: OrdMap<Sym, Time>,
     pub drains_finished: usize,
     /// How often a pool has grown again after shrinking, or given up shrinking, since the last step.
-    pub regrowths: u32,
+    pub(crate) regrowths: u32,
     shrunk: OrdSet<Sym>,
     /// The scale-downs that a refusal ended, and that `Loops` has yet to hear of.
     pub(super) thwarted: Vec<(Sym, WorkloadId)>,
@@ -65,7 +29,7 @@ pub(crate) struct Timeline {
 }
 
 impl Timeline {
-    pub(super) fn push(&mut self, now: Time, entry: Entry) {
+    pub(super) fn push(&mut self, now: Time, entry: Event) {
         self.entries.push_back((now, entry));
     }
 
@@ -85,7 +49,7 @@ impl Timeline {
             self.seen += 1;
             match change {
                 Change::Pod(change) => self.note_pod(cluster, health, change, now),
-                Change::Node(change) if is_shown(&change.what) => self.push(now, Entry::Node(change.clone())),
+                Change::Node(change) if is_shown(&change.what) => self.push(now, Event::Node(change.clone())),
                 _ => {}
             }
         }
@@ -105,8 +69,8 @@ impl Timeline {
                 Action::Report(report) => self.note_report(cluster, report, now),
                 Action::MarkUnschedulable { pod, message } => {
                     verdicts.insert(*pod, message.clone());
-                    if let Some(subject) = subject(cluster, health, *pod) {
-                        self.push(now, Entry::Pod(subject, PodFact::Unschedulable(message.clone())));
+                    if let Some(pod_ref) = pod_ref(cluster, health, *pod) {
+                        self.push(now, Event::Pod(pod_ref, PodFact::Unschedulable(message.clone())));
                     }
                 }
                 _ => {}
@@ -115,8 +79,8 @@ impl Timeline {
     }
 
     pub(super) fn note_kubelet(&mut self, cluster: &Cluster, health: &Health, report: KubeletReport, now: Time) {
-        let subject = report.pod().and_then(|pod| subject(cluster, health, pod));
-        self.push(now, Entry::Kubelet(Arc::new(report), subject));
+        let pod_ref = report.pod.and_then(|pod| pod_ref(cluster, health, pod));
+        self.push(now, Event::Kubelet(Arc::new(report), pod_ref));
     }
 
     fn note_report(&mut self, cluster: &Cluster, report: &Report, now: Time) {
@@ -137,7 +101,7 @@ impl Timeline {
             Report::Drain(DrainReport::Stuck { blocker, .. }) => owner = Some(blocker.owner),
             _ => {}
         }
-        self.push(now, Entry::Engine(Arc::new(report.clone()), owner.and_then(|owner| top_key(cluster, owner))));
+        self.push(now, Event::Engine(Arc::new(report.clone()), owner.and_then(|owner| top_key(cluster, owner))));
     }
 
     fn note_regrowth(&mut self, pool: Sym) {
@@ -158,7 +122,7 @@ impl Timeline {
         };
         let workload = workload_of(cluster, health, change.id, change.owner);
         for fact in facts {
-            self.push(now, Entry::Pod(Subject { pod: change.key(), workload, node: change.node }, fact.clone()));
+            self.push(now, Event::Pod(PodRef { key: change.key(), workload, node: change.node }, fact.clone()));
         }
     }
 }
@@ -188,9 +152,9 @@ fn comes_of(change: &Change, action: &Action) -> bool {
     }
 }
 
-fn subject(cluster: &Cluster, health: &Health, id: PodId) -> Option<Subject> {
+fn pod_ref(cluster: &Cluster, health: &Health, id: PodId) -> Option<PodRef> {
     let pod = cluster.pod(id)?;
-    Some(Subject { pod: pod.key(), workload: workload_of(cluster, health, id, pod.owner), node: pod.node })
+    Some(PodRef { key: pod.key(), workload: workload_of(cluster, health, id, pod.owner), node: pod.node })
 }
 
 fn workload_of(cluster: &Cluster, health: &Health, pod: PodId, owner: WorkloadId) -> Option<WorkloadKey> {

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use remuda_document::{Diagnostic, Value, nearest};
 use remuda_engine::settings::{SettingValue, refusal};
+use remuda_model::joined;
 use serde_json::{Value as Json, json};
 
 #[derive(Clone, Copy)]
@@ -142,9 +143,5 @@ fn error(value: Value, message: String) -> Diagnostic {
 }
 
 fn listed<'a>(names: impl Iterator<Item = &'a str>, conjunction: &str) -> String {
-    match names.collect::<Vec<_>>().split_last() {
-        Some((last, [])) => (*last).to_owned(),
-        Some((last, rest)) => format!("{} {conjunction} {last}", rest.join(", ")),
-        None => "nothing".to_owned(),
-    }
+    joined(names.map(String::from).collect(), conjunction)
 }

@@ -58,7 +58,39 @@ pub enum NodeStep {
     Signal(Signal, Option<Level>, String),
 }
 
+impl NodeStep {
+    pub fn name(&self) -> &'static str {
+        match self {
+            NodeStep::Fail { .. } => "fail",
+            NodeStep::NotReady => "notReady",
+            NodeStep::Terminate => "terminate",
+            NodeStep::Recover => "recover",
+            NodeStep::Condition(..) => "condition",
+            NodeStep::Taint(..) => "taint",
+            NodeStep::Label(..) => "label",
+            NodeStep::Cordon(true) => "cordon",
+            NodeStep::Cordon(false) => "uncordon",
+            NodeStep::Drain(_) => "drain",
+            NodeStep::Delete => "delete",
+            NodeStep::Signal(..) => "signal",
+        }
+    }
+}
+
 impl Step {
+    /// As a scenario has it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Step::OnNodes(_, step) => step.name(),
+            Step::Roll { .. } => "roll",
+            Step::StockOut { .. } => "stockOut",
+            Step::Scale { .. } => "scale",
+            Step::DeletePool(_) | Step::DeleteWorkload(_) | Step::DeletePod { .. } => "delete",
+            Step::Usage(..) => "usage",
+            Step::Apply { .. } => "apply",
+        }
+    }
+
     pub fn on(nodes: Nodes, step: NodeStep) -> Step {
         Step::OnNodes(nodes.into(), step)
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use remuda_model::{Key, Sym};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum VolumeEvent {
+pub enum VolumeEvent {
     MultiAttach { claim: Key, held_by: Sym },
     Attached { claim: Key },
     Detached { claim: Key, how: Release },
@@ -13,7 +13,7 @@ pub(crate) enum VolumeEvent {
 
 /// Why a volume could be taken from a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Release {
+pub enum Release {
     Unmounted,
     OutOfService,
     TimedOut,

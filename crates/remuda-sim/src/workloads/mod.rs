@@ -22,7 +22,7 @@ use imbl::{OrdMap, OrdSet};
 use remuda_engine::admission;
 use remuda_model::{Cause, Cluster, Deadlines, IdMap, Phase, Rng, Rules, Sym, Time, Workload, WorkloadId};
 
-pub(crate) use self::trouble::Trouble;
+pub use self::trouble::Trouble;
 
 use self::agenda::Errand;
 use self::daemon_set::DaemonSet;
@@ -33,7 +33,7 @@ use self::stateful_set::StatefulSet;
 use self::static_pod::Mirrors;
 use self::throttle::Throttle;
 use self::visit::Visit;
-use crate::Tick;
+use crate::{Lull, Part, Tick};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Workloads {
@@ -60,6 +60,26 @@ struct Common {
     made_at_origin: OrdSet<Arc<str>>,
     /// Only then does a finished Job expire, or a new Deployment, StatefulSet or DaemonSet adopt orphans.
     is_served: bool,
+}
+
+impl Part for Workloads {
+    fn step(&mut self, tick: &mut Tick) {
+        let everything = std::mem::take(&mut self.stale) || tick.resync;
+        let agenda = agenda::draw_up(&mut self.common, tick, everything);
+        for (id, errand) in &agenda.errands {
+            self.reconcile(tick, *id, errand, &agenda.nodes);
+        }
+        self.mirrors.restore(tick);
+    }
+
+    fn next_wake(&self) -> Option<Time> {
+        [self.common.timers.earliest(), self.mirrors.next_wake()].into_iter().flatten().min()
+    }
+
+    /// The record tells which workloads wait for a timer of their own.
+    fn has_plans(&self, _: &Lull) -> bool {
+        false
+    }
 }
 
 impl Workloads {
@@ -90,19 +110,6 @@ impl Workloads {
         for (id, _) in self.jobs.iter() {
             self.common.timers.set(id, now);
         }
-    }
-
-    pub(crate) fn step(&mut self, tick: &mut Tick) {
-        let everything = std::mem::take(&mut self.stale) || tick.resync;
-        let agenda = agenda::draw_up(&mut self.common, tick, everything);
-        for (id, errand) in &agenda.errands {
-            self.reconcile(tick, *id, errand, &agenda.nodes);
-        }
-        self.mirrors.restore(tick);
-    }
-
-    pub(crate) fn next_wake(&self) -> Option<Time> {
-        [self.common.timers.earliest(), self.mirrors.next_wake()].into_iter().flatten().min()
     }
 
     /// How many pods a topmost owner wants just now.

@@ -7,7 +7,7 @@ use remuda_engine::admission::Refusal;
 use remuda_model::Span;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Trouble {
+pub enum Trouble {
     /// The API server refuses its pods: all of them, or this one and those after it.
     Refused {
         pod: Option<Arc<str>>,
@@ -23,6 +23,24 @@ pub(crate) enum Trouble {
     },
     ActiveDeadlineExceeded(Span),
     PodFailurePolicy,
+}
+
+impl Trouble {
+    /// The reason that Kubernetes gives, and a message.
+    pub fn as_condition(&self) -> (&'static str, String) {
+        let reason = match self {
+            Trouble::Refused { pod, refusal } => {
+                let subject = pod.as_ref().map_or("pods are".to_owned(), |name| format!("pods {name:?} is"));
+                return ("FailedCreate", format!("{subject} forbidden: {refusal}"));
+            }
+            Trouble::TooManyPods { .. } => "FailedCreate",
+            Trouble::ProgressDeadlineExceeded(_) => "ProgressDeadlineExceeded",
+            Trouble::BackoffLimitExceeded { .. } => "BackoffLimitExceeded",
+            Trouble::ActiveDeadlineExceeded(_) => "DeadlineExceeded",
+            Trouble::PodFailurePolicy => "PodFailurePolicy",
+        };
+        (reason, self.to_string())
+    }
 }
 
 impl fmt::Display for Trouble {

@@ -1,31 +1,39 @@
 //! Moves the virtual clock, and decides when a run is over.
 
-use remuda_engine::drain::{Drain, DrainState};
-use remuda_model::{Span, Time, WorkloadId};
+use remuda_engine::drain::DrainState;
+use remuda_model::{Span, Time};
 
 use super::World;
+use crate::Lull;
 use crate::limits::{LONGEST_WAIT, MORE_EVENTS_PER_NODE, MOST_EVENTS, MOST_ROUNDS, MOST_ROUNDS_IN_AN_INSTANT};
-use crate::outcome::{Ending, Loop};
-use crate::record::Recorder;
+use crate::record::{Loop, Record};
 
-/// A loop ends a run once nothing else has happened for this long.
-const LULL: Span = Span::minutes(1);
-/// The same while a timer runs that the loop itself may keep setting.
+/// After this long with only loops, a run ends even while a timer runs, since the loop itself may keep setting it.
 const LONG_LULL: Span = Span::hours(2);
 /// By then the nodes that come and go are part of the loop, and no lull will come.
 const REGROWTHS_TO_GIVE_UP: u32 = 3;
 
+/// Why a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// Nothing more could happen.
+    Settled,
+    /// The scenario's `duration` was over.
+    Duration,
+    /// All that was left was a loop.
+    Loop,
+    /// All that was left was a drain that can never end.
+    BlockedDrain,
+    /// It reached the limit on virtual time.
+    TimeLimit,
+    /// It reached the limit on events.
+    EventLimit,
+}
+
 impl World {
     /// When something is next due. `None` once nothing more can happen unless something is done.
     pub fn next_wake(&self) -> Option<Time> {
-        let wakes = [
-            self.control.next_wake(),
-            self.workloads.next_wake(),
-            self.collector.next_wake(),
-            self.kubelets.next_wake(),
-            self.cloud.next_wake(),
-        ];
-        wakes.into_iter().flatten().min()
+        self.parts.each().into_iter().filter_map(|part| part.next_wake()).chain(self.control.next_wake()).min()
     }
 
     /// Plays all that is due up to and at `time`, and sets the clock to it. It stops short only at a limit.
@@ -37,6 +45,26 @@ impl World {
         if self.halted.is_none() {
             self.now = self.now.max(time);
         }
+    }
+
+    /// As [`World::advance_to`], but only from one wake to the next, and for as long as `goes_on` says.
+    pub fn advance_while(&mut self, latest: Time, goes_on: impl Fn(&World) -> bool) {
+        while let Some(wake) = self.next_wake().filter(|wake| *wake <= latest && self.halted.is_none() && goes_on(self))
+        {
+            self.advance_to(wake);
+        }
+    }
+
+    /// To the end if one is given, or else as [`World::run`].
+    pub fn run_until(&mut self, end: Option<Time>) -> Ending {
+        let Some(end) = end else { return self.run() };
+        self.advance_to(end);
+        self.halted.unwrap_or(Ending::Duration)
+    }
+
+    /// Whether it has met a limit, so that its clock stands still.
+    pub fn is_halted(&self) -> bool {
+        self.halted.is_some()
     }
 
     /// Goes on until nothing more can happen, all that is left is a loop, or it meets a limit.
@@ -58,9 +86,9 @@ impl World {
         }
     }
 
-    /// The loops that are still going round, each with its workload.
-    pub fn loops(&self) -> Vec<(WorkloadId, Loop)> {
-        self.recorder.loops.outcomes(&self.scene(), self.halted.is_none() && self.next_wake().is_none())
+    /// The loops that are still going round.
+    pub fn loops(&self) -> Vec<Loop> {
+        self.record.loops.going(&self.view(), self.halted.is_none() && self.next_wake().is_none())
     }
 
     /// Whether nothing is due, nothing loops, and no drain waits.
@@ -86,11 +114,11 @@ impl World {
                 break;
             }
             let most_events = MOST_EVENTS + MORE_EVENTS_PER_NODE * self.cluster.node_count();
-            if self.rounds >= most_rounds || self.recorder.timeline.entries.len() >= most_events {
+            if self.rounds >= most_rounds || self.record.timeline.entries.len() >= most_events {
                 self.halted = Some(Ending::EventLimit);
             }
         }
-        self.record(Recorder::close_instant);
+        self.write_record(Record::close_instant);
     }
 
     fn has_unfinished_drain(&self) -> bool {
@@ -100,28 +128,19 @@ impl World {
     }
 
     fn only_loops(&self) -> bool {
-        let lull = self.now - self.recorder.last_news;
-        let churns = self.recorder.timeline.regrowths >= REGROWTHS_TO_GIVE_UP;
-        if lull < LULL && !churns || !self.recorder.loops.is_endless(self.now) {
-            return false;
-        }
-        let (engine, drains, settings) = (&self.control.engine, &self.control.drains, &self.settings);
-        // Each lap sets some timers again. Once a whole wait has passed in the lull, those bring nothing new.
-        let autoscaler = engine.autoscaler.as_ref().filter(|autoscaler| {
-            let wait = settings.autoscaler.recheck_timeout.max(settings.autoscaler.new_pod_delay);
-            lull < wait + settings.autoscaler.scan_interval + LULL || autoscaler.has_plans(&self.cluster, self.now)
-        });
-        let other_wakes = [
-            engine.node_lifecycle.as_ref().and_then(|controller| controller.next_wake()),
-            engine.node_repair.as_ref().and_then(|controller| controller.next_wake()),
-            autoscaler.and_then(|controller| controller.next_wake()),
-            drains.next_wake().filter(|_| lull < LULL.times(2) || drains.iter().any(Drain::has_timeout_to_come)),
-            self.kubelets.next_pressure_change().filter(|_| lull < settings.pressure.longest_wait() + LULL),
-            self.collector.next_wake(),
-            self.cloud.next_wake(),
-        ];
-        churns
-            || lull >= LONG_LULL
-            || other_wakes.iter().all(Option::is_none) && !self.recorder.waits_for_timer(&self.scene())
+        let lull = Lull {
+            cluster: &self.cluster,
+            settings: &self.settings,
+            now: self.now,
+            length: self.now - self.record.last_news,
+        };
+        let churns = self.record.timeline.regrowths >= REGROWTHS_TO_GIVE_UP;
+        let has_plans = || {
+            self.control.has_plans(&lull)
+                || self.parts.each().iter().any(|part| part.has_plans(&lull))
+                || self.record.waits_for_timer(&self.view())
+        };
+        self.record.loops.is_endless(self.now)
+            && (churns || lull.length >= LONG_LULL || lull.length >= Lull::SHORTEST && !has_plans())
     }
 }

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use remuda_engine::drain::{DrainOptions, Drains};
+use remuda_engine::drain::{Drain, DrainOptions, Drains};
 use remuda_engine::{Action, Enabled, Engine, Turn};
 use remuda_model::{Cluster, NodeId, Time};
 
 use super::World;
 use super::faults::{Fault, FaultInjector};
-use crate::Tick;
+use crate::{Lull, Tick};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Control {
@@ -81,6 +81,19 @@ impl Control {
     pub(super) fn next_wake(&self) -> Option<Time> {
         let arrival = self.injector.as_ref().and_then(|injector| injector.next_wake());
         [self.engine.next_wake(), self.drains.next_wake(), arrival].into_iter().flatten().min()
+    }
+
+    /// The scheduler and taint eviction only serve the laps of loops, or the workloads that the record follows.
+    pub(super) fn has_plans(&self, lull: &Lull) -> bool {
+        let (engine, scaling) = (&self.engine, &lull.settings.autoscaler);
+        let scan = scaling.recheck_timeout.max(scaling.new_pod_delay) + scaling.scan_interval;
+        let autoscaler =
+            engine.autoscaler.as_ref().filter(|it| !lull.outlasts(scan) || it.has_plans(lull.cluster, lull.now));
+        let drains_on = !lull.outlasts(Lull::SHORTEST) || self.drains.iter().any(Drain::has_timeout_to_come);
+        engine.node_lifecycle.as_ref().is_some_and(|controller| controller.next_wake().is_some())
+            || engine.node_repair.as_ref().is_some_and(|controller| controller.next_wake().is_some())
+            || autoscaler.is_some_and(|controller| controller.next_wake().is_some())
+            || drains_on && self.drains.next_wake().is_some()
     }
 
     fn witnessed(&mut self, tick: &mut Tick, work: impl FnOnce(&mut Control, &mut Tick) -> Vec<Action>) -> Vec<Action> {

@@ -2,8 +2,11 @@
 
 mod clock;
 mod control;
+mod drains;
 mod faults;
+mod parts;
 mod rest;
+mod script;
 mod served;
 mod step_words;
 mod steps;
@@ -12,58 +15,45 @@ use std::sync::Arc;
 
 use remuda_document::Diagnostic;
 use remuda_engine::schedule::Serves;
-use remuda_engine::{Action, Enabled, Engine, Settings};
+use remuda_engine::{Action, Enabled, Settings};
 use remuda_load::Loaded;
-use remuda_model::{Change, Cluster, Note, PodId, Sym, Time};
+use remuda_model::{Change, Cluster, Doubt, PodId, Sym, Time};
 
+pub use self::clock::Ending;
 use self::control::Control;
 pub use self::control::Witness;
+pub use self::drains::DrainStatus;
 pub use self::faults::Fault;
+use self::parts::Parts;
 use self::rest::Rest;
-pub(crate) use self::steps::Misstep;
-use crate::Tick;
-use crate::cloud::Cloud;
-use crate::collector::Collector;
-use crate::cost::CostMeter;
 use crate::kubelet::Kubelets;
-use crate::outcome::Ending;
-use crate::record::{Recorder, Scene, Verdicts};
+use crate::record::{Account, CostMeter, Record};
+use crate::view::Verdicts;
 use crate::workloads::Workloads;
+use crate::{Tick, View};
 
 /// A clone shares its storage with the original, so trying a failure is a clone, a step and a run.
 #[derive(Clone, Debug)]
 pub struct World {
-    pub(crate) cluster: Cluster,
-    pub(crate) settings: Arc<Settings>,
-    pub(crate) origin: Time,
-    pub(crate) now: Time,
-    pub(crate) control: Control,
-    pub(crate) workloads: Workloads,
-    collector: Collector,
-    kubelets: Kubelets,
-    cloud: Cloud,
-    pub(crate) cost: CostMeter,
-    pub(crate) recorder: Recorder,
-    pub(crate) verdicts: Verdicts,
-    pub(crate) notes: Arc<Vec<Note>>,
-    pub(crate) warnings: Arc<Vec<Diagnostic>>,
+    cluster: Cluster,
+    settings: Arc<Settings>,
+    origin: Time,
+    now: Time,
+    control: Control,
+    parts: Parts,
+    cost: CostMeter,
+    record: Record,
+    verdicts: Verdicts,
+    doubts: Arc<Vec<Doubt>>,
+    warnings: Arc<Vec<Diagnostic>>,
     /// For the names in steps that have none.
-    pub(crate) namespace: Sym,
+    namespace: Sym,
     /// Pods that began or ceased to run since the last round, with no change in the cluster.
     physical: Vec<PodId>,
     rounds: u64,
     tap: Option<served::Tap>,
     /// The limit that it met. Its clock stands still from then on.
-    pub(crate) halted: Option<Ending>,
-}
-
-/// The parts of a world that a step may act on, beside a [`Tick`].
-struct Parts<'a> {
-    control: &'a mut Control,
-    workloads: &'a mut Workloads,
-    collector: &'a mut Collector,
-    kubelets: &'a mut Kubelets,
-    cloud: &'a mut Cloud,
+    halted: Option<Ending>,
 }
 
 impl World {
@@ -74,7 +64,7 @@ impl World {
 
     fn scheduling(loaded: Loaded, settings: Settings, seed: u64, serves: Serves) -> World {
         let (mut workloads, mut kubelets) = (Workloads::new(seed), Kubelets::new(&loaded));
-        let Loaded { mut cluster, start, notes, warnings, manifests, .. } = loaded;
+        let Loaded { mut cluster, start, doubts, warnings, manifests, .. } = loaded;
         rest::forget_verdicts(&mut cluster);
         let rest = Rest {
             cluster: &mut cluster,
@@ -88,19 +78,17 @@ impl World {
         let is_at_rest = manifests.is_empty() || rest.bring_about(&manifests);
         rest::forget_verdicts(&mut cluster);
         let mut world = World {
-            cloud: Cloud::new(&cluster),
+            parts: Parts::new(&cluster, kubelets, workloads),
             cost: CostMeter::new(&cluster, start),
             cluster,
             settings: Arc::new(settings),
             origin: start,
             now: start,
             control: Control::new(Enabled::ALL, seed).serving(serves),
-            workloads,
-            collector: Collector::default(),
-            kubelets,
-            recorder: Recorder::default(),
+
+            record: Record::default(),
             verdicts: Verdicts::default(),
-            notes: Arc::new(notes),
+            doubts: Arc::new(doubts),
             warnings: Arc::new(warnings),
             namespace: "default".into(),
             physical: Vec::new(),
@@ -108,10 +96,10 @@ impl World {
             tap: None,
             halted: (!is_at_rest).then_some(Ending::EventLimit),
         };
-        world.record(|recorder, scene| *recorder = Recorder::new(scene));
+        world.record = Record::new(&world.view());
         world.round(true);
         world.settle();
-        world.record(Recorder::survey_trouble);
+        world.write_record(Record::survey_trouble);
         world
     }
 
@@ -145,12 +133,57 @@ impl World {
         written
     }
 
-    pub fn engine(&self) -> &Engine {
-        &self.control.engine
+    pub fn view(&self) -> View<'_> {
+        let World { cluster, settings, origin, now, control, parts, verdicts, .. } = self;
+        let Parts { kubelets, workloads, cloud, .. } = parts;
+        View {
+            cluster,
+            settings,
+            origin: *origin,
+            now: *now,
+            engine: &control.engine,
+            kubelets,
+            workloads,
+            cloud,
+            verdicts,
+        }
     }
 
-    pub fn settings(&self) -> &Settings {
-        &self.settings
+    pub fn record(&self) -> &Record {
+        &self.record
+    }
+
+    /// By pool.
+    pub fn costs(&self) -> impl Iterator<Item = (Sym, Account)> {
+        self.cost.accounts(self.now)
+    }
+
+    /// Those of its input, and of what steps have applied.
+    pub fn doubts(&self) -> &[Doubt] {
+        &self.doubts
+    }
+
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    pub fn namespace(&self) -> Sym {
+        self.namespace
+    }
+
+    /// From now on the autoscaler removes no node that is Ready.
+    pub fn keep_ready_nodes(&mut self) {
+        if let Some(autoscaler) = &mut self.control.engine.autoscaler {
+            autoscaler.keep_ready_nodes();
+        }
+    }
+
+    /// Starts the record afresh, so that what has happened so far is not laid to a fault that follows.
+    pub fn forget_harm(&mut self) {
+        if self.record.health.harmed().next().is_some() {
+            self.record = Record::new(&self.view());
+            self.settle();
+        }
     }
 
     /// Time 0.
@@ -170,30 +203,32 @@ impl World {
     /// Hands the changes of the last round to every part.
     fn round(&mut self, resync: bool) {
         self.rounds += 1;
-        let Recorder { timeline, health, .. } = &mut self.recorder;
+        let Record { timeline, health, .. } = &mut self.record;
         let changes = timeline.take_changes(&mut self.cluster, health, self.now);
-        self.tap.iter_mut().for_each(|tap| tap.changes.extend_from_slice(&changes));
+        if let Some(tap) = &mut self.tap {
+            tap.changes.extend_from_slice(&changes);
+        }
         let mut physical = std::mem::take(&mut self.physical);
-        physical.extend(self.kubelets.take_physical_changes());
-        self.record(|recorder, scene| recorder.observe(scene, &changes, &physical));
-        self.recorder.take_new_loops().into_iter().for_each(|id| self.workloads.slow_down(id));
+        physical.extend(self.parts.kubelets.take_physical_changes());
+        self.write_record(|record, view| record.observe(view, &changes, &physical));
+        self.record.take_new_loops().into_iter().for_each(|id| self.parts.workloads.slow_down(id));
         self.cost.observe(&self.cluster, &changes, self.now);
-
-        self.act(&changes, resync, |parts, tick| parts.kubelets.step(tick));
-        self.act(&changes, resync, |parts, tick| {
-            parts.cloud.step(tick);
-            parts.collector.step(tick);
-            parts.workloads.step(tick);
-        });
+        for turn in 0..self.parts.each().len() {
+            self.act(&changes, resync, |parts, tick| parts.each_mut()[turn].step(tick));
+        }
         self.take_turn(&changes, resync, |control, tick| control.step(tick));
-        self.physical = self.kubelets.take_physical_changes();
+        self.physical = self.parts.kubelets.take_physical_changes();
     }
 
     /// Lets some parts act, and puts what they did on the timeline.
-    fn act(&mut self, changes: &[Change], resync: bool, work: impl FnOnce(Parts, &mut Tick)) {
-        self.with_tick(changes, resync, work);
-        self.recorder.note_kubelets(&self.cluster, self.kubelets.take_reports(), self.now);
-        self.recorder.timeline.catch_up(&self.cluster, &self.recorder.health, self.now);
+    fn act(&mut self, changes: &[Change], resync: bool, work: impl FnOnce(&mut Parts, &mut Tick)) {
+        self.with_tick(changes, resync, |parts, _, tick| work(parts, tick));
+        self.catch_up();
+    }
+
+    fn catch_up(&mut self) {
+        self.record.note_kubelets(&self.cluster, self.parts.kubelets.take_reports(), self.now);
+        self.record.timeline.catch_up(&self.cluster, &self.record.health, self.now);
     }
 
     /// The same for the engine, whose requests then go to the cloud.
@@ -203,40 +238,35 @@ impl World {
         resync: bool,
         work: impl FnOnce(&mut Control, &mut Tick) -> Vec<Action>,
     ) {
-        let actions = self.with_tick(changes, resync, |parts, tick| work(parts.control, tick));
-        let Recorder { timeline, health, .. } = &mut self.recorder;
+        let actions = self.with_tick(changes, resync, |_, control, tick| work(control, tick));
+        let Record { timeline, health, .. } = &mut self.record;
         timeline.note_turn((&self.cluster, health), &actions, &mut self.verdicts, self.now);
         self.act(changes, resync, |parts, tick| {
             for action in &actions {
                 if let Action::Pool(action) = action {
-                    parts.cloud.carry_out(tick, parts.kubelets, action);
+                    parts.cloud.carry_out(tick, &mut parts.kubelets, action);
                 }
             }
         });
     }
 
-    fn with_tick<T>(&mut self, changes: &[Change], resync: bool, work: impl FnOnce(Parts, &mut Tick) -> T) -> T {
-        let World { cluster, settings, origin, now, control, workloads, collector, kubelets, cloud, .. } = self;
-        let mut tick = Tick { cluster, changes, now: *now, origin: *origin, resync, resting: false, settings };
-        work(Parts { control, workloads, collector, kubelets, cloud }, &mut tick)
+    fn with_tick<T>(
+        &mut self,
+        changes: &[Change],
+        resync: bool,
+        work: impl FnOnce(&mut Parts, &mut Control, &mut Tick) -> T,
+    ) -> T {
+        let World { cluster, settings, origin, now, control, parts, .. } = self;
+        work(
+            parts,
+            control,
+            &mut Tick { cluster, changes, now: *now, origin: *origin, resync, resting: false, settings },
+        )
     }
 
-    fn record(&mut self, work: impl FnOnce(&mut Recorder, &Scene)) {
-        let mut recorder = std::mem::take(&mut self.recorder);
-        work(&mut recorder, &self.scene());
-        self.recorder = recorder;
-    }
-
-    pub(crate) fn scene(&self) -> Scene<'_> {
-        Scene {
-            cluster: &self.cluster,
-            engine: &self.control.engine,
-            kubelets: &self.kubelets,
-            workloads: &self.workloads,
-            verdicts: &self.verdicts,
-            cloud: &self.cloud,
-            origin: self.origin,
-            now: self.now,
-        }
+    fn write_record(&mut self, work: impl FnOnce(&mut Record, &View)) {
+        let mut record = std::mem::take(&mut self.record);
+        work(&mut record, &self.view());
+        self.record = record;
     }
 }

@@ -16,23 +16,6 @@ pub(super) fn node_names(cluster: &Cluster, ids: &[NodeId]) -> Vec<Sym> {
     ids.iter().filter_map(|id| Some(cluster.node(*id)?.name)).collect()
 }
 
-pub(super) fn name_of(step: &NodeStep) -> &'static str {
-    match step {
-        NodeStep::Fail { .. } => "fail",
-        NodeStep::NotReady => "notReady",
-        NodeStep::Terminate => "terminate",
-        NodeStep::Recover => "recover",
-        NodeStep::Condition(..) => "condition",
-        NodeStep::Taint(..) => "taint",
-        NodeStep::Label(..) => "label",
-        NodeStep::Cordon(true) => "cordon",
-        NodeStep::Cordon(false) => "uncordon",
-        NodeStep::Drain(_) => "drain",
-        NodeStep::Delete => "delete",
-        NodeStep::Signal(..) => "signal",
-    }
-}
-
 /// Names the nodes in the singular, so that one sentence serves for any number.
 pub(super) fn each_of(target: &Nodes, nodes: &[Sym]) -> String {
     match (nodes, target) {
@@ -52,10 +35,10 @@ pub(super) fn describe(step: &NodeStep, who: &str) -> String {
         NodeStep::Recover => format!("{who} recovers"),
         NodeStep::Condition(kind, status) => format!("{who} reports {kind}={}", status.name()),
         NodeStep::Taint(_, text) | NodeStep::Label(_, text) => match text.strip_suffix('-') {
-            Some(removed) => format!("{who} loses the {} {removed}", name_of(step)),
-            None => format!("{who} is given the {} {text}", name_of(step)),
+            Some(removed) => format!("{who} loses the {} {removed}", step.name()),
+            None => format!("{who} is given the {} {text}", step.name()),
         },
-        NodeStep::Cordon(_) | NodeStep::Drain(_) => format!("{who} is {}ed", name_of(step)),
+        NodeStep::Cordon(_) | NodeStep::Drain(_) => format!("{who} is {}ed", step.name()),
         NodeStep::Delete => format!("the Node of {who} is deleted"),
         NodeStep::Signal(signal, Some(_), level) => format!("{signal} is pinned at {level} on {who}"),
         NodeStep::Signal(signal, None, _) => format!("{signal} is no longer pinned on {who}"),

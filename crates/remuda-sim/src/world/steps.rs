@@ -7,18 +7,19 @@ use remuda_engine::admission::{Request, judge};
 use remuda_engine::capacity::{delete_pool, start_roll};
 use remuda_model::read::Object;
 use remuda_model::{
-    Cause, Cluster, Effect, NodeId, Note, Policy, Rules, Span, Status, Sym, TaintEdit, WorkloadId, count_of, names,
+    Cause, Cluster, Doubt, Effect, NodeId, Pod, Policy, Rules, Scope, Span, Status, Sym, TaintEdit, WorkloadId,
+    count_of, names,
 };
 
-use super::step_words::{describe, each_of, name_of, node_names, pod_name, workload_name};
+use super::step_words::{describe, each_of, node_names, pod_name, workload_name};
 use super::{Parts, World};
 use crate::Tick;
 use crate::kubelet::UsageTarget;
-use crate::record::Entry;
-use crate::scenario::{Amounts, Named, NodeStep, Nodes, Step, User, WorkloadName};
+use crate::record::StepTaken;
+use crate::scenario::{Amounts, Named, NodeStep, Step, User, WorkloadName};
 
 /// Why a step was not taken.
-pub(crate) enum Misstep {
+pub(super) enum Misstep {
     /// It names something that is not there.
     Missing(Diagnostic),
     Refused(Vec<Diagnostic>),
@@ -42,67 +43,78 @@ impl World {
     }
 
     /// No controller acts on it until the instant is settled, so that steps of one time happen together.
-    pub(crate) fn take(&mut self, step: &Step) -> Result<(), Misstep> {
+    pub(super) fn take(&mut self, step: &Step) -> Result<(), Misstep> {
         let (cluster, namespace) = (&self.cluster, self.namespace);
         match *step {
-            Step::OnNodes(ref nodes, ref step) => self.strike(&nodes.name, &nodes.find(cluster)?, step),
+            Step::OnNodes(ref target, ref on_each) => {
+                let ids = target.find(cluster)?;
+                let nodes = node_names(cluster, &ids);
+                let message = describe(on_each, &each_of(&target.name, &nodes));
+                self.note(StepTaken { step: step.clone(), nodes, pod: None, message });
+                self.strike(&ids, on_each);
+            }
             Step::Roll { ref pool, max_surge, max_unavailable } => {
                 let pool = pool.find(cluster)?;
-                self.enact(("roll", true), format!("the roll of pool {pool} begins"), |_, tick| {
+                self.enact(step, format!("the roll of pool {pool} begins"), |_, tick| {
                     start_roll(tick.cluster, pool, max_surge, max_unavailable, tick.now);
                 });
             }
             Step::StockOut { ref pool, lasts } => {
                 let pool = pool.find(cluster)?;
                 let message = format!("the cloud has no machines for pool {pool} for {lasts}");
-                self.enact(("stockOut", false), message, |parts, tick| parts.cloud.stock_out(pool, tick.now + lasts));
+                self.enact(step, message, |parts, tick| parts.cloud.stock_out(pool, tick.now + lasts));
             }
             Step::DeletePool(ref pool) => {
                 let pool = pool.find(cluster)?;
-                self.enact(("delete", true), format!("pool {pool} is deleted"), |_, tick| {
-                    delete_pool(tick.cluster, pool)
-                });
+                self.enact(step, format!("pool {pool} is deleted"), |_, tick| delete_pool(tick.cluster, pool));
             }
             Step::Scale { ref workload, replicas } => {
                 let id = scalable(cluster, workload, namespace, replicas)?;
-                self.enact(
-                    ("scale", false),
-                    format!("{} is scaled to {replicas}", workload_name(cluster, id)),
-                    |_, tick| {
-                        tick.cluster.update_workload(id, |workload| workload.replicas = replicas);
-                    },
-                );
+                self.enact(step, format!("{} is scaled to {replicas}", workload_name(cluster, id)), |_, tick| {
+                    tick.cluster.update_workload(id, |workload| workload.replicas = replicas);
+                });
             }
             Step::DeleteWorkload(ref workload) => {
                 let id = workload.find(cluster, namespace)?;
                 let message = format!("{} is deleted", workload_name(cluster, id));
-                self.enact(("delete", false), message, |_, tick| crate::workloads::delete(tick, id));
+                self.enact(step, message, |_, tick| crate::workloads::delete(tick, id));
             }
-            Step::Usage(ref user, ref amounts) => self.set_usage(user, amounts)?,
+            Step::Usage(ref user, ref amounts) => self.set_usage(step, user, amounts)?,
             Step::DeletePod { ref pod, force } => {
                 let id = pod.find(cluster, namespace)?;
                 judge(cluster, Request::Delete(id)).map_err(|refusal| {
                     Misstep::Refused(vec![Diagnostic::error(refusal.to_string()).at(pod.place.clone())])
                 })?;
                 let message = format!("{} is deleted{}", pod_name(cluster, id), if force { " by force" } else { "" });
-                self.enact(("delete", true), message, |_, tick| {
+                self.note(StepTaken {
+                    step: step.clone(),
+                    nodes: Vec::new(),
+                    pod: cluster.pod(id).map(Pod::key),
+                    message,
+                });
+                self.act(&[], false, |_, tick| {
                     tick.cluster.delete_pod(id, Cause::Deleted, force.then_some(Span::ZERO), tick.now);
                     if force {
                         tick.cluster.remove_pod(id);
                     }
                 });
             }
-            Step::Apply { ref file, ref objects } => self.apply(file, objects)?,
+            Step::Apply { ref file, ref objects } => self.apply(step, file, objects)?,
         }
         Ok(())
     }
 
-    fn enact(&mut self, (name, is_fault): (&'static str, bool), message: String, work: impl FnOnce(Parts, &mut Tick)) {
-        self.recorder.note_step(Entry::Step { name, nodes: Vec::new(), message }, is_fault, self.now);
+    fn note(&mut self, taken: StepTaken) {
+        let is_fault = is_fault(&taken.step);
+        self.record.note_step(taken, is_fault, self.now);
+    }
+
+    fn enact(&mut self, step: &Step, message: String, work: impl FnOnce(&mut Parts, &mut Tick)) {
+        self.note(StepTaken { step: step.clone(), nodes: Vec::new(), pod: None, message });
         self.act(&[], false, work);
     }
 
-    fn set_usage(&mut self, user: &User, Amounts(words, usage): &Amounts) -> Result<(), Misstep> {
+    fn set_usage(&mut self, step: &Step, user: &User, Amounts(words, usage): &Amounts) -> Result<(), Misstep> {
         let cluster = &self.cluster;
         let (who, targets) = match user {
             User::Pod(pod) => {
@@ -118,29 +130,26 @@ impl World {
             }
         };
         let mut set = Ok(());
-        self.enact(("usage", false), format!("the usage of {who} is now {}", words.name), |parts, tick| {
+        self.enact(step, format!("the usage of {who} is now {}", words.name), |parts, tick| {
             set = targets.into_iter().try_for_each(|target| parts.kubelets.set_usage(tick, target, *usage));
         });
         set.map_err(|why| Misstep::Refused(vec![Diagnostic::error(why).at(words.place.clone())]))
     }
 
-    fn apply(&mut self, file: &Named<String>, objects: &[Object]) -> Result<(), Misstep> {
+    fn apply(&mut self, step: &Step, file: &Named<String>, objects: &[Object]) -> Result<(), Misstep> {
         let mut faults = Vec::new();
         let message = format!("{} is applied, with {}", file.name, count_of(objects.len(), "object"));
-        self.enact(("apply", false), message, |_, tick| {
+        self.enact(step, message, |_, tick| {
             let in_force =
                 objects.iter().filter(|object| !matches!(object, Object::Policy(_, Policy::ResourceQuota(_))));
             let refusals = in_force.filter_map(|object| tick.cluster.apply(object, tick.now).err());
             faults.extend(refusals.map(|why| Diagnostic::error(why).at(file.place.clone())));
         });
-        Arc::make_mut(&mut self.notes).extend(objects.iter().filter_map(note_on));
+        Arc::make_mut(&mut self.doubts).extend(objects.iter().filter_map(doubt_of));
         if faults.is_empty() { Ok(()) } else { Err(Misstep::Refused(faults)) }
     }
 
-    fn strike(&mut self, target: &Nodes, ids: &[NodeId], step: &NodeStep) {
-        let nodes = node_names(&self.cluster, ids);
-        let message = describe(step, &each_of(target, &nodes));
-        self.recorder.note_step(Entry::Step { name: name_of(step), nodes, message }, is_fault(step), self.now);
+    fn strike(&mut self, ids: &[NodeId], step: &NodeStep) {
         match *step {
             NodeStep::Drain(options) => {
                 // As kubectl does, so that no pod moves to a node that is next.
@@ -154,7 +163,15 @@ impl World {
     }
 
     fn strike_each(&mut self, ids: &[NodeId], step: &NodeStep) {
-        self.act(&[], false, |mut parts, tick| ids.iter().for_each(|id| strike(&mut parts, tick, *id, step)));
+        self.with_tick(&[], false, |parts, control, tick| {
+            for id in ids {
+                strike(parts, tick, *id, step);
+                if let NodeStep::Taint(..) = step {
+                    control.show_taints(tick, *id);
+                }
+            }
+        });
+        self.catch_up();
     }
 }
 
@@ -162,14 +179,11 @@ fn strike(parts: &mut Parts, tick: &mut Tick, id: NodeId, step: &NodeStep) {
     match *step {
         NodeStep::Fail { pods_keep_running } => parts.kubelets.fail(tick, id, pods_keep_running),
         NodeStep::NotReady => parts.kubelets.not_ready(tick, id),
-        NodeStep::Terminate => parts.cloud.terminate(tick, parts.kubelets, id),
+        NodeStep::Terminate => parts.cloud.terminate(tick, &mut parts.kubelets, id),
         NodeStep::Recover => parts.kubelets.recover(tick, id),
         NodeStep::Condition(kind, status) => parts.kubelets.set_condition(tick, id, kind, status),
         NodeStep::Signal(signal, level, _) => parts.kubelets.pin_signal(tick, id, signal, level),
-        NodeStep::Taint(edit, _) => {
-            tick.cluster.update_node(id, |node| edit.apply(node));
-            parts.control.show_taints(tick, id);
-        }
+        NodeStep::Taint(edit, _) => tick.cluster.update_node(id, |node| edit.apply(node)),
         NodeStep::Label(edit, _) => tick.cluster.update_node(id, |node| edit.apply(node)),
         NodeStep::Cordon(cordoned) => tick.cluster.update_node(id, |node| node.cordoned = cordoned),
         NodeStep::Delete => {
@@ -207,7 +221,10 @@ fn scalable(
 }
 
 /// Recovery is counted from the first of these. Any other step counts from the harm that it does, if it does any.
-fn is_fault(step: &NodeStep) -> bool {
+fn is_fault(step: &Step) -> bool {
+    let Step::OnNodes(_, step) = step else {
+        return matches!(step, Step::Roll { .. } | Step::DeletePool(_) | Step::DeletePod { .. });
+    };
     match *step {
         NodeStep::Fail { .. } | NodeStep::NotReady | NodeStep::Terminate | NodeStep::Drain(_) | NodeStep::Delete => {
             true
@@ -219,14 +236,14 @@ fn is_fault(step: &NodeStep) -> bool {
 }
 
 /// What is left unplayed of an object that a step applies.
-fn note_on(object: &Object) -> Option<Note> {
+fn doubt_of(object: &Object) -> Option<Doubt> {
     let said = |what: &str| object.identity().map(|(kind, key)| format!("the applied {kind} {} {what}", key.name));
     match object {
-        Object::Autoscaler { .. } => said("changes no replicas").map(Note::assumption),
-        Object::CronJob(_) => said("starts no Job").map(Note::assumption),
-        Object::Policy(_, Policy::ResourceQuota(_)) => said("does not bind").map(Note::assumption),
+        Object::Autoscaler { .. } => said("changes no replicas").map(Doubt::assumption),
+        Object::CronJob(_) => said("starts no Job").map(Doubt::assumption),
+        Object::Policy(_, Policy::ResourceQuota(_)) => said("does not bind").map(Doubt::assumption),
         Object::KarpenterPool(_) | Object::Operated(_) => {
-            said("is not modelled").map(|text| Note::unmodelled(text, None))
+            said("is not modelled").map(|text| Doubt::unmodelled(text, Scope::Cluster))
         }
         _ => None,
     }

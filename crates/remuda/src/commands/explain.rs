@@ -9,10 +9,11 @@ use super::Format;
 use crate::failure::{Failure, Status, complain, warn};
 use crate::faults::FaultArgs;
 use crate::input::{Input, Scope, read_scenario};
-use crate::report::explain::AnswerJson;
-use crate::scene::{Answer, Scene};
-use crate::text::Page;
-use crate::{Subject, output, text};
+use crate::output;
+use crate::render::json::AnswerJson;
+use crate::render::text;
+use crate::render::text::Page;
+use remuda_analysis::explain::{Answer, Scene};
 
 /// Why a pod fits or not on each node; why a node cannot be drained or scaled down
 #[derive(Debug, Args)]
@@ -46,7 +47,7 @@ pub(super) struct Explain {
 impl Explain {
     pub(super) fn run(self) -> Result<Status, Failure> {
         let scene = self.scene()?;
-        let answer = if self.pending { scene.ask(Subject::Pending) } else { ask(&scene, &self.target.join("/")) }?;
+        let answer = if self.pending { scene.pending() } else { ask(&scene, &self.target.join("/"))? };
         match self.output {
             Format::Json => output::print_json(&AnswerJson::of(&scene, &answer))?,
             Format::Text => {
@@ -66,17 +67,17 @@ impl Explain {
             return Ok(Scene::as_loaded(setup));
         }
         let mut world = setup.into_world();
-        let outcome = world.rehearse(&scenario, &self.scope.filter())?;
+        let outcome = remuda_analysis::rehearse(&mut world, &scenario, &self.scope.filter())?;
         warn(&outcome.warnings);
-        Ok(Scene::after(&world, &outcome, &self.scope))
+        Ok(Scene::after(&world, &outcome, self.scope.filter()))
     }
 }
 
 fn ask(scene: &Scene, target: &str) -> Result<Answer, Diagnostic> {
     let is_node = |kind: &str| ["node", "nodes", "no"].contains(&&*kind.to_lowercase());
     match target.split_once('/') {
-        Some((kind, name)) if is_node(kind) => scene.ask(Subject::Node(name)),
-        Some(_) => scene.ask(Subject::Pod(target)),
-        None => scene.ask(Subject::Pod(target)).or_else(|no_pod| scene.ask(Subject::Node(target)).or(Err(no_pod))),
+        Some((kind, name)) if is_node(kind) => scene.node(name),
+        Some(_) => scene.pod(target),
+        None => scene.pod(target).or_else(|no_pod| scene.node(target).or(Err(no_pod))),
     }
 }

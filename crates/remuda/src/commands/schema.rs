@@ -1,8 +1,9 @@
 //! `remuda schema`.
 
 use clap::{Args, ValueEnum};
+use remuda_analysis::Outcome;
+use remuda_sim::Scenario;
 use remuda_sim::scenario::settings_schema;
-use remuda_sim::{Outcome, Scenario};
 
 use crate::failure::{Failure, Status};
 use crate::output;

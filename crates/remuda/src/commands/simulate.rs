@@ -3,16 +3,17 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use remuda_sim::Outcome;
-use remuda_sim::outcome::ExpectationOutcome;
+use remuda_analysis::outcome::ExpectationOutcome;
+use remuda_analysis::{Gate, Outcome};
 
 use super::Format;
 use crate::failure::{Failure, Status, warn};
 use crate::faults::FaultArgs;
 use crate::input::{Input, Scope, read_scenario};
-use crate::report::{html, junit};
-use crate::text::Page;
-use crate::{output, text};
+use crate::output;
+use crate::render::text;
+use crate::render::text::Page;
+use crate::render::{html, junit};
 
 /// Play events on a cluster in virtual time
 #[derive(Debug, Args)]
@@ -49,7 +50,7 @@ impl Simulate {
         let scenario = self.faults.add_to(read_scenario(self.scenario.as_deref())?);
         let mut world = self.input.load(&scenario, &self.scope)?.into_world();
         let report = self.html.as_ref().map(|path| (path, html::Lanes::starting_from(world.cluster())));
-        let outcome = world.rehearse(&scenario, &self.scope.filter())?;
+        let outcome = remuda_analysis::rehearse(&mut world, &scenario, &self.scope.filter())?;
         warn(&outcome.warnings);
         if let Some(path) = &self.junit {
             let tests: Vec<_> = outcome.expectations.iter().map(|expectation| self.as_test(expectation)).collect();
@@ -66,7 +67,7 @@ impl Simulate {
     }
 
     fn accepts(&self, expectation: &ExpectationOutcome) -> bool {
-        expectation.result.is_accepted(self.allow_unmodelled)
+        !Gate::for_expectations(self.allow_unmodelled).fails(expectation)
     }
 
     fn as_test(&self, expectation: &ExpectationOutcome) -> junit::Test {

@@ -1,24 +1,23 @@
 //! `remuda sweep`.
 
-use std::collections::BTreeSet;
-use std::io::BufReader;
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
+use remuda_analysis::sweep::{self, Each, Fault, Options, Progress, SEEDS};
+use remuda_analysis::{Baseline, Gate};
 use remuda_document::Diagnostic;
-use remuda_model::Span;
+use remuda_model::{Severity, Span, Sym};
 use remuda_sim::Scenario;
-use remuda_sim::sweep::{self, Each, Fault, Finding, Plan, Progress, Severity};
-use serde::Deserialize;
-use serde_json::error::Category;
 
 use crate::failure::{Failure, Status, complain};
 use crate::input::{Input, Scope};
-use crate::report::{html, junit, markdown};
-use crate::setup::SEEDS;
-use crate::text::Page;
-use crate::{output, text};
+use crate::render::{html, junit, markdown};
+
+use crate::output;
+use crate::render::text;
+use crate::render::text::Page;
 
 /// Lose each node, zone or pool in turn, and rank the harm
 #[derive(Debug, Args)]
@@ -100,14 +99,16 @@ enum Format {
 
 impl Sweep {
     pub(super) fn run(self) -> Result<Status, Failure> {
-        let known = self.baseline.as_deref().map(read_baseline).transpose()?.unwrap_or_default();
+        let baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;
         let setup = self.input.load(&Scenario::default(), &self.scope)?;
         complain(&setup.loaded.warnings);
         let bar = Bar::new();
-        let found = setup.sweep(self.plan(), &bar);
+        let found = sweep::run(&setup, &self.options(), &bar);
         bar.0.finish_and_clear();
         let mut found = found?;
-        found.findings.iter_mut().for_each(|finding| finding.known = known.contains(&finding.id));
+        if let Some(baseline) = baseline {
+            baseline.mark_known(&mut found);
+        }
         if let Some(path) = &self.junit {
             output::save(path, |out| junit::write(out, "remuda sweep", &self.as_tests(&found)))?;
         }
@@ -115,8 +116,7 @@ impl Sweep {
             output::save(path, |out| html::write_sweep(out, &found))?;
         }
         self.print(&found)?;
-        let failing =
-            self.threshold().map_or(0, |least| found.findings.iter().filter(|finding| fails(finding, least)).count());
+        let failing = self.threshold().map_or(0, |least| failures(&found, least).count());
         if failing > 0 {
             let new = if self.baseline.is_some() { "new finding" } else { "finding" };
             complain(&[Diagnostic::error(format!("the sweep fails on {}", remuda_model::count_of(failing, new)))]);
@@ -124,8 +124,8 @@ impl Sweep {
         Ok(if failing > 0 { Status::Unmet } else { Status::Fine })
     }
 
-    fn plan(&self) -> Plan {
-        Plan {
+    fn options(&self) -> Options {
+        Options {
             each: match self.each {
                 EachArg::Node => Each::Node,
                 EachArg::Zone => Each::Zone,
@@ -139,7 +139,6 @@ impl Sweep {
             remedies: !self.no_remedies,
             seeds: self.seeds,
             duration: self.duration,
-            ..Plan::default()
         }
     }
 
@@ -156,14 +155,14 @@ impl Sweep {
     /// A test for each case. Where the sweep is no gate, what does not mend itself is a failure.
     fn as_tests(&self, found: &sweep::Sweep) -> Vec<junit::Test> {
         let least = self.threshold().unwrap_or(Severity::Stuck);
-        let mut faults: std::collections::HashMap<&str, Vec<String>> = Default::default();
-        for finding in found.findings.iter().filter(|finding| fails(finding, least)) {
+        let mut faults: HashMap<Sym, Vec<String>> = HashMap::new();
+        for finding in failures(found, least) {
             let line = format!("{}: {}: {}", text::sweep::subject(finding), text::sweep::harm(finding), finding.cause);
-            finding.targets.iter().for_each(|target| faults.entry(target).or_default().push(line.clone()));
+            finding.targets.iter().for_each(|target| faults.entry(*target).or_default().push(line.clone()));
         }
         let test = |case: &sweep::Case| junit::Test {
             name: format!("{} {} {}", found.event.gerund(), found.each.name(), case.target),
-            failure: faults.remove(case.target).map(|lines| (format!("{}: {}", case.verdict.name(), lines[0]), lines)),
+            failure: faults.remove(&case.target).map(|lines| (format!("{}: {}", case.verdict.name(), lines[0]), lines)),
         };
         found.cases.iter().map(test).collect()
     }
@@ -181,33 +180,8 @@ impl Sweep {
     }
 }
 
-fn fails(finding: &Finding, least: Severity) -> bool {
-    finding.verdict >= least && !finding.known
-}
-
-/// The ids of its findings.
-fn read_baseline(path: &Path) -> Result<BTreeSet<String>, Diagnostic> {
-    #[derive(Deserialize)]
-    struct Baseline {
-        findings: Vec<Known>,
-    }
-    #[derive(Deserialize)]
-    struct Known {
-        id: String,
-    }
-    let refusal = |why: String| {
-        Diagnostic::error(format!("cannot use {} as a baseline: {why}", path.display()))
-            .hint("make one with: remuda sweep ... -o json > baseline.json")
-    };
-    // A large result is too much for the document reader, so it is streamed.
-    let text = BufReader::new(remuda_document::open_text(path)?);
-    let baseline: Baseline = serde_json::from_reader(text).map_err(|error| match error.classify() {
-        Category::Eof => refusal(format!("it is empty or cut off at line {}", error.line().max(1))),
-        Category::Syntax => refusal(format!("it is not JSON: {error}")),
-        Category::Data => refusal(format!("it is not the result of a sweep: {error}")),
-        Category::Io => refusal(error.to_string()),
-    })?;
-    Ok(baseline.findings.into_iter().map(|finding| finding.id).collect())
+fn failures(found: &sweep::Sweep, threshold: Severity) -> impl Iterator<Item = &sweep::Finding> {
+    found.findings.iter().filter(move |finding| Gate { threshold, allows_doubt: false }.fails(*finding))
 }
 
 /// It draws only on a terminal.

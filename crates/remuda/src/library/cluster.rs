@@ -8,7 +8,7 @@ use remuda_sim::Scenario;
 
 use super::{Error, Explanation, Faults, Simulation, Subject, Sweep, SweepOptions};
 use crate::input::{Input, Scope, read_scenario};
-use crate::setup::Setup;
+use remuda_analysis::Setup;
 
 /// Where a [`Cluster`] comes from. Each method stands for a flag, and its value is checked by [`Source::load`].
 #[derive(Clone, Debug, Default)]
@@ -128,7 +128,7 @@ impl Cluster {
     /// # Errors
     /// If there is no such pod or node.
     pub fn explain(&self, subject: Subject<'_>) -> Result<Explanation, Error> {
-        Explanation::of(crate::scene::Scene::as_loaded(self.setup.clone()), subject)
+        Explanation::of(remuda_analysis::explain::Scene::as_loaded(self.setup.clone()), subject)
     }
 
     /// Loses each node, zone or pool in turn, on all cores. As `remuda sweep`.
@@ -136,7 +136,7 @@ impl Cluster {
     /// # Errors
     /// If there is no such thing to lose, the namespace or the selector matches nothing, or an option is out of range.
     pub fn sweep(&self, options: &SweepOptions) -> Result<Sweep, Error> {
-        Sweep::of(self.setup.clone(), options)
+        Sweep::of(&self.setup, options)
     }
 }
 

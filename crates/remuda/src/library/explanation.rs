@@ -3,9 +3,9 @@
 use std::fmt;
 
 use super::{Error, json};
-use crate::report::explain::AnswerJson;
-use crate::scene::{Answer, Scene};
-use crate::text::{self, Page};
+use crate::render::json::AnswerJson;
+use crate::render::text::{self, Page};
+use remuda_analysis::explain::{Answer, Scene};
 
 /// What to explain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +39,11 @@ pub struct PodFit {
 
 impl Explanation {
     pub(super) fn of(scene: Scene, subject: Subject) -> Result<Explanation, Error> {
-        let answer = scene.ask(subject).map_err(Error::new)?;
+        let answer = match subject {
+            Subject::Pending => scene.pending(),
+            Subject::Pod(name) => scene.pod(name).map_err(Error::new)?,
+            Subject::Node(name) => scene.node(name).map_err(Error::new)?,
+        };
         Ok(Explanation { scene, answer })
     }
 

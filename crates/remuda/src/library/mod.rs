@@ -14,8 +14,8 @@ pub use self::sweep::{Case, Each, Event, Sweep, SweepOptions, Verdict};
 
 use std::time::Duration;
 
+use remuda_analysis::outcome::Seconds;
 use remuda_model::Span;
-use remuda_sim::outcome::Seconds;
 
 fn span(duration: Duration) -> Span {
     Span(duration.as_millis().try_into().unwrap_or(i64::MAX))

@@ -3,15 +3,16 @@
 use std::fmt;
 use std::time::Duration;
 
-use remuda_sim::outcome::WorkloadOutcome;
-use remuda_sim::{Outcome, Scenario, World};
+use remuda_analysis::Outcome;
+use remuda_analysis::outcome::WorkloadOutcome;
+use remuda_sim::{Scenario, World};
 
 use super::{Error, Explanation, Subject, duration, json, span};
 use crate::faults::FaultArgs;
-use crate::input::Scope;
-use crate::scene::Scene;
-use crate::setup::Setup;
-use crate::text::{self, Page};
+use crate::render::text::{self, Page};
+use remuda_analysis::Setup;
+use remuda_analysis::explain::Scene;
+use remuda_analysis::{Filter, Gate};
 
 /// What strikes at time 0. For other steps and times, give the [`Source`](super::Source) a scenario.
 #[derive(Clone, Debug, Default)]
@@ -53,7 +54,7 @@ impl Faults {
 pub struct Simulation {
     outcome: Outcome,
     world: World,
-    scope: Scope,
+    filter: Filter,
 }
 
 /// How one workload fared.
@@ -74,10 +75,10 @@ pub struct Workload {
 
 impl Simulation {
     pub(super) fn of(setup: Setup, scenario: &Scenario) -> Result<Simulation, Error> {
-        let scope = setup.scope.clone();
+        let filter = setup.filter.clone();
         let mut world = setup.into_world();
-        let outcome = world.rehearse(scenario, &scope.filter()).map_err(Error::new)?;
-        Ok(Simulation { outcome, world, scope })
+        let outcome = remuda_analysis::rehearse(&mut world, scenario, &filter).map_err(Error::new)?;
+        Ok(Simulation { outcome, world, filter })
     }
 
     /// The answer in one line, for a person.
@@ -99,7 +100,7 @@ impl Simulation {
 
     /// Whether each of the scenario's expectations passed. One that rests on unmodelled input did not.
     pub fn meets_expectations(&self) -> bool {
-        self.outcome.expectations.iter().all(|expectation| expectation.result.is_accepted(false))
+        self.outcome.expectations.iter().all(|expectation| !Gate::for_expectations(false).fails(expectation))
     }
 
     /// Explains the cluster as the rehearsal left it. As `remuda explain --after`.
@@ -107,7 +108,7 @@ impl Simulation {
     /// # Errors
     /// If there is no such pod or node by then.
     pub fn explain(&self, subject: Subject<'_>) -> Result<Explanation, Error> {
-        Explanation::of(Scene::after(&self.world, &self.outcome, &self.scope), subject)
+        Explanation::of(Scene::after(&self.world, &self.outcome, self.filter.clone()), subject)
     }
 
     /// All of it, as `remuda simulate -o json` prints it.

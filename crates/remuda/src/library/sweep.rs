@@ -3,12 +3,12 @@
 use std::fmt;
 use std::time::Duration;
 
-use remuda_document::Diagnostic;
-use remuda_sim::sweep::{self, Fault, Plan, Severity};
+use remuda_analysis::sweep::{self, Fault, Options};
+use remuda_model::Severity;
 
 use super::{Error, json, span};
-use crate::setup::{SEEDS, Setup};
-use crate::text::{self, Page};
+use crate::render::text::{self, Page};
+use remuda_analysis::Setup;
 
 /// What each case loses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,7 +53,7 @@ pub enum Verdict {
 /// Which failures to try. At first, as `remuda sweep` with no flags: each node fails, and remedies are tried.
 #[derive(Clone, Debug, Default)]
 #[must_use]
-pub struct SweepOptions(Plan);
+pub struct SweepOptions(Options);
 
 impl SweepOptions {
     /// The defaults.
@@ -116,13 +116,8 @@ pub struct Case {
 }
 
 impl Sweep {
-    pub(super) fn of(setup: Setup, SweepOptions(plan): &SweepOptions) -> Result<Sweep, Error> {
-        if !SEEDS.contains(&plan.seeds.into()) {
-            let (fewest, most) = (SEEDS.start(), SEEDS.end());
-            let fault = format!("a sweep tries from {fewest} to {most} seeds, and not {}", plan.seeds);
-            return Err(Error::new(Diagnostic::error(fault)));
-        }
-        setup.sweep(plan.clone(), &()).map(Sweep).map_err(Error::new)
+    pub(super) fn of(setup: &Setup, SweepOptions(options): &SweepOptions) -> Result<Sweep, Error> {
+        sweep::run(setup, options, &()).map(Sweep).map_err(Error::new)
     }
 
     /// The answer in one line, for a person.
@@ -133,7 +128,7 @@ impl Sweep {
     /// One for each target, the worst first.
     pub fn cases(&self) -> Vec<Case> {
         let case = |found: &sweep::Case| Case {
-            target: found.target.into(),
+            target: found.target.to_string(),
             verdict: match found.verdict {
                 Severity::Safe => Verdict::Safe,
                 Severity::Degraded => Verdict::Degraded,

@@ -147,6 +147,7 @@ fn a_pool_launches_grows_shrinks_and_goes() {
     assert_eq!(host(&plane.pod("a").unwrap()), Some(last.id()));
     wait_until("the pool has shrunk", || is_provisioned(&plane, "general", 1) && plane.list("nodes").len() == 2);
 
+    plane.kubectl(&format!("annotate node {} remuda.dev/force=true", last.id()));
     plane.kubectl("delete awsnodepool general --wait=false");
     wait_until("the pool is gone", || is_gone(&plane, "general"));
     assert_eq!((moto.state_of(&last), plane.done("create", "pods/eviction").len()), ("terminated".into(), 1));

@@ -49,6 +49,7 @@ fn an_eviction_that_the_server_refuses_is_asked_for_again() {
     let plane = Plane::up(&[], "");
     plane.create([node("worker-1", 2), pod("web", 100, "nodeName: worker-1,")]);
     plane.kubectl("label pod web app=web");
+    plane.kubectl("annotate node worker-1 remuda.dev/force=true");
     plane.kubectl("create pdb web --selector app=web --min-available 0");
     let set_status = |object: &str, status: &str| {
         plane.kubectl(&format!(r#"patch {object} --subresource status -p {{"status":{status}}}"#));

@@ -128,6 +128,7 @@ fn the_autoscaler_holds_still_for_one_that_comes_later(plane: &Plane) {
     let roles =
         plane.list("/apis/rbac.authorization.k8s.io/v1/clusterroles?labelSelector=app.kubernetes.io/name=remuda");
     for mut role in roles {
+        (role["apiVersion"], role["kind"]) = ("rbac.authorization.k8s.io/v1".into(), "ClusterRole".into());
         role["rules"].as_array_mut().unwrap().retain(|rule| rule["resources"] != json!(["configmaps"]));
         assert!(plane.try_with_input("replace -f -", &role.to_string()).status.success());
     }

@@ -34,11 +34,14 @@ fn a_stored_order_is_launched_and_a_stored_removal_is_finished() {
         plane.pool_status("general")["state"] == "Provisioned"
             && plane.list("nodes").iter().all(|node| name(node) != LEAVING)
     });
+    wait_until("three nodes take pods", || plane.ready_nodes().len() == 3);
+    wait_until("no machine is pending", || {
+        plane.machines().iter().all(|machine| machine["data"]["state"] != "pending")
+    });
     let machines = plane.machines();
     let state = |field: &str, value: &str| {
         machines.iter().find(|machine| machine["data"][field] == value).map(|machine| machine["data"]["state"].clone())
     };
     assert_eq!([state("token", ORDERED), state("node", LEAVING)], [Some("running".into()), Some("terminated".into())]);
     assert_eq!(machines.len(), 4);
-    wait_until("three nodes take pods", || plane.ready_nodes().len() == 3);
 }

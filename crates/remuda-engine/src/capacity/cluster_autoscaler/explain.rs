@@ -192,10 +192,7 @@ impl fmt::Display for PodExplanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.blocks_drain, &self.blocks_scale_down, self.moves_to) {
             _ if self.stays => write!(f, "ends with the node"),
-            (Some(blocker), ..) => {
-                let (sentence, name) = (blocker.to_string(), format!("{} ", self.pod));
-                f.write_str(sentence.strip_prefix(&name).unwrap_or(&sentence))
-            }
+            (Some(blocker), ..) => f.write_str(&blocker.predicate()),
             (None, Some(hold), _) => write!(f, "{hold}"),
             (None, None, Some(node)) => write!(f, "would move to {node}"),
             (None, None, None) => write!(f, "needs no room elsewhere"),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use remuda_model::{NodeId, PodKey, Sym};
+use remuda_model::{NodeId, PodId, PodKey, Sym};
 
 use super::blockers::{Judge, must_leave};
 use super::marks;
@@ -18,7 +18,7 @@ pub enum Protection {
     Unreadable(Sym),
     LocalVolume(Sym),
     /// A pod, or its data, would be lost.
-    Loss(Blocker),
+    Loss(Loss, Blocker),
 }
 
 impl Judge<'_> {
@@ -50,8 +50,13 @@ impl Judge<'_> {
         let (cluster, settings) = (self.cluster, self.settings);
         // The disks of a machine that is only stopped are still there, though its pods are not.
         let is_off = cluster.node(id).is_some_and(|node| cluster.machine_is_off(node));
-        let pod = cluster.pods_on(id).iter().find(|pod| !is_off && Loss::unasked(cluster, settings, **pod).is_some());
-        let of_pod = pod.and_then(|pod| Blocker::of_careful(cluster, settings, *pod)).map(Protection::Loss);
+        let loses = |pod: &PodId| {
+            Some(Protection::Loss(
+                Loss::unasked(cluster, settings, *pod)?,
+                Blocker::of_careful(cluster, settings, *pod)?,
+            ))
+        };
+        let of_pod = cluster.pods_on(id).iter().filter(|_| !is_off).find_map(loses);
         of_pod.or_else(|| volume_at_risk(cluster, id).map(Protection::LocalVolume))
     }
 }
@@ -65,7 +70,7 @@ impl Protection {
             Protection::LocalVolume(_) => {
                 format!("delete the volume, or annotate {node} {}=true", Loss::LocalVolume.annotation())
             }
-            Protection::Loss(blocker) => blocker.advice(),
+            Protection::Loss(loss, _) => loss.advice(node),
         }
     }
 }
@@ -77,7 +82,7 @@ impl fmt::Display for Protection {
             Protection::NotSafeToEvict(pod) => write!(f, "{pod} is annotated safe-to-evict: \"false\""),
             Protection::Unreadable(object) => write!(f, "{object} cannot be read"),
             Protection::LocalVolume(volume) => write!(f, "the local volume {volume} would be lost with it"),
-            Protection::Loss(blocker) => blocker.fmt(f),
+            Protection::Loss(_, blocker) => blocker.fmt(f),
         }
     }
 }

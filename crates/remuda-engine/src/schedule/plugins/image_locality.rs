@@ -2,7 +2,7 @@
 
 use remuda_model::{Cluster, PodSpec};
 
-use super::FULL_SCORE;
+use crate::schedule::filter::FULL_SCORE;
 
 const LEAST_BYTES: i64 = 23 << 20;
 const MOST_BYTES_PER_CONTAINER: i64 = 1000 << 20;

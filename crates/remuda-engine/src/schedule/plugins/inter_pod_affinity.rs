@@ -1,13 +1,82 @@
 //! InterPodAffinity.
 
+use std::borrow::Cow;
+use std::fmt;
 use std::sync::Arc;
 
-use remuda_model::{Cluster, Cohort, Labels, PodSpec, PodTerm, Shape, Sym};
+use remuda_model::{Cluster, Cohort, Fix, Labels, PodSpec, PodTerm, Shape, Sym, names};
 use smallvec::SmallVec;
 
-use super::{FULL_SCORE, Flow, PASS, Reject};
-use crate::schedule::Rejection;
 use crate::schedule::counter::Counter;
+use crate::schedule::filter::{FULL_SCORE, Filter, Flow, PASS, Reason, Site};
+use crate::schedule::news::News;
+
+/// Each with its topology key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum InterPodAffinity {
+    NoCompanion(Sym),
+    Avoids(Sym),
+    Repelled(Sym),
+}
+
+impl Filter for InterPodAffinity {
+    /// When a pod comes or goes that it wants, avoids or is repelled by.
+    fn retries_on(news: &News, cluster: &Cluster, waiting: &Shape) -> bool {
+        news.moved.iter().any(|other| {
+            required_terms(&waiting.spec).any(|term| wants(cluster, term, waiting, other))
+                || repelling_keys(cluster, other, waiting).next().is_some()
+        })
+    }
+}
+
+impl Reason for InterPodAffinity {
+    fn plugin(&self) -> &'static str {
+        "InterPodAffinity"
+    }
+
+    fn upstream_message(&self) -> Cow<'static, str> {
+        Cow::Borrowed(match self {
+            Self::NoCompanion(_) => "node(s) didn't match pod affinity rules",
+            Self::Avoids(_) => "node(s) didn't match pod anti-affinity rules",
+            Self::Repelled(_) => "node(s) didn't satisfy existing pods anti-affinity rules",
+        })
+    }
+
+    fn yields_to_preemption(&self) -> bool {
+        !matches!(self, Self::NoCompanion(_))
+    }
+
+    fn cure(&self, Site { cluster, pod, id, .. }: &Site) -> Option<Fix> {
+        match *self {
+            Self::NoCompanion(_) => Some(Fix::SoftenAffinity),
+            Self::Avoids(key) => Some(Fix::SoftenAntiAffinity { key }),
+            Self::Repelled(key) => {
+                let column = cluster.label_column(key)?;
+                let repels = |other: &Shape| repelling_keys(cluster, other, &pod.shape).any(|held| held == key);
+                let is_near = |host: u32| column.domain(host as usize) == column.domain(id.index());
+                let hostile = cluster.cohorts_minding(&pod.shape).filter(|other| repels(&other.shape));
+                let repeller =
+                    hostile.flat_map(|cohort| &cohort.members).find(|member| member.host.is_some_and(is_near))?;
+                Some(Fix::DeletePod(cluster.pod(repeller.pod)?.key()))
+            }
+        }
+    }
+}
+
+impl fmt::Display for InterPodAffinity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let near = |key: &Sym| match key.as_str() {
+            names::HOSTNAME => "on this node".to_owned(),
+            names::ZONE => "in this zone".to_owned(),
+            _ => format!("in this {key}"),
+        };
+        match self {
+            Self::NoCompanion(key) => write!(f, "no pod that its affinity requires runs {}", near(key)),
+            Self::Avoids(key) => write!(f, "a pod that its anti-affinity rules out runs {}", near(key)),
+            Self::Repelled(key) => write!(f, "the anti-affinity of a pod {} rules it out", near(key)),
+        }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Holder {
@@ -53,22 +122,12 @@ fn hosts(cohort: &Cohort) -> impl Iterator<Item = usize> + Clone {
     cohort.members.iter().filter_map(|member| member.host).map(|node| node as usize)
 }
 
-/// Whether the coming or going of `other` could let a waiting pod in.
-pub(crate) fn retries_on_pod(cluster: &Cluster, waiting: &Shape, other: &Shape) -> bool {
-    required_terms(&waiting.spec).any(|term| wants(cluster, term, waiting, other))
-        || repelling_keys(cluster, other, waiting).next().is_some()
-}
-
 pub(crate) fn required_terms(spec: &PodSpec) -> impl Iterator<Item = &PodTerm> {
     spec.affinity.required.iter().chain(&spec.anti_affinity.required)
 }
 
 /// The topology keys over which an existing pod keeps the incoming one away.
-pub(crate) fn repelling_keys<'a>(
-    cluster: &'a Cluster,
-    existing: &'a Shape,
-    incoming: &'a Shape,
-) -> impl Iterator<Item = Sym> {
+fn repelling_keys<'a>(cluster: &'a Cluster, existing: &'a Shape, incoming: &'a Shape) -> impl Iterator<Item = Sym> {
     let terms = existing.spec.anti_affinity.required.iter();
     terms.filter(|term| minds(cluster, term, existing, incoming)).map(|term| term.topology_key)
 }
@@ -160,7 +219,12 @@ impl RequiredAffinity {
         }
     }
 
-    pub(crate) fn filter(&self, node: usize, shift: &[(Tie, Sym, i32)], reject: &mut impl Reject) -> Flow {
+    pub(crate) fn filter(
+        &self,
+        node: usize,
+        shift: &[(Tie, Sym, i32)],
+        reject: &mut impl FnMut(InterPodAffinity) -> Flow,
+    ) -> Flow {
         let shifted = |tie: Tie| shift.iter().filter(move |held| held.0 == tie).map(|held| (held.1, held.2));
         let near = |tie: Tie, key: Sym| {
             let counted = self.counters[tie as usize].iter().filter(|counter| counter.key == key);
@@ -172,9 +236,10 @@ impl RequiredAffinity {
             self.is_own_companion && self.companions + shifted(Tie::Companion).map(|held| held.1).sum::<i32>() == 0;
         let lonely = |counter: &&Counter| !counter.covers(node) || !is_first && near(Tie::Companion, counter.key) <= 0;
         if let Some(counter) = self.counters[Tie::Companion as usize].iter().find(lonely) {
-            reject(Rejection::NoCompanion(counter.key))?;
+            reject(InterPodAffinity::NoCompanion(counter.key))?;
         }
-        for (tie, rejection) in [(Tie::Avoided, Rejection::Avoids as fn(_) -> _), (Tie::Repelling, Rejection::Repelled)]
+        for (tie, rejection) in
+            [(Tie::Avoided, InterPodAffinity::Avoids as fn(_) -> _), (Tie::Repelling, InterPodAffinity::Repelled)]
         {
             let keys = self.counters[tie as usize].iter().map(|counter| counter.key);
             if let Some(key) = keys.chain(shifted(tie).map(|held| held.0)).find(|key| near(tie, *key) > 0) {

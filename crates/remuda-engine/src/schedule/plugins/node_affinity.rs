@@ -1,10 +1,86 @@
 //! NodeAffinity, which covers `nodeSelector` too.
 
-use remuda_model::{Cluster, Node, NodeTerm, Operator, Pod, PodSpec, Sym};
+use std::borrow::Cow;
+use std::fmt;
 
-use super::{FULL_SCORE, Flow, PASS, Reject};
-use crate::schedule::Rejection;
+use remuda_model::{Cluster, Fix, Node, NodeTerm, Operator, Pod, PodSpec, Sym};
+
+use crate::schedule::filter::{FULL_SCORE, Filter, Flow, PASS, Reason, Site};
 use crate::schedule::partition::Partition;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum NodeAffinity {
+    /// The `matchFields` of its node affinity contradict each other.
+    ConflictingNames,
+    /// Its node affinity names other nodes.
+    NotNamed,
+    SelectorMismatch {
+        key: Sym,
+        wanted: Sym,
+    },
+    AffinityMismatch,
+}
+
+impl Filter for NodeAffinity {
+    fn check(spec: &PodSpec, node: &Node, reject: &mut impl FnMut(Self) -> Flow) -> Flow {
+        for (key, wanted) in spec.node_selector.iter().filter(|(key, wanted)| node.labels.get(*key) != Some(*wanted)) {
+            reject(Self::SelectorMismatch { key, wanted })?;
+        }
+        match &spec.required_nodes {
+            Some(required) if !required.matches(node.name, &node.labels) => reject(Self::AffinityMismatch),
+            _ => PASS,
+        }
+    }
+
+    /// By what the score can see, too.
+    fn split(partition: &mut Partition, cluster: &Cluster, spec: &PodSpec) {
+        spec.node_selector.iter().for_each(|(key, _)| partition.split_by_label(cluster, key));
+        let required = spec.required_nodes.iter().flat_map(|required| &required.0);
+        let preferred = spec.preferred_nodes.iter().map(|weighted| -> &NodeTerm { &weighted.term });
+        partition.split_by_terms(cluster, required.chain(preferred));
+    }
+}
+
+impl Reason for NodeAffinity {
+    fn plugin(&self) -> &'static str {
+        "NodeAffinity"
+    }
+
+    fn upstream_message(&self) -> Cow<'static, str> {
+        Cow::Borrowed(match self {
+            Self::ConflictingNames => "pod affinity terms conflict",
+            Self::NotNamed => "node(s) didn't satisfy plugin(s) [NodeAffinity]",
+            Self::SelectorMismatch { .. } | Self::AffinityMismatch => {
+                "node(s) didn't match Pod's node affinity/selector"
+            }
+        })
+    }
+
+    fn cure(&self, Site { pod, node, edits_node, .. }: &Site) -> Option<Fix> {
+        // A node's zone, architecture or name is not changed by relabelling it.
+        let is_editable = |key: Sym| !key.contains("kubernetes.io/") || key.starts_with("node-role.");
+        let label =
+            |(key, value)| (*edits_node && is_editable(key)).then_some(Fix::Label { node: node.name, key, value });
+        match *self {
+            Self::SelectorMismatch { key, wanted } => label((key, wanted)).or(Some(Fix::DropSelector { key })),
+            Self::AffinityMismatch => missing_label(pod, node).and_then(label).or(Some(Fix::DropNodeAffinity)),
+            Self::ConflictingNames | Self::NotNamed => pod.pinned_to.is_none().then_some(Fix::DropNodeAffinity),
+        }
+    }
+}
+
+impl fmt::Display for NodeAffinity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::ConflictingNames => write!(f, "the pod's node affinity asks for two node names at once"),
+            Self::NotNamed => write!(f, "the pod's node affinity names another node"),
+            Self::SelectorMismatch { key, wanted } => {
+                write!(f, "lacks the label {key}={wanted}, which the pod selects")
+            }
+            Self::AffinityMismatch => write!(f, "does not match the pod's required node affinity"),
+        }
+    }
+}
 
 /// The only nodes worth a look, if every required term names its nodes.
 pub(crate) fn named_nodes(pod: &Pod) -> Option<Vec<Sym>> {
@@ -22,24 +98,6 @@ pub(crate) fn named_nodes(pod: &Pod) -> Option<Vec<Sym>> {
     Some(named)
 }
 
-pub(crate) fn filter(spec: &PodSpec, node: &Node, reject: &mut impl Reject) -> Flow {
-    for (key, wanted) in spec.node_selector.iter().filter(|(key, wanted)| node.labels.get(*key) != Some(*wanted)) {
-        reject(Rejection::SelectorMismatch { key, wanted })?;
-    }
-    match &spec.required_nodes {
-        Some(required) if !required.matches(node.name, &node.labels) => reject(Rejection::AffinityMismatch),
-        _ => PASS,
-    }
-}
-
-/// By all that the filter and the score can see.
-pub(crate) fn split(partition: &mut Partition, cluster: &Cluster, spec: &PodSpec) {
-    spec.node_selector.iter().for_each(|(key, _)| partition.split_by_label(cluster, key));
-    let required = spec.required_nodes.iter().flat_map(|required| &required.0);
-    let preferred = spec.preferred_nodes.iter().map(|weighted| -> &NodeTerm { &weighted.term });
-    partition.split_by_terms(cluster, required.chain(preferred));
-}
-
 pub(crate) fn raw_score(spec: &PodSpec, node: &Node) -> i64 {
     let met = spec.preferred_nodes.iter().filter(|preferred| preferred.term.matches(node.name, &node.labels));
     met.map(|preferred| i64::from(preferred.weight)).sum()
@@ -47,4 +105,12 @@ pub(crate) fn raw_score(spec: &PodSpec, node: &Node) -> i64 {
 
 pub(crate) fn score(raw: i64, most: i64) -> i64 {
     (FULL_SCORE * raw).checked_div(most).unwrap_or(0)
+}
+
+/// A label that the pod's first node affinity term wants and the node lacks.
+fn missing_label(pod: &Pod, node: &Node) -> Option<(Sym, Sym)> {
+    let term = pod.shape.spec.required_nodes.as_ref()?.0.first()?;
+    let unmet = term.labels.0.iter().find(|wanted| !wanted.matches(&node.labels))?;
+    let value = unmet.values.first().copied().unwrap_or_default();
+    matches!(unmet.operator, Operator::In | Operator::Exists).then_some((unmet.key, value))
 }

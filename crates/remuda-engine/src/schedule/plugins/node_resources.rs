@@ -1,9 +1,74 @@
 //! NodeResourcesFit and NodeResourcesBalancedAllocation.
 
-use remuda_model::{Cluster, Demand, Node, NodeId, PodSpec, ResourceList, Resources, Room, Shape, names};
+use std::borrow::Cow;
+use std::fmt;
 
-use super::{FULL_SCORE, Flow, PASS, Reject};
-use crate::schedule::Rejection;
+use remuda_model::{
+    Cluster, Demand, Fix, Node, NodeId, PodSpec, ResourceList, Resources, Room, Shape, format_amount, names,
+};
+
+use crate::schedule::filter::{FULL_SCORE, Filter, Flow, PASS, Reason, Site};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TooLittle {
+    pub resource: &'static str,
+    wanted: i64,
+    free: i64,
+    allocatable: i64,
+}
+
+impl Filter for TooLittle {}
+
+impl Reason for TooLittle {
+    fn plugin(&self) -> &'static str {
+        "NodeResourcesFit"
+    }
+
+    fn upstream_message(&self) -> Cow<'static, str> {
+        match self.resource {
+            names::PODS => "Too many pods".into(),
+            names::CPU => "Insufficient cpu".into(),
+            names::MEMORY => "Insufficient memory".into(),
+            other => format!("Insufficient {other}").into(),
+        }
+    }
+
+    fn yields_to_preemption(&self) -> bool {
+        self.resource == names::PODS || self.wanted <= self.allocatable
+    }
+
+    fn cure(&self, _: &Site) -> Option<Fix> {
+        let TooLittle { resource, wanted, free, .. } = *self;
+        // People write bytes in whole mebibytes.
+        let to = if resource != names::CPU && free > 1 << 20 { free >> 20 << 20 } else { free };
+        (to > 0).then_some(Fix::LowerRequest { resource, from: wanted, to })
+    }
+
+    fn gist(&self) -> String {
+        match self.resource {
+            names::PODS => "full: it holds as many pods as it may".into(),
+            resource => format!("less than {} {resource} free", format_amount(resource, self.wanted)),
+        }
+    }
+
+    fn shortfall(&self) -> i64 {
+        (1000.0 * (1.0 - self.free as f64 / self.wanted as f64)) as i64
+    }
+}
+
+impl fmt::Display for TooLittle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            TooLittle { resource: names::PODS, allocatable, .. } => write!(f, "full: it may hold {allocatable} pods"),
+            TooLittle { resource, allocatable: 0, .. } => write!(f, "has no {resource}"),
+            TooLittle { resource, wanted, free, allocatable } => {
+                let [short, wanted, free, all] = [wanted.saturating_sub(free), wanted, free.max(0), allocatable]
+                    .map(|amount| format_amount(resource, amount));
+                write!(f, "{short} short of {resource}: the pod asks for {wanted}, and {free} of {all} is free")
+            }
+        }
+    }
+}
 
 /// The resources that every node has. `allocatable` is asked only to word a refusal.
 #[inline(always)]
@@ -11,10 +76,10 @@ pub(crate) fn filter(
     wanted: &Resources,
     room: &Room,
     allocatable: impl Fn(&str) -> i64,
-    reject: &mut impl Reject,
+    reject: &mut impl FnMut(TooLittle) -> Flow,
 ) -> Flow {
     let mut check = |resource: &'static str, wanted: i64, free: i64| match wanted > 0 && wanted > free {
-        true => reject(Rejection::TooLittle { resource, wanted, free, allocatable: allocatable(resource) }),
+        true => reject(TooLittle { resource, wanted, free, allocatable: allocatable(resource) }),
         false => PASS,
     };
     check(names::PODS, 1, room.free_pods)?;
@@ -29,11 +94,11 @@ pub(crate) const SHORTAGES: usize = 1 << 4;
 #[inline(always)]
 pub(crate) fn shortages(wanted: &Resources, room: &Room) -> u32 {
     let mut bits = u32::from(wanted.cpu > room.cpu || wanted.memory > room.memory);
-    let _ = filter(wanted, room, |_| 0, &mut |rejection| {
-        bits |= match rejection {
-            Rejection::TooLittle { resource: names::PODS, .. } => 2,
-            Rejection::TooLittle { resource: names::CPU, .. } => 4,
-            Rejection::TooLittle { resource: names::MEMORY, .. } => 8,
+    let _ = filter(wanted, room, |_| 0, &mut |short| {
+        bits |= match short.resource {
+            names::PODS => 2,
+            names::CPU => 4,
+            names::MEMORY => 8,
             _ => 0,
         };
         PASS
@@ -47,14 +112,14 @@ pub(crate) fn filter_other(
     cluster: &Cluster,
     (id, node): (NodeId, &Node),
     shifted: &Resources,
-    reject: &mut impl Reject,
+    reject: &mut impl FnMut(TooLittle) -> Flow,
 ) -> Flow {
     for &(name, wanted) in wanted.other.iter().filter(|(_, wanted)| *wanted > 0) {
         let allocatable = node.allocatable.get(&name);
         let requested = cluster.requested(id).map_or(0, |requested| requested.get(&name));
         let free = allocatable - requested.saturating_add(shifted.get(&name));
         if wanted > free {
-            reject(Rejection::TooLittle { resource: name.as_str(), wanted, free, allocatable })?;
+            reject(TooLittle { resource: name.as_str(), wanted, free, allocatable })?;
         }
     }
     PASS

@@ -1,20 +1,59 @@
 //! NodeUnschedulable and TaintToleration.
 
-use remuda_model::{Effect, Node, PodSpec, Taint, names};
+use std::borrow::Cow;
+use std::fmt;
 
-use super::{FULL_SCORE, Flow, PASS, Reject};
-use crate::schedule::Rejection;
+use remuda_model::{Effect, Fix, Node, PodSpec, Taint, names};
 
-pub(crate) fn filter(spec: &PodSpec, node: &Node, reject: &mut impl Reject) -> Flow {
-    let is_barred = node.cordoned && !spec.tolerates(&Taint::new(names::UNSCHEDULABLE, Effect::NoSchedule));
-    if is_barred {
-        reject(Rejection::Cordoned)?;
+use crate::schedule::filter::{FULL_SCORE, Filter, Flow, PASS, Reason, Site};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TaintToleration {
+    Cordoned,
+    Untolerated(Taint),
+}
+
+impl Filter for TaintToleration {
+    fn check(spec: &PodSpec, node: &Node, reject: &mut impl FnMut(Self) -> Flow) -> Flow {
+        let is_barred = node.cordoned && !spec.tolerates(&Taint::new(names::UNSCHEDULABLE, Effect::NoSchedule));
+        if is_barred {
+            reject(Self::Cordoned)?;
+        }
+        // The cordon's own taint would only say the same again.
+        for taint in untolerated(spec, node).filter(|taint| !(is_barred && taint.key == names::UNSCHEDULABLE)) {
+            reject(Self::Untolerated(*taint))?;
+        }
+        PASS
     }
-    // The cordon's own taint would only say the same again.
-    for taint in untolerated(spec, node).filter(|taint| !(is_barred && taint.key == names::UNSCHEDULABLE)) {
-        reject(Rejection::Untolerated(*taint))?;
+}
+
+impl Reason for TaintToleration {
+    fn plugin(&self) -> &'static str {
+        if *self == Self::Cordoned { "NodeUnschedulable" } else { "TaintToleration" }
     }
-    PASS
+
+    fn upstream_message(&self) -> Cow<'static, str> {
+        if *self == Self::Cordoned { "node(s) were unschedulable" } else { "node(s) had untolerated taint(s)" }.into()
+    }
+
+    fn cure(&self, site: &Site) -> Option<Fix> {
+        match *self {
+            Self::Cordoned => Some(Fix::Uncordon { node: site.node.name }),
+            // Nobody wants a pod on a sick node, and its controller would put the taint back.
+            Self::Untolerated(taint) if taint.is_built_in() => None,
+            Self::Untolerated(taint) if site.edits_node => Some(Fix::Untaint { node: site.node.name, taint }),
+            Self::Untolerated(taint) => Some(Fix::Tolerate(taint)),
+        }
+    }
+}
+
+impl fmt::Display for TaintToleration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cordoned => write!(f, "cordoned"),
+            Self::Untolerated(taint) => write!(f, "untolerated taint {taint}"),
+        }
+    }
 }
 
 pub(crate) fn untolerated<'a>(spec: &'a PodSpec, node: &'a Node) -> impl Iterator<Item = &'a Taint> {

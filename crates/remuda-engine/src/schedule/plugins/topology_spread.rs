@@ -1,14 +1,82 @@
 //! PodTopologySpread.
 
+use std::borrow::Cow;
+use std::fmt;
 use std::sync::Arc;
 
-use remuda_model::{Cluster, Pod, PodSpec, Rules, Selector, Shape, SpreadConstraint, Sym, names};
+use remuda_model::{Cluster, Fix, Pod, Rules, Selector, Shape, SpreadConstraint, Sym, names};
 use smallvec::SmallVec;
 
-use super::{FULL_SCORE, Flow, PASS, Reject, node_affinity, taint_toleration};
-use crate::schedule::Rejection;
+use super::{NodeAffinity, taint_toleration};
 use crate::schedule::counter::Counter;
+use crate::schedule::filter::{FULL_SCORE, Filter, Flow, PASS, Reason, Site};
+use crate::schedule::news::News;
 use crate::schedule::partition::Partition;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TopologySpread {
+    MissingTopologyLabel(Sym),
+    Skew { key: Sym, skew: i32, max_skew: i32 },
+}
+
+impl Filter for TopologySpread {
+    /// When the domains that count change, or a pod that counts comes or goes.
+    fn retries_on(news: &News, _: &Cluster, waiting: &Shape) -> bool {
+        waiting.spec.spread.iter().filter(|constraint| constraint.hard).any(|constraint| {
+            news.domains_changed
+                || news.taints_changed && constraint.honors_taints
+                || news.moved.iter().any(|other| waiting.namespace == other.namespace && selects(constraint, other))
+        })
+    }
+}
+
+impl Reason for TopologySpread {
+    fn plugin(&self) -> &'static str {
+        "PodTopologySpread"
+    }
+
+    fn upstream_message(&self) -> Cow<'static, str> {
+        Cow::Borrowed(match self {
+            Self::MissingTopologyLabel(_) => {
+                "node(s) didn't match pod topology spread constraints (missing required label)"
+            }
+            Self::Skew { .. } => "node(s) didn't match pod topology spread constraints",
+        })
+    }
+
+    fn yields_to_preemption(&self) -> bool {
+        matches!(self, Self::Skew { .. })
+    }
+
+    fn cure(&self, site: &Site) -> Option<Fix> {
+        Some(match *self {
+            Self::Skew { key, skew, .. } if !site.edits_node => Fix::RaiseMaxSkew { key, to: skew },
+            Self::Skew { key, .. } | Self::MissingTopologyLabel(key) => Fix::SoftenSpread { key },
+        })
+    }
+
+    fn gist(&self) -> String {
+        match self {
+            Self::Skew { key, max_skew, .. } => format!("the spread over {key} would exceed maxSkew {max_skew}"),
+            Self::MissingTopologyLabel(_) => self.to_string(),
+        }
+    }
+
+    fn shortfall(&self) -> i64 {
+        if let Self::Skew { skew, .. } = *self { skew.into() } else { 0 }
+    }
+}
+
+impl fmt::Display for TopologySpread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::MissingTopologyLabel(key) => write!(f, "lacks the label {key}, over which the pod must spread"),
+            Self::Skew { key, skew, max_skew } => {
+                write!(f, "the spread over {key} would have a skew of {skew}, and maxSkew is {max_skew}")
+            }
+        }
+    }
+}
 
 /// A pod's hard constraints or its soft ones, with the pods that each counts.
 #[derive(Clone, Debug)]
@@ -110,17 +178,6 @@ fn is_soft_on_hosts(constraint: &SpreadConstraint) -> bool {
     !constraint.hard && constraint.topology_key == names::HOSTNAME
 }
 
-/// Whether the coming or going of `other` could let a waiting pod in.
-pub(crate) fn retries_on_pod(waiting: &Shape, other: &Shape) -> bool {
-    waiting.namespace == other.namespace
-        && waiting.spec.spread.iter().any(|constraint| constraint.hard && selects(constraint, other))
-}
-
-/// Whether it matters to a waiting pod which domains exist; and, if only `taints` changed, which are tainted.
-pub(crate) fn retries_on_nodes(waiting: &PodSpec, taints: bool) -> bool {
-    waiting.spread.iter().any(|constraint| constraint.hard && (!taints || constraint.honors_taints))
-}
-
 /// The filter.
 #[derive(Clone, Debug)]
 pub(crate) struct HardSpread {
@@ -177,18 +234,18 @@ impl HardSpread {
         }
     }
 
-    pub(crate) fn filter(&self, node: usize, shift: &[i32], reject: &mut impl Reject) -> Flow {
+    pub(crate) fn filter(&self, node: usize, shift: &[i32], reject: &mut impl FnMut(TopologySpread) -> Flow) -> Flow {
         for (at, (constraint, counter)) in self.spread.constraints.iter().zip(self.counters()).enumerate() {
             let (key, max_skew) = (constraint.topology_key, constraint.max_skew);
             if !counter.covers(node) {
-                reject(Rejection::MissingTopologyLabel(key))?;
+                reject(TopologySpread::MissingTopologyLabel(key))?;
                 continue;
             }
             let (count, shift) = (counter.at(node), shift.get(at).copied().unwrap_or(0));
             let skew =
                 count + shift + i32::from(selects(constraint, &self.spread.shape)) - self.least(at, count, shift);
             if skew > max_skew {
-                reject(Rejection::Skew { key, skew, max_skew })?;
+                reject(TopologySpread::Skew { key, skew, max_skew })?;
             }
         }
         PASS
@@ -219,7 +276,7 @@ fn histogram(cluster: &Cluster, spread: &Spread, at: usize) -> Vec<u32> {
 
 fn included_domains(cluster: &Cluster, spread: &Spread, at: usize) -> Vec<bool> {
     let mut partition = Partition::by_taints(cluster);
-    node_affinity::split(&mut partition, cluster, &spread.shape.spec);
+    NodeAffinity::split(&mut partition, cluster, &spread.shape.spec);
     if spread.pinned_to.is_some() {
         partition.isolate();
     }

@@ -1,11 +1,67 @@
 //! VolumeBinding and VolumeZone: where a pod's volumes are, or can be had.
 
+use std::borrow::Cow;
+use std::fmt;
+
 use remuda_model::{Claim, Cluster, Key, Node, NodeSelector, PodId, Shape, Storage, Sym, Volume, names};
 
-use super::{Flow, PASS, Reject};
 use crate::Action;
-use crate::schedule::Rejection;
+use crate::schedule::filter::{Filter, Flow, PASS, Reason};
+use crate::schedule::news::News;
 use crate::schedule::partition::Partition;
+
+/// Each with its claim.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum VolumeConflict {
+    ClaimMissing(Sym),
+    ClaimDeleting(Sym),
+    /// The claim binds by itself, and has not.
+    ClaimUnbound(Sym),
+    VolumeElsewhere(Sym),
+    NoVolume(Sym),
+    WrongVolumeZone(Sym),
+}
+
+impl Filter for VolumeConflict {
+    /// Any claim's detachment or release may make room for another's volume.
+    fn retries_on(news: &News, _: &Cluster, waiting: &Shape) -> bool {
+        news.storage_changed && !waiting.claims.is_empty()
+    }
+}
+
+impl Reason for VolumeConflict {
+    fn plugin(&self) -> &'static str {
+        match self {
+            Self::ClaimMissing(_) => "VolumeRestrictions",
+            Self::WrongVolumeZone(_) => "VolumeZone",
+            _ => "VolumeBinding",
+        }
+    }
+
+    fn upstream_message(&self) -> Cow<'static, str> {
+        match self {
+            Self::ClaimMissing(claim) => format!("persistentvolumeclaim {claim:?} not found").into(),
+            Self::ClaimDeleting(claim) => format!("persistentvolumeclaim {claim:?} is being deleted").into(),
+            Self::ClaimUnbound(_) => "pod has unbound immediate PersistentVolumeClaims".into(),
+            Self::VolumeElsewhere(_) => "node(s) didn't match PersistentVolume's node affinity".into(),
+            Self::NoVolume(_) => "node(s) didn't find available persistent volumes to bind".into(),
+            Self::WrongVolumeZone(_) => "node(s) had no available volume zone".into(),
+        }
+    }
+}
+
+impl fmt::Display for VolumeConflict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::ClaimMissing(claim) => write!(f, "claim {claim} does not exist"),
+            Self::ClaimDeleting(claim) => write!(f, "claim {claim} is being deleted"),
+            Self::ClaimUnbound(claim) => write!(f, "claim {claim} has no volume yet"),
+            Self::VolumeElsewhere(claim) => write!(f, "cannot reach the volume of claim {claim}"),
+            Self::NoVolume(claim) => write!(f, "no volume for claim {claim} can be had here"),
+            Self::WrongVolumeZone(claim) => write!(f, "not in the zone of the volume of claim {claim}"),
+        }
+    }
+}
 
 /// Each zone or region label of a volume, and the label that stands in for it on a node.
 const ZONE_LABELS: [(&str, &str); 4] = [
@@ -35,12 +91,12 @@ struct Waiting {
 
 impl VolumeBinding {
     /// Fails with the reason that kube-scheduler gives before it looks at any node.
-    pub(crate) fn new(storage: &Storage, shape: &Shape) -> Result<VolumeBinding, Rejection> {
+    pub(crate) fn new(storage: &Storage, shape: &Shape) -> Result<VolumeBinding, VolumeConflict> {
         let find = |name: &Sym| storage.claims.get(&Key { namespace: shape.namespace, name: *name });
-        let claims = shape.claims.iter().map(|name| find(name).ok_or(Rejection::ClaimMissing(*name)));
+        let claims = shape.claims.iter().map(|name| find(name).ok_or(VolumeConflict::ClaimMissing(*name)));
         let claims: Vec<&Claim> = claims.collect::<Result<_, _>>()?;
         if let Some(claim) = claims.iter().find(|claim| claim.deleting) {
-            return Err(Rejection::ClaimDeleting(claim.key.name));
+            return Err(VolumeConflict::ClaimDeleting(claim.key.name));
         }
         let mut binding = VolumeBinding::default();
         for claim in claims {
@@ -49,24 +105,24 @@ impl VolumeBinding {
                 Some(volume) => {
                     binding.bound.extend(storage.volume(volume).map(|found| (claim.key.name, found.clone())))
                 }
-                None => {
-                    binding.waiting.push(Waiting::new(storage, claim).ok_or(Rejection::ClaimUnbound(claim.key.name))?)
-                }
+                None => binding
+                    .waiting
+                    .push(Waiting::new(storage, claim).ok_or(VolumeConflict::ClaimUnbound(claim.key.name))?),
             }
         }
         binding.waiting.sort_by_key(|waiting| waiting.claim.bytes);
         Ok(binding)
     }
 
-    pub(crate) fn filter(&self, node: &Node, reject: &mut impl Reject) -> Flow {
+    pub(crate) fn filter(&self, node: &Node, reject: &mut impl FnMut(VolumeConflict) -> Flow) -> Flow {
         for (claim, _) in self.bound.iter().filter(|(_, volume)| !reaches(node, &volume.affinity)) {
-            reject(Rejection::VolumeElsewhere(*claim))?;
+            reject(VolumeConflict::VolumeElsewhere(*claim))?;
         }
         if let Err(claim) = self.plan(node) {
-            reject(Rejection::NoVolume(claim))?;
+            reject(VolumeConflict::NoVolume(claim))?;
         }
         for (claim, _) in self.bound.iter().filter(|(_, volume)| !is_in_zone_of(node, volume)) {
-            reject(Rejection::WrongVolumeZone(*claim))?;
+            reject(VolumeConflict::WrongVolumeZone(*claim))?;
         }
         PASS
     }

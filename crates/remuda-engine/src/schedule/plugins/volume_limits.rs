@@ -1,9 +1,62 @@
 //! VolumeRestrictions and NodeVolumeLimits: who else holds a pod's claims, and how many volumes a node can attach.
 
-use remuda_model::{Cluster, Key, Node, NodeId, Pod, Shape, Storage, Sym};
+use std::borrow::Cow;
+use std::fmt;
 
-use super::{Flow, PASS, Reject};
-use crate::schedule::Rejection;
+use remuda_model::{Cluster, Fix, Key, Node, NodeId, Pod, Shape, Storage, Sym};
+
+use crate::schedule::filter::{Filter, Flow, PASS, Reason, Site};
+use crate::schedule::news::News;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum VolumeLimit {
+    ClaimInUse(Sym),
+    TooManyVolumes { driver: Sym, limit: u32 },
+}
+
+impl Filter for VolumeLimit {
+    /// When a pod that shares one of its claims goes.
+    fn retries_on(news: &News, _: &Cluster, waiting: &Shape) -> bool {
+        let shares_claim = |other: &Shape| waiting.claims.iter().any(|claim| other.claims.contains(claim));
+        news.moved.iter().any(|other| waiting.namespace == other.namespace && shares_claim(other))
+    }
+}
+
+impl Reason for VolumeLimit {
+    fn plugin(&self) -> &'static str {
+        if let Self::ClaimInUse(_) = self { "VolumeRestrictions" } else { "NodeVolumeLimits" }
+    }
+
+    fn upstream_message(&self) -> Cow<'static, str> {
+        Cow::Borrowed(match self {
+            Self::ClaimInUse(_) => {
+                "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by \
+                 another pod"
+            }
+            Self::TooManyVolumes { .. } => "node(s) exceed max volume count",
+        })
+    }
+
+    fn yields_to_preemption(&self) -> bool {
+        true
+    }
+
+    fn cure(&self, Site { cluster, pod, .. }: &Site) -> Option<Fix> {
+        let Self::ClaimInUse(name) = *self else { return None };
+        let holder =
+            cluster.claim_users(Key { namespace: pod.shape.namespace, name }).find(|user| user.host.is_some())?;
+        Some(Fix::DeletePod(cluster.pod(holder.pod)?.key()))
+    }
+}
+
+impl fmt::Display for VolumeLimit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::ClaimInUse(claim) => write!(f, "claim {claim} is ReadWriteOncePod, and another pod has it"),
+            Self::TooManyVolumes { driver, limit } => write!(f, "can attach only {limit} volumes of {driver}"),
+        }
+    }
+}
 
 /// The claims that a trial mounts on a node, with 1, or takes off it, with -1.
 pub(crate) type Shift = Vec<(Key, i32)>;
@@ -49,13 +102,13 @@ impl VolumeLimits {
         cluster: &Cluster,
         (id, node): (NodeId, &Node),
         shift: &[(Key, i32)],
-        reject: &mut impl Reject,
+        reject: &mut impl FnMut(VolumeLimit) -> Flow,
     ) -> Flow {
         for (key, holders) in &self.exclusive {
             // A quirk of 1.34: a trial goes by the claim's name alone, whatever the namespace of the pod that it moves.
             let namesakes = shift.iter().filter(|(held, _)| held.name == key.name);
             if holders + namesakes.map(|(_, count)| count).sum::<i32>() > 0 {
-                reject(Rejection::ClaimInUse(key.name))?;
+                reject(VolumeLimit::ClaimInUse(key.name))?;
             }
         }
         let storage = cluster.storage();
@@ -65,7 +118,7 @@ impl VolumeLimits {
             // Most nodes are far from the limit, and their pods need no visit.
             let at_most = self.attached.len() + cluster.claim_mounts(id) + attachments.len() + shift.len();
             if at_most > limit as usize && self.exceeds(cluster, id, attachments, shift, (driver, limit)) {
-                reject(Rejection::TooManyVolumes { driver, limit })?;
+                reject(VolumeLimit::TooManyVolumes { driver, limit })?;
             }
         }
         PASS
@@ -93,11 +146,6 @@ impl VolumeLimits {
         let new = self.attached.iter().filter(|(key, driver)| *driver == wanted && !held.contains(key)).count();
         new > 0 && new + held.len() + unused.count() > limit as usize
     }
-}
-
-/// Whether the going of `other` frees a claim of a waiting pod.
-pub(crate) fn retries_on_pod(waiting: &Shape, other: &Shape) -> bool {
-    waiting.namespace == other.namespace && waiting.claims.iter().any(|claim| other.claims.contains(claim))
 }
 
 fn claims(shape: &Shape) -> impl Iterator<Item = Key> {

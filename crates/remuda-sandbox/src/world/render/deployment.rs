@@ -144,7 +144,7 @@ impl Bridge {
         let done = format!("ReplicaSet {set:?} has successfully progressed.");
         // Pods that are lost after a rollout do not open it again.
         let was_done = condition_of(document, "Progressing").is_some_and(|held| held.text("message") == done);
-        let (status, progress) = match self.world.trouble(id) {
+        let (status, progress) = match self.world.view().trouble(id).map(|trouble| trouble.as_condition()) {
             _ if paused => ("Unknown", ("DeploymentPaused", "Deployment is paused".to_owned())),
             Some((reason @ "ProgressDeadlineExceeded", _)) => {
                 ("False", (reason, format!("ReplicaSet {set:?} has timed out progressing.")))

@@ -48,7 +48,12 @@ impl Bridge {
                 report("Completed", "Job completed");
                 ("CompletionsReached", "Reached expected number of succeeded pods".to_owned())
             } else {
-                self.world.trouble(id).inspect(|(reason, message)| report(reason, message)).unwrap_or_default()
+                self.world
+                    .view()
+                    .trouble(id)
+                    .map(|trouble| trouble.as_condition())
+                    .inspect(|(reason, message)| report(reason, message))
+                    .unwrap_or_default()
             };
             for kind in kinds {
                 set_condition(document, (kind, "True"), (reason, &message), &now).set("lastProbeTime", now.as_str());

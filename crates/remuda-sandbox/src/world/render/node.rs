@@ -118,7 +118,7 @@ impl Bridge {
     }
 
     fn renew_lease(&self, id: NodeId, node: &Doc, store: &mut Store) {
-        if !self.world.is_silent(id) {
+        if !self.world.view().is_silent(id) {
             let name = &*node.key.name;
             let lease = json!({
                 "apiVersion": "coordination.k8s.io/v1", "kind": "Lease",

@@ -26,7 +26,7 @@ impl Bridge {
         let is_refused = pod.leaving.as_ref().is_some_and(|leaving| matches!(leaving.cause, Cause::Rejected { .. }));
         // Until a kubelet has seen it, there is no more to say.
         let is_seen = pod.phase != Phase::Pending
-            || self.world.cluster().host(id).is_some_and(|host| !self.world.is_silent(host));
+            || self.world.cluster().host(id).is_some_and(|host| !self.world.view().is_silent(host));
         if is_seen && !is_refused {
             document.fill("status.startTime", pod.started.map_or(bound.clone(), |time| self.stamp(time)));
             write_addresses(id, pod, address, document);
@@ -40,8 +40,13 @@ impl Bridge {
 
     /// Another scheduler writes its own verdict.
     fn write_wait(&self, id: PodId, pod: &Pod, document: &mut Value) {
-        if let Some(message) = self.world.verdict(id).filter(|_| pod.unschedulable) {
-            set_condition(document, ("PodScheduled", "False"), ("Unschedulable", message), &self.stamp(pod.created));
+        if let Some(message) = self.world.view().verdict(id).filter(|_| pod.unschedulable) {
+            set_condition(
+                document,
+                ("PodScheduled", "False"),
+                ("Unschedulable", &message.to_string()),
+                &self.stamp(pod.created),
+            );
         }
     }
 
@@ -112,7 +117,7 @@ impl Bridge {
             _ if pod.containers_running || pod.ready => {
                 json!({"running": {"startedAt": if pod.restarts > 0 { &now } else { &started }}})
             }
-            _ => json!({"waiting": {"reason": self.world.crash_reason(id).unwrap_or("ContainerCreating")}}),
+            _ => json!({"waiting": {"reason": self.world.view().crash_reason(id).unwrap_or("ContainerCreating")}}),
         };
         for (containers, statuses) in STATUSES {
             let one = |container: &Value| {

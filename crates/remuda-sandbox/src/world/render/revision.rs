@@ -27,7 +27,7 @@ pub(super) fn template_of(pod: &Pod, owner: &Doc, store: &Store) -> Option<Value
 
 impl Bridge {
     pub(super) fn record_revision(&self, id: WorkloadId, owner: &Doc, store: &mut Store) {
-        let Some(hash) = self.world.latest_revision(id) else { return };
+        let Some(hash) = self.world.view().latest_revision(id) else { return };
         let (key, whole) = (key_of(owner, &hash), owner.value());
         let others = store.dependents(owner).filter(|doc| doc.resource == REVISIONS && doc.key != key);
         let mut older: Vec<(i64, Key)> = others.map(|doc| (doc.value().int("revision"), doc.key.clone())).collect();

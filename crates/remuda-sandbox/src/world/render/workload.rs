@@ -61,7 +61,7 @@ impl Bridge {
         let Some(doc) = self.doc_of(&workload, store).cloned() else { return };
         let mut document = doc.value();
         let mut counts = self.count(id, workload.min_ready);
-        let trouble = self.world.trouble(id);
+        let trouble = self.world.view().trouble(id).map(|trouble| trouble.as_condition());
         let refusal =
             trouble.as_ref().filter(|(reason, _)| *reason == "FailedCreate").map(|(_, message)| message.as_str());
         let now = self.stamp(self.world.now());
@@ -125,7 +125,7 @@ impl Bridge {
             self.world.cluster().tally(id).pods,
             self.count_active(id, |pod| pod.revision == set.template.fingerprint),
         );
-        let latest = self.world.latest_revision(id).unwrap_or_default().as_str();
+        let latest = self.world.view().latest_revision(id).unwrap_or_default().as_str();
         write_replicas(Counts { active: all, ..counts }, document);
         document.set("status.availableReplicas", counts.available);
         document.set("status.updateRevision", latest);
@@ -140,7 +140,7 @@ impl Bridge {
     }
 
     fn write_daemon_set(&self, id: WorkloadId, set: &Workload, counts: Counts, document: &mut Value) {
-        let desired = self.world.desired(id);
+        let desired = self.world.view().desired(id);
         let updated = self.count_active(id, |pod| pod.revision == set.template.fingerprint);
         document.set("status.desiredNumberScheduled", desired);
         document.set("status.currentNumberScheduled", counts.active.min(desired));

@@ -19,8 +19,9 @@ use self::detector::DetectorArgs;
 use super::Format;
 use crate::failure::{Failure, Status, complain, warn};
 use crate::live_input::KubeArgs;
+use crate::output;
+use crate::render::text;
 use crate::settings::SettingsArgs;
-use crate::{output, text};
 
 const KUBELET_FOLDER: &str = "/var/lib/kubelet";
 

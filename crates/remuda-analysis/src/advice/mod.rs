@@ -1,0 +1,10 @@
+//! What to do about it. A [`remuda_model::Fix`] reaches a reader only through the verifier; a hint is not tried.
+
+pub mod hint;
+pub(crate) mod remedy;
+pub(crate) mod spare;
+mod suggest;
+mod verifier;
+
+pub use self::suggest::suggest;
+pub use self::verifier::Suggestion;

@@ -1,0 +1,74 @@
+//! Which workloads are reported and judged. The whole cluster is simulated all the same.
+
+use std::collections::BTreeSet;
+
+use remuda_document::{Diagnostic, nearest};
+use remuda_model::{Labels, Selector, Sym, Workload, WorkloadKey, name_a_few};
+use remuda_sim::World;
+use rustc_hash::FxHashSet;
+
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    pub namespace: Option<Sym>,
+    /// It may match the workload's own labels, or those of its pods.
+    pub selector: Option<Selector>,
+}
+
+impl Filter {
+    fn admits(&self, key: WorkloadKey, workload: Option<&Workload>, pod_labels: Option<&Labels>) -> bool {
+        let own = workload.filter(|_| !key.is_lone_pod());
+        let template = own.filter(|own| !own.template.labels.is_empty()).map(|own| &own.template.labels);
+        let pods = template.or(pod_labels);
+        let matches = |selector: &Selector| {
+            // Its own labels alone would match every `key!=value`, since a workload often has none.
+            pods.is_some_and(|labels| selector.matches(labels))
+                || own.is_some_and(|own| {
+                    selector.matches(&pods.into_iter().flat_map(Labels::iter).chain(own.labels.iter()).collect())
+                })
+        };
+        self.namespace.is_none_or(|namespace| namespace == key.namespace) && self.selector.as_ref().is_none_or(matches)
+    }
+
+    /// For names that come without one.
+    pub fn default_namespace(&self) -> Sym {
+        self.namespace.unwrap_or_else(|| "default".into())
+    }
+
+    /// Refuses a filter that admits nothing, since a slip in it would otherwise pass every check.
+    pub(crate) fn choose(&self, world: &World) -> Result<Chosen, Diagnostic> {
+        if self.namespace.is_none() && self.selector.is_none() {
+            return Ok(Chosen(None));
+        }
+        let tracks = || world.record().health.tracks();
+        let admitted = tracks()
+            .filter(|(id, track)| self.admits(track.key, world.cluster().workload(*id), track.pod_labels.as_ref()));
+        let keys: FxHashSet<_> = admitted.map(|(_, track)| track.key).collect();
+        if !keys.is_empty() {
+            return Ok(Chosen(Some(keys)));
+        }
+        let namespaces: BTreeSet<Sym> = tracks().map(|(_, track)| track.key.namespace).collect();
+        Err(match self.namespace.filter(|namespace| !namespaces.contains(namespace)) {
+            None => Diagnostic::error("no workload has the labels that -l asks for")
+                .hint("it is held against the labels of each workload and of its pods"),
+            Some(namespace) => Diagnostic::error(format!("no workload is in the namespace {namespace:?}")).hint(
+                match nearest(&namespace, namespaces.iter().map(Sym::as_str)) {
+                    Some(likely) => format!("did you mean {likely:?}?"),
+                    None => format!("there are workloads in {}", name_a_few(&namespaces)),
+                },
+            ),
+        })
+    }
+}
+
+/// The workloads that a filter admits, gone ones too. `None` is all.
+pub(crate) struct Chosen(Option<FxHashSet<WorkloadKey>>);
+
+impl Chosen {
+    pub(crate) fn includes(&self, key: WorkloadKey) -> bool {
+        self.0.as_ref().is_none_or(|keys| keys.contains(&key))
+    }
+
+    pub(crate) fn is_all(&self) -> bool {
+        self.0.is_none()
+    }
+}

@@ -1,0 +1,19 @@
+//! Typed answers from a simulated cluster: what came of a scenario, of each failure in turn, and why things are as they
+//! are. It sees a `World` only through its view and its record. An answer serialises as its command's JSON.
+//!
+//! Internal to Remuda: nothing here is a stable API.
+
+pub mod advice;
+mod doubt;
+pub mod explain;
+mod filter;
+mod gate;
+pub mod outcome;
+mod setup;
+pub mod sweep;
+
+pub use doubt::Doubts;
+pub use filter::Filter;
+pub use gate::{Baseline, Gate};
+pub use outcome::{Outcome, rehearse};
+pub use setup::Setup;

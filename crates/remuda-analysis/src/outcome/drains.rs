@@ -1,0 +1,83 @@
+//! How each drain ended.
+
+use remuda_engine::drain::Reason::{ManyBudgets, NoLimit, NoScale, NoSlack, Spared};
+use remuda_engine::drain::{Blocker, DrainState};
+use remuda_model::{Key, PodKey, Span, Sym, WorkloadKey};
+use remuda_sim::{DrainStatus, World};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::values::{Seconds, unless_lone};
+use crate::advice::hint;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DrainOutcome {
+    pub node: Sym,
+    pub state: DrainEnd,
+    pub started_at: Seconds,
+    pub ended_at: Option<Seconds>,
+    /// The pods that keep it from completing.
+    pub blockers: Vec<DrainBlocker>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum DrainEnd {
+    Completed,
+    /// The run ended first.
+    Running,
+    /// It can never end.
+    Blocked,
+    TimedOut,
+    /// `kubectl drain` would exit with an error.
+    Failed,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct DrainBlocker {
+    pub pod: PodKey,
+    #[serde(serialize_with = "unless_lone")]
+    #[schemars(with = "Option<String>")]
+    pub workload: Option<WorkloadKey>,
+    pub budget: Option<Key>,
+    /// One clause that names the pod, the budget and the reason.
+    pub reason: String,
+    /// Something to try.
+    pub hint: String,
+}
+
+impl DrainOutcome {
+    pub(crate) fn all(world: &World) -> Vec<DrainOutcome> {
+        world.drains().map(|drain| DrainOutcome::of(world, drain)).collect()
+    }
+
+    fn of(world: &World, DrainStatus { node, state, started, ended, mut blockers }: DrainStatus) -> DrainOutcome {
+        let is_lasting = |blocker: &Blocker| {
+            matches!(blocker.reason, ManyBudgets(_) | NoLimit | NoScale { .. } | NoSlack { .. } | Spared { .. })
+        };
+        let state = match state {
+            DrainState::Running if world.next_wake().is_none() || blockers.iter().any(is_lasting) => DrainEnd::Blocked,
+            DrainState::Running => DrainEnd::Running,
+            DrainState::Done => DrainEnd::Completed,
+            DrainState::TimedOut => DrainEnd::TimedOut,
+            DrainState::Refused | DrainState::Failed => DrainEnd::Failed,
+        };
+        blockers.sort_by(|one, other| one.pod.cmp(&other.pod));
+        let view = world.view();
+        let blockers = blockers.into_iter().map(|blocker| DrainBlocker {
+            workload: view.top_key(blocker.owner),
+            budget: blocker.budget,
+            reason: blocker.to_string(),
+            hint: hint::for_blocker(&blocker),
+            pod: blocker.pod,
+        });
+        let (started_at, ended_at) = (Seconds::at(&view, started), ended.map(|at| Seconds::at(&view, at)));
+        DrainOutcome { node, state, started_at, ended_at, blockers: blockers.collect() }
+    }
+
+    /// `None` if it has not ended.
+    pub fn took(&self) -> Option<Span> {
+        Some(self.ended_at?.0 - self.started_at.0)
+    }
+}

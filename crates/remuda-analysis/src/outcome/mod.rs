@@ -1,0 +1,154 @@
+//! What a rehearsal found. It serialises as `simulate -o json`.
+
+mod consequences;
+mod drains;
+mod expectations;
+mod pools;
+mod state;
+mod stuck;
+mod timeline;
+mod values;
+mod warnings;
+mod workloads;
+
+use remuda_document::Diagnostic;
+use remuda_sim::scenario::Expectation;
+use remuda_sim::{Ending, Scenario, World};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::Serialize;
+
+pub use self::consequences::{BrokenBudget, Loop};
+pub use self::drains::{DrainBlocker, DrainEnd, DrainOutcome};
+pub use self::expectations::{ExpectationOutcome, Verdict};
+pub use self::pools::PoolOutcome;
+pub use self::state::{NodeOutcome, PodOutcome};
+pub use self::stuck::{Obstacle, Stuck};
+pub use self::timeline::Entry;
+pub use self::values::Seconds;
+pub(crate) use self::values::by_name;
+pub use self::workloads::{Harm, Share, TroubleBefore, WorkloadOutcome};
+use crate::doubt::Premises;
+use crate::{Doubts, Filter};
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Outcome {
+    /// In causal order.
+    pub timeline: Vec<Entry>,
+    /// The final state, by name.
+    pub pods: Vec<PodOutcome>,
+    /// The final state, by name.
+    pub nodes: Vec<NodeOutcome>,
+    /// Every topmost owner of pods, by name.
+    pub workloads: Vec<WorkloadOutcome>,
+    /// The bare and static pods that were harmed, each as `namespace/Pod/name`.
+    pub lone_pods: Vec<WorkloadOutcome>,
+    pub pools: Vec<PoolOutcome>,
+    /// What was short of pods already, and is not the doing of any fault.
+    pub trouble_before: Vec<TroubleBefore>,
+    pub drains: Vec<DrainOutcome>,
+    pub broken_budgets: Vec<BrokenBudget>,
+    pub loops: Vec<Loop>,
+    pub expectations: Vec<ExpectationOutcome>,
+    #[serde(flatten)]
+    pub doubts: Doubts,
+    pub warnings: Vec<String>,
+    /// Nothing more would happen, however long the run went on.
+    pub settled: bool,
+    #[serde(with = "EndingJson")]
+    pub ended_by: Ending,
+    pub ended_at: Seconds,
+    /// When the first fault struck. A drain counts.
+    pub first_fault_at: Option<Seconds>,
+}
+
+/// Why a run ended.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[serde(remote = "Ending")]
+#[schemars(rename = "Ending")]
+enum EndingJson {
+    /// Nothing more could happen.
+    Settled,
+    /// The scenario's `duration` was over.
+    Duration,
+    /// All that was left was a loop, which `loops` names.
+    Loop,
+    /// All that was left was a drain that can never end, which `drains` names.
+    BlockedDrain,
+    /// It reached the limit on virtual time.
+    TimeLimit,
+    /// It reached the limit on events.
+    EventLimit,
+}
+
+/// Plays a scenario's steps, runs to its end and judges the outcome.
+pub fn rehearse(world: &mut World, scenario: &Scenario, filter: &Filter) -> Result<Outcome, Vec<Diagnostic>> {
+    let end = scenario.duration.map(|duration| world.now() + duration);
+    let mut faults = world.play_steps(&scenario.steps, scenario.duration);
+    for expectation in &scenario.expect {
+        if let Expectation::Workload(name, _) = expectation
+            && !world.is_halted()
+        {
+            faults.extend(expectations::find(world, name).err());
+        }
+    }
+    faults.dedup();
+    if !faults.is_empty() {
+        return Err(faults);
+    }
+    let ending = world.run_until(end);
+    Outcome::of(world, ending, &scenario.expect, filter).map_err(|fault| vec![fault])
+}
+
+impl Outcome {
+    /// Looks at everything. Fails if the filter admits nothing.
+    pub fn of(world: &World, ended_by: Ending, expect: &[Expectation], filter: &Filter) -> Result<Outcome, Diagnostic> {
+        let (chosen, view, record) = (filter.choose(world)?, world.view(), world.record());
+        let tops = view.cluster.workloads().map(|(id, _)| id).filter(|id| view.cluster.top_owner(*id) == *id);
+        let events =
+            record.timeline.entries.iter().filter(|(_, event)| event.workload().is_none_or(|key| chosen.includes(key)));
+        let budgets = record.budgets.iter().filter(|broken| chosen.includes(broken.workload));
+        let loops = world.loops().into_iter().filter(|found| chosen.includes(found.key));
+        let mut outcome = Outcome {
+            timeline: events.map(|(at, event)| Entry { at: Seconds::at(&view, *at), event: event.clone() }).collect(),
+            pods: PodOutcome::all(&view, &chosen),
+            nodes: NodeOutcome::all(view.cluster),
+            workloads: WorkloadOutcome::among(world, tops, |key| !key.is_lone_pod() && chosen.includes(key)),
+            lone_pods: WorkloadOutcome::among(world, record.health.harmed(), |key| {
+                key.is_lone_pod() && chosen.includes(key)
+            }),
+            pools: world.costs().map(|(pool, account)| PoolOutcome::of(&view, pool, &account)).collect(),
+            trouble_before: by_name(
+                TroubleBefore::all(world).filter(|trouble| chosen.includes(trouble.workload)),
+                |trouble| trouble.workload,
+            ),
+            drains: DrainOutcome::all(world),
+            broken_budgets: budgets.map(|broken| BrokenBudget::of(&view, broken)).collect(),
+            loops: by_name(loops.map(|found| Loop::of(&view, &found)), |found| found.workload),
+            expectations: Vec::new(),
+            doubts: Doubts::of(world, &Premises::of(view.cluster).guesses_used(world, &chosen), &chosen),
+            warnings: warnings::of(world, ended_by, &chosen),
+            settled: world.is_settled(),
+            ended_by,
+            ended_at: Seconds::at(&view, view.now),
+            first_fault_at: record.health.first_fault().map(|at| Seconds::at(&view, at)),
+        };
+        expectations::judge(world, &mut outcome, expect, &chosen);
+        Ok(outcome)
+    }
+
+    /// The workloads and lone pods that lost a pod, but for those that only go with their node.
+    pub fn harmed(&self) -> impl Iterator<Item = &WorkloadOutcome> {
+        self.workloads
+            .iter()
+            .chain(&self.lone_pods)
+            .filter(|workload| workload.harm.is_some() && !workload.is_tied_to_node())
+    }
+
+    /// As JSON Schema.
+    pub fn schema() -> serde_json::Value {
+        SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<Outcome>().to_value()
+    }
+}

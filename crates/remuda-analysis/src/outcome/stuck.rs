@@ -1,0 +1,94 @@
+//! Why a workload is short of a pod, in words.
+
+use remuda_model::{PodKey, Sym};
+use remuda_sim::record::{self, Delay, Hindrance};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::advice::hint;
+
+/// Why a workload is short of a pod.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Stuck {
+    pub reason: Obstacle,
+    /// As `namespace/name`.
+    pub pod: Option<PodKey>,
+    pub node: Option<Sym>,
+    pub volume: Option<Sym>,
+    /// Such as `db-0 stays Terminating on a silent node`.
+    pub message: String,
+    /// Something to try.
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Obstacle {
+    /// Its controller waits for a pod that no kubelet will confirm as stopped.
+    StuckTerminating,
+    /// Its volume stays attached to another node.
+    VolumeHeld,
+    /// No node fits the pod.
+    NoRoom,
+    /// The pod has scheduling gates, or names another scheduler.
+    NotScheduled,
+    /// So many nodes are down that the node controller taints none.
+    TaintBraked,
+    /// The pod tolerates its dead node for ever.
+    ToleratesForever,
+    /// A DaemonSet's or static pod, which runs on that node or nowhere.
+    TiedToNode,
+    BarePod,
+    JobFailed,
+    /// Its controller makes no pod, as when admission refuses it.
+    NotCreated,
+    /// The pod crashes, cannot pull its image, or never turns Ready.
+    Crashing,
+    /// The run ended while it was still on its way.
+    Unfinished,
+}
+
+impl Stuck {
+    pub(super) fn of(hindrance: Hindrance) -> Stuck {
+        use record::Obstacle::*;
+        let (hint, Hindrance { obstacle, pod, node, volume }) = (hint::for_hindrance(&hindrance), hindrance);
+        let (name, place) = (pod.as_ref().map_or("", |pod| &pod.name), node.unwrap_or_default());
+        let (reason, message) = match obstacle {
+            StuckTerminating => (Obstacle::StuckTerminating, format!("{name} stays Terminating on a silent node")),
+            VolumeHeld { holder, .. } => {
+                (Obstacle::VolumeHeld, format!("{name} waits for its volume, which is still attached to {holder}"))
+            }
+            NoRoom(Some(why)) => (Obstacle::NoRoom, format!("{name} fits on no node: {}", why.trim_end_matches('.'))),
+            NoRoom(None) => (Obstacle::NoRoom, format!("{name} fits on no node")),
+            Gated => (Obstacle::NotScheduled, format!("{name} has scheduling gates")),
+            TaintBraked => {
+                let why = "too many nodes are down, so Kubernetes taints no more of them";
+                (Obstacle::TaintBraked, format!("{name} is not evicted from {place}: {why}"))
+            }
+            ToleratesForever => (Obstacle::ToleratesForever, format!("{name} tolerates its unreachable node for ever")),
+            TiedToNode => (Obstacle::TiedToNode, format!("{name} can run only on {place}, which is down")),
+            BarePod => (Obstacle::BarePod, format!("{name} is a bare pod, which nothing replaces")),
+            JobFailed(failure) => (Obstacle::JobFailed, failure.to_string()),
+            NotCreated(Some(refusal)) => (Obstacle::NotCreated, refusal.to_string()),
+            NotCreated(None) => (Obstacle::NotCreated, "its controller has not made another pod".into()),
+            OomKilled => (Obstacle::Crashing, format!("{name} was killed for passing its memory limit")),
+            Crashing(Some(why)) => (Obstacle::Crashing, format!("{name} is not Ready: {why}")),
+            Crashing(None) => (Obstacle::Crashing, format!("{name} was not Ready when it was exported, and stays so")),
+            Unfinished(Delay::JobBackOff) => (Obstacle::Unfinished, "its Job waits out a back-off".into()),
+            Unfinished(delay) => (Obstacle::Unfinished, format!("{name} {}", on_its_way(delay))),
+        };
+        Stuck { reason, pod, node, volume, message, hint }
+    }
+}
+
+fn on_its_way(delay: Delay) -> &'static str {
+    match delay {
+        Delay::Noticing => "is on a dead node that Kubernetes has yet to notice",
+        Delay::WaitingForTaint => "waits for its dead node to be tainted",
+        Delay::Toleration => "still tolerates its dead node",
+        Delay::PodCollector => "waits for the pod collector",
+        Delay::Stopping => "waits for a pod to stop",
+        Delay::Volume => "waits for a volume",
+        _ => "is still starting",
+    }
+}

@@ -1,0 +1,213 @@
+//! Gathers the trials of all targets and seeds into cases and findings.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use remuda_model::{Key, WorkloadKey};
+
+use super::placement::{Placement, cut_short_doubt};
+use super::trial::{Observation, Target, Trial};
+use super::{Case, Casualty, Finding, Problem, Progress, Remedy};
+use crate::advice::remedy;
+use crate::advice::spare::{self, Spares};
+use crate::doubt::Guess;
+
+#[derive(Default)]
+pub(super) struct Findings {
+    /// By target.
+    cases: Vec<Worst>,
+    findings: Vec<Tracked>,
+    places: HashMap<(Problem, WorkloadKey, Option<Key>), usize>,
+    /// Of all the trials.
+    pub guesses: BTreeSet<Guess>,
+    pub cut_short: usize,
+}
+
+/// A target's trial under the seed that did the most harm.
+struct Worst {
+    seed: u64,
+    trial: Trial,
+    wants_spares: bool,
+    spares: Option<Spares>,
+}
+
+struct Tracked {
+    /// The worst that was seen of it, and the seed and target that gave that.
+    seen: Observation,
+    seed: u64,
+    target: usize,
+    targets: BTreeSet<usize>,
+    last_seed: u64,
+    seeds: u32,
+    wants_remedy: bool,
+    remedy: Option<Remedy>,
+}
+
+impl Findings {
+    /// One trial for each target.
+    pub(super) fn take(&mut self, seed: u64, trials: Vec<Trial>) {
+        for (target, trial) in trials.into_iter().enumerate() {
+            trial.observations.iter().for_each(|seen| self.note(seed, target, seen));
+            self.guesses.extend(&trial.guesses);
+            self.cut_short += usize::from(trial.is_cut_short);
+            let new = Worst { seed, trial, wants_spares: false, spares: None };
+            match self.cases.get_mut(target) {
+                Some(held) if new.badness() > held.badness() => *held = new,
+                Some(_) => {}
+                None => self.cases.push(new),
+            }
+        }
+    }
+
+    fn note(&mut self, seed: u64, target: usize, seen: &Observation) {
+        let next = self.findings.len();
+        let at = *self.places.entry((seen.problem, seen.workload, seen.budget)).or_insert(next);
+        if at == next {
+            let (seen, targets) = (seen.clone(), BTreeSet::new());
+            self.findings.push(Tracked {
+                seen,
+                seed,
+                target,
+                targets,
+                last_seed: seed,
+                seeds: 1,
+                wants_remedy: false,
+                remedy: None,
+            });
+        }
+        let tracked = &mut self.findings[at];
+        tracked.targets.insert(target);
+        tracked.seeds += u32::from(std::mem::replace(&mut tracked.last_seed, seed) != seed);
+        if seen.figures.badness() > tracked.seen.figures.badness() {
+            (tracked.seen, tracked.seed, tracked.target) = (seen.clone(), seed, target);
+        }
+    }
+
+    /// Puts the worst findings first. No more trials can be taken.
+    pub(super) fn sort(&mut self) {
+        self.places.clear();
+        self.findings.sort_by_cached_key(|Tracked { seen, seeds, .. }| {
+            (seen.problem, Reverse((*seeds, seen.figures.badness())), seen.order())
+        });
+    }
+
+    /// Chooses what gets a remedy: `most` findings and as many cases. Gives the number of lasting findings left out.
+    pub(super) fn limit_remedies(&mut self, most: usize, most_if_degraded: usize) -> usize {
+        for (at, tracked) in self.findings.iter_mut().enumerate().take(most) {
+            tracked.wants_remedy = tracked.seen.problem != Problem::Degraded || at < most_if_degraded;
+        }
+        let mut homeless: Vec<_> = self.cases.iter_mut().filter(|case| case.trial.homeless_pods > 0).collect();
+        homeless.sort_by_key(|case| Reverse(case.trial.homeless_pods));
+        // Even where each case is huge, every zone gets its answer.
+        homeless.into_iter().take(most.max(8)).for_each(|case| case.wants_spares = true);
+        self.findings.iter().skip(most).filter(|tracked| tracked.seen.problem != Problem::Degraded).count()
+    }
+
+    /// The seed of each search for spares or a remedy.
+    pub(super) fn work(&self) -> impl Iterator<Item = u64> {
+        let cases = self.cases.iter().filter(|case| case.wants_spares).map(|case| case.seed);
+        cases.chain(self.findings.iter().filter(|tracked| tracked.wants_remedy).map(|tracked| tracked.seed))
+    }
+
+    /// For what was at its worst under this placement's seed.
+    pub(super) fn find_remedies(&mut self, placement: &Placement, targets: &[Target], progress: &dyn Progress) {
+        let cases =
+            self.cases.par_iter_mut().zip(targets).filter(|(case, _)| case.wants_spares && case.seed == placement.seed);
+        cases.for_each(|(case, target)| {
+            case.spares = spare::find(placement, target, |_| {});
+            progress.advance();
+        });
+        let findings = self.findings.par_iter_mut().with_max_len(1);
+        findings.filter(|tracked| tracked.wants_remedy && tracked.seed == placement.seed).for_each(|tracked| {
+            let spares = self.cases[tracked.target].spares.as_ref();
+            tracked.remedy = remedy::find(placement, &tracked.seen, targets, tracked.target, spares);
+            progress.advance();
+        });
+    }
+
+    pub(super) fn finish(self, targets: &[Target]) -> (Vec<Case>, Vec<Finding>) {
+        let with_remedy =
+            self.findings.iter().rev().filter_map(|tracked| Some((&tracked.seen, tracked.remedy.as_ref()?)));
+        let remedies: HashMap<_, _> =
+            with_remedy.map(|(seen, remedy)| ((seen.problem, &seen.workload), &remedy.summary)).collect();
+        let mut cases: Vec<_> = self.cases.into_iter().zip(targets).collect();
+        cases.sort_by_cached_key(|(case, _)| Reverse(case.badness()));
+        let remedy_of =
+            |seen: &Observation| remedies.get(&(seen.problem, &seen.workload)).map(|summary| Arc::clone(summary));
+        let cases = cases.into_par_iter().map(|(case, target)| case.report(target, &remedy_of)).collect();
+        (cases, self.findings.into_iter().map(|tracked| tracked.report(targets)).collect())
+    }
+}
+
+impl Worst {
+    fn badness(&self) -> impl Ord + use<> {
+        let verdict = self.trial.verdict();
+        let worst = self.trial.observations.iter().filter(|seen| seen.problem.severity() == verdict);
+        (verdict, worst.clone().count(), worst.map(|seen| seen.figures.badness()).max())
+    }
+
+    fn report(self, target: &Target, remedy_of: &dyn Fn(&Observation) -> Option<Arc<str>>) -> Case {
+        let observations = &self.trial.observations;
+        let of_workloads = observations.chunk_by(|one, other| one.workload == other.workload);
+        // What befell the workload says more than that its budget broke.
+        let mut worst: Vec<&Observation> = of_workloads
+            .filter_map(|observations| observations.iter().min_by_key(|seen| seen.problem == Problem::BudgetBroken))
+            .collect();
+        worst.sort_by_key(|seen| Reverse((seen.problem.severity(), seen.figures.badness())));
+        let casualty = |seen: &Observation| Casualty {
+            workload: seen.workload,
+            verdict: seen.problem.severity(),
+            figures: seen.figures,
+            cause: seen.cause.clone(),
+            remedy: remedy_of(seen),
+        };
+        let broken = observations.iter().filter(|seen| seen.problem == Problem::BudgetBroken);
+        Case {
+            target: target.name,
+            verdict: self.trial.verdict(),
+            zone: target.zone,
+            nodes: target.nodes.len(),
+            seed: self.seed,
+            workloads: worst.into_iter().map(casualty).collect(),
+            broken_budgets: broken.filter_map(|seen| seen.budget).collect(),
+            drained_after: self.trial.drained_after,
+            homeless_pods: self.trial.homeless_pods,
+            spare_nodes: self.spares.map(|spares| spares.report),
+            doubts: self
+                .trial
+                .guesses
+                .iter()
+                .map(Guess::doubt)
+                .chain(self.trial.is_cut_short.then(|| cut_short_doubt(1)))
+                .collect(),
+        }
+    }
+}
+
+impl Tracked {
+    fn report(self, targets: &[Target]) -> Finding {
+        let Observation { problem, workload, budget, figures, cause, recovery } = self.seen;
+        let others = self.targets.into_iter().filter(|target| *target != self.target);
+        Finding {
+            id: format!(
+                "{}:{workload}{}",
+                problem.name(),
+                budget.map(|budget| format!(":{budget}")).unwrap_or_default()
+            ),
+            problem,
+            verdict: problem.severity(),
+            workload,
+            budget,
+            targets: [self.target].into_iter().chain(others).map(|target| targets[target].name).collect(),
+            seeds: self.seeds,
+            figures,
+            cause,
+            recovery,
+            remedy: self.remedy,
+            remedies_tried: self.wants_remedy,
+            known: false,
+        }
+    }
+}

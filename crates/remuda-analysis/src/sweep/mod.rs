@@ -1,0 +1,92 @@
+//! Loses each node, zone or pool in turn. Each case is a whole simulation on a clone of the world at time 0.
+
+mod findings;
+pub(crate) mod placement;
+mod report;
+pub(crate) mod trial;
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+
+use rayon::prelude::*;
+use remuda_document::Diagnostic;
+use remuda_model::{Doubt, Span, count_of};
+
+use self::findings::Findings;
+use self::placement::Placement;
+pub use self::report::{Case, Casualty, Each, Fault, Figures, Finding, Problem, Remedy, SpareKind, SpareNodes, Sweep};
+use self::trial::Target;
+use crate::Setup;
+
+/// How many placements a sweep may try.
+pub const SEEDS: RangeInclusive<i64> = 1..=1000;
+
+/// Trying a remedy plays its case again several times, so how many are tried depends on how many nodes a case loses.
+const NODES_LOST_IN_REMEDIES: usize = 2000;
+/// A workload that recovers by itself gets a remedy only in a result of so few findings that it will be read.
+const FINDINGS_READ: usize = 50;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub each: Each,
+    pub fault: Fault,
+    pub remedies: bool,
+
+    pub seeds: u32,
+    /// Of each case. `None` runs it until it settles.
+    pub duration: Option<Span>,
+}
+
+/// Hears how far a sweep has come, from any thread.
+pub trait Progress: Sync {
+    fn begin(&self, _what: &'static str, _count: usize) {}
+
+    fn advance(&self) {}
+}
+
+impl Progress for () {}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { each: Each::Node, fault: Fault::Fail, remedies: true, seeds: 1, duration: None }
+    }
+}
+
+pub fn run(setup: &Setup, options: &Options, progress: &dyn Progress) -> Result<Sweep, Diagnostic> {
+    if !SEEDS.contains(&options.seeds.into()) {
+        let (fewest, most) = (SEEDS.start(), SEEDS.end());
+        return Err(Diagnostic::error(format!(
+            "a sweep tries from {fewest} to {most} seeds, and not {}",
+            options.seeds
+        )));
+    }
+    let first = Placement::new(setup, setup.seed, options)?;
+    let later = |seed: u64| (seed != first.seed).then(|| Placement::new(setup, seed, options)).transpose();
+    let targets = Target::all(first.world.cluster(), options.each)?;
+    let mut findings = Findings::default();
+    progress.begin("cases", targets.len() * options.seeds as usize);
+    for seed in (0..options.seeds).map(|nth| first.seed.wrapping_add(nth.into())) {
+        let later = later(seed)?;
+        let placement = later.as_ref().unwrap_or(&first);
+        let play = |target| placement.play(&placement.world, target).0;
+        findings.take(seed, targets.par_iter().map(play).inspect(|_| progress.advance()).collect());
+    }
+    findings.sort();
+    let mut doubts = first.doubts(&findings.guesses, findings.cut_short);
+    if options.remedies {
+        let affordable = (NODES_LOST_IN_REMEDIES * targets.len() / first.world.cluster().node_count().max(1)).max(1);
+        if let untried @ 1.. = findings.limit_remedies(affordable, FINDINGS_READ) {
+            let findings = count_of(untried, "finding");
+            doubts.0.push(Doubt::assumption(format!(
+                "no remedy was tried for the last {findings}; -n or -l narrows a sweep"
+            )));
+        }
+        progress.begin("remedies", findings.work().count());
+        for seed in BTreeSet::from_iter(findings.work()) {
+            findings.find_remedies(later(seed)?.as_ref().unwrap_or(&first), &targets, progress);
+        }
+    }
+    let (cases, findings) = findings.finish(&targets);
+    let Options { each, fault: event, seeds, .. } = *options;
+    Ok(Sweep { each, event, seeds, cases, findings, trouble_before: first.trouble_before(), doubts })
+}

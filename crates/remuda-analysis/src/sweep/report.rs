@@ -1,0 +1,242 @@
+//! What a sweep found. It serialises as `sweep -o json`.
+
+use std::sync::Arc;
+
+use remuda_model::{Doubt, Key, Patch, Severity, Sym, WorkloadKey, count_of, name_a_few};
+use serde::Serialize;
+
+use crate::Doubts;
+use crate::outcome::{Seconds, Share, TroubleBefore};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Each {
+    #[default]
+    Node,
+    Zone,
+    Pool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Fault {
+    #[default]
+    Fail,
+    Terminate,
+    Drain,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Sweep {
+    pub each: Each,
+    pub event: Fault,
+    /// How many placements were tried.
+    pub seeds: u32,
+    /// One for each target, the worst first.
+    pub cases: Vec<Case>,
+    /// The same, grouped by what went wrong. The worst first.
+    pub findings: Vec<Finding>,
+    /// What was short of pods already, and is not the doing of any failure.
+    pub trouble_before: Vec<TroubleBefore>,
+    /// Those of every case, and of the sweep itself.
+    #[serde(flatten)]
+    pub doubts: Doubts,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Case {
+    /// The name of the node, zone or pool.
+    pub target: Sym,
+    pub verdict: Severity,
+    /// Where the target is, if all in one zone.
+    pub zone: Option<Sym>,
+    /// How many nodes it is.
+    pub nodes: usize,
+    /// The seed with which `simulate` gives this case: of several, the one that did the most harm.
+    pub seed: u64,
+    /// Those that were harmed or held up a drain, the worst first. DaemonSets go with their nodes, and are left out.
+    pub workloads: Vec<Casualty>,
+    /// The budgets that the failure broke.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub broken_budgets: Vec<Key>,
+    /// How long the drain took, if it completed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drained_after: Option<Seconds>,
+    /// Pods that were left with nowhere to go.
+    pub homeless_pods: usize,
+    /// The nodes that would have given them room, where that was tried and worked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spare_nodes: Option<SpareNodes>,
+    /// Those that its own run raised.
+    #[serde(skip)]
+    pub doubts: Vec<Doubt>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Casualty {
+    /// A lone pod is `namespace/Pod/name`.
+    pub workload: WorkloadKey,
+    pub verdict: Severity,
+    #[serde(flatten)]
+    pub figures: Figures,
+    pub cause: Arc<str>,
+    /// The summary of its worst finding's remedy.
+    pub remedy: Option<Arc<str>>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SpareNodes {
+    pub count: u32,
+    /// How many like each existing node.
+    pub like: Vec<SpareKind>,
+    /// Null if any of them has no known price.
+    pub usd_per_hour: Option<f64>,
+    /// Pods that no number of nodes would help, as when their volume is in the lost zone.
+    pub still_homeless: usize,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SpareKind {
+    pub node: Sym,
+    pub count: u32,
+    pub instance_type: Option<Sym>,
+    pub zone: Option<Sym>,
+}
+
+/// From the worst to the mildest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Problem {
+    /// The target is a single point of failure for the workload.
+    Outage,
+    DrainHangs,
+    /// Its replacement pods have nowhere to go.
+    NoRoom,
+    /// Its pods never come back, for another reason.
+    NeverRecovers,
+    BudgetBroken,
+    /// It is short of pods for a while.
+    Degraded,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Finding {
+    /// The problem and its subject. It names no node, so it stays the same when pods move. `--baseline` compares these.
+    pub id: String,
+    pub problem: Problem,
+    pub verdict: Severity,
+    pub workload: WorkloadKey,
+    pub budget: Option<Key>,
+    /// Every target whose loss shows it, the worst of them first.
+    pub targets: Vec<Sym>,
+    /// In how many of the seeds it appears.
+    pub seeds: u32,
+    /// In the worst case.
+    #[serde(flatten)]
+    pub figures: Figures,
+    pub cause: Arc<str>,
+    /// The time to recover, split by cause.
+    pub recovery: Vec<Share>,
+    pub remedy: Option<Remedy>,
+    /// Remedies were looked for, whether or not one was found.
+    pub remedies_tried: bool,
+    /// The baseline has it too.
+    pub known: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Figures {
+    pub desired: u32,
+    pub min_serving: u32,
+    pub down_seconds: Seconds,
+    pub recovered_after: Option<Seconds>,
+}
+
+/// A change that was tried on a copy of the cluster.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Remedy {
+    pub summary: Arc<str>,
+    /// Whether the finding goes. If not, this is the change that eased it most.
+    pub cures: bool,
+    pub patches: Vec<Patch>,
+    /// Each a list of words. They apply the patches, and do what is no patch.
+    pub commands: Vec<Vec<String>>,
+    /// The workload's worst case with the change, over the targets that then hold its pods.
+    pub after: Figures,
+    pub verdict_after: Severity,
+}
+
+impl Each {
+    pub fn name(self) -> &'static str {
+        match self {
+            Each::Node => "node",
+            Each::Zone => "zone",
+            Each::Pool => "pool",
+        }
+    }
+}
+
+impl Fault {
+    /// As in `losing worker-1`.
+    pub fn gerund(self) -> &'static str {
+        match self {
+            Fault::Fail => "losing",
+            Fault::Terminate => "terminating",
+            Fault::Drain => "draining",
+        }
+    }
+}
+
+impl Problem {
+    pub fn severity(self) -> Severity {
+        match self {
+            Problem::Outage => Severity::Outage,
+            Problem::DrainHangs | Problem::NoRoom | Problem::NeverRecovers => Severity::Stuck,
+            Problem::BudgetBroken | Problem::Degraded => Severity::Degraded,
+        }
+    }
+
+    /// As JSON has it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Problem::Outage => "outage",
+            Problem::DrainHangs => "drainHangs",
+            Problem::NoRoom => "noRoom",
+            Problem::NeverRecovers => "neverRecovers",
+            Problem::BudgetBroken => "budgetBroken",
+            Problem::Degraded => "degraded",
+        }
+    }
+
+    /// A heading for the findings of this problem.
+    pub fn title(self) -> &'static str {
+        match self {
+            Problem::Outage => "Single points of failure",
+            Problem::DrainHangs => "Drains that hang",
+            Problem::NoRoom => "Pods with nowhere to go",
+            Problem::NeverRecovers => "Pods that never come back",
+            Problem::BudgetBroken => "Budgets that break",
+            Problem::Degraded => "Short of pods for a while",
+        }
+    }
+}
+
+impl SpareNodes {
+    /// `3 more nodes at $0.58 an hour (2 m5.xlarge in us-east-1b and 1 m5.xlarge in us-east-1c)`.
+    pub fn summary(&self) -> String {
+        let kinds = self.like.iter().map(|kind| {
+            let what = kind.instance_type.map_or_else(|| format!("like {}", kind.node), |name| name.to_string());
+            format!("{} {what}{}", kind.count, kind.zone.map(|zone| format!(" in {zone}")).unwrap_or_default())
+        });
+        let price = self.usd_per_hour.map(|usd| format!(" at ${usd:.2} an hour")).unwrap_or_default();
+        format!("{}{price} ({})", count_of(self.count as usize, "more node"), name_a_few(kinds))
+    }
+}

@@ -1,0 +1,225 @@
+//! One case: a fault, played on a clone, and what came of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use remuda_document::Diagnostic;
+use remuda_engine::drain::DrainOptions;
+use remuda_model::{Cluster, Key, Node, Severity, Span, Sym, WorkloadKey};
+use remuda_sim::scenario::{NodeStep, Nodes};
+use remuda_sim::{Ending, Step, World};
+
+use super::placement::{Placement, harmed};
+use super::{Each, Fault, Figures, Problem};
+use crate::advice::spare::homeless;
+use crate::doubt::Guess;
+use crate::outcome::{DrainEnd, DrainOutcome, Obstacle, Seconds, Share, WorkloadOutcome};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Target {
+    pub each: Each,
+    pub name: Sym,
+    pub zone: Option<Sym>,
+    pub nodes: Vec<Sym>,
+}
+
+impl Target {
+    /// By name.
+    pub(crate) fn all(cluster: &Cluster, each: Each) -> Result<Vec<Target>, Diagnostic> {
+        let mut targets: BTreeMap<Sym, Target> = BTreeMap::new();
+        for (node, name) in cluster.nodes().filter_map(|(_, node)| Some((node, each.of(node)?))) {
+            let target = targets.entry(name).or_insert(Target { each, name, zone: node.zone(), nodes: Vec::new() });
+            target.zone = target.zone.filter(|zone| node.zone() == Some(*zone));
+            target.nodes.push(node.name);
+        }
+        let hint = match each {
+            Each::Node => "give the nodes with -f, or make some with --nodes",
+            Each::Zone => {
+                "nodes get their zone from the label topology.kubernetes.io/zone, or from --nodes N --zones Z"
+            }
+            Each::Pool => "nodes get their pool from the label remuda.dev/pool, or the like label of their cloud",
+        };
+        match targets.is_empty() {
+            true => Err(Diagnostic::error(format!("the cluster has no {} to lose", each.name())).hint(hint)),
+            false => Ok(targets.into_values().collect()),
+        }
+    }
+
+    pub(crate) fn step(&self, step: NodeStep) -> Step {
+        let nodes = match self.each {
+            Each::Node => Nodes::Node(self.name),
+            Each::Zone => Nodes::Zone(self.name),
+            Each::Pool => Nodes::Pool(self.name),
+        };
+        Step::on(nodes, step)
+    }
+}
+
+impl Each {
+    /// The name of the target that a node belongs to.
+    pub(crate) fn of(self, node: &Node) -> Option<Sym> {
+        match self {
+            Each::Node => Some(node.name),
+            Each::Zone => node.zone(),
+            Each::Pool => node.pool,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Trial {
+    /// By workload, the worst problem of each first.
+    pub observations: Vec<Observation>,
+    pub drained_after: Option<Seconds>,
+    pub homeless_pods: usize,
+    pub guesses: BTreeSet<Guess>,
+    pub is_cut_short: bool,
+}
+
+/// One problem of one workload, in one case.
+#[derive(Clone, Debug)]
+pub(crate) struct Observation {
+    pub problem: Problem,
+    pub workload: WorkloadKey,
+    pub budget: Option<Key>,
+    pub figures: Figures,
+    pub cause: Arc<str>,
+    pub recovery: Vec<Share>,
+}
+
+impl Observation {
+    /// One way of being stuck is no cure for another.
+    pub(crate) fn is_like(&self, other: &Observation) -> bool {
+        (self.problem, self.budget) == (other.problem, other.budget)
+            || [self, other].iter().all(|seen| seen.problem.severity() == Severity::Stuck)
+    }
+
+    /// In the order of the names as they print.
+    pub(super) fn order(&self) -> (String, Problem, Option<String>) {
+        (self.workload.to_string(), self.problem, self.budget.map(|budget| budget.to_string()))
+    }
+}
+
+impl Trial {
+    pub(crate) fn verdict(&self) -> Severity {
+        self.observations.iter().map(|seen| seen.problem.severity()).max().unwrap_or_default()
+    }
+}
+
+impl Figures {
+    /// The greater, the worse.
+    pub(crate) fn badness(&self) -> impl Ord + use<> {
+        let never = Seconds(Span(i64::MAX));
+        // The downtime of what never recovers tells only when its run ended.
+        let (recovered, down) = self.recovered_after.map_or((never, never), |after| (after, self.down_seconds));
+        (recovered, down, self.desired.saturating_sub(self.min_serving))
+    }
+
+    pub(crate) fn unharmed(desired: u32) -> Figures {
+        Figures {
+            desired,
+            min_serving: desired,
+            down_seconds: Seconds::default(),
+            recovered_after: Some(Seconds::default()),
+        }
+    }
+}
+
+impl Placement<'_> {
+    /// Gives the world as it ends, too.
+    pub(crate) fn play(&self, start: &World, target: &Target) -> (Trial, World) {
+        self.play_then(start, target, |_| {})
+    }
+
+    /// `respond` may act once the fault has struck.
+    pub(crate) fn play_then(&self, start: &World, target: &Target, respond: impl FnOnce(&mut World)) -> (Trial, World) {
+        let mut world = start.clone();
+        let step = match self.options.fault {
+            Fault::Fail => NodeStep::Fail { pods_keep_running: false },
+            Fault::Terminate => NodeStep::Terminate,
+            Fault::Drain => NodeStep::Drain(DrainOptions::default()),
+        };
+        // It is refused only if the target has no node left, and then there is nothing to lose.
+        let _ = world.play(&target.step(step));
+        respond(&mut world);
+        let ending = self.options.run_out(&mut world, start);
+        (self.examine(start, &world, ending), world)
+    }
+
+    fn examine(&self, start: &World, world: &World, ending: Ending) -> Trial {
+        let harmed: BTreeMap<_, _> = harmed(world).map(|workload| (workload.workload, workload)).collect();
+        let by_the_fault = harmed.values().filter(|workload| !self.was_doomed(workload));
+        let mut observations: Vec<_> = by_the_fault.flat_map(|workload| observations_of(workload, start)).collect();
+        let mut observe = |problem, workload: WorkloadKey, budget, cause: &str| {
+            // One that lost no pod may never have had them all.
+            let unharmed =
+                || Some(figures(&WorkloadOutcome::of(world, world.cluster().workload_id(&workload)?)?, start));
+            let figures =
+                harmed.get(&workload).map(|it| figures(it, start)).or_else(unharmed).unwrap_or(Figures::unharmed(0));
+            observations.push(Observation {
+                problem,
+                workload,
+                budget,
+                figures,
+                cause: cause.into(),
+                recovery: Vec::new(),
+            });
+        };
+        for broken in world.record().budgets.iter().filter(|broken| !self.broken_anyway.contains(&broken.budget)) {
+            let cause = format!("{} healthy, of the {} that it asks for", broken.min_healthy, broken.desired_healthy);
+            observe(Problem::BudgetBroken, broken.workload, Some(broken.budget), &cause);
+        }
+        let drains = DrainOutcome::all(world);
+        for blocker in
+            drains.iter().filter(|drain| drain.state != DrainEnd::Completed).flat_map(|drain| &drain.blockers)
+        {
+            let alone = || WorkloadKey::new(&blocker.pod.namespace, "Pod", &blocker.pod.name);
+            observe(Problem::DrainHangs, blocker.workload.unwrap_or_else(alone), blocker.budget, &blocker.reason);
+        }
+        observations.retain(|seen| self.chosen.includes(seen.workload));
+        observations.sort_by_cached_key(Observation::order);
+        observations.dedup_by_key(|seen| (seen.workload, seen.problem, seen.budget));
+        let took = drains.iter().map(|drain| drain.took().filter(|_| drain.state == DrainEnd::Completed));
+        Trial {
+            observations,
+            drained_after: took.collect::<Option<Vec<_>>>().and_then(|spans| spans.into_iter().max()).map(Seconds),
+            homeless_pods: homeless(start.cluster(), world.cluster()).count(),
+            guesses: self.premises.guesses_used(world, &self.chosen),
+            is_cut_short: ending == Ending::EventLimit,
+        }
+    }
+}
+
+fn observations_of(workload: &WorkloadOutcome, start: &World) -> Vec<Observation> {
+    let Some(harm) = workload.harm.as_ref().filter(|_| !workload.is_tied_to_node()) else { return Vec::new() };
+    let lasting = harm.stuck.as_ref().and_then(|stuck| match stuck.reason {
+        Obstacle::NoRoom => Some(Problem::NoRoom),
+        Obstacle::Unfinished => None,
+        _ => Some(Problem::NeverRecovers),
+    });
+
+    let outage = (harm.outage && workload.is_service()).then_some(Problem::Outage);
+    let passing = (outage.is_none() && lasting.is_none()).then_some(Problem::Degraded);
+    let (figures, cause): (_, Arc<str>) = (figures(workload, start), harm.cause().into());
+    let seen = |problem| Observation {
+        problem,
+        workload: workload.workload,
+        budget: None,
+        figures,
+        cause: cause.clone(),
+        recovery: harm.recovery.clone(),
+    };
+    [outage, lasting, passing].into_iter().flatten().map(seen).collect()
+}
+
+/// Of the time since `start`, which a remedy's own rollout came before.
+fn figures(workload: &WorkloadOutcome, start: &World) -> Figures {
+    let since = Seconds(start.now() - start.origin());
+    let counts = workload.serving_over_time.iter().filter(|(at, _)| *at >= since);
+    Figures {
+        desired: workload.wanted(),
+        min_serving: counts.map(|(_, serving)| *serving).min().unwrap_or(workload.min_serving),
+        down_seconds: workload.down_seconds,
+        recovered_after: workload.recovered_after,
+    }
+}

@@ -1,0 +1,3 @@
+//! Stand-ins for kube-controller-manager's controllers, but for those that the engine has.
+
+pub(crate) mod pod_gc;

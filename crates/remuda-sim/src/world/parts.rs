@@ -1,0 +1,45 @@
+//! The one list of what stands in for the rest of Kubernetes, and for the cloud.
+
+use remuda_model::Cluster;
+
+use crate::Part;
+use crate::cloud::Cloud;
+use crate::controllers::pod_gc::PodGc;
+use crate::kubelet::Kubelets;
+use crate::workloads::Workloads;
+
+macro_rules! parts {
+    ($($name:ident: $part:ty,)*) => {
+        #[derive(Clone, Debug)]
+        pub(super) struct Parts {
+            $(pub $name: $part,)*
+        }
+
+        const COUNT: usize = [$(stringify!($name)),*].len();
+
+        impl Parts {
+            pub(super) fn each(&self) -> [&dyn Part; COUNT] {
+                [$(&self.$name),*]
+            }
+
+            pub(super) fn each_mut(&mut self) -> [&mut dyn Part; COUNT] {
+                [$(&mut self.$name),*]
+            }
+        }
+    };
+}
+
+// In the order in which they act in a round.
+parts! {
+    kubelets: Kubelets,
+    cloud: Cloud,
+    pod_gc: PodGc,
+    workloads: Workloads,
+}
+
+impl Parts {
+    /// These two have brought the cluster to rest.
+    pub(super) fn new(cluster: &Cluster, kubelets: Kubelets, workloads: Workloads) -> Parts {
+        Parts { kubelets, cloud: Cloud::new(cluster), pod_gc: PodGc::default(), workloads }
+    }
+}

@@ -1,0 +1,7 @@
+//! Answers in words, for people and for other programs. A renderer judges nothing.
+
+pub(crate) mod html;
+pub(crate) mod json;
+pub(crate) mod junit;
+pub(crate) mod markdown;
+pub(crate) mod text;

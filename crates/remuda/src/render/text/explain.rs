@@ -1,0 +1,160 @@
+//! Why a pod fits or not, with the nodes folded by cause.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+
+use remuda_analysis::advice::{Suggestion, hint};
+use remuda_engine::capacity::{NodeExplanation, PodExplanation};
+use remuda_engine::schedule::{Explanation, Rejection};
+use remuda_model::{Cluster, PodId, Sym, count_of, name_a_few};
+
+use super::outcome::render_notes;
+use super::words::agree;
+use super::{Page, Tone};
+use remuda_analysis::explain::{Answer, PodAnswer, Scene};
+
+/// How many kinds of pending pod are explained, unless the page is verbose.
+const KINDS_SHOWN: usize = 20;
+
+pub(crate) fn render(page: &mut Page, scene: &Scene, answer: &Answer) {
+    match answer {
+        Answer::Node(node) => render_node(page, node),
+        Answer::Pod(_) => render_pods(page, scene, answer.pods()),
+        Answer::Pending(pods) if pods.is_empty() => match scene.has_pods_in_scope() {
+            true => page.line(Tone::Good, "No pod is pending."),
+            false => page.line(Tone::Wary, "No pod is pending, since there is none at all to report on."),
+        },
+        Answer::Pending(pods) => {
+            let count = format!("{} {} pending.", count_of(pods.len(), "pod"), agree(pods.len(), "is", "are"));
+            page.line(Tone::Strong, &count);
+            render_pods(page, scene, pods);
+        }
+    }
+    page.gap();
+    render_notes(page, &scene.doubts);
+}
+
+fn render_pods(page: &mut Page, scene: &Scene, pods: &[PodId]) {
+    let (kinds, more) = page.shorten(kinds_of(&scene.cluster, pods), KINDS_SHOWN);
+    for (pod, alike) in kinds {
+        if let Some(answer) = scene.explain(pod) {
+            render_pod(page, &answer, alike);
+        }
+    }
+    page.gap();
+    if let Some(more) = more {
+        page.line(Tone::Quiet, &more);
+    }
+}
+
+/// The first of each set of pods that must get the same answer, and how many more there are.
+fn kinds_of(cluster: &Cluster, pods: &[PodId]) -> Vec<(PodId, usize)> {
+    let (mut kinds, mut places) = (Vec::<(PodId, usize)>::new(), HashMap::new());
+    for (id, pod) in pods.iter().filter_map(|id| Some((*id, cluster.pod(*id)?))) {
+        let at = *places.entry((cluster.cohort_of(id), pod.pinned_to, pod.nominated, pod.gated)).or_insert(kinds.len());
+        match kinds.get_mut(at) {
+            Some((_, alike)) => *alike += 1,
+            None => kinds.push((id, 0)),
+        }
+    }
+    kinds
+}
+
+fn render_node(page: &mut Page, node: &NodeExplanation) {
+    page.line(if node.can_drain() { Tone::Good } else { Tone::Bad }, &node.to_string());
+    page.gap();
+    let mut pods: Vec<&PodExplanation> = node.pods.iter().collect();
+    pods.sort_by_key(|pod| (pod.blocks_drain.is_none(), pod.blocks_scale_down.is_none(), pod.stays));
+    let row = |pod: &&PodExplanation| {
+        let verdict = |blocks: bool| if blocks { "blocks" } else { "" }.to_owned();
+        let (drain, scale_down) = (pod.blocks_drain.is_some(), pod.blocks_scale_down.is_some());
+        let tone = if drain || scale_down { Tone::Wary } else { Tone::Plain };
+        (tone, [pod.pod.to_string(), verdict(drain), verdict(scale_down), pod.to_string()])
+    };
+    page.table(["POD", "DRAIN", "SCALE-DOWN", "WHY"], 40, pods.iter().map(row).collect());
+    page.gap();
+    page.labelled(Tone::Wary, "also", 5, node.keeps.iter().skip(1).map(|keep| format!("scale-down keeps it: {keep}")));
+    let advice =
+        |pod: &&PodExplanation| Some(format!("{}: {}", pod.pod.name, hint::for_blocker(pod.blocks_drain.as_ref()?)));
+    page.labelled(Tone::Good, "try", 5, pods.iter().filter_map(advice));
+}
+
+/// `alike` is how many more pods have the same answer.
+fn render_pod(page: &mut Page, PodAnswer { pod, suggestions, pools }: &PodAnswer, alike: usize) {
+    page.gap();
+    let (tone, verdict) = verdict(pod);
+    let more =
+        if alike == 0 { String::new() } else { format!(" The same goes for {} like it.", count_of(alike, "more pod")) };
+    page.line(tone, &format!("{} {verdict}{more}", pod.pod));
+    page.gap();
+    page.table(["NODES", "WHICH", "WHY NOT"], 12, causes(&pod.rejected));
+    page.gap();
+    page.table(["FITS", "SCORE", "FROM"], 5, scores(pod));
+    page.gap();
+    if let Some((node, victims)) = &pod.preemption {
+        page.labelled(Tone::Wary, "next", 1, [format!("it will preempt {} on {node}", name_a_few(victims))]);
+    }
+    let growth = pools.iter().map(|(pool, why)| match why {
+        Some(why) => format!("{pool} would not grow for it: {why}"),
+        None => format!("{pool} would grow for it"),
+    });
+    page.labelled(Tone::Wary, "pool", 8, growth);
+    for (at, suggestion) in suggestions.iter().enumerate() {
+        page.labelled(Tone::Good, if at == 0 { "try" } else { "or" }, 1, [describe(suggestion)]);
+        suggestion.fixes.iter().filter_map(|fix| fix.command()).for_each(|words| page.command(10, &words));
+    }
+    page.labelled(Tone::Quiet, "event", 1, pod.message.clone());
+}
+
+fn verdict(pod: &Explanation) -> (Tone, String) {
+    let nodes = count_of(pod.feasible.len() + pod.rejected.len(), "node");
+    let fit = format!("{} of {nodes}", pod.feasible.len());
+    match (pod.node, pod.feasible.is_empty()) {
+        (Some(node), false) => (Tone::Good, format!("is on {node}. Made again, it would fit {fit}.")),
+        (Some(node), true) => (Tone::Wary, format!("is on {node}. Made again, it would fit {fit}.")),
+        (None, _) if pod.gated => {
+            (Tone::Wary, format!("waits for its scheduling gates. Without them it would fit {fit}."))
+        }
+        (None, false) => (Tone::Good, format!("fits {fit}.")),
+        (None, true) => (Tone::Bad, format!("fits {fit}.")),
+    }
+}
+
+/// A row for each cause, the commonest first. A node is in the row of each reason that it gives.
+fn causes(rejected: &[(Sym, Vec<Rejection>)]) -> Vec<(Tone, [String; 3])> {
+    let mut by_cause: BTreeMap<String, Vec<(Sym, Rejection)>> = BTreeMap::new();
+    for (node, rejections) in rejected {
+        rejections.iter().for_each(|rejection| by_cause.entry(rejection.gist()).or_default().push((*node, *rejection)));
+    }
+    let mut causes: Vec<_> = by_cause.into_iter().collect();
+    causes.sort_by_key(|(_, nodes)| Reverse(nodes.len()));
+    let row = |(gist, nodes): (String, Vec<(Sym, Rejection)>)| {
+        let nearest = nodes.iter().min_by_key(|(_, rejection)| rejection.shortfall());
+        let why = match nearest {
+            Some((_, first)) if nodes.iter().all(|(_, rejection)| rejection == first) => first.to_string(),
+            Some((node, rejection)) => format!("{gist}; the nearest is {node}: {rejection}"),
+            None => gist,
+        };
+        (Tone::Plain, [nodes.len().to_string(), name_a_few(nodes.iter().map(|(node, _)| node)), why])
+    };
+    causes.into_iter().map(row).collect()
+}
+
+fn scores(pod: &Explanation) -> Vec<(Tone, [String; 3])> {
+    let mut feasible: Vec<_> = pod.feasible.iter().collect();
+    feasible.sort_by_key(|(_, score)| Reverse(score.total()));
+    let rows = feasible.into_iter().map(|(node, score)| {
+        let parts =
+            score.plugins().filter(|(_, points)| *points != 0).map(|(plugin, points)| format!("{plugin} {points}"));
+        (Tone::Plain, [node.to_string(), score.total().to_string(), parts.collect::<Vec<_>>().join(", ")])
+    });
+    rows.collect()
+}
+
+fn describe(suggestion: &Suggestion) -> String {
+    let fixes = suggestion.fixes.iter().map(ToString::to_string).collect::<Vec<_>>().join(", and ");
+    match suggestion.node {
+        Some(node) => format!("{fixes}. {} it fits {node}", agree(suggestion.fixes.len(), "Then", "With all that")),
+        None => fixes,
+    }
+}

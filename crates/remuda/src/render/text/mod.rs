@@ -1,0 +1,15 @@
+//! Results as text for a person. The answer comes first, like things are folded together, and each harm has its cause.
+
+pub(crate) mod agent;
+mod clause;
+mod echoes;
+pub(crate) mod explain;
+pub(crate) mod headline;
+pub(crate) mod outcome;
+mod page;
+pub(crate) mod sweep;
+pub(crate) mod timeline;
+pub(crate) mod words;
+mod wrap;
+
+pub(crate) use self::page::{Page, Tone};
