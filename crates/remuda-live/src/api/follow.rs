@@ -1,7 +1,7 @@
 //! Keeps up with one kind: a list, then one watch after another.
 //!
 //! A stalled watch looks just like a quiet one. So each watch is asked to end after a few seconds, and only its end
-//! proves that nothing was missed.
+//! proves that nothing was missed. `kube`'s watcher gives no such proof of freshness, so this loop is written by hand.
 
 use std::time::{Duration, Instant};
 
@@ -17,7 +17,7 @@ use super::{Api, ApiError, Kind, Request, documents};
 const LONGEST_WAIT: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Pace {
+pub(crate) struct WatchTiming {
     /// How long one watch lasts, in whole seconds.
     pub(crate) round: Duration,
     /// How long one may take before it is given up on.
@@ -38,7 +38,7 @@ pub(crate) struct Feed<T, F> {
     pub(crate) api: Api,
     pub(crate) kind: Kind,
     pub(crate) namespace: &'static str,
-    pub(crate) pace: Pace,
+    pub(crate) timing: WatchTiming,
     /// Is told whether the object was deleted.
     pub(crate) convert: F,
     pub(crate) outbox: Sender<(Kind, News<T>)>,
@@ -91,7 +91,7 @@ impl<T, F: Fn(&Sharing, Value, bool) -> T> Feed<T, F> {
     }
 
     async fn watch(&self, version: &mut String) -> Result<(), ApiError> {
-        let (began, Pace { round, patience }) = (Instant::now(), self.pace);
+        let (began, WatchTiming { round, patience }) = (Instant::now(), self.timing);
         tokio::time::timeout(patience, self.stream(version)).await.map_err(|_| ApiError::too_slow(patience))??;
         self.tell(News::CurrentAsOf(Instant::now().min(began + round))).await;
         // A server that ends watches at once must not be asked in a tight loop.
@@ -100,7 +100,7 @@ impl<T, F: Fn(&Sharing, Value, bool) -> T> Feed<T, F> {
     }
 
     async fn stream(&self, version: &mut String) -> Result<(), ApiError> {
-        let seconds = self.pace.round.as_secs().to_string();
+        let seconds = self.timing.round.as_secs().to_string();
         let query = [
             ("watch", "1"),
             ("allowWatchBookmarks", "true"),

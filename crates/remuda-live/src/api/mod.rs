@@ -17,7 +17,7 @@ use serde_json::Value as Json;
 
 pub use self::connection::Connection;
 pub use self::error::ApiError;
-pub(crate) use self::follow::{Feed, News, Pace};
+pub(crate) use self::follow::{Feed, News, WatchTiming};
 use self::session::Session;
 use crate::Failure;
 use crate::metrics::METRICS;

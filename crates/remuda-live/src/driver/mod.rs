@@ -1,60 +1,37 @@
 //! The live driver: watches feed the engine, and its actions become requests. It decides nothing.
 
-mod adoption;
-mod description;
-mod dry_run;
-mod election;
-mod events;
-mod footing;
-mod freshness;
-mod guards;
-mod job;
-mod labels;
+mod leader;
 mod machines;
 mod options;
-mod outbox;
-mod owners;
-mod ownership;
-mod pool_status;
-mod requests;
-mod rivals;
-mod seen;
-mod stamps;
-mod survey;
-mod taint_times;
-mod targets;
+mod preflight;
 mod term;
 mod view;
+mod writes;
 
-use std::pin::{Pin, pin};
+use std::pin::pin;
 use std::sync::Arc;
-use std::time::Duration;
 
 use remuda_document::Diagnostic;
 use tokio::signal::unix::{SignalKind, signal};
 
-use self::election::Election;
+use self::leader::rivals;
 pub use self::options::Options;
-pub(crate) use self::requests::taint_json;
-use self::seen::Reader;
 use self::term::Term;
+use self::view::seen::Reader;
+pub(crate) use self::writes::requests::taint_json;
 use crate::api::{Api, Fence, Kind};
-use crate::metrics::METRICS;
 use crate::provider::{Provider, ProviderChoice, Simulated};
 use crate::{Failure, health};
 
-/// For each of the two steps of a clean stop.
-const LONGEST_FAREWELL: Duration = Duration::from_secs(4);
-
 /// What a term reaches the world through.
-struct Links {
+pub(crate) struct Clients {
     api: Api,
     pools: Api,
     provider: Option<Arc<dyn Provider>>,
     reader: Reader,
 }
 
-impl Links {
+impl Clients {
     fn api_for(&self, kind: Kind) -> &Api {
         if kind == Kind::AWSNodePool { &self.pools } else { &self.api }
     }
@@ -62,19 +39,19 @@ impl Links {
 
 /// Runs until SIGTERM or SIGINT. The provider is needed only for the autoscaler.
 pub fn run_controllers(options: &Options, provider: Option<ProviderChoice>) -> Result<(), Failure> {
-    guards::check_options(options, provider.is_some())?;
+    preflight::check_options(options, provider.is_some())?;
     crate::block_on(async {
         let (mut stop, fence) = (pin!(stop_signal()?), Fence::default());
-        let links = tokio::select! {
-            links = prepare(options, provider, &fence) => links?,
+        let clients = tokio::select! {
+            clients = prepare(options, provider, &fence) => clients?,
             () = &mut stop => return Ok(()),
         };
         if options.dry_run {
             tracing::info!("this is a dry run: nothing will be written");
-            let mut term = Term::start(options, &links);
+            let mut term = Term::start(options, &clients);
             tokio::select! { () = term.run() => {}, () = stop => {} }
         } else {
-            lead(options, &links, Election::new(&links.api, options, fence), stop).await?;
+            leader::lead(options, &clients, fence, stop).await?;
         }
         tracing::info!("stopped");
         Ok(())
@@ -82,7 +59,7 @@ pub fn run_controllers(options: &Options, provider: Option<ProviderChoice>) -> R
 }
 
 /// The fence opens only through an election, so a dry run cannot write.
-async fn prepare(options: &Options, provider: Option<ProviderChoice>, fence: &Fence) -> Result<Links, Failure> {
+async fn prepare(options: &Options, provider: Option<ProviderChoice>, fence: &Fence) -> Result<Clients, Failure> {
     let api = Api::connect(&options.connection).await?.writing(Some(fence.clone()));
     let pools = match &options.pools {
         Some(connection) => Api::connect(connection).await?.writing(Some(fence.clone())),
@@ -96,47 +73,12 @@ async fn prepare(options: &Options, provider: Option<ProviderChoice>, fence: &Fe
         Some(ProviderChoice::Other(make)) => Some(make.await?),
         None => None,
     };
-    let links = Links { api, pools, provider, reader: Reader { cluster_name: options.cluster_name } };
-    guards::check_access(options, &links).await?;
-    rivals::refuse_to_start(options, &links.api).await?;
+    let clients = Clients { api, pools, provider, reader: Reader { cluster_name: options.cluster_name } };
+    preflight::check_access(options, &clients).await?;
+    rivals::refuse_to_start(options, &clients.api).await?;
     let controllers = options.controllers().collect::<Vec<_>>().join(",");
-    tracing::info!(server = links.api.server(), controllers, version = env!("CARGO_PKG_VERSION"), "started");
-    Ok(links)
-}
-
-/// Each term starts from a fresh list, so it sees all that the last leader did.
-async fn lead(
-    options: &Options,
-    links: &Links,
-    mut election: Election,
-    mut stop: Pin<&mut impl Future<Output = ()>>,
-) -> Result<(), Failure> {
-    loop {
-        tokio::select! {
-            won = election.win() => won.map_err(|error| links.api.failure("take the leases", &error))?,
-            () = &mut stop => break,
-        }
-        tracing::info!("leading");
-        METRICS.leader.set(1);
-        let mut term = Term::start(options, links);
-        let is_stopping = tokio::select! {
-            biased;
-            () = election.keep() => false,
-            () = &mut stop => true,
-            () = term.run() => true,
-        };
-        METRICS.leader.set(0);
-        if !is_stopping {
-            tracing::warn!("the leases are lost, so this replica has stopped acting");
-        } else if tokio::time::timeout(LONGEST_FAREWELL, term.finish()).await.is_ok() {
-            break;
-        } else {
-            // A write may still be on its way, so the leases are left to run out.
-            return Ok(());
-        }
-    }
-    let _ = tokio::time::timeout(LONGEST_FAREWELL, election.resign()).await;
-    Ok(())
+    tracing::info!(server = clients.api.server(), controllers, version = env!("CARGO_PKG_VERSION"), "started");
+    Ok(clients)
 }
 
 pub fn stop_signal() -> Result<impl Future<Output = ()>, Failure> {

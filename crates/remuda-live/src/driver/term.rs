@@ -10,14 +10,15 @@ use remuda_model::{Change, NodeEvent, PodEvent, Sym, names};
 use tokio::sync::mpsc::{self, Receiver};
 use tokio::task::JoinSet;
 
-use super::description::Notice;
-use super::freshness::{self, Freshness};
-use super::machines::{Machines, Returned};
-use super::outbox::{Outbox, Outcome};
-use super::seen::{Row, Seen};
-use super::targets::target_of;
+use super::leader::rivals;
+use super::machines::{Completed, Machines};
 use super::view::View;
-use super::{Links, Options, rivals};
+use super::view::freshness::{self, Freshness};
+use super::view::seen::{Row, Seen};
+use super::view::targets::target_of;
+use super::writes::description::Event;
+use super::writes::{Outbox, Outcome};
+use super::{Clients, Options};
 use crate::api::{Feed, Fence, Kind, NODE_LEASES, News};
 use crate::clock::{Clock, duration};
 use crate::metrics::METRICS;
@@ -32,7 +33,7 @@ const MOST_ROUNDS: usize = 4;
 
 pub(super) struct Term<'a> {
     options: &'a Options,
-    links: &'a Links,
+    clients: &'a Clients,
     clock: Clock,
     view: View,
     freshness: Freshness,
@@ -55,33 +56,34 @@ struct Part {
 }
 
 impl<'a> Term<'a> {
-    pub(super) fn start(options: &'a Options, links: &'a Links) -> Term<'a> {
-        let (kinds, pace) = (options.kinds(), freshness::pace(options.settings.lifecycle.node_monitor_grace_period));
+    pub(super) fn start(options: &'a Options, clients: &'a Clients) -> Term<'a> {
+        let (kinds, timing) =
+            (options.kinds(), freshness::watch_timing(options.settings.lifecycle.node_monitor_grace_period));
         let ((sender, inbox), mut background) = (mpsc::channel(INBOX), JoinSet::new());
         for &kind in &kinds {
-            let (api, reader) = (links.api_for(kind).clone(), links.reader);
+            let (api, reader) = (clients.api_for(kind).clone(), clients.reader);
             let namespace = if kind == Kind::Lease { NODE_LEASES } else { "" };
             let convert =
                 move |sharing: &Sharing, object: remuda_document::Value, gone| reader.read(kind, sharing, object, gone);
-            background.spawn(Feed { api, kind, namespace, pace, convert, outbox: sender.clone() }.run());
+            background.spawn(Feed { api, kind, namespace, timing, convert, outbox: sender.clone() }.run());
         }
-        if let Some(provider) = links.provider.clone().filter(|_| !options.dry_run) {
+        if let Some(provider) = clients.provider.clone().filter(|_| !options.dry_run) {
             background.spawn(async move { provider.tend().await });
         }
-        let alone = rivals::keep_looking(options, &links.api).map(|(alone, looking)| {
+        let alone = rivals::keep_looking(options, &clients.api).map(|(alone, looking)| {
             background.spawn(looking);
             alone
         });
         let mut view = View::default();
-        view.ownership.has_provider = links.provider.is_some();
+        view.ownership.has_provider = clients.provider.is_some();
         view.dates_taints = options.enabled.taint_eviction;
         view.cluster.set_instance_types(options.instance_types.clone());
-        (view.pulses, view.keeps_pool_status) =
+        (view.heartbeats, view.keeps_pool_status) =
             (options.enabled.node_lifecycle.then(Default::default), options.dry_run);
         let period =
             duration(options.settings.autoscaler.scan_interval).clamp(Duration::from_secs(1), Duration::from_secs(30));
         let mut outbox = Outbox::default();
-        outbox.machines = links.provider.clone().map(|provider| Machines::new(provider, period));
+        outbox.machines = clients.provider.clone().map(|provider| Machines::new(provider, period));
         outbox.dry_run = options.dry_run.then(Default::default);
         let part = |enabled| Part { engine: Engine::new(enabled, options.seed), is_running: false };
         let mut core = part(Enabled { autoscaler: false, ..options.enabled });
@@ -90,8 +92,20 @@ impl<'a> Term<'a> {
             scheduler.keep_messages_current();
         }
         let autoscaler = part(Enabled { autoscaler: options.enabled.autoscaler, ..Enabled::default() });
-        let (clock, freshness) = (Clock::start(), Freshness::new(&kinds, pace));
-        Term { options, links, clock, view, freshness, outbox, inbox, core, autoscaler, alone, _background: background }
+        let (clock, freshness) = (Clock::start(), Freshness::new(&kinds, timing));
+        Term {
+            options,
+            clients,
+            clock,
+            view,
+            freshness,
+            outbox,
+            inbox,
+            core,
+            autoscaler,
+            alone,
+            _background: background,
+        }
     }
 
     /// Never ends. It may be cancelled at any await.
@@ -102,11 +116,11 @@ impl<'a> Term<'a> {
             self.settle();
             if self.check_freshness() {
                 self.decide();
-                self.outbox.dispatch(&self.view, self.links, self.clock.now());
+                self.outbox.dispatch(&self.view, self.clients, self.clock.now());
                 self.settle();
                 // The pools say where to look.
                 if let Some(machines) = self.outbox.machines.as_mut().filter(|_| self.freshness.of(Kind::AWSNodePool)) {
-                    machines.poll(&self.outbox.ledger, &self.view, &self.links.api, self.clock.now());
+                    machines.poll(&self.outbox.ledger, &self.view, &self.clients.api, self.clock.now());
                 }
             }
             self.measure();
@@ -140,7 +154,7 @@ impl<'a> Term<'a> {
             biased;
             Some(news) = self.inbox.recv() => self.take_news(news),
             Some(joined) = jobs.join_next() => self.take_outcome(finished(joined)),
-            Some(joined) = calls => self.take_returned(finished(joined)),
+            Some(joined) = calls => self.take_completed(finished(joined)),
             Some(joined) = posts.join_next() => finished(joined),
             () = async { if !patience.is_zero() { tokio::time::sleep(patience).await } } => {}
         }
@@ -151,19 +165,19 @@ impl<'a> Term<'a> {
             self.take_outcome(finished(joined));
         }
         while let Some(joined) = self.outbox.machines.as_mut().and_then(|machines| machines.calls.try_join_next()) {
-            self.take_returned(finished(joined));
+            self.take_completed(finished(joined));
         }
         while self.outbox.posts.try_join_next().is_some() {}
     }
 
     fn take_news(&mut self, (kind, news): (Kind, News<Seen>)) {
         match news {
-            News::Listing => self.view.stamps.begin_list(kind),
+            News::Listing => self.view.versions.begin_list(kind),
             News::Objects(objects) => objects.into_iter().for_each(|seen| {
-                self.view.stamps.note_listed(&seen.subject);
+                self.view.versions.note_listed(&seen.subject);
                 self.observe(seen);
             }),
-            News::Listed => self.view.stamps.end_list(kind).into_iter().for_each(|gone| self.observe(gone)),
+            News::Listed => self.view.versions.end_list(kind).into_iter().for_each(|gone| self.observe(gone)),
             News::CurrentAsOf(instant) => {
                 // A lapse that ends before it was noticed still calls for a resync.
                 self.check_freshness();
@@ -183,15 +197,15 @@ impl<'a> Term<'a> {
         self.settle();
     }
 
-    fn take_returned(&mut self, returned: Returned) {
+    fn take_completed(&mut self, completed: Completed) {
         if let Some(machines) = &mut self.outbox.machines {
-            machines.conclude(returned, &mut self.outbox.ledger, &mut self.view, self.clock.now());
+            machines.conclude(completed, &mut self.outbox.ledger, &mut self.view, self.clock.now());
         }
     }
 
     fn observe(&mut self, seen: Seen) {
         let now = self.clock.now();
-        for seen in self.view.stamps.admit(seen).into_iter().flatten() {
+        for seen in self.view.versions.admit(seen).into_iter().flatten() {
             self.view.listen(&seen, now);
             if let Row::Pool(_, finalizers) = &seen.row {
                 self.view.note_finalizers(&seen.subject, finalizers);
@@ -273,7 +287,7 @@ impl<'a> Term<'a> {
         let changes = self.view.cluster.take_changes();
         self.review_pods(&changes);
         if let Some(machines) = &mut self.outbox.machines {
-            machines.welcome(&changes, &self.view, &self.links.api);
+            machines.note_new_nodes(&changes, &self.view, &self.clients.api);
         }
         for (part, by_autoscaler) in [(&mut self.core, false), (&mut self.autoscaler, true)] {
             let is_due =
@@ -307,7 +321,7 @@ impl<'a> Term<'a> {
         for change in changes {
             match change {
                 Change::Pod(pod) if matches!(pod.what, PodEvent::Removed(_)) => {
-                    super::owners::release(&mut self.view.cluster, pod.owner);
+                    super::view::owners::release(&mut self.view.cluster, pod.owner);
                 }
                 Change::Pod(pod) if matches!(pod.what, PodEvent::Added) => new.push(pod.id),
                 _ => {}
@@ -325,8 +339,10 @@ impl<'a> Term<'a> {
                 let message =
                     format!("Remuda does not model {}, so it will not bind this pod", spec.unmodelled.join(", "));
                 tracing::warn!(object = %subject, "{message}");
-                let notice = Notice { subject, reason: "FailedScheduling", is_warning: true, message };
-                self.outbox.events.add(Vec::from_iter((!self.options.dry_run).then_some(notice)), &self.view.stamps);
+                let event = Event { subject, reason: "FailedScheduling", is_warning: true, message };
+                if !self.options.dry_run {
+                    self.outbox.events.add(vec![event], &self.view.versions);
+                }
             }
         }
     }

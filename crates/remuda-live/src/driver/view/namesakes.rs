@@ -7,20 +7,20 @@ use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use super::View;
+use super::seen::{FINALIZER, Row};
 use crate::api::{Request, Subject};
-use crate::driver::seen::{FINALIZER, Row};
 
 /// Before a write that the watch has not shown is made again.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
-pub(super) struct Claimant {
+pub(super) struct PoolObject {
     pub(super) subject: Subject,
     pub(super) pool: Pool,
     pub(super) finalizers: Vec<String>,
 }
 
-impl Claimant {
+impl PoolObject {
     /// The least has the name. It must not depend on the order of a list, or a restart would hand the machines over.
     pub(super) fn rank(&self) -> impl Ord + use<> {
         (!self.has_machines(), self.pool.created)
@@ -32,7 +32,7 @@ impl Claimant {
 
     fn next_write(&self, view: &View) -> Option<Request> {
         let (home, _) = view.pool_home(self.pool.name)?;
-        let version = view.stamps.with_row(&self.subject, Row::Ignored)?.version.to_string();
+        let version = view.versions.with_row(&self.subject, Row::Ignored)?.version.to_string();
         let site = |pool: &Pool| pool.spec.as_ref().map(|spec| (spec.cluster_name, spec.region));
         // Any machines that it once had count as the other's.
         if self.pool.deleting && view.cluster.pool(self.pool.name).is_some_and(|other| site(other) == site(&self.pool))
@@ -50,10 +50,10 @@ impl Claimant {
 }
 
 #[derive(Default)]
-pub(super) struct Namesakes(FxHashMap<Subject, Claimant>);
+pub(super) struct Namesakes(FxHashMap<Subject, PoolObject>);
 
 impl Namesakes {
-    pub(super) fn insert(&mut self, loser: Claimant) {
+    pub(super) fn insert(&mut self, loser: PoolObject) {
         let object = loser.subject.clone();
         if self.0.insert(object.clone(), loser).is_none() {
             tracing::error!(%object, "another pool has this name, so it is ignored");
@@ -65,7 +65,7 @@ impl Namesakes {
     }
 
     /// The one that gets a name which has come free.
-    pub(super) fn take_heir(&mut self, name: Sym) -> Option<Claimant> {
+    pub(super) fn take_heir(&mut self, name: Sym) -> Option<PoolObject> {
         let heir = self.0.values().filter(|it| it.pool.name == name).min_by_key(|it| it.rank())?.subject.clone();
         self.0.remove(&heir)
     }
@@ -73,10 +73,10 @@ impl Namesakes {
 
 /// When each namesake was last written to.
 #[derive(Default)]
-pub(in crate::driver) struct Notices(FxHashMap<Subject, Instant>);
+pub(crate) struct NamesakeWrites(FxHashMap<Subject, Instant>);
 
-impl Notices {
-    pub(in crate::driver) fn due(&mut self, view: &View) -> Vec<Request> {
+impl NamesakeWrites {
+    pub(crate) fn due(&mut self, view: &View) -> Vec<Request> {
         self.0.retain(|_, sent| sent.elapsed() < PATIENCE);
         let mut requests = Vec::new();
         for (subject, namesake) in &view.namesakes.0 {

@@ -3,8 +3,8 @@
 use remuda_model::Cluster;
 use rustc_hash::FxHashSet;
 
+use super::seen::Seen;
 use crate::api::Subject;
-use crate::driver::seen::Seen;
 
 #[derive(Default)]
 pub(super) struct Unreadable(FxHashSet<Subject>);

@@ -11,24 +11,24 @@ use serde_json::{Value as Json, json};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use super::pods::{Admits, Tenant, has_condition};
+use super::pods::{Admits, BoundPod, has_condition};
 use super::{Machine, Simulated, quarantine};
-use crate::api::{ApiError, Feed, Kind, NODE_LEASES, News, Pace, Request, Subject};
+use crate::api::{ApiError, Feed, Kind, NODE_LEASES, News, Request, Subject, WatchTiming};
 use crate::clock::{fine_stamp, stamp, time_of_day};
 
 const ROUND: Duration = Duration::from_secs(1);
-const PACE: Pace = Pace { round: Duration::from_secs(10), patience: Duration::from_secs(20) };
+const WATCH_TIMING: WatchTiming = WatchTiming { round: Duration::from_secs(10), patience: Duration::from_secs(20) };
 const AT_ONCE: usize = 8;
 /// How long the record of a terminated machine stays, which is how long its token is honoured.
 const REMEMBERED: Span = Span::hours(1);
 
 /// What a kubelet would care about in a node or pod.
-enum Sight {
-    Node(NodeSight),
-    Pod(Tenant),
+enum Watched {
+    Node(WatchedNode),
+    Pod(BoundPod),
 }
 
-struct NodeSight {
+struct WatchedNode {
     uid: String,
     provider_id: Option<String>,
     is_ready: bool,
@@ -39,11 +39,11 @@ struct NodeSight {
 struct Kubelets<'a> {
     cloud: &'a Simulated,
     /// By name.
-    nodes: FxHashMap<String, NodeSight>,
+    nodes: FxHashMap<String, WatchedNode>,
     /// False until a whole list has shown whether any node is real.
     knows_nodes: bool,
     is_beside_real_nodes: bool,
-    pods: FxHashMap<Subject, Tenant>,
+    pods: FxHashMap<Subject, BoundPod>,
     /// The pods that have changed since they were last seen to.
     due: FxHashSet<Subject>,
     /// The nodes whose kubelets work.
@@ -56,10 +56,11 @@ pub(super) async fn run(cloud: &Simulated) {
     let ((outbox, mut inbox), mut feeds) = (mpsc::channel(64), JoinSet::new());
     for kind in [Kind::Node, Kind::Pod] {
         let convert = move |_: &Sharing, object: Value, is_gone: bool| {
-            (kind.of_object(object), sight(kind, object).filter(|_| !is_gone))
+            (kind.of_object(object), watched(kind, object).filter(|_| !is_gone))
         };
         feeds.spawn(
-            Feed { api: cloud.api.clone(), kind, namespace: "", pace: PACE, convert, outbox: outbox.clone() }.run(),
+            Feed { api: cloud.api.clone(), kind, namespace: "", timing: WATCH_TIMING, convert, outbox: outbox.clone() }
+                .run(),
         );
     }
     let (nodes, knows_nodes, is_beside_real_nodes, pods, due, alive, renewals) = Default::default();
@@ -78,12 +79,12 @@ pub(super) async fn run(cloud: &Simulated) {
     }
 }
 
-fn sight(kind: Kind, object: Value) -> Option<Sight> {
+fn watched(kind: Kind, object: Value) -> Option<Watched> {
     if kind == Kind::Pod {
-        return Tenant::read(object).map(Sight::Pod);
+        return BoundPod::read(object).map(Watched::Pod);
     }
     let (has_closing_taint, is_full) = quarantine::closure(object);
-    Some(Sight::Node(NodeSight {
+    Some(Watched::Node(WatchedNode {
         uid: object.get("metadata").get("uid").text()?.into(),
         provider_id: provider_id(object).map(String::from),
         is_ready: has_condition(object, names::READY),
@@ -96,7 +97,7 @@ fn provider_id(node: Value<'_>) -> Option<&str> {
     node.get("spec").get("providerID").text()
 }
 
-impl NodeSight {
+impl WatchedNode {
     fn calls_for_quarantine(&self) -> bool {
         quarantine::calls_for_it(self.provider_id.as_deref(), self.has_closing_taint)
     }
@@ -107,26 +108,28 @@ impl NodeSight {
 }
 
 impl Kubelets<'_> {
-    fn note(&mut self, (kind, news): (Kind, News<(Subject, Option<Sight>)>)) {
+    fn note(&mut self, (kind, news): (Kind, News<(Subject, Option<Watched>)>)) {
         match (kind, news) {
             (Kind::Node, News::Listing) => (self.nodes, self.alive, self.knows_nodes) = Default::default(),
             (Kind::Node, News::Listed) => self.knows_nodes = true,
             (_, News::Listing) => self.pods.clear(),
-            (_, News::Objects(objects)) => objects.into_iter().for_each(|(subject, sight)| self.see(subject, sight)),
+            (_, News::Objects(objects)) => {
+                objects.into_iter().for_each(|(subject, watched)| self.see(subject, watched))
+            }
             _ => {}
         }
     }
 
-    fn see(&mut self, subject: Subject, sight: Option<Sight>) {
-        match sight {
-            Some(Sight::Node(node)) => {
+    fn see(&mut self, subject: Subject, watched: Option<Watched>) {
+        match watched {
+            Some(Watched::Node(node)) => {
                 // No pod starts until the next round has closed the nodes.
                 if node.calls_for_quarantine() && !self.is_beside_real_nodes {
                     self.alive.clear();
                 }
                 self.nodes.insert(subject.key.name.to_string(), node);
             }
-            Some(Sight::Pod(pod)) => {
+            Some(Watched::Pod(pod)) => {
                 self.due.insert(subject.clone());
                 self.pods.insert(subject, pod);
             }
@@ -139,7 +142,7 @@ impl Kubelets<'_> {
     }
 
     /// One that merely has its name is not.
-    fn node_of(&self, machine: &Machine) -> Option<&NodeSight> {
+    fn node_of(&self, machine: &Machine) -> Option<&WatchedNode> {
         self.nodes.get(&machine.node).filter(|node| node.provider_id.as_deref() == Some(&machine.instance.id))
     }
 
@@ -157,7 +160,7 @@ impl Kubelets<'_> {
         }
         let Ok(machines) = self.cloud.machines().await.inspect_err(complain) else { return self.alive.clear() };
         let was_alone = !self.is_beside_real_nodes;
-        self.is_beside_real_nodes = self.nodes.values().any(NodeSight::calls_for_quarantine);
+        self.is_beside_real_nodes = self.nodes.values().any(WatchedNode::calls_for_quarantine);
         if was_alone && self.is_beside_real_nodes {
             let key = quarantine::OPT_IN;
             tracing::warn!(
@@ -172,7 +175,7 @@ impl Kubelets<'_> {
         });
         let alive: FxHashMap<String, Admits> = serving.collect();
         if alive != self.alive {
-            let is_affected = |(_, pod): &(&Subject, &Tenant)| alive.get(&pod.node) != self.alive.get(&pod.node);
+            let is_affected = |(_, pod): &(&Subject, &BoundPod)| alive.get(&pod.node) != self.alive.get(&pod.node);
             self.due.extend(self.pods.iter().filter(is_affected).map(|(subject, _)| subject.clone()));
             self.alive = alive;
         }
@@ -187,11 +190,11 @@ impl Kubelets<'_> {
     }
 
     async fn tend(&self, machine: &Machine) -> Result<(), ApiError> {
-        let (node, sight, now) = (Kind::Node.named("", &machine.node), self.node_of(machine), time_of_day());
-        if self.admits(machine) == Admits::Nobody && sight.is_some_and(|sight| !sight.is_closed()) {
+        let (node, watched, now) = (Kind::Node.named("", &machine.node), self.node_of(machine), time_of_day());
+        if self.admits(machine) == Admits::Nobody && watched.is_some_and(|watched| !watched.is_closed()) {
             self.close(machine, &node).await?;
         }
-        let request = match (&machine.instance.state, sight) {
+        let request = match (&machine.instance.state, watched) {
             (InstanceState::Pending, _) if now >= machine.instance.launched + self.cloud.startup => {
                 return self.register(machine, &node).await;
             }
@@ -200,7 +203,7 @@ impl Kubelets<'_> {
                 return self.cloud.set_state(machine, "terminated").await;
             }
             (InstanceState::Running, _) if machine.is_silent => return Ok(()),
-            (InstanceState::Running, Some(NodeSight { is_ready: false, uid, .. })) => {
+            (InstanceState::Running, Some(WatchedNode { is_ready: false, uid, .. })) => {
                 self.renew(&machine.node).await?;
                 let patch = json!({"metadata": {"uid": uid}, "status": {"conditions": healthy()}});
                 Request::merge_by_key(format!("{}/status", node.path()), &patch)
@@ -208,7 +211,7 @@ impl Kubelets<'_> {
             (InstanceState::Running, _) if !self.renewals.contains_key(&machine.node) => {
                 return self.renew(&machine.node).await;
             }
-            (InstanceState::Terminated, Some(NodeSight { is_ready: false, uid, .. })) => {
+            (InstanceState::Terminated, Some(WatchedNode { is_ready: false, uid, .. })) => {
                 Request::delete(node.path(), &json!({"preconditions": {"uid": uid}}))
             }
             (InstanceState::Terminated, None) if machine.ended.is_some_and(|ended| now - ended > REMEMBERED) => {

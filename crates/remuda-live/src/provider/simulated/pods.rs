@@ -19,7 +19,7 @@ pub(super) enum Admits {
 }
 
 /// A pod that has a node, and has not ended.
-pub(super) struct Tenant {
+pub(super) struct BoundPod {
     uid: String,
     pub(super) node: String,
     started: Option<String>,
@@ -31,8 +31,8 @@ pub(super) struct Tenant {
     can_move: bool,
 }
 
-impl Tenant {
-    pub(super) fn read(pod: Value) -> Option<Tenant> {
+impl BoundPod {
+    pub(super) fn read(pod: Value) -> Option<BoundPod> {
         let (metadata, spec, status) = (pod.get("metadata"), pod.get("spec"), pod.get("status"));
         let is_leaving = metadata.get("deletionTimestamp").exists();
         let is_over = match is_leaving {
@@ -43,7 +43,7 @@ impl Tenant {
             owner.get("controller").as_bool() == Some(true)
                 && matches!(owner.get("kind").text(), Some("ReplicaSet" | "ReplicationController" | "StatefulSet"))
         };
-        let tenant = Tenant {
+        let bound = BoundPod {
             uid: metadata.get("uid").text()?.into(),
             node: spec.get("nodeName").text()?.into(),
             started: status.get("startTime").text().map(String::from),
@@ -52,7 +52,7 @@ impl Tenant {
             volunteers: spec.get("tolerations").items().any(|held| held.get("key").text() == Some(OPT_IN)),
             can_move: has_condition(pod, "PodScheduled") && metadata.get("ownerReferences").items().any(replaces),
         };
-        (!is_over).then_some(tenant)
+        (!is_over).then_some(bound)
     }
 
     pub(super) fn needs(&self, pod: &Subject, admits: Admits) -> Option<Request> {

@@ -54,5 +54,5 @@ pub(super) fn close(node: &mut Json) {
 }
 
 fn taints(node: &Json) -> impl Iterator<Item = &Json> {
-    node["spec"]["taints"].as_array().into_iter().flatten()
+    node["spec"]["taints"].as_array().map(|taints| taints.iter()).unwrap_or_default()
 }

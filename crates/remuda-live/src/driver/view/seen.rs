@@ -11,30 +11,30 @@ use crate::api::{Kind, Subject};
 use crate::metrics::METRICS;
 
 /// Keeps a pool's object until its machines are gone.
-pub(super) const FINALIZER: &str = "remuda.dev/machines";
+pub(crate) const FINALIZER: &str = "remuda.dev/machines";
 
 #[derive(Clone, Debug)]
-pub(super) struct Seen {
-    pub(super) subject: Subject,
-    pub(super) uid: Arc<str>,
-    pub(super) version: u64,
+pub(crate) struct Seen {
+    pub(crate) subject: Subject,
+    pub(crate) uid: Arc<str>,
+    pub(crate) version: u64,
     /// A lease's `renewTime`, or the last heartbeat in a node's Ready condition.
-    pub(super) beat: Option<Time>,
-    pub(super) taints_written: Option<Time>,
+    pub(crate) beat: Option<Time>,
+    pub(crate) taints_written: Option<Time>,
     /// If it has a `fault`, as much as could be read.
-    pub(super) row: Row,
-    pub(super) fault: Option<Box<Fault>>,
+    pub(crate) row: Row,
+    pub(crate) fault: Option<Box<ReadFault>>,
 }
 
 /// Why an object cannot be read in full.
 #[derive(Clone, Debug)]
-pub(super) struct Fault {
-    pub(super) message: String,
-    pub(super) reach: Option<Reach>,
+pub(crate) struct ReadFault {
+    pub(crate) message: String,
+    pub(crate) reach: Option<Reach>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Row {
+pub(crate) enum Row {
     Object(Object),
     /// With its finalizers.
     Pool(Box<Pool>, Vec<String>),
@@ -44,13 +44,13 @@ pub(super) enum Row {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Reader {
+pub(crate) struct Reader {
     /// With `None`, every pool is this cluster's.
-    pub(super) cluster_name: Option<Sym>,
+    pub(crate) cluster_name: Option<Sym>,
 }
 
 impl Reader {
-    pub(super) fn read(self, kind: Kind, sharing: &Sharing, object: Value, is_deleted: bool) -> Seen {
+    pub(crate) fn read(self, kind: Kind, sharing: &Sharing, object: Value, is_deleted: bool) -> Seen {
         let (subject, metadata) = (kind.of_object(object), object.get("metadata"));
         let (row, fault) = match kind {
             _ if is_deleted => (Row::Gone, None),
@@ -61,7 +61,7 @@ impl Reader {
                     sharing.read(Some(kind.name()), Some(kind.api_version()), object);
                 let fault = faults
                     .first()
-                    .map(|first| Fault { message: first.diagnostic.message().into(), reach: read.reach() });
+                    .map(|first| ReadFault { message: first.diagnostic.message().into(), reach: read.reach() });
                 (row(read, object), fault.map(Box::new))
             }
         };
@@ -103,7 +103,7 @@ fn row(mut read: Object, object: Value) -> Row {
     Row::Object(read)
 }
 
-pub(super) fn beat(kind: Kind, object: Value) -> Option<Time> {
+pub(crate) fn beat(kind: Kind, object: Value) -> Option<Time> {
     match kind {
         Kind::Lease => timestamp(object.get("spec").get("renewTime")),
         Kind::Node => {

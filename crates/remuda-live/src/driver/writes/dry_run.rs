@@ -8,19 +8,19 @@ use remuda_model::stable_hash;
 use rustc_hash::FxHashMap;
 
 use super::description::Description;
-use super::stamps::Stamps;
+use crate::driver::view::versions::Versions;
 
 /// An action that has not come up for this long is news again.
 const MEMORY: Duration = Duration::from_secs(3600);
 
 #[derive(Default)]
-pub(super) struct DryRun {
+pub(crate) struct DryRun {
     last_decided: FxHashMap<u64, Instant>,
 }
 
 impl DryRun {
-    pub(super) fn log(&mut self, description: &Description, stamps: &Stamps) {
-        let uid = description.subject.as_ref().and_then(|subject| stamps.uid(subject));
+    pub(crate) fn log(&mut self, description: &Description, versions: &Versions) {
+        let uid = description.subject.as_ref().and_then(|subject| versions.uid(subject));
         // A pod is bound once, even if a second look prefers another node.
         let what = if description.action == "bind" { "" } else { &description.what };
         if self.last_decided.len() == self.last_decided.capacity() {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use remuda_model::read::{PodObject, WorkloadObject};
 use remuda_model::{Cluster, JobRules, PodKey, Rules, Workload, WorkloadId, WorkloadKey};
 
-pub(super) fn owner_of(cluster: &mut Cluster, given: &PodObject) -> WorkloadId {
+pub(crate) fn owner_of(cluster: &mut Cluster, given: &PodObject) -> WorkloadId {
     let created = given.pod.created;
     let Some(key) = given.owner.filter(|key| !key.is_lone_pod()) else {
         return cluster.set_workload(given.lone_workload(created));
@@ -25,14 +25,14 @@ pub(super) fn owner_of(cluster: &mut Cluster, given: &PodObject) -> WorkloadId {
 }
 
 /// An implied owner is taken to want the pods that it has.
-pub(super) fn count_pods(cluster: &mut Cluster, id: WorkloadId) {
+pub(crate) fn count_pods(cluster: &mut Cluster, id: WorkloadId) {
     if cluster.workload(id).is_some_and(|owner| owner.implied) {
         let active = cluster.tally(id).active;
         cluster.update_workload(id, |owner| owner.replicas = active);
     }
 }
 
-pub(super) fn set_workload(cluster: &mut Cluster, WorkloadObject { workload, owner, .. }: WorkloadObject) {
+pub(crate) fn set_workload(cluster: &mut Cluster, WorkloadObject { workload, owner, .. }: WorkloadObject) {
     let old_owner = cluster.workload_id(&workload.key).and_then(|id| cluster.workload(id)?.owner);
     // Only a ReplicaSet's owner matters to the engine, and keeping to that leaves no room for a ring.
     let above = owner.filter(|above| workload.key.kind == "ReplicaSet" && above.kind != "ReplicaSet");
@@ -41,10 +41,12 @@ pub(super) fn set_workload(cluster: &mut Cluster, WorkloadObject { workload, own
         cluster.workload_id(&key).unwrap_or_else(|| cluster.set_workload(implied))
     });
     cluster.set_workload(Workload { owner, ..workload });
-    old_owner.into_iter().for_each(|id| release(cluster, id));
+    if let Some(id) = old_owner {
+        release(cluster, id);
+    }
 }
 
-pub(super) fn remove_workload(cluster: &mut Cluster, key: WorkloadKey) {
+pub(crate) fn remove_workload(cluster: &mut Cluster, key: WorkloadKey) {
     if let Some(id) = cluster.workload_id(&key) {
         cluster.update_workload(id, |workload| workload.implied = true);
         release(cluster, id);
@@ -52,19 +54,21 @@ pub(super) fn remove_workload(cluster: &mut Cluster, key: WorkloadKey) {
 }
 
 /// Removes a row that stands for no object, once nothing names it.
-pub(super) fn release(cluster: &mut Cluster, id: WorkloadId) {
+pub(crate) fn release(cluster: &mut Cluster, id: WorkloadId) {
     let Some(workload) = cluster.workload(id).filter(|workload| workload.implied || workload.key.is_lone_pod()) else {
         return;
     };
     if cluster.cohorts_of(id).next().is_none() && cluster.children(id).is_empty() {
         let above = workload.owner;
         cluster.remove_workload(id);
-        above.into_iter().for_each(|above| release(cluster, above));
+        if let Some(above) = above {
+            release(cluster, above);
+        }
     }
 }
 
 /// The reverse of [`owner_of`]: a pod of the view, as if it had just been read.
-pub(super) fn as_given(cluster: &Cluster, key: &PodKey) -> Option<PodObject> {
+pub(crate) fn as_given(cluster: &Cluster, key: &PodKey) -> Option<PodObject> {
     let pod = cluster.pod(cluster.pod_id(key)?)?;
     Some(PodObject {
         pod: pod.clone(),

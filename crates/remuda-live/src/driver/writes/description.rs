@@ -6,37 +6,37 @@ use remuda_engine::lifecycle::owns_taint;
 use remuda_engine::{Action, Report};
 use remuda_model::{Cause, PodKey, Sym, Taint, count_of, name_a_few};
 
-use super::targets::subject_of;
-use super::view::View;
 use crate::api::{Kind, Subject};
+use crate::driver::view::View;
+use crate::driver::view::targets::subject_of;
 use crate::metrics::METRICS;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Description {
+pub(crate) struct Description {
     /// One word, for the metrics.
-    pub(super) action: &'static str,
+    pub(crate) action: &'static str,
     /// The object that is written to, or that a report concerns.
-    pub(super) subject: Option<Subject>,
+    pub(crate) subject: Option<Subject>,
     /// The node that it concerns or that its pod is on.
-    pub(super) node: Option<Sym>,
-    pub(super) what: String,
-    pub(super) cause: String,
-    pub(super) notices: Vec<Notice>,
+    pub(crate) node: Option<Sym>,
+    pub(crate) what: String,
+    pub(crate) cause: String,
+    pub(crate) events: Vec<Event>,
 }
 
 /// An Event to write once the action is done.
 #[derive(Clone, Debug)]
-pub(super) struct Notice {
-    pub(super) subject: Subject,
-    pub(super) reason: &'static str,
-    pub(super) is_warning: bool,
-    pub(super) message: String,
+pub(crate) struct Event {
+    pub(crate) subject: Subject,
+    pub(crate) reason: &'static str,
+    pub(crate) is_warning: bool,
+    pub(crate) message: String,
 }
 
 impl Description {
-    fn notice(mut self, reason: &'static str, is_warning: bool, message: String) -> Description {
+    fn event(mut self, reason: &'static str, is_warning: bool, message: String) -> Description {
         if let Some(subject) = self.subject.clone() {
-            self.notices.push(Notice { subject, reason, is_warning, message });
+            self.events.push(Event { subject, reason, is_warning, message });
         }
         self
     }
@@ -45,29 +45,29 @@ impl Description {
         self.subject.as_ref().map(Subject::to_string).unwrap_or_default()
     }
 
-    pub(super) fn log_done(&self) {
+    pub(crate) fn log_done(&self) {
         METRICS.count_action(self.action, "done");
         tracing::info!(action = self.action, object = self.object(), cause = self.cause, "{}", self.what);
     }
 
-    pub(super) fn log_dry_run(&self) {
+    pub(crate) fn log_dry_run(&self) {
         METRICS.count_action(self.action, "dry-run");
         let (action, object, cause) = (self.action, self.object(), &self.cause);
         let would = if action == REPORT { "" } else { "would " };
         tracing::info!(dry_run = true, action, object, cause, "{would}{}", self.what);
     }
 
-    pub(super) fn log_error(&self, is_unknown: bool, error: &str) {
+    pub(crate) fn log_error(&self, is_unknown: bool, error: &str) {
         let outcome = if is_unknown { "unknown" } else { "refused" };
         METRICS.count_action(self.action, outcome);
         tracing::warn!(action = self.action, object = self.object(), outcome, error, "could not {}", self.what);
     }
 }
 
-pub(super) const REPORT: &str = "report";
+pub(crate) const REPORT: &str = "report";
 
 /// `None` if what it concerns is not there.
-pub(super) fn describe(action: &Action, step: &Decision<View>) -> Option<Description> {
+pub(crate) fn describe(action: &Action, step: &Decision<View>) -> Option<Description> {
     if let Action::Report(report) = action {
         return Some(of_report(report, step.view));
     }
@@ -79,7 +79,7 @@ pub(super) fn describe(action: &Action, step: &Decision<View>) -> Option<Descrip
         node,
         what,
         cause: cause.into(),
-        notices: Vec::new(),
+        events: Vec::new(),
     };
     let asker = if step.by_autoscaler { "the autoscaler asks for it" } else { "a condition rule asks for it" };
     let why_leaving = |pool: &Sym, instance: &Sym| {
@@ -89,11 +89,11 @@ pub(super) fn describe(action: &Action, step: &Decision<View>) -> Option<Descrip
     Some(match action {
         Action::Bind { .. } => {
             let bind = new("bind", format!("bind {key} to {}", node?), "it is the best node that fits");
-            bind.notice("Scheduled", false, format!("Successfully assigned {key} to {}", node?))
+            bind.event("Scheduled", false, format!("Successfully assigned {key} to {}", node?))
         }
         Action::MarkUnschedulable { message, .. } => {
             let mark = new("mark-unschedulable", format!("mark {key} unschedulable"), &message.to_string());
-            mark.notice("FailedScheduling", true, message.to_string())
+            mark.event("FailedScheduling", true, message.to_string())
         }
         Action::Nominate { node: Some(node), .. } => {
             new("nominate", format!("nominate {key} to {node}"), "preemption makes room for it there")
@@ -103,13 +103,13 @@ pub(super) fn describe(action: &Action, step: &Decision<View>) -> Option<Descrip
         }
         Action::MarkPodNotReady { .. } => {
             let mark = new("mark-not-ready", format!("mark {key} not Ready"), "its node has fallen silent");
-            mark.notice("NodeNotReady", true, "Node is not ready".into())
+            mark.event("NodeNotReady", true, "Node is not ready".into())
         }
         Action::Delete { cause, .. } => removal(new("delete", format!("delete {key}"), &cause.to_string()), key, cause),
         Action::Evict { cause, .. } => removal(new("evict", format!("evict {key}"), &cause.to_string()), key, cause),
         Action::MarkNodeUnknown { .. } => {
             let mark = new("mark-unknown", format!("mark {name} Unknown"), "it has been silent for the grace period");
-            mark.notice("NodeNotReady", false, format!("Node {name} status is now: NodeNotReady"))
+            mark.event("NodeNotReady", false, format!("Node {name} status is now: NodeNotReady"))
         }
         Action::EditTaints { add, remove, .. } => {
             let edits = add.iter().map(Taint::to_string).chain(remove.iter().map(|taint| format!("{taint}-")));
@@ -165,11 +165,11 @@ fn of_report(report: &Report, view: &View) -> Description {
     let (what, subject) = (report.to_string(), report.node().map(Subject::node).or_else(home));
     let plain =
         Description { action: REPORT, subject, what: what.clone(), cause: reason.into(), ..Description::default() };
-    let mut description = plain.notice(reason, false, what.clone());
+    let mut description = plain.event(reason, false, what.clone());
     if let Report::Pool(report) = report {
         let reason = report.reason_for_pods();
         for subject in report.pods().iter().map(|pod| Kind::Pod.of_pod(pod.clone())) {
-            description.notices.push(Notice { subject, reason, is_warning: false, message: what.clone() });
+            description.events.push(Event { subject, reason, is_warning: false, message: what.clone() });
         }
     }
     description
@@ -184,5 +184,5 @@ fn removal(description: Description, pod: &PodKey, cause: &Cause) -> Description
         Cause::ScaleDown => ("ScaleDown", "deleting pod for node scale down".into()),
         _ => ("Evicted", format!("Evicted: {}", description.cause)),
     };
-    description.notice(reason, false, message)
+    description.event(reason, false, message)
 }

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use remuda_model::Time;
 use serde_json::json;
 
-use super::description::Notice;
-use super::stamps::Stamps;
+use super::description::Event;
 use crate::api::{Kind, Request};
 use crate::clock::{stamp, time_of_day};
+use crate::driver::view::versions::Versions;
 use crate::metrics::METRICS;
 
 const SOURCE: &str = "remuda";
@@ -19,26 +19,26 @@ const LONGEST_MESSAGE: usize = 1024;
 const LONGEST_STEM: usize = 200;
 
 #[derive(Default)]
-pub(super) struct Events {
-    waiting: VecDeque<(Notice, Option<Arc<str>>, Time)>,
+pub(crate) struct Events {
+    waiting: VecDeque<(Event, Option<Arc<str>>, Time)>,
     written: u64,
 }
 
 impl Events {
-    pub(super) fn add(&mut self, notices: Vec<Notice>, stamps: &Stamps) {
-        for notice in notices {
+    pub(crate) fn add(&mut self, events: Vec<Event>, versions: &Versions) {
+        for event in events {
             if self.waiting.len() == MOST_WAITING {
                 self.waiting.pop_front();
                 METRICS.dropped_events.inc();
             }
-            let uid = stamps.uid(&notice.subject).cloned();
-            self.waiting.push_back((notice, uid, time_of_day()));
+            let uid = versions.uid(&event.subject).cloned();
+            self.waiting.push_back((event, uid, time_of_day()));
         }
     }
 
     /// With the kind of its subject, which says where it goes.
-    pub(super) fn next(&mut self) -> Option<(Kind, Request)> {
-        let (Notice { subject, reason, is_warning, message }, uid, time) = self.waiting.pop_front()?;
+    pub(crate) fn next(&mut self) -> Option<(Kind, Request)> {
+        let (Event { subject, reason, is_warning, message }, uid, time) = self.waiting.pop_front()?;
         self.written += 1;
         let (kind, key) = (subject.kind, &subject.key);
         let stem = key.name[..key.name.floor_char_boundary(LONGEST_STEM)].trim_end_matches(['.', '-']);

@@ -20,7 +20,7 @@ const STAGES: [RemovalStage; 6] = {
 };
 
 /// As a merge patch: what is absent is `null`, and maps are lists, so that each replaces the old one whole.
-pub(super) fn write(status: &PoolStatus) -> Json {
+pub(crate) fn write(status: &PoolStatus) -> Json {
     let PoolStatus {
         revision,
         target,
@@ -124,7 +124,7 @@ fn write_taint(taint: &Taint) -> Json {
 }
 
 /// The labels and taints that a pool keeps for life, in the form of its spec. Those of one that is at fault may yet change.
-pub(super) fn created_with(pool: &Pool) -> Option<Json> {
+pub(crate) fn created_with(pool: &Pool) -> Option<Json> {
     let spec = pool.spec.as_ref().filter(|_| pool.fault.is_none())?;
     let labels: Json = spec.labels.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
     Some(
@@ -133,7 +133,7 @@ pub(super) fn created_with(pool: &Pool) -> Option<Json> {
 }
 
 /// An entry that cannot be read is left out. The autoscaler then finds its machine through the provider.
-pub(super) fn read(status: Value) -> PoolStatus {
+pub(crate) fn read(status: Value) -> PoolStatus {
     let intent = status.get("intent");
     let (backoff, rolled) = (intent.get("backoff"), intent.get("rolled"));
     let text = |holder: Value| holder.get("reason").text().unwrap_or_default().into();

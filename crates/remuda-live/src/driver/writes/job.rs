@@ -6,19 +6,19 @@ use remuda_engine::in_flight::{Failure, Reply};
 use remuda_model::read::Sharing;
 use remuda_model::{Effect, Span, Time};
 
-use super::seen::{Reader, Seen, beat};
 use crate::api::{Api, ApiError, Kind, Request, Subject};
+use crate::driver::view::seen::{Reader, Seen, beat};
 
-pub(super) struct Job {
-    pub(super) check: Option<Check>,
+pub(crate) struct Job {
+    pub(crate) check: Option<Check>,
     /// In order.
-    pub(super) requests: Vec<Request>,
-    pub(super) answer: Answer,
+    pub(crate) requests: Vec<Request>,
+    pub(crate) answer: Answer,
 }
 
 /// What the last request answers with.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Answer {
+pub(crate) enum Answer {
     Object,
     /// The object, made ready for the writes, which are still to be sent.
     PreparedObject,
@@ -28,19 +28,19 @@ pub(super) enum Answer {
 
 /// A precondition on another object, which the API cannot state. A watch may have stalled moments ago, so what does
 /// harm is checked against the server first. An object that is gone passes.
-pub(super) enum Check {
+pub(crate) enum Check {
     StillSilent { lease: Subject, renewed: Option<Time> },
     StillTainted { node: Subject },
 }
 
 #[derive(Debug)]
-pub(super) enum JobError {
+pub(crate) enum JobError {
     Api(ApiError),
     Outdated(&'static str),
 }
 
 impl Job {
-    pub(super) async fn run(self, api: Api, reader: Reader, kind: Kind) -> Result<Reply<Seen>, JobError> {
+    pub(crate) async fn run(self, api: Api, reader: Reader, kind: Kind) -> Result<Reply<Seen>, JobError> {
         if let Some(check) = &self.check {
             check.run(&api).await?;
         }
@@ -74,7 +74,7 @@ impl Check {
 }
 
 impl JobError {
-    pub(super) fn reply(&self) -> Reply<Seen> {
+    pub(crate) fn reply(&self) -> Reply<Seen> {
         let JobError::Api(error) = self else { return Reply::Failed(Failure::Refused, Span::ZERO) };
         let failure = match error {
             ApiError::NoAnswer(_) | ApiError::Status { code: 504, .. } => Failure::NoAnswer,
@@ -86,7 +86,7 @@ impl JobError {
     }
 
     /// Whether it is unknown if the write took effect.
-    pub(super) fn is_unknown(&self) -> bool {
+    pub(crate) fn is_unknown(&self) -> bool {
         matches!(self, JobError::Api(ApiError::NoAnswer(_) | ApiError::Status { code: 500.., .. }))
     }
 }

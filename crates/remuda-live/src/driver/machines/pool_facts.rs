@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use remuda_model::{Cluster, Pool, PoolDoubt, PoolSpec, Sym, Time, names};
 use rustc_hash::FxHashMap;
 
-use super::survey::Survey;
-use super::view::View;
+use super::listing::Listing;
+use crate::driver::view::View;
 use crate::provider::{Provider, ProviderError, region_of_zone};
 
 /// A launch template may get another subnet with no edit of the pool.
@@ -16,9 +16,9 @@ const ZONES_KEPT: Duration = Duration::from_secs(60);
 
 /// By pool.
 #[derive(Default)]
-pub(super) struct Footings(FxHashMap<Sym, Footing>);
+pub(crate) struct KnownPools(FxHashMap<Sym, PoolFacts>);
 
-struct Footing {
+struct PoolFacts {
     question: Question,
     /// Why the last list may lack some of its machines.
     gap: Option<Arc<str>>,
@@ -35,36 +35,36 @@ fn question(pool: &Pool) -> Question {
     (pool.created, pool.spec.as_ref().map(|spec| (spec.region, spec.subnet, spec.launch_template)))
 }
 
-impl Footings {
-    fn of(&self, pool: &Pool) -> Option<&Footing> {
-        self.0.get(&pool.name).filter(|footing| footing.question == question(pool))
+impl KnownPools {
+    fn of(&self, pool: &Pool) -> Option<&PoolFacts> {
+        self.0.get(&pool.name).filter(|facts| facts.question == question(pool))
     }
 
-    pub(super) fn awaits_any(&self, cluster: &Cluster) -> bool {
+    pub(crate) fn awaits_any(&self, cluster: &Cluster) -> bool {
         cluster.pools().any(|pool| self.of(pool).is_none())
     }
 
-    pub(super) fn is_placed(&self, pool: &Pool) -> bool {
-        self.of(pool).is_some_and(|footing| footing.zones.is_ok())
+    pub(crate) fn is_placed(&self, pool: &Pool) -> bool {
+        self.of(pool).is_some_and(|facts| facts.zones.is_ok())
     }
 
-    pub(super) fn wants_zones(&self, pool: &Pool) -> bool {
-        self.of(pool).and_then(|footing| footing.placed).is_none_or(|placed| placed.elapsed() > ZONES_KEPT)
+    pub(crate) fn wants_zones(&self, pool: &Pool) -> bool {
+        self.of(pool).and_then(|facts| facts.placed).is_none_or(|placed| placed.elapsed() > ZONES_KEPT)
     }
 
-    /// `cluster` already has the survey's nodes in their pools.
-    pub(super) fn note(&mut self, survey: &Survey, cluster: &Cluster) {
+    /// `cluster` already has the listing's nodes in their pools.
+    pub(crate) fn note(&mut self, listing: &Listing, cluster: &Cluster) {
         let mut earlier = std::mem::take(&mut self.0);
-        for (pool, spec) in survey.pools.iter().filter_map(|pool| Some((pool, pool.spec.as_deref()?))) {
-            let earlier = earlier.remove(&pool.name).filter(|footing| footing.question == question(pool));
-            let (zones, placed) = match (survey.zones.get(&pool.name), earlier) {
-                (Some(Ok(None)), _) => (Ok(Vec::new()), Some(survey.asked)),
-                (Some(Ok(Some(possible))), _) => (choose(possible, pool.name, spec, cluster), Some(survey.asked)),
-                (None | Some(Err(ProviderError::Unknown(_))), Some(told @ Footing { placed: Some(_), .. })) => {
+        for (pool, spec) in listing.pools.iter().filter_map(|pool| Some((pool, pool.spec.as_deref()?))) {
+            let earlier = earlier.remove(&pool.name).filter(|facts| facts.question == question(pool));
+            let (zones, placed) = match (listing.zones.get(&pool.name), earlier) {
+                (Some(Ok(None)), _) => (Ok(Vec::new()), Some(listing.asked)),
+                (Some(Ok(Some(possible))), _) => (choose(possible, pool.name, spec, cluster), Some(listing.asked)),
+                (None | Some(Err(ProviderError::Unknown(_))), Some(told @ PoolFacts { placed: Some(_), .. })) => {
                     (told.zones, told.placed)
                 }
                 (Some(Err(error)), earlier) => {
-                    if earlier.is_none_or(|footing| footing.placed.is_some()) {
+                    if earlier.is_none_or(|facts| facts.placed.is_some()) {
                         tracing::warn!(pool = %pool.name, %error, "could not ask for a pool's zone");
                     }
                     let shown = label(spec).map_or_else(|| zones_of_nodes(pool.name, spec, cluster), |zone| vec![zone]);
@@ -73,24 +73,24 @@ impl Footings {
                 }
                 (None, _) => continue,
             };
-            let gap = survey.found.gaps.get(&pool.name).map(|error| error.to_string().into());
-            self.0.insert(pool.name, Footing { question: question(pool), gap, zones, placed });
+            let gap = listing.found.gaps.get(&pool.name).map(|error| error.to_string().into());
+            self.0.insert(pool.name, PoolFacts { question: question(pool), gap, zones, placed });
         }
     }
 
     /// Puts it in the view, where each version of a pool's object comes without it.
-    pub(super) fn show(&self, view: &mut View, provider: &dyn Provider) {
+    pub(crate) fn show(&self, view: &mut View, provider: &dyn Provider) {
         for mut pool in view.cluster.pools().cloned().collect::<Vec<Pool>>() {
-            let footing = self.of(&pool);
-            let doubt = match footing {
+            let facts = self.of(&pool);
+            let doubt = match facts {
                 None => Some(PoolDoubt::Asked),
-                Some(Footing { gap: Some(why), .. }) => Some(PoolDoubt::Unanswered(why.clone())),
-                Some(Footing { zones, .. }) => {
+                Some(PoolFacts { gap: Some(why), .. }) => Some(PoolDoubt::Unanswered(why.clone())),
+                Some(PoolFacts { zones, .. }) => {
                     zones.clone().err().filter(|_| !pool.deleting).map(PoolDoubt::Unanswered)
                 }
             };
             view.cluster.set_pool_doubt(pool.name, doubt);
-            if let (Some(Footing { zones: Ok(zones), .. }), Some(spec)) = (footing, &mut pool.spec)
+            if let (Some(PoolFacts { zones: Ok(zones), .. }), Some(spec)) = (facts, &mut pool.spec)
                 && spec.zones != *zones
             {
                 Arc::make_mut(spec).zones.clone_from(zones);

@@ -6,7 +6,7 @@ use remuda_document::Diagnostic;
 
 use remuda_model::check_name;
 
-use super::{Links, Options};
+use super::{Clients, Options};
 use crate::Failure;
 use crate::api::{Api, ApiError, Kind, NODE_LEASES, Request};
 
@@ -43,9 +43,9 @@ pub(super) fn check_options(options: &Options, has_provider: bool) -> Result<(),
 }
 
 /// A watch that can never start would leave the controllers holding still for ever.
-pub(super) async fn check_access(options: &Options, links: &Links) -> Result<(), Failure> {
+pub(super) async fn check_access(options: &Options, clients: &Clients) -> Result<(), Failure> {
     for kind in options.kinds() {
-        let (api, namespace) = (links.api_for(kind), if kind == Kind::Lease { NODE_LEASES } else { "" });
+        let (api, namespace) = (clients.api_for(kind), if kind == Kind::Lease { NODE_LEASES } else { "" });
         match peek(api, format!("{}?limit=1", kind.path(namespace))).await {
             Ok(()) => {}
             Err(error) if kind == Kind::AWSNodePool && error.code() == Some(404) => {

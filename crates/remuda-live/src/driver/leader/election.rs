@@ -1,4 +1,5 @@
 //! Leader election, with one Lease for each controller, so that two processes never run the same one.
+//! It is written by hand, since the libraries hold a single Lease and put no fence on writes.
 //!
 //! Every process holds it in `kube-system`, whatever its `--lease-namespace`, and also wherever else a Lease has that
 //! name, since the first release holds it in only one namespace of its own choosing.
@@ -12,14 +13,14 @@ use remuda_document::{Document, Value};
 use remuda_model::Sym;
 use serde_json::json;
 
-use super::Options;
 use crate::api::{Api, ApiError, Fence, Kind, Request, Subject};
 use crate::clock::{fine_stamp, time_of_day};
+use crate::driver::Options;
 use crate::health::HEALTH;
 
 const CLUSTER_WIDE: &str = "kube-system";
 
-pub(super) struct Election {
+pub(crate) struct Election {
     api: Api,
     identity: String,
     length: Duration,
@@ -47,7 +48,7 @@ fn rank(namespace: Sym, name: usize) -> (bool, Sym, usize) {
 }
 
 impl Election {
-    pub(super) fn new(api: &Api, options: &Options, fence: Fence) -> Election {
+    pub(crate) fn new(api: &Api, options: &Options, fence: Fence) -> Election {
         let names = options.controllers().map(|name| match name {
             "scheduler" => format!("remuda-scheduler-{}", options.scheduler_name),
             name => format!("remuda-{name}"),
@@ -64,7 +65,7 @@ impl Election {
     }
 
     /// Fails only on what waiting will not cure.
-    pub(super) async fn win(&mut self) -> Result<(), ApiError> {
+    pub(crate) async fn win(&mut self) -> Result<(), ApiError> {
         tracing::info!(identity = self.identity, "waiting for the leases");
         loop {
             let outcome = self.bid().await;
@@ -80,7 +81,7 @@ impl Election {
     }
 
     /// Ends when the fence closes.
-    pub(super) async fn keep(&mut self) {
+    pub(crate) async fn keep(&mut self) {
         while let Some(until) = self.fence.until() {
             let renewal = async {
                 tokio::time::sleep(self.period()).await;
@@ -95,7 +96,7 @@ impl Election {
     }
 
     /// Lets another replica start at once.
-    pub(super) async fn resign(&self) {
+    pub(crate) async fn resign(&self) {
         self.fence.set(None);
         for Lease { subject, .. } in self.leases.values().rev() {
             let Ok(Some(lease)) = self.api.get(subject).await else { continue };

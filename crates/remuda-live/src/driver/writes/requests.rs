@@ -8,23 +8,23 @@ use serde_json::{Value as Json, json};
 
 use super::description::Description;
 use super::job::{Answer, Check, Job};
-use super::pool_status;
-use super::seen::{FINALIZER, Seen};
-use super::view::View;
 use crate::api::{Kind, NODE_LEASES, Request, Subject};
 use crate::clock::{stamp, time_of_day};
+use crate::driver::view::View;
+use crate::driver::view::pool_status;
+use crate::driver::view::seen::{FINALIZER, Seen};
 
 const SCHEDULED: &str = "PodScheduled";
 
 type Write = remuda_engine::in_flight::Write<Description>;
 
 /// Makes the requests to one object.
-pub(super) struct Builder<'a> {
+pub(crate) struct Builder<'a> {
     /// The version that the writes were decided on.
-    pub(super) base: &'a Seen,
+    pub(crate) base: &'a Seen,
     /// As the server has it, without the writes.
-    pub(super) latest: &'a Seen,
-    pub(super) view: &'a View,
+    pub(crate) latest: &'a Seen,
+    pub(crate) view: &'a View,
 }
 
 fn single(request: Request) -> Job {
@@ -44,7 +44,7 @@ pub(crate) fn taint_json((taint, added): &(Taint, Option<Time>)) -> Json {
 
 impl Builder<'_> {
     /// With no writes, it reads the object. `None` if what they concern is gone.
-    pub(super) fn job(&self, writes: &[Write]) -> Option<Job> {
+    pub(crate) fn job(&self, writes: &[Write]) -> Option<Job> {
         let cluster = &self.view.cluster;
         let Some(last) = writes.last() else { return Some(single(Request::get(self.base.subject.path()))) };
         Some(match &last.action {
@@ -142,7 +142,7 @@ impl Builder<'_> {
     }
 
     fn promise_volume(&self, claim: Key) -> Option<Job> {
-        let uid = self.view.stamps.uid(&Kind::PersistentVolumeClaim.keyed(claim))?;
+        let uid = self.view.versions.uid(&Kind::PersistentVolumeClaim.keyed(claim))?;
         let mut metadata = self.this_version();
         metadata["annotations"] = json!({"pv.kubernetes.io/bound-by-controller": "yes"});
         let holder = json!({
@@ -180,7 +180,7 @@ impl Builder<'_> {
             })
         });
         let patch = json!({"metadata": self.this_version(), "status": {"conditions": conditions.collect::<Json>()}});
-        let renewed = self.view.pulses.as_ref().and_then(|pulses| pulses.get(&node.name)?.of_lease);
+        let renewed = self.view.heartbeats.as_ref().and_then(|heartbeats| heartbeats.get(&node.name)?.of_lease);
         let check = Check::StillSilent { lease: Kind::Lease.named(NODE_LEASES, &node.name), renewed };
         Job { check: Some(check), ..single(Request::merge_by_key(self.below("status"), &patch)) }
     }

@@ -4,12 +4,12 @@ use remuda_engine::in_flight::{self, Target};
 use remuda_model::read::{NodeObject, Object};
 use remuda_model::{Claim, Cluster, Key, Pod, Sym};
 
+use super::View;
 use super::owners;
 use super::seen::{Row, Seen};
-use super::view::View;
 use crate::api::{Kind, Subject};
 
-pub(super) fn subject_of(target: &Target) -> Subject {
+pub(crate) fn subject_of(target: &Target) -> Subject {
     match target {
         Target::Pod(key) => Kind::Pod.of_pod(key.clone()),
         Target::Node(name) => Subject::node(*name),
@@ -20,7 +20,7 @@ pub(super) fn subject_of(target: &Target) -> Subject {
 }
 
 /// `None` for a kind that is never written to.
-pub(super) fn target_of(subject: &Subject) -> Option<Target> {
+pub(crate) fn target_of(subject: &Subject) -> Option<Target> {
     Some(match subject.kind {
         Kind::Pod => Target::Pod(subject.key.clone()),
         Kind::Node => Target::Node(subject.interned().name),
@@ -65,7 +65,7 @@ impl in_flight::View for View {
                 Row::Pool(Box::new(before.pool(key.name)?.clone()), self.pool_home(key.name)?.1.clone())
             }
         };
-        self.stamps.with_row(&subject_of(target), row)
+        self.versions.with_row(&subject_of(target), row)
     }
 
     fn pool_key(&self, name: Sym) -> Key {

@@ -8,69 +8,69 @@ use futures_util::future::{join, join_all};
 use remuda_model::{Cluster, Pool, Sym, names};
 use rustc_hash::FxHashSet;
 
-use super::machines::patiently;
-use super::view::View;
+use super::calls::patiently;
 use super::{adoption, ownership};
 use crate::api::Kind;
+use crate::driver::view::View;
 use crate::provider::{Listed, Provider, ProviderError, Site, region_of_machine, region_of_zone};
 
-pub(super) struct Plan {
-    /// As it was when the plan was made.
+pub(crate) struct ListQuery {
+    /// As it was when the query was made.
     cluster: Cluster,
-    sites: BTreeMap<Site, Interest>,
+    sites: BTreeMap<Site, SiteQuery>,
     /// The pools whose zones to ask for.
     placing: Vec<(Site, Pool)>,
 }
 
 #[derive(Default)]
-struct Interest {
+struct SiteQuery {
     pools: BTreeSet<Sym>,
     /// The machines of the nodes that may be these pools'.
     claimed: Vec<Sym>,
 }
 
-pub(super) struct Survey {
-    pub(super) asked: Instant,
+pub(crate) struct Listing {
+    pub(crate) asked: Instant,
     /// The pools that it covers, as they were.
-    pub(super) pools: Vec<Pool>,
-    pub(super) found: Findings,
-    pub(super) answered: Vec<Site>,
-    pub(super) failed: Vec<(Site, ProviderError)>,
+    pub(crate) pools: Vec<Pool>,
+    pub(crate) found: Findings,
+    pub(crate) answered: Vec<Site>,
+    pub(crate) failed: Vec<(Site, ProviderError)>,
     /// By pool.
-    pub(super) zones: BTreeMap<Sym, Result<Option<Vec<Sym>>, ProviderError>>,
+    pub(crate) zones: BTreeMap<Sym, Result<Option<Vec<Sym>>, ProviderError>>,
 }
 
 #[derive(Default)]
-pub(super) struct Findings {
+pub(crate) struct Findings {
     /// This cluster's.
-    pub(super) machines: Vec<Listed>,
+    pub(crate) machines: Vec<Listed>,
     /// Machines that exist, and are not.
-    pub(super) strangers: Vec<Sym>,
+    pub(crate) strangers: Vec<Sym>,
     /// Of those, the ones that no cluster has adopted.
-    pub(super) unclaimed: Vec<Sym>,
+    pub(crate) unclaimed: Vec<Sym>,
     /// Claimed machines that the provider knows nothing of.
-    pub(super) unlisted: FxHashSet<Sym>,
+    pub(crate) unlisted: FxHashSet<Sym>,
     /// By pool: why some of its machines may be missing here.
-    pub(super) gaps: BTreeMap<Sym, ProviderError>,
+    pub(crate) gaps: BTreeMap<Sym, ProviderError>,
 }
 
 /// Where a pool's new machines go. A cluster that has no name goes by its UID.
-pub(super) fn site_of(pool: &Pool, view: &View) -> Option<Site> {
+pub(crate) fn site_of(pool: &Pool, view: &View) -> Option<Site> {
     let spec = pool.spec.as_ref()?;
-    let cluster_uid = Sym::from(&**view.stamps.uid(&Kind::Namespace.named("", "kube-system"))?);
+    let cluster_uid = Sym::from(&**view.versions.uid(&Kind::Namespace.named("", "kube-system"))?);
     let cluster = spec.cluster_name.filter(|name| !name.is_empty()).unwrap_or(cluster_uid);
     Some(Site { cluster, cluster_uid, region: spec.region })
 }
 
 /// Where one of its machines is, which is elsewhere if the pool's region has been edited since.
-pub(super) fn site_of_machine(home: Site, machine: Sym) -> Site {
+pub(crate) fn site_of_machine(home: Site, machine: Sym) -> Site {
     Site { region: region_of_machine(&machine).unwrap_or(home.region), ..home }
 }
 
-impl Plan {
-    pub(super) fn of(view: &View, provider: &dyn Provider, wants_zones: impl Fn(&Pool) -> bool) -> Plan {
+impl ListQuery {
+    pub(crate) fn of(view: &View, provider: &dyn Provider, wants_zones: impl Fn(&Pool) -> bool) -> ListQuery {
         let cluster = &view.cluster;
-        let mut plan = Plan { cluster: cluster.clone(), sites: BTreeMap::new(), placing: Vec::new() };
+        let mut query = ListQuery { cluster: cluster.clone(), sites: BTreeMap::new(), placing: Vec::new() };
         let homes: BTreeMap<Sym, Site> =
             cluster.pools().filter_map(|pool| Some((pool.name, site_of(pool, view)?))).collect();
         let with_home = |pool: Option<Sym>| homes.get_key_value(&pool?).map(|(pool, home)| (*pool, *home));
@@ -78,33 +78,35 @@ impl Plan {
             let Some((name, home)) = with_home(Some(pool.name)) else { continue };
             let ordered = pool.status.orders.values().filter_map(|order| region_of_zone(&order.slot.zone?));
             let leaving = pool.status.removals.keys().filter_map(|machine| region_of_machine(machine));
-            ordered.chain(leaving).chain([home.region]).for_each(|region| plan.add(Site { region, ..home }, name));
-            plan.placing.extend(wants_zones(pool).then(|| (home, pool.clone())));
+            ordered.chain(leaving).chain([home.region]).for_each(|region| query.add(Site { region, ..home }, name));
+            if wants_zones(pool) {
+                query.placing.push((home, pool.clone()));
+            }
         }
         for instance in cluster.instances().filter(|instance| !instance.state.is_gone()) {
             if let Some((pool, home)) = with_home(instance.pool) {
-                plan.add(site_of_machine(home, instance.id), pool);
+                query.add(site_of_machine(home, instance.id), pool);
             }
         }
         for (_, node) in cluster.nodes() {
-            let pool = node.pool.or_else(|| ownership::receipt(node, &view.stamps)).or(node.labels.get(names::POOL));
+            let pool = node.pool.or_else(|| ownership::receipt(node, &view.versions)).or(node.labels.get(names::POOL));
             if let Some(((pool, home), machine)) = with_home(pool).zip(node.provider_id)
                 && provider.may_own(&machine)
             {
-                let interest = plan.sites.entry(site_of_machine(home, machine)).or_default();
-                interest.pools.insert(pool);
-                interest.claimed.push(machine);
+                let wanted = query.sites.entry(site_of_machine(home, machine)).or_default();
+                wanted.pools.insert(pool);
+                wanted.claimed.push(machine);
             }
         }
-        plan
+        query
     }
 
-    pub(super) fn add(&mut self, site: Site, pool: Sym) {
+    pub(crate) fn add(&mut self, site: Site, pool: Sym) {
         self.sites.entry(site).or_default().pools.insert(pool);
     }
 
     /// Unless it `may_adopt`, a machine that would be adopted only counts as if it were.
-    pub(super) async fn carry_out(self, provider: Arc<dyn Provider>, may_adopt: bool) -> Survey {
+    pub(crate) async fn run(self, provider: Arc<dyn Provider>, may_adopt: bool) -> Listing {
         let (asked, provider) = (Instant::now(), &*provider);
         let looks =
             self.sites.iter().map(|(site, wanted)| patiently(wanted.look(*site, &self.cluster, provider, may_adopt)));
@@ -114,25 +116,25 @@ impl Plan {
         });
         let (looks, zones) = join(join_all(looks), join_all(placings)).await;
         let (mut found, mut answered, mut failed) = (Findings::default(), Vec::new(), Vec::new());
-        for ((site, interest), answer) in self.sites.iter().zip(looks) {
+        for ((site, wanted), answer) in self.sites.iter().zip(looks) {
             match answer {
                 Ok(more) => {
                     found.add(more);
                     answered.push(*site);
                 }
                 Err(error) => {
-                    found.gaps.extend(interest.pools.iter().map(|pool| (*pool, error.clone())));
+                    found.gaps.extend(wanted.pools.iter().map(|pool| (*pool, error.clone())));
                     failed.push((*site, error));
                 }
             }
         }
-        let is_covered = |pool: &&Pool| self.sites.values().any(|interest| interest.pools.contains(&pool.name));
+        let is_covered = |pool: &&Pool| self.sites.values().any(|wanted| wanted.pools.contains(&pool.name));
         let pools = self.cluster.pools().filter(is_covered).cloned().collect();
-        Survey { asked, pools, found, answered, failed, zones: zones.into_iter().collect() }
+        Listing { asked, pools, found, answered, failed, zones: zones.into_iter().collect() }
     }
 }
 
-impl Interest {
+impl SiteQuery {
     async fn look(
         &self,
         site: Site,
@@ -153,7 +155,9 @@ impl Interest {
             }
             if machine.is_unclaimed && !adoption::is_named(cluster, instance) {
                 found.strangers.push(instance.id);
-                found.unclaimed.extend((!instance.state.is_gone()).then_some(instance.id));
+                if !instance.state.is_gone() {
+                    found.unclaimed.push(instance.id);
+                }
             } else if machine.is_unclaimed && may_adopt && !instance.state.is_gone() {
                 adoptees.push(machine);
             } else {

@@ -1,5 +1,11 @@
 //! Takes the engine's actions, and sends what the ledger lets go.
 
+pub(super) mod description;
+mod dry_run;
+mod events;
+mod job;
+pub(super) mod requests;
+
 use std::time::Instant;
 
 use remuda_engine::Action;
@@ -8,48 +14,48 @@ use remuda_engine::in_flight::{self, Decision, Reply, RequestId, Target};
 use remuda_model::Time;
 use tokio::task::JoinSet;
 
-use super::Links;
-use super::description::{Description, describe};
-use super::dry_run::DryRun;
-use super::events::Events;
-use super::job::JobError;
+use self::description::{Description, describe};
+use self::dry_run::DryRun;
+use self::events::Events;
+use self::job::JobError;
+use self::requests::Builder;
+use super::Clients;
 use super::machines::Machines;
-use super::requests::Builder;
-use super::seen::Seen;
-use super::view::{Notices, View};
+use super::view::seen::Seen;
+use super::view::{NamesakeWrites, View};
 use crate::api::Kind;
 use crate::metrics::METRICS;
 
 const MOST_JOBS: usize = 32;
 const MOST_EVENTS: usize = 4;
 
-pub(super) type Ledger = in_flight::Ledger<Seen, Description>;
+pub(crate) type Ledger = in_flight::Ledger<Seen, Description>;
 
-pub(super) struct Outcome {
-    pub(super) id: RequestId,
-    pub(super) result: Result<Reply<Seen>, JobError>,
+pub(crate) struct Outcome {
+    pub(crate) id: RequestId,
+    pub(crate) result: Result<Reply<Seen>, JobError>,
     /// It was a deletion or an eviction.
     removes: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Outbox {
-    pub(super) ledger: Ledger,
-    pub(super) events: Events,
-    pub(super) machines: Option<Machines>,
-    pub(super) dry_run: Option<DryRun>,
-    pub(super) jobs: JoinSet<Outcome>,
-    pub(super) posts: JoinSet<()>,
-    notices: Notices,
+pub(crate) struct Outbox {
+    pub(crate) ledger: Ledger,
+    pub(crate) events: Events,
+    pub(crate) machines: Option<Machines>,
+    pub(crate) dry_run: Option<DryRun>,
+    pub(crate) jobs: JoinSet<Outcome>,
+    pub(crate) posts: JoinSet<()>,
+    namesakes: NamesakeWrites,
     /// While the server is overloaded: how many pauses there have been, and when this one ends.
     pause: Option<(u32, Instant)>,
 }
 
 impl Outbox {
-    pub(super) fn record(&mut self, action: Action, step: &Decision<View>) {
+    pub(crate) fn record(&mut self, action: Action, step: &Decision<View>) {
         let Some(description) = describe(&action, step) else { return };
         if let Some(dry_run) = &mut self.dry_run {
-            return dry_run.log(&description, &step.view.stamps);
+            return dry_run.log(&description, &step.view.versions);
         }
         if let (Action::Pool(PoolAction::Release { pool }), Some(machines)) = (&action, &mut self.machines)
             && let Some(pool) = step.before.pool(*pool)
@@ -64,10 +70,10 @@ impl Outbox {
 
     fn publish(&mut self, description: Description, view: &View) {
         description.log_done();
-        self.events.add(description.notices, &view.stamps);
+        self.events.add(description.events, &view.versions);
     }
 
-    pub(super) fn conclude(&mut self, Outcome { id, result, removes }: Outcome, view: &View, now: Time) {
+    pub(crate) fn conclude(&mut self, Outcome { id, result, removes }: Outcome, view: &View, now: Time) {
         // The Eviction API says 429 for a budget that is spent, and 500 for a pod under two.
         let is_about_budget = |code| removes && matches!(code, Some(429 | 500));
         match (&result, self.pause) {
@@ -91,9 +97,9 @@ impl Outbox {
         }
     }
 
-    pub(super) fn dispatch(&mut self, view: &View, links: &Links, now: Time) {
+    pub(crate) fn dispatch(&mut self, view: &View, clients: &Clients, now: Time) {
         if let Some(machines) = &mut self.machines {
-            machines.dispatch(&mut self.ledger, view, links, now);
+            machines.dispatch(&mut self.ledger, view, clients, now);
         }
         if self.pause.is_some_and(|(_, end)| Instant::now() < end) {
             return;
@@ -107,12 +113,12 @@ impl Outbox {
                 continue;
             };
             let removes = writes.iter().any(|write| write.action.removed_pod().is_some());
-            let running = job.run(links.api_for(base.subject.kind).clone(), links.reader, base.subject.kind);
+            let running = job.run(clients.api_for(base.subject.kind).clone(), clients.reader, base.subject.kind);
             self.jobs.spawn(async move { Outcome { id, result: running.await, removes } });
         }
         if self.dry_run.is_none() {
-            for request in self.notices.due(view) {
-                let api = links.api_for(Kind::AWSNodePool).clone();
+            for request in self.namesakes.due(view) {
+                let api = clients.api_for(Kind::AWSNodePool).clone();
                 self.posts.spawn(async move {
                     if let Err(error) = api.send(request).await {
                         tracing::warn!(%error, "could not write to a pool whose name is taken");
@@ -124,7 +130,7 @@ impl Outbox {
             && !self.ledger.has_queue()
             && let Some((kind, request)) = self.events.next()
         {
-            let api = links.api_for(kind).clone();
+            let api = clients.api_for(kind).clone();
             self.posts.spawn(async move {
                 if let Err(error) = api.send(request).await {
                     METRICS.dropped_events.inc();
@@ -135,7 +141,7 @@ impl Outbox {
         }
     }
 
-    pub(super) fn is_sending(&self) -> bool {
+    pub(crate) fn is_sending(&self) -> bool {
         !self.jobs.is_empty() || self.ledger.calls_sent() > 0
     }
 }

@@ -8,18 +8,18 @@ use std::time::{Duration, Instant};
 use remuda_model::{Cluster, Instance, InstanceState, Node, NodeId, Sym, Time, names, pool_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::stamps::Stamps;
 use crate::api::Subject;
+use crate::driver::view::versions::Versions;
 use crate::provider::{Listed, NodeName};
 
 /// Says that a Node's machine was once listed, for when it no longer is. It holds the pool and the Node's UID, so a
 /// copy on another Node or in a restored cluster means nothing.
-pub(super) const RECEIPT: &str = "remuda.dev/listed-in";
+pub(crate) const RECEIPT: &str = "remuda.dev/listed-in";
 
 #[derive(Default)]
-pub(super) struct Ownership {
+pub(crate) struct Ownership {
     /// Without a provider no machine is ever ended, and a node is in the pool that its labels name.
-    pub(super) has_provider: bool,
+    pub(crate) has_provider: bool,
     /// By machine.
     proofs: FxHashMap<Sym, Proof>,
     /// By node: the machine that it wrongly claims. The view shows it with none, so that it shares no machine's fate.
@@ -49,7 +49,7 @@ enum Evidence {
 
 impl Ownership {
     /// For a node on its way into the view.
-    pub(super) fn admit(&mut self, cluster: &Cluster, node: &mut Node) {
+    pub(crate) fn admit(&mut self, cluster: &Cluster, node: &mut Node) {
         if !self.has_provider {
             return node.pool = pool_of(&node.labels);
         }
@@ -65,32 +65,32 @@ impl Ownership {
         self.seat(cluster, node);
     }
 
-    pub(super) fn is_proved(&self, machine: Sym) -> bool {
+    pub(crate) fn is_proved(&self, machine: Sym) -> bool {
         self.proofs.contains_key(&machine)
     }
 
     /// The receipt that a node should have, and lacks.
-    pub(super) fn owed_receipt(&self, node: &Node, stamps: &Stamps) -> Option<String> {
-        let pool = node.pool.filter(|pool| self.has_provider && receipt(node, stamps) != Some(*pool))?;
-        Some(format!("{pool}/{}", stamps.uid(&Subject::node(node.name))?))
+    pub(crate) fn owed_receipt(&self, node: &Node, versions: &Versions) -> Option<String> {
+        let pool = node.pool.filter(|pool| self.has_provider && receipt(node, versions) != Some(*pool))?;
+        Some(format!("{pool}/{}", versions.uid(&Subject::node(node.name))?))
     }
 
-    pub(super) fn note_listed(&mut self, Listed { instance, node: name, .. }: &Listed) {
+    pub(crate) fn note_listed(&mut self, Listed { instance, node: name, .. }: &Listed) {
         let Some(pool) = instance.pool else { return };
         let node = self.proofs.get(&instance.id).and_then(|proof| proof.node);
         self.proofs.insert(instance.id, Proof { pool, name: name.clone(), node, unlisted_since: None });
     }
 
-    pub(super) fn disown(&mut self, cluster: &mut Cluster, machine: Sym) {
+    pub(crate) fn disown(&mut self, cluster: &mut Cluster, machine: Sym) {
         self.proofs.remove(&machine);
         cluster.remove_instance(machine);
     }
 
     /// The provider knows nothing of these machines. A node that was shown to be a pool's stays so, lest it be bought
     /// again. Once it is silent too, and the list is past lagging, its machine has ended.
-    pub(super) fn note_unlisted(
+    pub(crate) fn note_unlisted(
         &mut self,
-        (cluster, stamps): (&mut Cluster, &Stamps),
+        (cluster, versions): (&mut Cluster, &Versions),
         machines: &FxHashSet<Sym>,
         lag: Duration,
         now: Time,
@@ -98,7 +98,7 @@ impl Ownership {
         let mut ended = Vec::new();
         for (_, node) in cluster.nodes().filter(|(_, node)| machines.contains(&node.machine())) {
             let id = node.machine();
-            if let Some(pool) = receipt(node, stamps) {
+            if let Some(pool) = receipt(node, versions) {
                 let name = NodeName::Exactly(node.name);
                 self.proofs.entry(id).or_insert(Proof { pool, name, node: Some(node.name), unlisted_since: None });
             }
@@ -115,7 +115,7 @@ impl Ownership {
     }
 
     /// Gives each machine the Node that most speaks for, and returns the nodes that have so joined a pool.
-    pub(super) fn review(&mut self, cluster: &mut Cluster, stamps: &Stamps) -> Vec<NodeId> {
+    pub(crate) fn review(&mut self, cluster: &mut Cluster, versions: &Versions) -> Vec<NodeId> {
         self.pretenders.retain(|name, _| cluster.node_id(*name).is_some());
         self.reported.retain(|name| cluster.node_id(*name).is_some());
         let mut claimants: FxHashMap<Sym, Vec<&Node>> = FxHashMap::default();
@@ -128,14 +128,14 @@ impl Ownership {
         for (machine, proof) in &mut self.proofs {
             let weigh = |node: &&Node| {
                 let evidence = match proof.evidence(cluster, *machine, node) {
-                    Evidence::Nothing | Evidence::Label if receipt(node, stamps) == Some(proof.pool) => {
+                    Evidence::Nothing | Evidence::Label if receipt(node, versions) == Some(proof.pool) => {
                         Evidence::Earlier
                     }
                     evidence => evidence,
                 };
                 (evidence, Reverse(node.created), node.name)
             };
-            let best = claimants.get(machine).into_iter().flatten().map(weigh).max();
+            let best = claimants.get(machine).and_then(|nodes| nodes.iter().map(weigh).max());
             let best = best.filter(|(evidence, ..)| *evidence > Evidence::Nothing).map(|(.., name)| name);
             proof.node = best.or(proof.node.filter(|_| has_ended(cluster, *machine)));
         }
@@ -144,14 +144,16 @@ impl Ownership {
             cluster.update_node(id, |node| {
                 node.provider_id = self.claim(held);
                 self.seat(&before, node);
-                joined.extend((node.pool.is_some() && node.pool != held.pool).then_some(id));
+                if node.pool.is_some() && node.pool != held.pool {
+                    joined.push(id);
+                }
             });
         }
         joined
     }
 
     /// Says once of each node that seems to be a pool's that it is not.
-    pub(super) fn report(&mut self, cluster: &Cluster) {
+    pub(crate) fn report(&mut self, cluster: &Cluster) {
         for (_, node) in cluster.nodes().filter(|(_, node)| node.pool.is_none()) {
             let pool = self.claim(node).and_then(|machine| self.proofs.get(&machine)).map(|proof| proof.pool);
             let why = match pool {
@@ -207,7 +209,7 @@ fn has_ended(cluster: &Cluster, machine: Sym) -> bool {
 }
 
 /// The pool that a node's own receipt names.
-pub(super) fn receipt(node: &Node, stamps: &Stamps) -> Option<Sym> {
+pub(crate) fn receipt(node: &Node, versions: &Versions) -> Option<Sym> {
     let (pool, uid) = node.annotations.get(RECEIPT)?.as_str().split_once('/')?;
-    (**stamps.uid(&Subject::node(node.name))? == *uid).then(|| pool.into())
+    (**versions.uid(&Subject::node(node.name))? == *uid).then(|| pool.into())
 }

@@ -8,10 +8,10 @@ use remuda_document::{Diagnostic, Value};
 use remuda_model::read::timestamp;
 use remuda_model::{Span, Time};
 
-use super::Options;
 use crate::Failure;
 use crate::api::{Api, ApiError, Fence, Kind, NODE_LEASES, Subject};
 use crate::clock::{duration, time_of_day};
+use crate::driver::Options;
 
 /// Both report every few seconds. This leaves room for a restart, and for clocks that differ.
 const RECENT: Span = Span::minutes(5);
@@ -23,13 +23,13 @@ const KARPENTER: &str = "Karpenter";
 /// With the word by which their Leases, pods and programs are known.
 const RIVALS: [(&str, &str); 2] = [(CLUSTER_AUTOSCALER, "cluster-autoscaler"), (KARPENTER, "karpenter")];
 
-struct Sign {
+struct Trace {
     rival: &'static str,
     subject: Subject,
     is_recent: bool,
 }
 
-impl fmt::Display for Sign {
+impl fmt::Display for Trace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} is at work here, as {} shows", self.rival, self.subject)
     }
@@ -39,22 +39,22 @@ fn matter(options: &Options) -> bool {
     options.enabled.autoscaler && !options.take_over
 }
 
-pub(super) async fn refuse_to_start(options: &Options, api: &Api) -> Result<(), Failure> {
+pub(crate) async fn refuse_to_start(options: &Options, api: &Api) -> Result<(), Failure> {
     if !matter(options) {
         return Ok(());
     }
     let found = find(api).await.map_err(|error| api.failure("look for Cluster Autoscaler and Karpenter", &error))?;
     let hint = "stop it first, or give --take-over";
     match found {
-        Some(sign) if options.dry_run => tracing::warn!("{sign}; outside a dry run, {hint}"),
-        Some(sign) => return Err(Failure::Usage(Diagnostic::error(sign.to_string()).hint(hint))),
+        Some(trace) if options.dry_run => tracing::warn!("{trace}; outside a dry run, {hint}"),
+        Some(trace) => return Err(Failure::Usage(Diagnostic::error(trace.to_string()).hint(hint))),
         None => {}
     }
     Ok(())
 }
 
 /// The task keeps the fence open for as long as no rival is known to be at work. `None` if rivals do not matter.
-pub(super) fn keep_looking(options: &Options, api: &Api) -> Option<(Fence, impl Future<Output = ()> + use<>)> {
+pub(crate) fn keep_looking(options: &Options, api: &Api) -> Option<(Fence, impl Future<Output = ()> + use<>)> {
     let alone = Fence::default();
     let (api, period) =
         (api.clone(), duration(options.settings.autoscaler.scan_interval).clamp(PERIODS[0], PERIODS[1]));
@@ -69,7 +69,7 @@ pub(super) fn keep_looking(options: &Options, api: &Api) -> Option<(Fence, impl 
                 _ => alone.set(None),
             }
             let reason = match &found {
-                Ok(sign) => sign.as_ref().map(Sign::to_string),
+                Ok(trace) => trace.as_ref().map(Trace::to_string),
                 Err(error) => alone.until().is_none().then(|| format!("it cannot look for other autoscalers: {error}")),
             };
             match &reason {
@@ -83,19 +83,19 @@ pub(super) fn keep_looking(options: &Options, api: &Api) -> Option<(Fence, impl 
     }))
 }
 
-async fn find(api: &Api) -> Result<Option<Sign>, ApiError> {
-    let mut signs = list(api, Kind::Lease, &format!("metadata.namespace!={NODE_LEASES}"), rival_of_lease).await?;
+async fn find(api: &Api) -> Result<Option<Trace>, ApiError> {
+    let mut traces = list(api, Kind::Lease, &format!("metadata.namespace!={NODE_LEASES}"), rival_of_lease).await?;
     // By its name, RBAC can allow this one ConfigMap in every namespace, and no other.
     let status = "metadata.name=cluster-autoscaler-status";
-    signs.extend(list(api, Kind::ConfigMap, status, |_| Some(CLUSTER_AUTOSCALER)).await?);
+    traces.extend(list(api, Kind::ConfigMap, status, |_| Some(CLUSTER_AUTOSCALER)).await?);
     // A Karpenter that the cloud runs may show no Lease. Where one shows, it tells whether the NodePools are left over.
-    if !signs.iter().any(|sign| sign.rival == KARPENTER) {
+    if !traces.iter().any(|trace| trace.rival == KARPENTER) {
         match list(api, Kind::NodePool, "", |_| Some(KARPENTER)).await {
             Err(error) if error.code() == Some(404) => {}
-            pools => signs.extend(pools?),
+            pools => traces.extend(pools?),
         }
     }
-    Ok(signs.into_iter().find(|sign| sign.is_recent))
+    Ok(traces.into_iter().find(|trace| trace.is_recent))
 }
 
 async fn list(
@@ -103,17 +103,17 @@ async fn list(
     kind: Kind,
     fields: &str,
     rival_of: fn(Value) -> Option<&'static str>,
-) -> Result<Vec<Sign>, ApiError> {
-    let (path, mut signs) = (kind.path(""), Vec::new());
+) -> Result<Vec<Trace>, ApiError> {
+    let (path, mut traces) = (kind.path(""), Vec::new());
     let mut pages = api.pages(&path, "").with_fields(fields);
     while let Some(page) = pages.next().await? {
-        signs.extend(page.root().get("items").items().filter_map(|object| {
+        traces.extend(page.root().get("items").items().filter_map(|object| {
             // One that gives no time is taken to be current.
             let is_recent = last_update(object).is_none_or(|time| time_of_day() - time < RECENT);
-            Some(Sign { rival: rival_of(object)?, subject: kind.of_object(object), is_recent })
+            Some(Trace { rival: rival_of(object)?, subject: kind.of_object(object), is_recent })
         }));
     }
-    Ok(signs)
+    Ok(traces)
 }
 
 /// A Lease may be given any name, but its holder is named after a pod, and its writer after a program.

@@ -1,34 +1,40 @@
 //! The cluster as the engine sees it, and how what the API server says gets into it.
 
+pub(super) mod freshness;
 mod namesakes;
+pub(super) mod owners;
+pub(super) mod pool_status;
+pub(super) mod seen;
+mod taint_times;
+pub(super) mod targets;
 mod unreadable;
+pub(super) mod versions;
 
 use remuda_model::read::{NodeObject, Object, PodObject, UNDATED, date};
 use remuda_model::{Cluster, Heartbeat, Key, Pod, PodKey, Pool, Purpose, Sym, Time, WorkloadKey};
 use rustc_hash::FxHashMap;
 
-pub(super) use self::namesakes::Notices;
-use self::namesakes::{Claimant, Namesakes};
+pub(crate) use self::namesakes::NamesakeWrites;
+use self::namesakes::{Namesakes, PoolObject};
+use self::seen::{Row, Seen};
 use self::unreadable::Unreadable;
-use super::labels::OwedLabels;
-use super::ownership::Ownership;
-use super::seen::{Row, Seen};
-use super::stamps::Stamps;
-use super::{owners, taint_times};
+use self::versions::Versions;
+use super::machines::labels::OwedLabels;
+use super::machines::ownership::Ownership;
 use crate::api::{Kind, Subject};
 
 #[derive(Default)]
-pub(super) struct View {
-    pub(super) cluster: Cluster,
-    pub(super) stamps: Stamps,
+pub(crate) struct View {
+    pub(crate) cluster: Cluster,
+    pub(crate) versions: Versions,
     /// By node. `None` unless leases are watched: without them every node would seem silent.
-    pub(super) pulses: Option<FxHashMap<Sym, Pulse>>,
+    pub(crate) heartbeats: Option<FxHashMap<Sym, HeartbeatTimes>>,
     /// A dry run stores no status, so the one in the view is all that there is.
-    pub(super) keeps_pool_status: bool,
+    pub(crate) keeps_pool_status: bool,
     /// Only taint eviction needs to know when a taint came.
-    pub(super) dates_taints: bool,
-    pub(super) ownership: Ownership,
-    pub(super) owed_labels: OwedLabels,
+    pub(crate) dates_taints: bool,
+    pub(crate) ownership: Ownership,
+    pub(crate) owed_labels: OwedLabels,
     unreadable: Unreadable,
     namesakes: Namesakes,
     /// By pool: its object, and that object's finalizers.
@@ -40,40 +46,42 @@ pub(super) struct View {
 /// A node's own clock is not trusted. A heartbeat is any change in the times that it reports, and counts from when
 /// that was seen.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Pulse {
-    pub(super) of_lease: Option<Time>,
+pub(crate) struct HeartbeatTimes {
+    pub(crate) of_lease: Option<Time>,
     of_status: Option<Time>,
     heard: Time,
 }
 
 impl View {
-    pub(super) fn pool_home(&self, pool: Sym) -> Option<&(Subject, Vec<String>)> {
+    pub(crate) fn pool_home(&self, pool: Sym) -> Option<&(Subject, Vec<String>)> {
         self.pool_homes.get(&pool)
     }
 
     /// They count at once, since the next write to the pool depends on them.
-    pub(super) fn note_finalizers(&mut self, subject: &Subject, finalizers: &[String]) {
+    pub(crate) fn note_finalizers(&mut self, subject: &Subject, finalizers: &[String]) {
         if let Some((_, held)) = self.pool_homes.get_mut(&subject.interned().name).filter(|(home, _)| home == subject) {
             *held = finalizers.to_vec();
         }
     }
 
     /// Faults and heartbeats count at once, even for an object whose other changes are held back.
-    pub(super) fn listen(&mut self, seen: &Seen, now: Time) {
+    pub(crate) fn listen(&mut self, seen: &Seen, now: Time) {
         self.unreadable.note(&mut self.cluster, seen);
         let kind = seen.subject.kind;
-        let Some(pulses) = self.pulses.as_mut().filter(|_| matches!(kind, Kind::Node | Kind::Lease)) else { return };
+        let Some(heartbeats) = self.heartbeats.as_mut().filter(|_| matches!(kind, Kind::Node | Kind::Lease)) else {
+            return;
+        };
         let name = seen.subject.interned().name;
         if kind == Kind::Node && matches!(seen.row, Row::Gone) {
-            pulses.remove(&name);
+            heartbeats.remove(&name);
         }
         if matches!(seen.row, Row::Gone) {
             return;
         }
-        let pulse = pulses.entry(name).or_insert(Pulse { of_lease: None, of_status: None, heard: now });
-        let last = if kind == Kind::Lease { &mut pulse.of_lease } else { &mut pulse.of_status };
+        let times = heartbeats.entry(name).or_insert(HeartbeatTimes { of_lease: None, of_status: None, heard: now });
+        let last = if kind == Kind::Lease { &mut times.of_lease } else { &mut times.of_status };
         if std::mem::replace(last, seen.beat) != seen.beat {
-            pulse.heard = now;
+            times.heard = now;
             if let Some(id) = self.cluster.node_id(name) {
                 self.cluster.update_node(id, |node| node.heartbeat = Heartbeat::Last(now));
             }
@@ -81,21 +89,21 @@ impl View {
     }
 
     /// Makes the view show just this of the object.
-    pub(super) fn adopt(&mut self, Seen { subject, row, taints_written, .. }: Seen, now: Time) {
+    pub(crate) fn adopt(&mut self, Seen { subject, row, taints_written, .. }: Seen, now: Time) {
         match row {
             Row::Object(Object::Pod(given)) => self.adopt_pod(*given, now),
             Row::Object(Object::Node(given)) => self.adopt_node(&given, taints_written, now),
             Row::Object(Object::Workload(given)) => owners::set_workload(&mut self.cluster, *given),
             Row::Object(Object::Attachment(_, ends)) => self.set_attachment(subject, ends),
             Row::Object(other) => self.cluster.store(&other),
-            Row::Pool(pool, finalizers) => self.claim_name(Claimant { subject, pool: *pool, finalizers }),
+            Row::Pool(pool, finalizers) => self.claim_name(PoolObject { subject, pool: *pool, finalizers }),
             Row::Ignored if subject.kind != Kind::AWSNodePool => {}
             Row::Ignored | Row::Gone => self.remove(subject),
         }
     }
 
     /// Lets a pod that still waits come as a new one, so that the scheduler starts over with it.
-    pub(super) fn forget_if_unbound(&mut self, subject: &Subject) {
+    pub(crate) fn forget_if_unbound(&mut self, subject: &Subject) {
         let id = (subject.kind == Kind::Pod).then(|| self.cluster.pod_id(&subject.key)).flatten();
         if id.and_then(|id| self.cluster.pod(id)).is_some_and(Pod::is_unbound) {
             self.remove_pod(&subject.key);
@@ -103,7 +111,7 @@ impl View {
     }
 
     /// A pool's templates follow its nodes, which may have come after it.
-    pub(super) fn refresh_templates(&mut self, name: Sym) {
+    pub(crate) fn refresh_templates(&mut self, name: Sym) {
         if let Some(templates) = self.cluster.pool(name).map(|pool| self.cluster.templates_for(pool)) {
             self.cluster.update_pool(name, |pool| pool.templates = templates.into());
         }
@@ -149,16 +157,16 @@ impl View {
         }
         self.ownership.admit(&self.cluster, &mut node);
         self.owed_labels.assume(&self.cluster, &mut node);
-        if let Some(pulses) = &self.pulses {
-            node.heartbeat = Heartbeat::Last(pulses.get(&node.name).map_or(now, |pulse| pulse.heard));
+        if let Some(heartbeats) = &self.heartbeats {
+            node.heartbeat = Heartbeat::Last(heartbeats.get(&node.name).map_or(now, |times| times.heard));
         }
         self.cluster.set_node(node);
     }
 
-    fn claim_name(&mut self, new: Claimant) {
+    fn claim_name(&mut self, new: PoolObject) {
         let name = new.pool.name;
         if let Some((subject, finalizers)) = self.pool_home(name).filter(|(home, _)| *home != new.subject).cloned() {
-            let holder = self.cluster.pool(name).map(|pool| Claimant { subject, pool: pool.clone(), finalizers });
+            let holder = self.cluster.pool(name).map(|pool| PoolObject { subject, pool: pool.clone(), finalizers });
             let Some(loser) = holder.filter(|holder| new.rank() < holder.rank()) else {
                 return self.namesakes.insert(new);
             };
@@ -169,7 +177,7 @@ impl View {
         self.adopt_pool(new);
     }
 
-    fn adopt_pool(&mut self, Claimant { subject, pool: given, finalizers }: Claimant) {
+    fn adopt_pool(&mut self, PoolObject { subject, pool: given, finalizers }: PoolObject) {
         self.pool_homes.insert(given.name, (subject, finalizers));
         let Pool { name, deleting, created, .. } = given;
         let held = self.cluster.pool(name).filter(|_| self.keeps_pool_status);
@@ -180,7 +188,9 @@ impl View {
 
     fn set_attachment(&mut self, subject: Subject, ends: Option<(Sym, Sym)>) {
         let old = self.attachments.remove(&subject);
-        self.attachments.extend(ends.map(|ends| (subject, ends)));
+        if let Some(ends) = ends {
+            self.attachments.insert(subject, ends);
+        }
         if old != ends {
             self.cluster.update_storage(None, |storage| {
                 if let Some((attached, volume)) =
@@ -188,7 +198,9 @@ impl View {
                 {
                     attached.retain(|held| *held != volume);
                 }
-                ends.into_iter().for_each(|(node, volume)| storage.record_attachment(node, volume));
+                if let Some((node, volume)) = ends {
+                    storage.record_attachment(node, volume);
+                }
             });
         }
     }

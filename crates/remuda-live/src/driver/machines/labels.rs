@@ -7,17 +7,17 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
 use super::ownership::RECEIPT;
-use super::view::View;
 use crate::api::{Api, Request, Subject};
+use crate::driver::view::View;
 use crate::provider::kubelet_may_set;
 
 /// By node: the labels that it has in the view, and not yet on the server.
 #[derive(Default)]
-pub(super) struct OwedLabels(FxHashMap<Sym, Labels>);
+pub(crate) struct OwedLabels(FxHashMap<Sym, Labels>);
 
 impl OwedLabels {
     /// For a node as the server has it.
-    pub(super) fn assume(&mut self, cluster: &Cluster, node: &mut Node) {
+    pub(crate) fn assume(&mut self, cluster: &Cluster, node: &mut Node) {
         self.0.remove(&node.name);
         if let Some(owed) = lacking(cluster, node) {
             node.labels = node.labels.iter().chain(owed.iter()).collect();
@@ -26,7 +26,7 @@ impl OwedLabels {
     }
 
     /// For nodes that came before their pool or their machine.
-    pub(super) fn review(&mut self, cluster: &mut Cluster) {
+    pub(crate) fn review(&mut self, cluster: &mut Cluster) {
         self.0.retain(|name, _| cluster.node_id(*name).is_some());
         let found: Vec<_> = cluster.nodes().filter_map(|(id, node)| Some((id, lacking(cluster, node)?))).collect();
         for (id, owed) in found {
@@ -39,17 +39,17 @@ impl OwedLabels {
 }
 
 /// Writes a node's labels, and with them the receipt for its place in the pool. `None` if it has both.
-pub(super) fn pay(view: &View, node: &Node, api: &Api) -> Option<impl Future<Output = ()> + use<>> {
+pub(crate) fn write_owed(view: &View, node: &Node, api: &Api) -> Option<impl Future<Output = ()> + use<>> {
     let (subject, api) = (Subject::node(node.name), api.clone());
     let owed = view.owed_labels.0.get(&node.name).filter(|_| node.pool.is_some());
     let labels: Option<Json> =
         owed.map(|owed| owed.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect());
-    let receipt = view.ownership.owed_receipt(node, &view.stamps);
+    let receipt = view.ownership.owed_receipt(node, &view.versions);
     if labels.is_none() && receipt.is_none() {
         return None;
     }
     // A UID cannot be changed, so this is refused for a later node of the same name.
-    let mut patch = json!({"metadata": {"uid": &**view.stamps.uid(&subject)?}});
+    let mut patch = json!({"metadata": {"uid": &**view.versions.uid(&subject)?}});
     if let Some(labels) = &labels {
         patch["metadata"]["labels"] = labels.clone();
     }

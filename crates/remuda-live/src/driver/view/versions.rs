@@ -8,23 +8,23 @@ use super::seen::{Row, Seen};
 use crate::api::{Kind, Subject};
 
 #[derive(Default)]
-pub(super) struct Stamps(FxHashMap<Subject, Stamp>);
+pub(crate) struct Versions(FxHashMap<Subject, Version>);
 
-struct Stamp {
+struct Version {
     uid: Arc<str>,
     version: u64,
     /// A list is under way, and has not brought it yet.
     is_missed: bool,
 }
 
-impl Stamps {
-    pub(super) fn uid(&self, subject: &Subject) -> Option<&Arc<str>> {
-        self.0.get(subject).map(|stamp| &stamp.uid)
+impl Versions {
+    pub(crate) fn uid(&self, subject: &Subject) -> Option<&Arc<str>> {
+        self.0.get(subject).map(|known| &known.uid)
     }
 
     /// The known version of an object, with this row.
-    pub(super) fn with_row(&self, subject: &Subject, row: Row) -> Option<Seen> {
-        let Stamp { uid, version, .. } = self.0.get(subject)?;
+    pub(crate) fn with_row(&self, subject: &Subject, row: Row) -> Option<Seen> {
+        let Version { uid, version, .. } = self.0.get(subject)?;
         Some(Seen {
             subject: subject.clone(),
             uid: uid.clone(),
@@ -36,24 +36,24 @@ impl Stamps {
         })
     }
 
-    pub(super) fn begin_list(&mut self, kind: Kind) {
-        self.0.iter_mut().filter(|(subject, _)| subject.kind == kind).for_each(|(_, stamp)| stamp.is_missed = true);
+    pub(crate) fn begin_list(&mut self, kind: Kind) {
+        self.0.iter_mut().filter(|(subject, _)| subject.kind == kind).for_each(|(_, known)| known.is_missed = true);
     }
 
-    pub(super) fn note_listed(&mut self, subject: &Subject) {
-        if let Some(stamp) = self.0.get_mut(subject) {
-            stamp.is_missed = false;
+    pub(crate) fn note_listed(&mut self, subject: &Subject) {
+        if let Some(known) = self.0.get_mut(subject) {
+            known.is_missed = false;
         }
     }
 
     /// The deletions that a whole list implies.
-    pub(super) fn end_list(&self, kind: Kind) -> Vec<Seen> {
-        let missed = self.0.iter().filter(|(subject, stamp)| subject.kind == kind && stamp.is_missed);
+    pub(crate) fn end_list(&self, kind: Kind) -> Vec<Seen> {
+        let missed = self.0.iter().filter(|(subject, known)| subject.kind == kind && known.is_missed);
         missed.filter_map(|(subject, _)| self.with_row(subject, Row::Gone)).collect()
     }
 
     /// What is new in it: nothing, itself, or first the end of an older object of its name.
-    pub(super) fn admit(&mut self, seen: Seen) -> [Option<Seen>; 2] {
+    pub(crate) fn admit(&mut self, seen: Seen) -> [Option<Seen>; 2] {
         let is_gone = matches!(seen.row, Row::Gone);
         let mut namesake = None;
         if let Some(known) = self.0.get(&seen.subject) {
@@ -68,7 +68,7 @@ impl Stamps {
             self.0.remove(&seen.subject);
         } else {
             let is_missed = self.0.get(&seen.subject).is_some_and(|known| known.is_missed);
-            self.0.insert(seen.subject.clone(), Stamp { uid: seen.uid.clone(), version: seen.version, is_missed });
+            self.0.insert(seen.subject.clone(), Version { uid: seen.uid.clone(), version: seen.version, is_missed });
         }
         [namesake, Some(seen)]
     }

@@ -9,7 +9,7 @@ const JOINING: Span = Span::minutes(15);
 
 /// Whether a Node or a stored order of this cluster names it. A stored removal does not count: a cluster that took
 /// another's machines for strays has stored those.
-pub(super) fn is_named(cluster: &Cluster, instance: &Instance) -> bool {
+pub(crate) fn is_named(cluster: &Cluster, instance: &Instance) -> bool {
     let mut nodes = cluster.nodes().filter(|(_, node)| node.provider_id == Some(instance.id));
     instance.pool.and_then(|pool| cluster.pool(pool)).is_some_and(|pool| has_ordered(pool, instance))
         || nodes.any(|(_, node)| !is_restored(node, instance))
