@@ -16,8 +16,9 @@ mod workloads;
 mod world;
 
 pub use kubelet::{KubeletEvent, KubeletReport};
-pub(crate) use part::{Lull, Part, Tick};
+pub use part::Tick;
+pub(crate) use part::{Lull, Part};
 pub use scenario::{Scenario, Step};
 pub use view::View;
 pub use workloads::Trouble;
-pub use world::{DrainStatus, Ending, Fault, Witness, World};
+pub use world::{DrainStatus, Driver, Ending, Witness, World};

@@ -33,7 +33,7 @@ impl Lull<'_> {
 }
 
 /// The simulator's parts stand in for the rest of Kubernetes, so they write straight to the cluster.
-pub(crate) struct Tick<'a> {
+pub struct Tick<'a> {
     pub cluster: &'a mut Cluster,
     /// What changed in the round before, the part's own writes included.
     pub changes: &'a [Change],

@@ -2,8 +2,9 @@
 
 use remuda_engine::Settings;
 use remuda_model::Span;
-use remuda_sim::{Fault, Step, World};
+use remuda_sim::{Step, World};
 
+use crate::fault_injector::{Fault, inject_faults, injected_faults};
 use crate::manifests::{deployment, nodes, pod_spec};
 
 pub(crate) const URGENT: &str =
@@ -23,12 +24,12 @@ fn the_scheduler_repeats_a_write_that_was_lost() {
         let (start, mut losses) = (World::new(loaded, Settings::default(), 0), 0);
         for seed in 0..60 {
             let mut world = start.clone();
-            world.inject_faults(seed, world.now() + Span::minutes(1));
+            inject_faults(&mut world, seed, Span::minutes(1));
             world.play(&scale).unwrap();
             world.run();
             let (_, pod) = world.cluster().pods().find(|(_, pod)| pod.name.starts_with("new")).unwrap();
             assert_eq!((pod.node.is_some(), pod.unschedulable), (is_bound, !is_bound), "{case}, seed {seed}");
-            losses += u32::from(world.injected_faults().contains(&Fault::DroppedRequest));
+            losses += u32::from(injected_faults(&world).contains(&Fault::DroppedRequest));
         }
         assert!(losses > 0, "{case}");
     }

@@ -1,6 +1,8 @@
 //! Tests that speak YAML and outcomes.
 
 mod drain;
+#[path = "../fault_injector/mod.rs"]
+mod fault_injector;
 mod faults;
 mod harm;
 mod kubelet;

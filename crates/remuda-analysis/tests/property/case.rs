@@ -50,7 +50,7 @@ impl Case {
         }
         let mut world = World::new(loaded, settings, self.seed);
         if let Some(seconds) = self.fault_seconds {
-            world.inject_faults(self.seed, world.now() + Span::seconds(seconds));
+            crate::fault_injector::inject_faults(&mut world, self.seed, Span::seconds(seconds));
         }
         (world, scenario)
     }

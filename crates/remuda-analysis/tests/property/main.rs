@@ -8,6 +8,8 @@ mod case;
 mod cluster;
 mod dice;
 mod ending;
+#[path = "../fault_injector/mod.rs"]
+mod fault_injector;
 mod placement;
 mod pools;
 mod protected;
@@ -160,6 +162,6 @@ fn occurrences(world: &World, outcome: &Outcome) -> BTreeSet<(&'static str, Stri
         Event::Kubelet(report, _) => Some(("notice", report.reason().to_owned())),
         _ => None,
     });
-    let faults = world.injected_faults().iter().map(|fault| ("fault", format!("{fault:?}")));
+    let faults = fault_injector::injected_faults(world).into_iter().map(|fault| ("fault", format!("{fault:?}")));
     events.chain(faults).chain([("ending", format!("{:?}", outcome.ended_by))]).collect()
 }

@@ -1,7 +1,7 @@
 //! Where the engine meets the cluster. It sees the cluster as it is, and each action takes effect at once, unless a
-//! test injects faults.
+//! test puts a [`Driver`] between them.
 
-use std::collections::BTreeSet;
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
@@ -10,7 +10,6 @@ use remuda_engine::{Action, Enabled, Engine, Turn};
 use remuda_model::{Cluster, NodeId, Time};
 
 use super::World;
-use super::faults::{Fault, FaultInjector};
 use crate::{Lull, Tick};
 
 #[derive(Clone, Debug)]
@@ -18,8 +17,7 @@ pub(crate) struct Control {
     pub engine: Engine,
     /// Those that the user began. They are kubectl's work, so they always see the truth.
     pub drains: Drains,
-    injector: Option<Box<FaultInjector>>,
-    injected: BTreeSet<Fault>,
+    driver: Option<Box<dyn Driver>>,
     witness: Option<Arc<dyn Witness>>,
 }
 
@@ -29,15 +27,29 @@ pub trait Witness: fmt::Debug + Send + Sync {
     fn see(&self, before: &Cluster, actions: &[Action], now: Time);
 }
 
+/// Gives the engine its view and carries out its actions, so that a test can inject faults.
+pub trait Driver: Any + fmt::Debug + Send + Sync {
+    /// Returns the actions that reached the true cluster, or are to reach the cloud.
+    fn step(&mut self, engine: &mut Engine, tick: &mut Tick) -> Vec<Action>;
+    fn next_wake(&self) -> Option<Time>;
+    /// From then on the engine sees the true cluster again, with no resync.
+    fn is_over(&self, now: Time) -> bool;
+    fn boxed_clone(&self) -> Box<dyn Driver>;
+}
+
+impl Clone for Box<dyn Driver> {
+    fn clone(&self) -> Self {
+        self.boxed_clone()
+    }
+}
+
 impl World {
-    /// For tests: from now until `until`, the engine meets each kind of [`Fault`], as the seed chooses.
-    pub fn inject_faults(&mut self, seed: u64, until: Time) {
-        self.control.injector = Some(Box::new(FaultInjector::new(seed, &self.cluster, self.now, until)));
+    pub fn set_driver(&mut self, driver: impl Driver) {
+        self.control.driver = Some(Box::new(driver));
     }
 
-    /// The kinds that have happened.
-    pub fn injected_faults(&self) -> &BTreeSet<Fault> {
-        &self.control.injected
+    pub fn driver<T: Driver>(&self) -> Option<&T> {
+        (self.control.driver.as_deref()? as &dyn Any).downcast_ref()
     }
 
     pub fn set_witness(&mut self, witness: Arc<dyn Witness>) {
@@ -48,22 +60,19 @@ impl World {
 impl Control {
     pub(super) fn new(enabled: Enabled, seed: u64) -> Control {
         let engine = Engine::new(enabled, seed);
-        Control { engine, drains: Drains::default(), injector: None, injected: BTreeSet::new(), witness: None }
+        Control { engine, drains: Drains::default(), driver: None, witness: None }
     }
 
     /// Returns the actions that were taken. Those that concern machines are still to be handed to the cloud.
     pub(super) fn step(&mut self, tick: &mut Tick) -> Vec<Action> {
-        self.injector.take_if(|injector| injector.is_over(tick.now));
-        self.witnessed(tick, |Control { engine, drains, injector, injected, .. }, tick| match injector {
-            None => take_turn(tick, |turn| {
+        self.witnessed(tick, |Control { engine, drains, driver, .. }, tick| match driver {
+            Some(driver) if !driver.is_over(tick.now) => {
+                [take_turn(tick, |turn| drains.step(turn)), driver.step(engine, tick)].concat()
+            }
+            _ => take_turn(tick, |turn| {
                 drains.step(turn);
                 engine.step(turn);
             }),
-            Some(injector) => {
-                let actions = [take_turn(tick, |turn| drains.step(turn)), injector.step(engine, tick)].concat();
-                injected.append(&mut injector.injected);
-                actions
-            }
         })
     }
 
@@ -73,13 +82,14 @@ impl Control {
 
     /// Each edit of a node's taints is a write of its own, which the controller sees before the next.
     pub(super) fn show_taints(&mut self, tick: &Tick, node: NodeId) {
-        if let Some(controller) = self.engine.taint_eviction.as_mut().filter(|_| self.injector.is_none()) {
+        let sees_truth = self.driver.as_ref().is_none_or(|driver| driver.is_over(tick.now));
+        if let Some(controller) = self.engine.taint_eviction.as_mut().filter(|_| sees_truth) {
             controller.see_taints(tick.cluster, node, tick.now);
         }
     }
 
     pub(super) fn next_wake(&self) -> Option<Time> {
-        let arrival = self.injector.as_ref().and_then(|injector| injector.next_wake());
+        let arrival = self.driver.as_ref().and_then(|driver| driver.next_wake());
         [self.engine.next_wake(), self.drains.next_wake(), arrival].into_iter().flatten().min()
     }
 

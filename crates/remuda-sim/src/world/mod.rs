@@ -3,7 +3,6 @@
 mod clock;
 mod control;
 mod drains;
-mod faults;
 mod parts;
 mod rest;
 mod script;
@@ -21,9 +20,8 @@ use remuda_model::{Change, Cluster, Doubt, PodId, Sym, Time};
 
 pub use self::clock::Ending;
 use self::control::Control;
-pub use self::control::Witness;
+pub use self::control::{Driver, Witness};
 pub use self::drains::DrainStatus;
-pub use self::faults::Fault;
 use self::parts::Parts;
 use self::rest::Rest;
 use crate::kubelet::Kubelets;

@@ -6,13 +6,14 @@ use remuda_model::{CountOrPercent, Span, WorkloadKey};
 use remuda_sim::World;
 
 use super::*;
+use crate::fault_injector::inject_faults;
 
 const SEEDS: u64 = 20;
 
 fn faulty_world(cluster: &[String], seed: u64) -> World {
     let loaded = remuda_load::load_text("cluster.yaml", &cluster.concat(), &Default::default()).unwrap();
     let mut world = World::new(loaded, Settings::default(), seed);
-    world.inject_faults(seed, world.now() + Span::hours(1));
+    inject_faults(&mut world, seed, Span::hours(1));
     world
 }
 

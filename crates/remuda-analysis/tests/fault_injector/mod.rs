@@ -1,4 +1,4 @@
-//! Seeded faults between the engine and the cluster, for tests. The writes go through the live driver's own ledger.
+//! Seeded faults between the engine and the cluster. The writes go through the live driver's own ledger.
 
 mod server;
 mod view;
@@ -9,10 +9,10 @@ use remuda_engine::capacity::PoolAction;
 use remuda_engine::in_flight::{self, Decision, Failure, Reply, RequestId};
 use remuda_engine::{Action, Enabled, Engine, Turn};
 use remuda_model::{Cluster, Rng, Span, Time};
+use remuda_sim::{Driver, Tick, World};
 
 use self::server::Row;
 use self::view::LateView;
-use crate::Tick;
 
 const LONGEST_REQUEST_LAG: Span = Span::seconds(2);
 const LONGEST_WATCH_LAG: Span = Span::seconds(12);
@@ -22,7 +22,7 @@ type Ledger = in_flight::Ledger<Row, ()>;
 
 /// Something that the engine had to put up with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fault {
+pub(crate) enum Fault {
     LateWatch,
     LateInstanceList,
     DroppedRequest,
@@ -36,9 +36,8 @@ pub enum Fault {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct FaultInjector {
-    /// The kinds that have happened, until they are taken.
-    pub(super) injected: BTreeSet<Fault>,
+struct FaultInjector {
+    injected: BTreeSet<Fault>,
     rng: Rng,
     /// From then on nothing new goes wrong.
     until: Time,
@@ -57,8 +56,18 @@ pub(super) struct FaultInjector {
     in_transit: Vec<(Time, RequestId)>,
 }
 
+/// For this long, the engine meets each kind of [`Fault`], as the seed chooses.
+pub(crate) fn inject_faults(world: &mut World, seed: u64, length: Span) {
+    world.set_driver(FaultInjector::new(seed, world.cluster(), world.now(), world.now() + length));
+}
+
+/// The kinds that have happened.
+pub(crate) fn injected_faults(world: &World) -> BTreeSet<Fault> {
+    world.driver::<FaultInjector>().map(|injector| injector.injected.clone()).unwrap_or_default()
+}
+
 impl FaultInjector {
-    pub(super) fn new(seed: u64, truth: &Cluster, now: Time, until: Time) -> FaultInjector {
+    fn new(seed: u64, truth: &Cluster, now: Time, until: Time) -> FaultInjector {
         let mut rng = Rng::new(seed, "faults");
         FaultInjector {
             injected: BTreeSet::new(),
@@ -76,13 +85,18 @@ impl FaultInjector {
             in_transit: Vec::new(),
         }
     }
+}
 
-    /// Whether its time is up and the view has caught up, so that the engine can go back to the truth with no resync.
-    pub(super) fn is_over(&self, now: Time) -> bool {
+impl Driver for FaultInjector {
+    fn boxed_clone(&self) -> Box<dyn Driver> {
+        Box::new(self.clone())
+    }
+
+    fn is_over(&self, now: Time) -> bool {
         self.until <= now && self.next_wake().is_none()
     }
 
-    pub(super) fn next_wake(&self) -> Option<Time> {
+    fn next_wake(&self) -> Option<Time> {
         if self.has_crashed || !self.view.changes.is_empty() {
             return Some(self.now);
         }
@@ -90,8 +104,7 @@ impl FaultInjector {
         [request, self.view.next_arrival(), self.ledger.next_wake()].into_iter().flatten().min()
     }
 
-    /// Returns the actions that reached the true cluster, or are to reach the cloud.
-    pub(super) fn step(&mut self, engine: &mut Engine, tick: &mut Tick) -> Vec<Action> {
+    fn step(&mut self, engine: &mut Engine, tick: &mut Tick) -> Vec<Action> {
         self.now = tick.now;
         let resync = std::mem::take(&mut self.has_crashed);
         if resync {
@@ -113,7 +126,9 @@ impl FaultInjector {
         }
         done
     }
+}
 
+impl FaultInjector {
     /// The autoscaler has a step of its own, as it has live. Returns the reports.
     fn decide(&mut self, engine: &mut Engine, tick: &Tick, resync: bool) -> Vec<Action> {
         let (changes, mut reports) = (std::mem::take(&mut self.view.changes), Vec::new());

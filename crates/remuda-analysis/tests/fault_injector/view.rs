@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 
 use remuda_engine::in_flight::{self, Target};
 use remuda_model::{Change, Cluster, Instance, PodChange, PodEvent, Time};
+use remuda_sim::Tick;
 use rustc_hash::FxHashMap;
 
 use super::Ledger;
 use super::server::Row;
-use crate::Tick;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct LateView {
