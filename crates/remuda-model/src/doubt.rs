@@ -35,7 +35,8 @@ pub enum Scope {
 }
 
 /// From the mildest to the worst.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]
+#[strum(serialize_all = "camelCase")]
 #[serde(rename_all = "camelCase")]
 pub enum Severity {
     #[default]
@@ -67,17 +68,6 @@ impl Doubt {
         match (&self.scope, workload) {
             (Scope::Workloads(keys), Some(workload)) => keys.contains(&workload),
             _ => self.kind != DoubtKind::UnclearGoal,
-        }
-    }
-}
-
-impl Severity {
-    pub fn name(self) -> &'static str {
-        match self {
-            Severity::Safe => "safe",
-            Severity::Degraded => "degraded",
-            Severity::Stuck => "stuck",
-            Severity::Outage => "outage",
         }
     }
 }

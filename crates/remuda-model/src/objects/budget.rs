@@ -1,12 +1,13 @@
 //! PodDisruptionBudgets.
 
+use derive_more::Display;
 use std::collections::BTreeMap;
-use std::fmt;
 
 use crate::{CountOrPercent, Selector, Sym};
 
-/// The name of a budget, claim or Service. Prints as `namespace/name`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// The name of a budget, claim or Service.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Display)]
+#[display("{namespace}/{name}")]
 pub struct Key {
     pub namespace: Sym,
     pub name: Sym,
@@ -16,12 +17,6 @@ impl Key {
     /// The entries of one namespace.
     pub fn within<T>(table: &BTreeMap<Key, T>, namespace: Sym) -> impl Iterator<Item = (&Key, &T)> + Clone {
         table.range(Key { namespace, name: Sym::default() }..).take_while(move |(key, _)| key.namespace == namespace)
-    }
-}
-
-impl fmt::Display for Key {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.namespace, self.name)
     }
 }
 

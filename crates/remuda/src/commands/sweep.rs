@@ -162,7 +162,7 @@ impl Sweep {
         }
         let test = |case: &sweep::Case| junit::Test {
             name: format!("{} {} {}", found.event.gerund(), found.each.name(), case.target),
-            failure: faults.remove(&case.target).map(|lines| (format!("{}: {}", case.verdict.name(), lines[0]), lines)),
+            failure: faults.remove(&case.target).map(|lines| (format!("{}: {}", case.verdict, lines[0]), lines)),
         };
         found.cases.iter().map(test).collect()
     }

@@ -37,7 +37,7 @@ impl<T: Eq + Hash> Table<T> {
 }
 
 /// A workload's verdict, figures, cause and remedy.
-type Fate = (&'static str, String, Arc<str>, Option<Arc<str>>);
+type Fate = (Severity, String, Arc<str>, Option<Arc<str>>);
 
 pub(crate) fn write_sweep(out: &mut dyn Write, sweep: &Sweep) -> io::Result<()> {
     let mut text = Page::new(false);
@@ -66,7 +66,7 @@ pub(crate) fn write_sweep(out: &mut dyn Write, sweep: &Sweep) -> io::Result<()> 
 
 fn case(sweep: &Sweep, case: &Case, workloads: &mut Table<WorkloadKey>, fates: &mut Table<Fate>) -> Value {
     let casualties = case.workloads.iter().map(|harmed| {
-        let fate = (harmed.verdict.name(), figures(&harmed.figures), harmed.cause.clone(), harmed.remedy.clone());
+        let fate = (harmed.verdict, figures(&harmed.figures), harmed.cause.clone(), harmed.remedy.clone());
         let workload = workloads.place(harmed.workload, |key| short_workload(*key).into());
         json!([workload, fates.place(fate, |fate| json!(fate))])
     });
