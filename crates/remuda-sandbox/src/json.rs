@@ -1,5 +1,6 @@
 //! Reading and writing JSON by dotted paths, without the panics of `IndexMut`.
 
+use remuda_model::PodKey;
 use serde_json::{Map, Value};
 
 /// What is absent, or of another type, reads as empty. The empty path is the value itself.
@@ -15,6 +16,11 @@ pub(crate) trait Json {
 
     fn text(&self, path: &str) -> &str {
         self.at(path).as_str().unwrap_or_default()
+    }
+
+    /// Of a whole document.
+    fn key(&self) -> PodKey {
+        PodKey::new(self.text("metadata.namespace"), self.text("metadata.name"))
     }
 
     fn int(&self, path: &str) -> i64 {

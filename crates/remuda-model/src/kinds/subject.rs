@@ -19,7 +19,7 @@ impl Kind {
     }
 
     pub fn named(self, namespace: &str, name: &str) -> Subject {
-        self.of_pod(PodKey { namespace: namespace.into(), name: name.into() })
+        self.of_pod(PodKey::new(namespace, name))
     }
 
     pub fn keyed(self, key: Key) -> Subject {
@@ -52,9 +52,8 @@ impl Subject {
         format!("{}/{}", self.kind.path(&self.key.namespace), self.key.name)
     }
 
-    /// Interns the name, so it is not for pods.
     pub fn interned(&self) -> Key {
-        Key { namespace: self.key.namespace, name: Sym::from(&*self.key.name) }
+        self.key.interned()
     }
 }
 

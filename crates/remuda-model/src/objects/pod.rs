@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use crate::{Cause, Demand, Id, Labels, PodSpec, Span, Sym, Time, WorkloadId, stable_hash};
+use crate::{Cause, Demand, Id, Key, Labels, PodSpec, Span, Sym, Time, WorkloadId, stable_hash};
 
 pub type PodId = Id<Pod>;
 
@@ -63,6 +63,17 @@ impl Hash for Shape {
 pub struct PodKey {
     pub namespace: Sym,
     pub name: Arc<str>,
+}
+
+impl PodKey {
+    pub fn new(namespace: &str, name: &str) -> PodKey {
+        PodKey { namespace: namespace.into(), name: name.into() }
+    }
+
+    /// Interns the name, so it is not for pods.
+    pub fn interned(&self) -> Key {
+        Key { namespace: self.namespace, name: Sym::from(&*self.name) }
+    }
 }
 
 impl fmt::Display for PodKey {

@@ -9,7 +9,7 @@ use crate::json::Json;
 use crate::resource::Resource;
 use crate::state::{State, check_preconditions};
 use crate::status::{Cause, Status};
-use crate::store::{Key, Store};
+use crate::store::Store;
 
 pub(super) fn bind(call: &Call<'_>, state: &mut State) -> Result<Reply, Status> {
     let mut binding = decode::typed(call.request, "api.core.v1.Binding")?;
@@ -21,8 +21,7 @@ pub(super) fn bind(call: &Call<'_>, state: &mut State) -> Result<Reply, Status> 
             &[Cause::required("target.name", "")],
         ));
     }
-    let doc =
-        state.store.get(Resource::PODS, &Key::of(&binding)).ok_or_else(|| Status::not_found(Resource::PODS, name))?;
+    let doc = state.store.get(Resource::PODS, &binding.key()).ok_or_else(|| Status::not_found(Resource::PODS, name))?;
     check_preconditions(doc, binding.at("metadata"))?;
     state.backend.judge(Via::Binding, doc)?;
     let mut pod = doc.value();

@@ -55,9 +55,9 @@ pub(super) fn start(call: &Call<'_>, state: &mut State) -> Result<Reply, Status>
     if sends_initial {
         let docs = state.store.snapshot(call.api.resource);
         pending.extend(filter.select(&docs, None).map(|doc| Event::Object("ADDED", doc.clone())));
-        pending.extend(
-            (is_explicit && wants_bookmarks).then_some(Event::Bookmark { version: seen, ends_initial_events: true }),
-        );
+        if is_explicit && wants_bookmarks {
+            pending.push_back(Event::Bookmark { version: seen, ends_initial_events: true });
+        }
     }
     let seconds = request.number("timeoutSeconds")?.filter(|seconds| *seconds > 0).unwrap_or(USUAL_TIMEOUT);
     Ok(Reply::of(Content::Watch(Box::new(Watcher {

@@ -149,7 +149,7 @@ fn save(call: &Call<'_>, state: &mut State, old: Option<(&Doc, Value)>, document
         return Err(Status::invalid(&document, &causes));
     }
     kinds::warnings(resource, old.as_ref(), &document).iter().for_each(|warning| call.request.warn(warning));
-    if old.is_none() && state.store.get(resource, &Key::of(&document)).is_some() {
+    if old.is_none() && state.store.get(resource, &document.key()).is_some() {
         return Err(Status::already_exists(resource, document.text("metadata.name")));
     }
     if document.to_string().len() > LARGEST_BODY {

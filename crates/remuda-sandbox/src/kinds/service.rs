@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::json::Json;
 use crate::resource::Resource;
 use crate::status::Cause;
-use crate::store::{self, Doc, Key, Store};
+use crate::store::{self, Doc, Store};
 
 const FIRST_NODE_PORT: i64 = 30_000;
 const LAST_NODE_PORT: i64 = 32_767;
@@ -18,7 +18,7 @@ const HEALTH_PORT: &str = "healthCheckNodePort";
 const IP_FIELDS: [&str; 4] = ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"];
 
 pub(super) fn allocate(old: Option<&Value>, service: &mut Value, store: &Store) -> Vec<Cause> {
-    let key = Key::of(service);
+    let key = service.key();
     let others: Vec<&Doc> = store.list(Resource::SERVICES, None).filter(|other| other.key != key).collect();
     let (old, spec) = (old.map_or(&Value::Null, |old| old.at("spec")), service.slot("spec"));
     let mut causes = Vec::new();

@@ -16,6 +16,7 @@ pub(crate) use self::deletion::{DeleteOptions, check_preconditions};
 use crate::api::Pages;
 use crate::backend::{Backend, Via, Written};
 use crate::catalog::Catalog;
+use crate::json::Json;
 use crate::resource::Resource;
 use crate::store::{Doc, Key, Store};
 use crate::token::Issuer;
@@ -89,7 +90,7 @@ impl State {
 
     /// Stores a document, or removes it if it was only waiting for its finalizers, and tells the backend.
     pub(crate) fn commit(&mut self, resource: Resource, via: Via, document: Value) -> Option<Doc> {
-        let key = Key::of(&document);
+        let key = document.key();
         let old = self.store.get(resource, &key).cloned();
         let new = if deletion::is_finished(resource, &document) {
             self.store.remove(resource, &key);

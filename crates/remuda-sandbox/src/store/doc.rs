@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use remuda_model::{Labels, Rng, Sym, Time, stable_hash};
+use remuda_model::{Labels, PodKey, Rng, Sym, Time, stable_hash};
 use serde_json::Value;
 
 use crate::clock;
@@ -14,26 +14,7 @@ use crate::resource::Resource;
 const OPENING: &[u8] = b"{\"metadata\":";
 
 /// Sorts as lists do. The namespace of what has none is empty.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Key {
-    pub(crate) namespace: Sym,
-    pub(crate) name: Arc<str>,
-}
-
-impl Key {
-    /// As the model has it. Interns the name, so it is not for pods.
-    pub(crate) fn interned(&self) -> remuda_model::Key {
-        remuda_model::Key { namespace: self.namespace, name: Sym::from(&*self.name) }
-    }
-
-    pub(crate) fn new(namespace: &str, name: &str) -> Key {
-        Key { namespace: namespace.into(), name: name.into() }
-    }
-
-    pub(crate) fn of(document: &Value) -> Key {
-        Key::new(document.text("metadata.namespace"), document.text("metadata.name"))
-    }
-}
+pub(crate) type Key = PodKey;
 
 /// A document at one resourceVersion. Clones share it.
 #[derive(Clone, Debug)]
@@ -90,7 +71,7 @@ impl Content {
         let owners = metadata.list("ownerReferences").iter();
         Content {
             resource,
-            key: Key::of(&document),
+            key: document.key(),
             uid: metadata.text("uid").into(),
             kind: document.text("kind").into(),
             api_version: document.text("apiVersion").into(),

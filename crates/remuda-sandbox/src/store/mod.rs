@@ -65,7 +65,7 @@ impl Store {
     /// document it replaces, and its `creationTimestamp`, or gets new ones. A write that changes nothing is dropped.
     pub(crate) fn put(&mut self, resource: Resource, mut document: Value) -> Doc {
         if !document.has("metadata.uid")
-            && let Some(old) = self.get(resource, &Key::of(&document))
+            && let Some(old) = self.get(resource, &document.key())
         {
             document.set("metadata.uid", &*old.uid);
             document.fill("metadata.creationTimestamp", clock::stamp(old.created));

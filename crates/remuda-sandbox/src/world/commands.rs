@@ -120,7 +120,7 @@ impl Bridge {
         };
         let (resource, via) = (api.resource, Via::Object);
         given::situate(api, &mut manifest);
-        let old = store.get(resource, &Key::of(&manifest)).cloned();
+        let old = store.get(resource, &manifest.key()).cloned();
         let before = old.as_ref().map(Doc::value);
         let mut document = before.clone().unwrap_or_else(|| json!({}));
         manifest = kinds::confine(api, via, &document, manifest);

@@ -8,7 +8,7 @@ use remuda_document::{Diagnostic, Document};
 use remuda_engine::Report;
 use remuda_engine::capacity::PoolReport;
 use remuda_model::read::Object;
-use remuda_model::{POOL_DEFINITION, PodKey, Sym, WorkloadKey, group_of, name_a_few, stable_hash};
+use remuda_model::{POOL_DEFINITION, Sym, WorkloadKey, group_of, name_a_few, stable_hash};
 use remuda_sim::record::{Event, PodFact};
 use serde_json::{Value, json};
 
@@ -164,8 +164,7 @@ impl Bridge {
         let encode = |given: &Given| {
             let mut document = given.value();
             situate(api, &mut document);
-            let Key { namespace, name } = Key::of(&document);
-            let id = self.world.cluster().pod_id(&PodKey { namespace, name })?;
+            let id = self.world.cluster().pod_id(&document.key())?;
             let pod = self.world.cluster().pod(id)?;
             if !document.has("spec.priority") {
                 render::write_admitted(document.slot("spec"), &pod.shape.spec);

@@ -27,9 +27,7 @@ use remuda_document::Diagnostic;
 use remuda_engine::Settings;
 use remuda_engine::admission;
 use remuda_load::Request;
-use remuda_model::{
-    Deadlines, IdMap, Labels, Node, NodeId, Pod, PodId, PodKey, Span, Sym, Time, WorkloadId, WorkloadKey,
-};
+use remuda_model::{Deadlines, IdMap, Labels, Node, NodeId, Pod, PodId, Span, Sym, Time, WorkloadId, WorkloadKey};
 use remuda_sim::World;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -143,8 +141,7 @@ impl Bridge {
     }
 
     fn pod_of(&self, doc: &Doc) -> Option<PodId> {
-        let key = PodKey { namespace: doc.key.namespace, name: doc.key.name.clone() };
-        self.world.cluster().pod_id(&key).filter(|id| self.shown.get(*id).is_some())
+        self.world.cluster().pod_id(&doc.key).filter(|id| self.shown.get(*id).is_some())
     }
 
     fn node_of(&self, doc: &Doc) -> Option<NodeId> {

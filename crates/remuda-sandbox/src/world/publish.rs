@@ -11,7 +11,7 @@ use crate::backend::Backend;
 use crate::resource::Resource;
 use crate::store::{Doc, Store};
 
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub(super) struct Dirty {
     pub(super) nodes: BTreeSet<Sym>,
     pub(super) workloads: BTreeSet<WorkloadId>,
@@ -37,12 +37,6 @@ impl Dirty {
             _ => false,
         };
     }
-
-    fn is_empty(&self) -> bool {
-        let Dirty { nodes, workloads, pods, claims, volumes, budgets, services, pools, departed } = self;
-        let sizes = [nodes.len(), workloads.len(), pods.len(), claims.len(), volumes.len(), budgets.len()];
-        sizes == [0; 6] && services.is_empty() && pools.is_empty() && departed.is_empty()
-    }
 }
 
 impl Bridge {
@@ -55,7 +49,7 @@ impl Bridge {
                 self.dirty.workloads.insert(id);
             }
             changes.iter().for_each(|change| self.note(change, store));
-            if self.dirty.is_empty() && events.is_empty() {
+            if self.dirty == Dirty::default() && events.is_empty() {
                 return;
             }
             self.render_dirty(store);

@@ -92,12 +92,11 @@ impl Bridge {
     }
 
     fn pod_written(&mut self, change: &Written<'_>, doc: &Doc) {
-        let key = model::PodKey { namespace: doc.key.namespace, name: doc.key.name.clone() };
         let cause = if change.via == Via::Eviction { Cause::Drain } else { Cause::Deleted };
         match (change.old, change.new, self.pod_of(doc)) {
             (None, ..) => {
                 self.apply(&doc.value(), None);
-                if let Some(id) = self.world.cluster().pod_id(&key) {
+                if let Some(id) = self.world.cluster().pod_id(&doc.key) {
                     self.shown.insert(id, ());
                 }
             }
@@ -112,7 +111,7 @@ impl Bridge {
                 });
             }
             // A namesake may have been waiting for the name.
-            (_, None, None) => self.dirty.pods.extend(self.world.cluster().pod_id(&key)),
+            (_, None, None) => self.dirty.pods.extend(self.world.cluster().pod_id(&doc.key)),
             (Some(old), Some(new), Some(id)) => {
                 let (before, document) = (old.value(), new.value());
                 let (is_status, grace) =

@@ -43,3 +43,11 @@ fn an_export_is_served_and_carries_on() {
         include_str!("transcripts/export.md"),
     );
 }
+
+#[test]
+fn the_quotas_of_the_input_bind() {
+    transcript::check(
+        &Sandbox::paused("--nodes 3 -f crates/remuda/tests/sandbox/files/rationed.yaml"),
+        include_str!("transcripts/quotas.md"),
+    );
+}

@@ -71,11 +71,11 @@ impl Bridge {
     }
 
     fn groups<'a>(&'a self, service: &Value, selector: &Selector, store: &'a Store) -> Vec<Group<'a>> {
-        let (cluster, Key { namespace, name }) = (self.world.cluster(), Key::of(service));
+        let (cluster, Key { namespace, name }) = (self.world.cluster(), service.key());
         let mut groups = BTreeMap::new();
         for cohort in cluster.cohorts_matching(Some(namespace), selector) {
             let target = |pod: &'a Pod| {
-                let doc = store.get(Resource::PODS, &Key { namespace, name: pod.name.clone() })?;
+                let doc = store.get(Resource::PODS, &pod.key())?;
                 let address = doc.field("status.podIP").filter(|it| !it.is_empty() && !pod.is_finished())?;
                 let is_ready = pod.is_healthy() || service.flag("spec.publishNotReadyAddresses");
                 Some(Target { pod, doc, address, hostname: None, is_ready })

@@ -9,7 +9,7 @@ use super::label_map;
 use crate::json::Json;
 use crate::kinds;
 use crate::resource::Resource;
-use crate::store::{Doc, Key, Store};
+use crate::store::{Doc, Store};
 use crate::world::{Bridge, read};
 
 impl Bridge {
@@ -30,8 +30,7 @@ impl Bridge {
         let cluster = self.world.cluster();
         let owner = cluster.workload(id).filter(|it| it.rules != Rules::Passive)?;
         let (resource, key) = read::home_of(owner.key).filter(|(resource, key)| store.get(*resource, key).is_none())?;
-        let mut pods = cluster.pods_of(id).map(|(_, pod)| Key { namespace: key.namespace, name: pod.name.clone() });
-        let mut pod = pods.find_map(|key| store.get(Resource::PODS, &key)).map(Doc::value)?;
+        let mut pod = cluster.pods_of(id).find_map(|(_, pod)| store.get(Resource::PODS, &pod.key())).map(Doc::value)?;
         let reference = pod.list("metadata.ownerReferences").iter().find(|it| it.text("name") == &*key.name)?.clone();
         let labels = label_map(&owner.labels);
         let mut document = json!({

@@ -7,15 +7,11 @@ use super::{add_labels, controlled_by, set_entry, write_admitted};
 use crate::json::Json;
 use crate::kinds;
 use crate::resource::Resource;
-use crate::store::{Doc, Key, Store};
+use crate::store::{Doc, Store};
 use crate::world::events::say;
 use crate::world::{Bridge, read};
 
 const OWNERS: &str = "metadata.ownerReferences";
-
-fn key_of(pod: &Pod) -> Key {
-    Key { namespace: pod.shape.namespace, name: pod.name.clone() }
-}
 
 pub(in crate::world) fn finish_pod(pod: &mut Pod, phase: Phase, now: Time) {
     pod.set_ready(false, now);
@@ -25,7 +21,7 @@ pub(in crate::world) fn finish_pod(pod: &mut Pod, phase: Phase, now: Time) {
 impl Bridge {
     pub(in crate::world) fn render_pod(&mut self, id: PodId, store: &mut Store) {
         let Some(pod) = self.world.cluster().pod(id) else { return };
-        let (held, is_shown) = (store.get(Resource::PODS, &key_of(pod)), self.shown.get(id).is_some());
+        let (held, is_shown) = (store.get(Resource::PODS, &pod.key()), self.shown.get(id).is_some());
         let mut document = match held {
             Some(doc) if is_shown => doc.value(),
             // A finalizer holds its namesake.
@@ -60,7 +56,7 @@ impl Bridge {
 
     /// Watchers see it terminate before it goes.
     pub(in crate::world) fn release_pod(&mut self, id: PodId, last: &Pod, store: &mut Store) {
-        let key = key_of(last);
+        let key = last.key();
         let Some(doc) = self.shown.remove(id).and_then(|()| store.get(Resource::PODS, &key)).cloned() else { return };
         self.keep_as_pattern(last.owner, &doc);
         let mut document = doc.value();
@@ -142,7 +138,7 @@ impl Bridge {
     /// For an owner that is known only from its pods.
     fn like_a_sibling(&self, pod: &Pod, store: &Store) -> Value {
         let shown = self.world.cluster().pods_of(pod.owner).filter(|(id, _)| self.shown.get(*id).is_some());
-        let mut siblings = shown.filter_map(|(_, sibling)| store.get(Resource::PODS, &key_of(sibling)));
+        let mut siblings = shown.filter_map(|(_, sibling)| store.get(Resource::PODS, &sibling.key()));
         let Some(pattern) = self.patterns.get(&pod.owner).or_else(|| siblings.next()).map(Doc::value) else {
             let containers = pod.shape.spec.containers.iter().map(|it| json!({"name": *it.name, "image": *it.image}));
             return json!({"spec": {"containers": containers.collect::<Value>()}});
