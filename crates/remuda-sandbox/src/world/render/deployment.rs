@@ -1,6 +1,7 @@
 //! Deployments, and the ReplicaSets that are their history.
 
 use remuda_model::{Rules, Workload, WorkloadId, names};
+use remuda_sim::Trouble;
 use serde_json::{Value, json};
 
 use super::workload::{Counts, write_replicas};
@@ -144,10 +145,10 @@ impl Bridge {
         let done = format!("ReplicaSet {set:?} has successfully progressed.");
         // Pods that are lost after a rollout do not open it again.
         let was_done = condition_of(document, "Progressing").is_some_and(|held| held.text("message") == done);
-        let (status, progress) = match self.world.view().trouble(id).map(|trouble| trouble.as_condition()) {
+        let (status, progress) = match self.world.view().trouble(id) {
             _ if paused => ("Unknown", ("DeploymentPaused", "Deployment is paused".to_owned())),
-            Some((reason @ "ProgressDeadlineExceeded", _)) => {
-                ("False", (reason, format!("ReplicaSet {set:?} has timed out progressing.")))
+            Some(trouble @ Trouble::ProgressDeadlineExceeded(_)) => {
+                ("False", (trouble.as_condition().0, format!("ReplicaSet {set:?} has timed out progressing.")))
             }
             _ if all.active == updated && (was_done || updated == wanted && all.available == wanted) => {
                 ("True", ("NewReplicaSetAvailable", done))

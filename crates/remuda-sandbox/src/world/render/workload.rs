@@ -1,6 +1,7 @@
 //! The owners of pods, and their statuses.
 
 use remuda_model::{Pod, Rules, Span, Time, Workload, WorkloadId};
+use remuda_sim::Trouble;
 use serde_json::Value;
 
 use super::{drop_condition, set_condition, set_count};
@@ -61,9 +62,9 @@ impl Bridge {
         let Some(doc) = self.doc_of(&workload, store).cloned() else { return };
         let mut document = doc.value();
         let mut counts = self.count(id, workload.min_ready);
-        let trouble = self.world.view().trouble(id).map(|trouble| trouble.as_condition());
-        let refusal =
-            trouble.as_ref().filter(|(reason, _)| *reason == "FailedCreate").map(|(_, message)| message.as_str());
+        let trouble = self.world.view().trouble(id);
+        let refused = trouble.as_ref().filter(|it| matches!(it, Trouble::Refused { .. } | Trouble::TooManyPods { .. }));
+        let refusal = refused.map(|trouble| trouble.as_condition().1);
         let now = self.stamp(self.world.now());
         match &workload.rules {
             Rules::Deployment { .. } => counts = self.write_deployment(id, &workload, &mut document, store),
@@ -77,7 +78,7 @@ impl Bridge {
             }
         }
         if matches!(workload.rules, Rules::Deployment { .. } | Rules::ReplicaSet) {
-            match refusal {
+            match &refusal {
                 Some(message) => {
                     set_condition(&mut document, ("ReplicaFailure", "True"), ("FailedCreate", message), &now);
                 }
@@ -92,8 +93,14 @@ impl Bridge {
         }
         let is_news = store.put(doc.resource, document).version != doc.version;
         if let Some(message) = refusal.filter(|_| is_news && !matches!(workload.rules, Rules::Deployment { .. })) {
+            let attempt = match (&workload.rules, refused) {
+                (Rules::StatefulSet(_), Some(Trouble::Refused { pod: Some(pod), .. })) => {
+                    format!("create Pod {pod} in StatefulSet {} failed error", workload.key.name)
+                }
+                _ => "Error creating".to_owned(),
+            };
             let source = controller_of(&workload.key.kind);
-            say(store, Some(doc.reference()), &source, "FailedCreate", &format!("Error creating: {message}"));
+            say(store, Some(doc.reference()), &source, "FailedCreate", &format!("{attempt}: {message}"));
         }
     }
 
