@@ -12,13 +12,12 @@ pub mod record;
 pub mod scenario;
 mod view;
 mod volumes;
-mod workloads;
 mod world;
 
+pub use controllers::workloads::Trouble;
 pub use kubelet::{KubeletEvent, KubeletReport};
 pub use part::Tick;
 pub(crate) use part::{Lull, Part};
 pub use scenario::{Scenario, Step};
 pub use view::View;
-pub use workloads::Trouble;
 pub use world::{DrainStatus, Driver, Ending, Witness, World};

@@ -7,8 +7,8 @@ use remuda_engine::{Engine, Settings};
 use remuda_model::{Cluster, IdMap, NodeId, Pod, PodId, Sym, Time, WorkloadId, WorkloadKey};
 
 use crate::cloud::Cloud;
+use crate::controllers::workloads::{Trouble, Workloads};
 use crate::kubelet::{Kubelets, Wait};
-use crate::workloads::{Trouble, Workloads};
 
 /// The message with which the scheduler turned each unbound pod away.
 pub(crate) type Verdicts = IdMap<Pod, Arc<Unschedulable>>;

@@ -5,7 +5,7 @@ use remuda_model::{Key, Pod, PodId, PodKey, Storage, Sym, WorkloadId, WorkloadKe
 
 use super::{Delay, waiting};
 use crate::View;
-use crate::workloads::Trouble;
+use crate::controllers::workloads::Trouble;
 
 #[derive(Clone, Debug)]
 pub struct Hindrance {

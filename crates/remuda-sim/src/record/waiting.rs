@@ -4,8 +4,8 @@ use remuda_model::{Cause, Cluster, Effect, JobEnd, Node, Pod, PodId, Rules, Stat
 
 use super::{Delay, Obstacle};
 use crate::View;
+use crate::controllers::workloads::Trouble;
 use crate::kubelet::Wait;
-use crate::workloads::Trouble;
 
 fn passing(delay: Delay) -> (Delay, Obstacle) {
     (delay, Obstacle::Unfinished(delay))

@@ -24,10 +24,10 @@ pub use self::control::{Driver, Witness};
 pub use self::drains::DrainStatus;
 use self::parts::Parts;
 use self::rest::Rest;
+use crate::controllers::workloads::Workloads;
 use crate::kubelet::Kubelets;
 use crate::record::{Account, CostMeter, Record};
 use crate::view::Verdicts;
-use crate::workloads::Workloads;
 use crate::{Tick, View};
 
 /// A clone shares its storage with the original, so trying a failure is a clone, a step and a run.

@@ -5,8 +5,8 @@ use remuda_model::Cluster;
 use crate::Part;
 use crate::cloud::Cloud;
 use crate::controllers::pod_gc::PodGc;
+use crate::controllers::workloads::Workloads;
 use crate::kubelet::Kubelets;
-use crate::workloads::Workloads;
 
 macro_rules! parts {
     ($($name:ident: $part:ty,)*) => {

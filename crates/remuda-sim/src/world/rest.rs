@@ -6,10 +6,10 @@ use remuda_model::{Cluster, PodId, Rules, Time, WorkloadId};
 use rustc_hash::FxHashSet;
 
 use super::control::Control;
+use crate::controllers::workloads::Workloads;
 use crate::kubelet::Kubelets;
 use crate::limits::{MOST_CHANGES_AT_REST, MOST_ROUNDS_IN_AN_INSTANT};
 use crate::record::Loops;
-use crate::workloads::Workloads;
 use crate::{Part, Tick};
 
 pub(super) struct Rest<'a> {

@@ -77,7 +77,7 @@ impl World {
             Step::DeleteWorkload(ref workload) => {
                 let id = workload.find(cluster, namespace)?;
                 let message = format!("{} is deleted", workload_name(cluster, id));
-                self.enact(step, message, |_, tick| crate::workloads::delete(tick, id));
+                self.enact(step, message, |_, tick| crate::controllers::workloads::delete(tick, id));
             }
             Step::Usage(ref user, ref amounts) => self.set_usage(step, user, amounts)?,
             Step::DeletePod { ref pod, force } => {

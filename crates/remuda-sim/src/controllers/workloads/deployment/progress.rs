@@ -3,8 +3,8 @@
 use remuda_model::{Span, Time};
 
 use super::sizes::{Goal, Sets};
-use crate::workloads::Trouble;
-use crate::workloads::visit::Visit;
+use crate::controllers::workloads::Trouble;
+use crate::controllers::workloads::visit::Visit;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Progress {
