@@ -1,4 +1,4 @@
-//! Node repair, which users enable as `remedy`: it acts on node conditions that Kubernetes ignores, as `conditionRules` says.
+//! Acts on node conditions that Kubernetes ignores, as `conditionRules` says. Users enable it as `remedy`.
 
 mod assessment;
 mod record;

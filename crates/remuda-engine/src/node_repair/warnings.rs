@@ -33,9 +33,10 @@ const WELL_KNOWN: [&str; 19] = [
 pub fn warnings(cluster: &Cluster, settings: &Settings) -> Vec<String> {
     let mut warnings = Vec::new();
     for rule in &settings.node_repair.condition_rules {
-        let doubts = [misspelling(cluster, rule), daemons_taken(cluster, rule), irreplaceable(cluster, rule)];
-        let doubts = doubts.into_iter().flatten();
-        warnings.extend(doubts.map(|doubt| format!("The condition rule for {} {doubt}", ConditionState::of(rule))));
+        let problems = [misspelling(cluster, rule), daemons_taken(cluster, rule), irreplaceable(cluster, rule)];
+        let problems = problems.into_iter().flatten();
+        warnings
+            .extend(problems.map(|problem| format!("The condition rule for {} {problem}", ConditionState::of(rule))));
     }
     warnings
 }
