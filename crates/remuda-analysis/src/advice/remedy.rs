@@ -1,32 +1,20 @@
 //! The likely fixes for a finding, of which the least that works is kept.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-
 use remuda_model::{
-    BudgetLimit, CountOrPercent, Fix, FixTarget, Rules, Selector, SpreadConstraint, Workload, WorkloadId,
-    check_label_key, check_label_value, names,
+    BudgetLimit, CountOrPercent, Fix, FixTarget, Rules, Selector, SpreadConstraint, check_label_key, check_label_value,
+    names,
 };
-use remuda_sim::World;
+
 use remuda_sim::record::Delay;
 
 use super::spare::{self, Spares};
-use super::verifier::verify_survival;
+use super::verifier::{Search, verify_survival};
 use crate::sweep::placement::Placement;
 use crate::sweep::trial::{Observation, Target};
 use crate::sweep::{Each, Fault, Problem, Remedy};
 
 /// Rolling more pods than this to even them out is no likely answer to a broken budget.
 const MOST_PODS_TO_RESPREAD: u32 = 50;
-
-pub(super) struct Search<'a> {
-    pub placement: &'a Placement<'a>,
-    pub id: WorkloadId,
-    pub workload: &'a Workload,
-    pub seen: &'a Observation,
-    targets: &'a [Target],
-    pub worst_target: &'a Target,
-}
 
 pub(crate) fn find(
     placement: &Placement,
@@ -55,7 +43,7 @@ pub(crate) fn find(
     lesser.into_iter().min_by_key(|remedy| (!remedy.cures, remedy.after.badness()))
 }
 
-impl<'a> Search<'a> {
+impl Search<'_> {
     /// The least change first.
     fn candidates(&self, spares: Option<&Spares>) -> Vec<Vec<Fix>> {
         let (Search { workload, seen, .. }, Placement { world, options, .. }) = (self, self.placement);
@@ -139,26 +127,6 @@ impl<'a> Search<'a> {
             replicas.apply(cluster, FixTarget::Workload(self.id))
         })?;
         Some(vec![replicas.clone(), spares.as_fix()])
-    }
-
-    /// The targets that hold the workload's pods, with how many, the most first.
-    pub(super) fn busiest(&self, world: &World) -> Vec<(&'a Target, u32)> {
-        let (cluster, mut counts) = (world.cluster(), BTreeMap::new());
-        let members = cluster
-            .family(self.id)
-            .into_iter()
-            .flat_map(|id| cluster.cohorts_of(id))
-            .flat_map(|cohort| &cohort.members);
-        for name in
-            members.filter_map(|member| self.placement.options.each.of(cluster.node_at(member.host? as usize)?.1))
-        {
-            *counts.entry(name).or_insert(0) += 1;
-        }
-        let target =
-            |name| self.targets.binary_search_by_key(&name, |target| target.name).ok().map(|at| &self.targets[at]);
-        let mut busiest: Vec<_> = counts.into_iter().filter_map(|(name, pods)| Some((target(name)?, pods))).collect();
-        busiest.sort_by_key(|(_, pods)| Reverse(*pods));
-        busiest
     }
 
     fn can_take(&self, fix: &Fix) -> bool {

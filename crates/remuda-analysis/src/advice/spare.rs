@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 
 use remuda_engine::schedule::{Fit, Placer};
-use remuda_model::{Cluster, Fix, Node, Pod, PodId, Sym, Time};
+use remuda_model::{Cluster, Fix, Node, PodId, Sym, Time};
 use remuda_sim::World;
 
 use crate::sweep::placement::Placement;
-use crate::sweep::trial::Target;
+use crate::sweep::trial::{Target, homeless};
 use crate::sweep::{Each, SpareKind, SpareNodes};
 
 /// An estimate leaves out DaemonSets and the order in which pods come, so it is tried and topped up this often.
@@ -23,11 +23,6 @@ impl Spares {
     pub(super) fn as_fix(&self) -> Fix {
         Fix::AddNodes { nodes: self.nodes[..].into(), summary: self.report.summary() }
     }
-}
-
-/// The pods that fit nowhere at the end, and did not exist at the start.
-pub(crate) fn homeless<'a>(start: &'a Cluster, end: &'a Cluster) -> impl Iterator<Item = (PodId, &'a Pod)> {
-    end.unbound_pods().filter(|(id, pod)| pod.unschedulable && pod.pinned_to.is_none() && start.pod(*id).is_none())
 }
 
 /// The nodes to add, each with the existing node that it is like.

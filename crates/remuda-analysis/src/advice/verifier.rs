@@ -1,11 +1,14 @@
 //! Tries fixes on a copy of the cluster. It alone makes the [`Suggestion`]s and [`Remedy`]s that readers are given.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use remuda_engine::schedule::Fit;
-use remuda_model::{Cluster, Fix, FixTarget, Patch, PodId, Severity, Span, Sym, Tally, WorkloadId};
+use remuda_model::{Cluster, Fix, FixTarget, Patch, PodId, Severity, Span, Sym, Tally, Workload, WorkloadId};
 use remuda_sim::World;
 use remuda_sim::scenario::NodeStep;
 
-use super::remedy::Search;
+use crate::sweep::placement::Placement;
 use crate::sweep::trial::{Observation, Target};
 use crate::sweep::{Figures, Remedy};
 
@@ -22,6 +25,38 @@ pub struct Suggestion {
     pub fixes: Vec<Fix>,
     /// A node that the pod would then fit, unless that is a node to be added.
     pub node: Option<Sym>,
+}
+
+/// The finding that a remedy is sought for.
+pub(super) struct Search<'a> {
+    pub placement: &'a Placement<'a>,
+    pub id: WorkloadId,
+    pub workload: &'a Workload,
+    pub seen: &'a Observation,
+    pub targets: &'a [Target],
+    pub worst_target: &'a Target,
+}
+
+impl<'a> Search<'a> {
+    /// The targets that hold the workload's pods, with how many, the most first.
+    pub(super) fn busiest(&self, world: &World) -> Vec<(&'a Target, u32)> {
+        let (cluster, mut counts) = (world.cluster(), BTreeMap::new());
+        let members = cluster
+            .family(self.id)
+            .into_iter()
+            .flat_map(|id| cluster.cohorts_of(id))
+            .flat_map(|cohort| &cohort.members);
+        for name in
+            members.filter_map(|member| self.placement.options.each.of(cluster.node_at(member.host? as usize)?.1))
+        {
+            *counts.entry(name).or_insert(0) += 1;
+        }
+        let target =
+            |name| self.targets.binary_search_by_key(&name, |target| target.name).ok().map(|at| &self.targets[at]);
+        let mut busiest: Vec<_> = counts.into_iter().filter_map(|(name, pods)| Some((target(name)?, pods))).collect();
+        busiest.sort_by_key(|(_, pods)| Reverse(*pods));
+        busiest
+    }
 }
 
 /// `None` unless the pod then fits the node.

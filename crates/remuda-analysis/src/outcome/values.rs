@@ -1,14 +1,12 @@
 //! How the plainest values are written in a result.
 
-use std::fmt;
-
 use remuda_model::{Span, Time, WorkloadKey};
 use remuda_sim::View;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 /// A duration, or an instant counted from time 0. JSON has it in seconds, and text as `6m02s`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, JsonSchema, derive_more::Display)]
 pub struct Seconds(#[schemars(with = "f64")] pub Span);
 
 impl Seconds {
@@ -20,12 +18,6 @@ impl Seconds {
 impl Serialize for Seconds {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_f64(self.0.as_seconds())
-    }
-}
-
-impl fmt::Display for Seconds {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
     }
 }
 

@@ -191,11 +191,7 @@ impl Tracked {
         let Observation { problem, workload, budget, figures, cause, recovery } = self.seen;
         let others = self.targets.into_iter().filter(|target| *target != self.target);
         Finding {
-            id: format!(
-                "{}:{workload}{}",
-                problem.name(),
-                budget.map(|budget| format!(":{budget}")).unwrap_or_default()
-            ),
+            id: format!("{problem}:{workload}{}", budget.map(|budget| format!(":{budget}")).unwrap_or_default()),
             problem,
             verdict: problem.severity(),
             workload,

@@ -8,8 +8,9 @@ use serde::Serialize;
 use crate::Doubts;
 use crate::outcome::{Seconds, Share, TroubleBefore};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "camelCase")]
 pub enum Each {
     #[default]
     Node,
@@ -109,8 +110,9 @@ pub struct SpareKind {
 }
 
 /// From the worst to the mildest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]
 #[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "camelCase")]
 pub enum Problem {
     /// The target is a single point of failure for the workload.
     Outage,
@@ -174,16 +176,6 @@ pub struct Remedy {
     pub verdict_after: Severity,
 }
 
-impl Each {
-    pub fn name(self) -> &'static str {
-        match self {
-            Each::Node => "node",
-            Each::Zone => "zone",
-            Each::Pool => "pool",
-        }
-    }
-}
-
 impl Fault {
     /// As in `losing worker-1`.
     pub fn gerund(self) -> &'static str {
@@ -201,18 +193,6 @@ impl Problem {
             Problem::Outage => Severity::Outage,
             Problem::DrainHangs | Problem::NoRoom | Problem::NeverRecovers => Severity::Stuck,
             Problem::BudgetBroken | Problem::Degraded => Severity::Degraded,
-        }
-    }
-
-    /// As JSON has it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Problem::Outage => "outage",
-            Problem::DrainHangs => "drainHangs",
-            Problem::NoRoom => "noRoom",
-            Problem::NeverRecovers => "neverRecovers",
-            Problem::BudgetBroken => "budgetBroken",
-            Problem::Degraded => "degraded",
         }
     }
 

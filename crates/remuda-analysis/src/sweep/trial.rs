@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use remuda_document::Diagnostic;
 use remuda_engine::drain::DrainOptions;
-use remuda_model::{Cluster, Key, Node, Severity, Span, Sym, WorkloadKey};
+use remuda_model::{Cluster, Key, Node, Pod, PodId, Severity, Span, Sym, WorkloadKey};
 use remuda_sim::scenario::{NodeStep, Nodes};
 use remuda_sim::{Ending, Step, World};
 
 use super::placement::{Placement, harmed};
 use super::{Each, Fault, Figures, Problem};
-use crate::advice::spare::homeless;
+
 use crate::doubt::Guess;
 use crate::outcome::{DrainEnd, DrainOutcome, Obstacle, Seconds, Share, WorkloadOutcome};
 
@@ -40,7 +40,7 @@ impl Target {
             Each::Pool => "nodes get their pool from the label remuda.dev/pool, or the like label of their cloud",
         };
         match targets.is_empty() {
-            true => Err(Diagnostic::error(format!("the cluster has no {} to lose", each.name())).hint(hint)),
+            true => Err(Diagnostic::error(format!("the cluster has no {each} to lose")).hint(hint)),
             false => Ok(targets.into_values().collect()),
         }
     }
@@ -222,4 +222,9 @@ fn figures(workload: &WorkloadOutcome, start: &World) -> Figures {
         down_seconds: workload.down_seconds,
         recovered_after: workload.recovered_after,
     }
+}
+
+/// The pods that fit nowhere at the end, and did not exist at the start.
+pub(crate) fn homeless<'a>(start: &'a Cluster, end: &'a Cluster) -> impl Iterator<Item = (PodId, &'a Pod)> {
+    end.unbound_pods().filter(|(id, pod)| pod.unschedulable && pod.pinned_to.is_none() && start.pod(*id).is_none())
 }

@@ -15,7 +15,8 @@ use super::step_forms::{STEPS, form_of};
 use super::{Named, Nodes, PodName, PoolName, WorkloadName};
 use crate::kubelet::Usage;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, strum::IntoStaticStr)]
+#[strum(serialize_all = "camelCase")]
 pub enum Step {
     OnNodes(Named<Nodes>, NodeStep),
     Roll { pool: Named<PoolName>, max_surge: CountOrPercent, max_unavailable: CountOrPercent },
@@ -40,7 +41,8 @@ pub enum User {
 #[derive(Clone, Debug)]
 pub struct Amounts(pub(crate) Named<String>, pub(crate) Usage);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, strum::IntoStaticStr)]
+#[strum(serialize_all = "camelCase")]
 pub enum NodeStep {
     Fail {
         pods_keep_running: bool,
@@ -58,36 +60,14 @@ pub enum NodeStep {
     Signal(Signal, Option<Level>, String),
 }
 
-impl NodeStep {
-    pub fn name(&self) -> &'static str {
-        match self {
-            NodeStep::Fail { .. } => "fail",
-            NodeStep::NotReady => "notReady",
-            NodeStep::Terminate => "terminate",
-            NodeStep::Recover => "recover",
-            NodeStep::Condition(..) => "condition",
-            NodeStep::Taint(..) => "taint",
-            NodeStep::Label(..) => "label",
-            NodeStep::Cordon(true) => "cordon",
-            NodeStep::Cordon(false) => "uncordon",
-            NodeStep::Drain(_) => "drain",
-            NodeStep::Delete => "delete",
-            NodeStep::Signal(..) => "signal",
-        }
-    }
-}
-
 impl Step {
     /// As a scenario has it.
     pub fn name(&self) -> &'static str {
         match self {
-            Step::OnNodes(_, step) => step.name(),
-            Step::Roll { .. } => "roll",
-            Step::StockOut { .. } => "stockOut",
-            Step::Scale { .. } => "scale",
+            Step::OnNodes(_, NodeStep::Cordon(false)) => "uncordon",
+            Step::OnNodes(_, step) => step.into(),
             Step::DeletePool(_) | Step::DeleteWorkload(_) | Step::DeletePod { .. } => "delete",
-            Step::Usage(..) => "usage",
-            Step::Apply { .. } => "apply",
+            step => step.into(),
         }
     }
 

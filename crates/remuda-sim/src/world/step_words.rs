@@ -27,6 +27,10 @@ pub(super) fn each_of(target: &Nodes, nodes: &[Sym]) -> String {
 }
 
 pub(super) fn describe(step: &NodeStep, who: &str) -> String {
+    let edit = |what, text: &str| match text.strip_suffix('-') {
+        Some(removed) => format!("{who} loses the {what} {removed}"),
+        None => format!("{who} is given the {what} {text}"),
+    };
     match step {
         NodeStep::Fail { pods_keep_running: false } => format!("{who} falls silent"),
         NodeStep::Fail { pods_keep_running: true } => format!("the kubelet of {who} stops, and its pods run on"),
@@ -34,11 +38,11 @@ pub(super) fn describe(step: &NodeStep, who: &str) -> String {
         NodeStep::Terminate => format!("the machine of {who} is terminated"),
         NodeStep::Recover => format!("{who} recovers"),
         NodeStep::Condition(kind, status) => format!("{who} reports {kind}={}", status.name()),
-        NodeStep::Taint(_, text) | NodeStep::Label(_, text) => match text.strip_suffix('-') {
-            Some(removed) => format!("{who} loses the {} {removed}", step.name()),
-            None => format!("{who} is given the {} {text}", step.name()),
-        },
-        NodeStep::Cordon(_) | NodeStep::Drain(_) => format!("{who} is {}ed", step.name()),
+        NodeStep::Taint(_, text) => edit("taint", text),
+        NodeStep::Label(_, text) => edit("label", text),
+        NodeStep::Cordon(true) => format!("{who} is cordoned"),
+        NodeStep::Cordon(false) => format!("{who} is uncordoned"),
+        NodeStep::Drain(_) => format!("{who} is drained"),
         NodeStep::Delete => format!("the Node of {who} is deleted"),
         NodeStep::Signal(signal, Some(_), level) => format!("{signal} is pinned at {level} on {who}"),
         NodeStep::Signal(signal, None, _) => format!("{signal} is no longer pinned on {who}"),

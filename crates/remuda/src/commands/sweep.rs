@@ -161,7 +161,7 @@ impl Sweep {
             finding.targets.iter().for_each(|target| faults.entry(*target).or_default().push(line.clone()));
         }
         let test = |case: &sweep::Case| junit::Test {
-            name: format!("{} {} {}", found.event.gerund(), found.each.name(), case.target),
+            name: format!("{} {} {}", found.event.gerund(), found.each, case.target),
             failure: faults.remove(&case.target).map(|lines| (format!("{}: {}", case.verdict, lines[0]), lines)),
         };
         found.cases.iter().map(test).collect()

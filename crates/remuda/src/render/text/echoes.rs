@@ -19,6 +19,7 @@ enum Told {
     Condition(Sym, Status),
     /// That a taint of this key comes or goes.
     Taint(Sym),
+    Cordon,
     Deleted,
     /// By a drain or a scale-down, either of which cordons it.
     Draining,
@@ -73,7 +74,7 @@ impl<'a> Echoes<'a> {
             Report::Repair(RepairReport::Acted { node, repairs, .. } | RepairReport::Undid { node, repairs }) => {
                 self.told.extend(repairs.iter().filter_map(|repair| match repair {
                     Repair::Taint(taint) => Some((*node, Told::Taint(taint.key))),
-                    Repair::Cordon => Some((*node, Told::Taint(names::UNSCHEDULABLE.into()))),
+                    Repair::Cordon => Some((*node, Told::Cordon)),
                     _ => None,
                 }));
             }
@@ -108,8 +109,10 @@ impl<'a> Echoes<'a> {
                 NodeEvent::Removed(_) => was(node.name, Told::Deleted),
                 NodeEvent::TaintAdded(taint) | NodeEvent::TaintRemoved(taint) => {
                     taint.key == TO_BE_DELETED
-                        || was(node.name, Told::Taint(taint.key))
-                        || taint.key == names::UNSCHEDULABLE && was(node.name, Told::Draining)
+                        || match taint.key.as_str() {
+                            names::UNSCHEDULABLE => was(node.name, Told::Cordon) || was(node.name, Told::Draining),
+                            _ => was(node.name, Told::Taint(taint.key)),
+                        }
                 }
                 _ => false,
             },
@@ -139,7 +142,7 @@ fn told_by(taken: &StepTaken) -> Option<Told> {
         NodeStep::Drain(_) if taken.nodes.len() > 1 => Told::DrainedWithOthers,
         NodeStep::NotReady => Told::Condition(names::READY.into(), Status::False),
         NodeStep::Condition(kind, status) => Told::Condition(kind, status),
-        NodeStep::Cordon(_) => Told::Taint(names::UNSCHEDULABLE.into()),
+        NodeStep::Cordon(_) => Told::Cordon,
         NodeStep::Taint(TaintEdit::Add(taint), _) => Told::Taint(taint.key),
         NodeStep::Taint(TaintEdit::Remove { key, .. }, _) => Told::Taint(key),
         _ => return None,

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use remuda_analysis::advice::hint;
+use remuda_analysis::advice::next_steps;
 use remuda_analysis::outcome::{DrainEnd, DrainOutcome, PoolOutcome, Seconds, TroubleBefore, Verdict, WorkloadOutcome};
 use remuda_analysis::{Doubts, Outcome};
 use remuda_model::name_a_few;
@@ -29,7 +29,7 @@ pub(crate) fn render(page: &mut Page, outcome: &Outcome) {
     page.gap();
     render_consequences(page, outcome);
     render_trouble_before(page, &outcome.trouble_before);
-    page.labelled(Tone::Good, "try", 8, hint::for_outcome(outcome));
+    page.labelled(Tone::Good, "try", 8, next_steps(outcome));
     page.gap();
     for expectation in &outcome.expectations {
         let (tone, label) = match expectation.result {

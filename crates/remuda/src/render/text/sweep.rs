@@ -74,7 +74,7 @@ pub(crate) fn headline(sweep: &Sweep) -> String {
         counted(Severity::Safe, "is safe", "are safe"),
     ];
     let gerund = sweep.event.gerund();
-    let targets = count_of(sweep.cases.len(), sweep.each.name());
+    let targets = count_of(sweep.cases.len(), &sweep.each.to_string());
     let placements =
         if sweep.seeds > 1 { format!(", at its worst of {} placements", sweep.seeds) } else { String::new() };
     let counts = counts.into_iter().flatten().collect::<Vec<_>>().join(", ");
@@ -125,7 +125,7 @@ pub(crate) fn subject(finding: &Finding) -> String {
 /// `on losing worker-1 or worker-2, in 3 of 5 placements`.
 pub(crate) fn occasion(sweep: &Sweep, finding: &Finding) -> String {
     let targets = match finding.targets.len() {
-        many @ 4.. => format!("any of {}, such as {}", count_of(many, sweep.each.name()), finding.targets[0]),
+        many @ 4.. => format!("any of {}, such as {}", count_of(many, &sweep.each.to_string()), finding.targets[0]),
         _ => joined(finding.targets.iter().map(ToString::to_string).collect(), "or"),
     };
     let seeds =
