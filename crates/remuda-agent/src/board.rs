@@ -20,7 +20,7 @@ const MOST_KEPT: usize = 32 << 20;
 const UNREAD: &str = "LogNotRead";
 
 /// From better to worse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
 pub enum Status {
     False,
     Unknown,
@@ -29,11 +29,7 @@ pub enum Status {
 
 impl Status {
     pub fn name(self) -> &'static str {
-        match self {
-            Status::False => "False",
-            Status::Unknown => "Unknown",
-            Status::True => "True",
-        }
+        self.into()
     }
 }
 
@@ -175,10 +171,6 @@ impl Board {
             Audience::Once { warnings, .. } if warnings.contains(&text) => {}
             Audience::Once { warnings, .. } => warnings.push(text),
         }
-    }
-
-    pub(crate) fn set_progress(&self, index: usize, progress: Progress) {
-        self.state().held[index].progress = progress;
     }
 
     /// A log monitor has read all that there is, or says why it cannot. A fault that it has found stands either way.

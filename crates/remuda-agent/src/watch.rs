@@ -51,11 +51,8 @@ pub fn watch(options: &Options, reporting: Option<&Reporting>, listeners: &[List
         tokio::spawn(report::events(board.clone(), api.clone().zip(namespace)));
         let pressure = PressureWatch::new(&options.machine, &options.settings);
         tokio::spawn(watch_pressure(board, pressure, options.machine.cgroup.clone(), api));
-        tracing::info!(
-            node = reporting.map(|reporting| &reporting.node),
-            monitors = options.monitors.len(),
-            "watching"
-        );
+        let node = reporting.map(|reporting| &reporting.node);
+        tracing::info!(node, monitors = options.monitors.len(), "watching");
         stop.await;
         tracing::info!("stopped");
         Ok(())

@@ -77,7 +77,7 @@ impl Api {
         let names = |path| spec.texts(path).into_iter().map(String::from).collect();
         let schema = version.at("schema.openAPIV3Schema");
         let api_version = format!("{}/{}", spec.text("group"), version.text("name"));
-        let selectable = version.list("selectableFields").iter();
+        let selectable = version.list("selectableFields").iter().map(|it| it.text("jsonPath").trim_start_matches('.'));
         Api {
             resource: Resource::named(spec.text("names.plural"), spec.text("group")),
             api_version: api_version.clone(),
@@ -98,9 +98,7 @@ impl Api {
                     "" => format!("{api_version} {} is deprecated", spec.text("names.kind")),
                     own => own.to_owned(),
                 }),
-                selectable_fields: selectable
-                    .map(|it| it.text("jsonPath").trim_start_matches('.').to_owned())
-                    .collect(),
+                selectable_fields: selectable.map(String::from).collect(),
             }),
         }
     }
@@ -151,7 +149,7 @@ pub(crate) struct Catalog {
 impl Catalog {
     /// Follows the definitions in the store.
     pub(crate) fn refresh(&mut self, store: &mut Store) {
-        let latest = store.history(Resource::DEFINITIONS).latest();
+        let latest = *store.history(Resource::DEFINITIONS).latest.borrow();
         if std::mem::replace(&mut self.read_at, latest) == latest {
             return;
         }

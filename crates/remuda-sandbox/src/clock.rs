@@ -14,10 +14,8 @@ const FIRST_SECOND: i64 = -62_135_596_800;
 
 /// RFC 3339, in whole seconds.
 pub(crate) fn stamp(time: Time) -> String {
-    Timestamp::from_second(time.0.div_euclid(1000).max(FIRST_SECOND))
-        .unwrap_or(Timestamp::MAX)
-        .strftime("%Y-%m-%dT%H:%M:%SZ")
-        .to_string()
+    let instant = Timestamp::from_second(time.0.div_euclid(1000).max(FIRST_SECOND)).unwrap_or(Timestamp::MAX);
+    instant.strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
 }
 
 /// RFC 3339, in microseconds, as Leases have it.

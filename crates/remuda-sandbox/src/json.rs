@@ -81,6 +81,19 @@ pub(crate) trait Json {
     fn copy(&mut self, path: &str, from: &Value) {
         self.set(path, from.at(path).clone());
     }
+
+    fn copy_all(&mut self, paths: &[&str], from: &Value) {
+        paths.iter().for_each(|path| self.copy(path, from));
+    }
+
+    fn unset_all(&mut self, paths: &[&str]) {
+        paths.iter().for_each(|path| drop(self.unset(path)));
+    }
+
+    /// For keys with dots in them.
+    fn set_entry(&mut self, map: &str, key: &str, value: impl Into<Value>) {
+        self.slot(map).object().insert(key.to_owned(), value.into());
+    }
 }
 
 fn steps(path: &str) -> impl Iterator<Item = &str> {

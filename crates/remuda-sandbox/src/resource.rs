@@ -1,11 +1,9 @@
 //! The names under which documents are stored.
 
-use std::fmt;
-
 use remuda_model::{Kind, Sym};
 
 /// A plural and its group, as `pods` or `deployments.apps`. All versions of a kind share one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, derive_more::Display)]
 pub(crate) struct Resource(pub(crate) &'static str);
 
 impl Resource {
@@ -93,11 +91,5 @@ impl Resource {
             Resource("resourceslices.resource.k8s.io") => &["spec.nodeName", "spec.driver"],
             _ => &[],
         }
-    }
-}
-
-impl fmt::Display for Resource {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0)
     }
 }

@@ -1,6 +1,6 @@
 //! Refusals, in the words of Kubernetes.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
 use remuda_model::group_of;
 use serde_json::{Value, json};
@@ -112,7 +112,8 @@ impl Status {
 }
 
 /// What is wrong with one field.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::Display)]
+#[display("{field}: {message}")]
 pub(crate) struct Cause {
     pub(crate) reason: &'static str,
     pub(crate) field: String,
@@ -158,11 +159,5 @@ impl Cause {
         let supported: Vec<String> = supported.iter().map(|each| format!("{each:?}")).collect();
         let why = format!("supported values: {}", supported.join(", "));
         Cause::new("FieldValueNotSupported", field, format_args!("Unsupported value: {value}"), &why)
-    }
-}
-
-impl Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.field, self.message)
     }
 }

@@ -6,8 +6,8 @@ use regex::Regex;
 use remuda_document::Value;
 use remuda_model::Span;
 
-use super::Problem;
 use super::fields::Fields;
+use super::{Problem, Rule};
 use crate::KERNEL_LOG;
 use crate::go::Layout;
 
@@ -51,20 +51,11 @@ pub(crate) struct LogRule {
 }
 
 impl LogConfig {
-    pub(super) fn read(
-        root: Value,
-        plugin: &str,
-        rules: Vec<(Value, Option<Problem>)>,
-        fields: &mut Fields,
-    ) -> Option<LogConfig> {
-        let rule = |(map, problem): (Value, Option<Problem>)| {
+    pub(super) fn read(root: Value, plugin: &str, rules: Vec<Rule>, fields: &mut Fields) -> Option<LogConfig> {
+        let rule = |(map, problem): Rule| {
             let suffix = fields.text(map, "patternGeneratedMessageSuffix").map(String::from);
-            Some(LogRule {
-                pattern: fields.pattern(map, "pattern", r"\z")?,
-                problem: problem?,
-                suffix,
-                unless: Vec::new(),
-            })
+            let pattern = fields.pattern(map, "pattern", r"\z")?;
+            Some(LogRule { pattern, problem: problem?, suffix, unless: Vec::new() })
         };
         Some(LogConfig {
             rules: rules.into_iter().filter_map(rule).collect(),

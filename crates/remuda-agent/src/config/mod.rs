@@ -73,6 +73,9 @@ pub(crate) struct Problem {
     pub(crate) condition: Option<usize>,
 }
 
+/// A rule as it is written, and what it reports if that is sound.
+type Rule<'a> = (Value<'a>, Option<Problem>);
+
 impl Problem {
     /// Its reason and condition.
     fn names<'a>(&'a self, conditions: &'a [Declared]) -> (&'a str, Option<&'a str>) {

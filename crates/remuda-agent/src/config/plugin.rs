@@ -5,8 +5,8 @@ use std::path::Path;
 use remuda_document::{Diagnostic, Value};
 use remuda_model::Span;
 
-use super::Problem;
 use super::fields::{Fields, field};
+use super::{Problem, Rule};
 
 const KEYS: [&str; 6] = [
     "invoke_interval",
@@ -37,13 +37,13 @@ pub(crate) struct Check {
 }
 
 impl PluginConfig {
-    pub(super) fn read(root: Value, rules: Vec<(Value, Option<Problem>)>, fields: &mut Fields) -> PluginConfig {
+    pub(super) fn read(root: Value, rules: Vec<Rule>, fields: &mut Fields) -> PluginConfig {
         let options = fields.map(root, "pluginConfig");
         fields.expect_keys(options, &KEYS);
         let interval = fields.period(options, "invoke_interval").unwrap_or(Span::seconds(30));
         let longest = fields.period(options, "timeout").unwrap_or(Span::seconds(5));
         let longest_output = fields.count(options, "max_output_length", 0).unwrap_or(80);
-        let check = |(rule, problem): (Value, Option<Problem>)| {
+        let check = |(rule, problem): Rule| {
             let timeout = fields.period(rule, "timeout").unwrap_or(longest);
             if timeout > longest {
                 let fault = Diagnostic::error(format!("this timeout is longer than the monitor's, which is {longest}"));
@@ -51,14 +51,8 @@ impl PluginConfig {
             }
             let interval = fields.period(rule, "invoke_interval").unwrap_or(interval);
             let arguments = fields.texts(rule, "args");
-            Some(Check {
-                program: program(rule, fields)?,
-                problem: problem?,
-                arguments,
-                interval,
-                timeout,
-                longest_output,
-            })
+            let program = program(rule, fields)?;
+            Some(Check { program, problem: problem?, arguments, interval, timeout, longest_output })
         };
         PluginConfig {
             checks: rules.into_iter().filter_map(check).collect(),

@@ -28,8 +28,7 @@ impl<'a> Rewriter<'a> {
                 let (text, rest) = self.rest.split_once(r"\E").unwrap_or((self.rest, ""));
                 self.out += &regex::escape(text);
                 self.rest = rest;
-            } else if let Some((go, ours)) = ASSERTIONS.into_iter().find(|(go, _)| self.rest.starts_with(go)) {
-                self.take(go.len());
+            } else if let Some((_, ours)) = ASSERTIONS.into_iter().find(|(go, _)| self.eat(go)) {
                 self.out += ours;
             } else if self.eat("[") {
                 self.class()?;
@@ -91,8 +90,7 @@ impl<'a> Rewriter<'a> {
 
     /// Rewrites `\d`, `\pL` and their like, if one comes next.
     fn named_class(&mut self) -> Result<bool, String> {
-        if let Some((go, ours)) = PERL_CLASSES.into_iter().find(|(go, _)| self.rest.starts_with(go)) {
-            self.take(go.len());
+        if let Some((_, ours)) = PERL_CLASSES.into_iter().find(|(go, _)| self.eat(go)) {
             self.out += ours;
             return Ok(true);
         }

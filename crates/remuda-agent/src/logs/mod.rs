@@ -8,6 +8,7 @@ mod tail;
 mod window;
 
 use std::io;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -81,15 +82,10 @@ impl LogWatch {
 
     fn new(board: Arc<Board>, monitor: usize, config: &LogConfig, boot: Option<Time>, now: Time) -> LogWatch {
         let since = (now - config.lookback).max(boot.unwrap_or_default() + config.delay);
+        let tail = |path: &Path, format| (path.display().to_string(), Source::Lines(Tail::new(path).into(), format));
         let (name, source) = match &config.kind {
-            LogKind::Kernel(path) => (
-                path.display().to_string(),
-                Source::Lines(Tail::new(path).into(), Format::Kernel { boot, next_sequence: None }),
-            ),
-            LogKind::File(path, format) => {
-                let format = Format::File(Box::new(FileLines::new(format)));
-                (path.display().to_string(), Source::Lines(Tail::new(path).into(), format))
-            }
+            LogKind::Kernel(path) => tail(path, Format::Kernel { boot, next_sequence: None }),
+            LogKind::File(path, format) => tail(path, Format::File(Box::new(FileLines::new(format)))),
             LogKind::Journal { path, identifier } => {
                 let journal = Journal::new(path.as_deref(), identifier, since);
                 (journal.name(), Source::Journal(journal))
@@ -116,7 +112,7 @@ impl LogWatch {
             self.judge.progress.has_caught_up = true;
             self.conclude(outcome.err());
         }
-        self.judge.board.set_progress(self.judge.monitor, self.judge.progress);
+        self.judge.board.state().held[self.judge.monitor].progress = self.judge.progress;
         has_more
     }
 

@@ -8,7 +8,7 @@ use crate::json::Json;
 use crate::resource::Resource;
 use crate::state::State;
 use crate::status::Status;
-use crate::store::{Key, Store};
+use crate::store::Store;
 use crate::token::Account;
 
 const MASTERS: &str = "system:masters";
@@ -69,7 +69,7 @@ impl User {
                 } else {
                     (Resource::CLUSTER_ROLES, "")
                 };
-                if let Some(role) = store.get(roles, &Key::new(scope, binding.text("roleRef.name"))) {
+                if let Some(role) = store.find(roles, scope, binding.text("roleRef.name")) {
                     rules.extend_from_slice(role.value().list("rules"));
                 }
             }
@@ -127,11 +127,8 @@ pub(super) fn authorize(call: &Call<'_>, store: &Store) -> Result<(), Status> {
     let scope =
         call.scope().map_or("at the cluster scope".to_owned(), |namespace| format!("in the namespace {namespace:?}"));
     let resource = format!("{plural}/{}", call.subresource);
-    let why = format!(
-        "User {:?} cannot {verb} resource {:?} in API group {group:?} {scope}",
-        user.name,
-        resource.trim_end_matches('/')
-    );
+    let resource = resource.trim_end_matches('/');
+    let why = format!("User {:?} cannot {verb} resource {resource:?} in API group {group:?} {scope}", user.name);
     Err(match call.name {
         "" => Status::new(403, "Forbidden", format!("{} is forbidden: {why}", call.api.resource)),
         name => Status::forbidden(call.api.resource, name, why),
@@ -152,11 +149,8 @@ pub(super) fn review(call: &Call<'_>, state: &State) -> Result<Reply, Status> {
         }
         "TokenReview" => tokens::review(spec, state),
         _ => {
-            let user = User {
-                name: spec.text("user").into(),
-                groups: spec.texts("groups").into_iter().map(String::from).collect(),
-            };
-            json!({"allowed": user.may(act, store)})
+            let groups = spec.texts("groups").into_iter().map(String::from).collect();
+            json!({"allowed": User { name: spec.text("user").into(), groups }.may(act, store)})
         }
     };
     review.set("status", status);

@@ -45,10 +45,8 @@ pub(super) fn one(call: &Call<'_>, state: &mut State) -> Result<Reply, Status> {
         return Ok(Reply::json(200, &call.view(last)));
     }
     let details = json!({"name": call.name, "group": call.api.group(), "kind": resource.plural(), "uid": doc.uid});
-    Ok(Reply::json(
-        200,
-        &json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "details": details}),
-    ))
+    let status = json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "details": details});
+    Ok(Reply::json(200, &status))
 }
 
 pub(super) fn all(call: &Call<'_>, state: &mut State) -> Result<Reply, Status> {
@@ -63,8 +61,6 @@ pub(super) fn all(call: &Call<'_>, state: &mut State) -> Result<Reply, Status> {
     }
     let (kind, metadata) =
         (format!("{}List", call.api.kind), json!({"resourceVersion": state.store.version().to_string()}));
-    Ok(Reply::json(
-        200,
-        &json!({"kind": kind, "apiVersion": call.api.api_version, "metadata": metadata, "items": items}),
-    ))
+    let list = json!({"kind": kind, "apiVersion": call.api.api_version, "metadata": metadata, "items": items});
+    Ok(Reply::json(200, &list))
 }

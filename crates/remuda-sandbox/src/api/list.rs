@@ -32,11 +32,8 @@ pub(super) fn get(call: &Call<'_>, state: &State) -> Result<Reply, Status> {
 pub(super) fn asked_version(call: &Call<'_>, state: &State) -> Result<u64, Status> {
     let (asked, current) = (call.request.number("resourceVersion")?.unwrap_or(0), state.store.version());
     if asked > current {
-        let cause = Cause {
-            reason: "ResourceVersionTooLarge",
-            field: String::new(),
-            message: "Too large resource version".to_owned(),
-        };
+        let message = "Too large resource version".to_owned();
+        let cause = Cause { reason: "ResourceVersionTooLarge", field: String::new(), message };
         let message = format!("Timeout: Too large resource version: {asked}, current: {current}");
         return Err(Status::new(504, "Timeout", message).because(&[cause]));
     }

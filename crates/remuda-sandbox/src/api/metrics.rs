@@ -10,12 +10,12 @@ use crate::json::Json;
 use crate::resource::Resource;
 use crate::state::State;
 use crate::status::Status;
-use crate::store::{Doc, Key};
+use crate::store::Doc;
 
 pub(super) fn answer(call: &Call<'_>, state: &State) -> Result<Reply, Status> {
     let measured = if call.api.namespaced { Resource::PODS } else { Resource::NODES };
     if !call.name.is_empty() {
-        let found = state.store.get(measured, &Key::new(call.namespace, call.name)).and_then(|doc| metrics(doc, state));
+        let found = state.store.find(measured, call.namespace, call.name).and_then(|doc| metrics(doc, state));
         return Ok(Reply::json(200, &call.view(found.ok_or_else(|| Status::not_found(call.api.resource, call.name))?)));
     }
     let (filter, docs) = (Filter::of(call)?, state.store.snapshot(measured));

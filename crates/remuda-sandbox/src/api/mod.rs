@@ -32,7 +32,7 @@ use crate::json::Json;
 use crate::resource::Resource;
 use crate::state::{Shared, State};
 use crate::status::Status;
-use crate::store::{Doc, Key, Store};
+use crate::store::{Doc, Store};
 
 /// A request for a resource. The parts that its path lacks are empty.
 struct Call<'a> {
@@ -45,7 +45,7 @@ struct Call<'a> {
 
 pub(crate) fn answer(request: &Request, shared: &Shared) -> Reply {
     let reply = route(request, shared).unwrap_or_else(Reply::from);
-    Reply { warnings: request.take_warnings(), ..reply }
+    Reply { warnings: request.warnings.take(), ..reply }
 }
 
 fn route(request: &Request, shared: &Shared) -> Result<Reply, Status> {
@@ -158,7 +158,7 @@ impl<'a> Call<'a> {
     }
 
     fn stored(&self, store: &Store) -> Result<Doc, Status> {
-        let doc = store.get(self.api.resource, &Key::new(self.namespace, self.name));
+        let doc = store.find(self.api.resource, self.namespace, self.name);
         doc.cloned().ok_or_else(|| Status::not_found(Resource::named(self.api.plural(), self.api.group()), self.name))
     }
 

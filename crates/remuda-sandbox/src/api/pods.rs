@@ -16,10 +16,8 @@ pub(super) fn bind(call: &Call<'_>, state: &mut State) -> Result<Reply, Status> 
     call.check_names(&mut binding)?;
     let (name, node) = (binding.text("metadata.name"), binding.text("target.name"));
     if node.is_empty() {
-        return Err(Status::invalid(
-            &json!({"kind": "Binding", "metadata": {"name": name}}),
-            &[Cause::required("target.name", "")],
-        ));
+        let named = json!({"kind": "Binding", "metadata": {"name": name}});
+        return Err(Status::invalid(&named, &[Cause::required("target.name", "")]));
     }
     let doc = state.store.get(Resource::PODS, &binding.key()).ok_or_else(|| Status::not_found(Resource::PODS, name))?;
     check_preconditions(doc, binding.at("metadata"))?;
@@ -37,7 +35,7 @@ pub(super) fn bind(call: &Call<'_>, state: &mut State) -> Result<Reply, Status> 
     pod.set("spec.nodeName", node);
     pod.unset("status.nominatedNodeName");
     for (key, value) in binding.entries("metadata.annotations") {
-        pod.slot("metadata.annotations").object().insert(key.clone(), value.clone());
+        pod.set_entry("metadata.annotations", key, value.clone());
     }
     set_condition(&mut pod, json!({"type": "PodScheduled"}), &state.store);
     if !call.is_dry_run()? {

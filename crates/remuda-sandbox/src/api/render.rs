@@ -46,11 +46,8 @@ impl Renderer {
         let is_json =
             |offer: &&str| ["application/json", "*/*", "application/*"].iter().any(|it| offer.trim().starts_with(it));
         let Some(offer) = accept.split(',').find(is_json).or(accept.is_empty().then_some("")) else {
-            return Err(Status::new(
-                406,
-                "NotAcceptable",
-                "only the following media types are accepted: application/json",
-            ));
+            let message = "only the following media types are accepted: application/json";
+            return Err(Status::new(406, "NotAcceptable", message));
         };
         let table = offer.contains("as=Table").then(|| Table::of(&call.api));
         let detail = match call.request.parameter("includeObject") {
@@ -95,9 +92,8 @@ impl Renderer {
             Some(table) => (json!(kind), format!(r#""columnDefinitions":{},"rows":["#, table.definitions())),
             None => (json!(format!("{kind}List")), r#""items":["#.to_owned()),
         };
-        out.extend(
-            format!(r#"{{"kind":{kind},"apiVersion":{},"metadata":{metadata},{rest}"#, json!(api_version)).bytes(),
-        );
+        let api_version = json!(api_version);
+        out.extend(format!(r#"{{"kind":{kind},"apiVersion":{api_version},"metadata":{metadata},{rest}"#).bytes());
         self.sent_columns = true;
     }
 

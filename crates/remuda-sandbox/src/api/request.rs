@@ -21,7 +21,7 @@ pub(crate) struct Request {
     pub(super) body: Vec<u8>,
     /// `None` for the holder of the server's own token.
     pub(super) account: Option<Account>,
-    warnings: RefCell<Vec<String>>,
+    pub(super) warnings: RefCell<Vec<String>>,
 }
 
 impl Request {
@@ -98,10 +98,6 @@ impl Request {
             warnings.push(warning.chars().take(LONGEST_WARNING).collect());
         }
     }
-
-    pub(super) fn take_warnings(&self) -> Vec<String> {
-        self.warnings.take()
-    }
 }
 
 /// A body that is made bit by bit as the client reads, outside the lock.
@@ -137,10 +133,8 @@ impl Reply {
     }
 
     pub(super) fn success(code: u16) -> Reply {
-        Reply::json(
-            code,
-            &json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "code": code}),
-        )
+        let status = json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "code": code});
+        Reply::json(code, &status)
     }
 }
 

@@ -55,8 +55,7 @@ fn scale_of(api: &Api, document: &Value) -> Value {
     scale
         .set("spec.replicas", Some(document.int(path(api, "specReplicasPath", "spec.replicas"))).filter(|it| *it != 0));
     scale.set("status.selector", Some(selector).filter(|selector| !selector.is_empty()));
-    for key in ["name", "namespace", "uid", "resourceVersion", "creationTimestamp"] {
-        scale.slot("metadata").copy(key, document.at("metadata"));
-    }
+    let identity = ["name", "namespace", "uid", "resourceVersion", "creationTimestamp"];
+    scale.slot("metadata").copy_all(&identity, document.at("metadata"));
     scale
 }

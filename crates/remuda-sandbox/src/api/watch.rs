@@ -62,7 +62,7 @@ pub(super) fn start(call: &Call<'_>, state: &mut State) -> Result<Reply, Status>
     let seconds = request.number("timeoutSeconds")?.filter(|seconds| *seconds > 0).unwrap_or(USUAL_TIMEOUT);
     Ok(Reply::of(Content::Watch(Box::new(Watcher {
         timeout: Duration::from_secs(seconds.min(LONGEST_TIMEOUT)),
-        changes: state.store.history(call.api.resource).subscribe(),
+        changes: state.store.history(call.api.resource).latest.subscribe(),
         api: call.api.clone(),
         renderer: Renderer::of(call, state.store.now)?,
         filter,

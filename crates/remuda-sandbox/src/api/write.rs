@@ -14,7 +14,7 @@ use crate::resource::Resource;
 use crate::schema::{self, Schema, custom};
 use crate::state::State;
 use crate::status::{Cause, Status};
-use crate::store::{self, Doc, Key, Store};
+use crate::store::{self, Doc, Store};
 use crate::{catalog, clock, kinds, patch};
 
 /// The parts of the metadata that only the server sets.
@@ -25,10 +25,9 @@ pub(super) fn create(call: &Call<'_>, state: &mut State) -> Result<Reply, Status
     let mut document = call.body()?;
     if call.api.resource == Resource("certificatesigningrequests.certificates.k8s.io") {
         let requester = User::of(call.request).to_json();
-        ["username", "groups"].iter().for_each(|key| document.slot("spec").copy(key, &requester));
+        document.slot("spec").copy_all(&["username", "groups"], &requester);
     }
-    let stored = edit(call, state, None, document)?;
-    Ok(Reply::json(201, &stored))
+    Ok(Reply::json(201, &edit(call, state, None, document)?))
 }
 
 pub(super) fn update(call: &Call<'_>, state: &mut State) -> Result<Reply, Status> {
@@ -137,11 +136,10 @@ fn save(call: &Call<'_>, state: &mut State, old: Option<(&Doc, Value)>, document
     }
     let mut causes = kinds::prepare(resource, old.as_ref(), &mut document, &state.store);
     state.backend.admit(&Write { resource, via, old: old.as_ref() }, &mut document, &state.store)?;
-    match (&call.api.custom, catalog::built_in(resource)) {
-        (Some(custom), _) => custom::validate(&custom.schema, &document, "", &mut causes),
-        (None, stored) => {
-            drop(stored.map(|api| schema::conform(&api.schema, &mut document)).transpose().map_err(Status::internal)?)
-        }
+    if let Some(custom) = &call.api.custom {
+        custom::validate(&custom.schema, &document, "", &mut causes);
+    } else if let Some(stored) = catalog::built_in(resource) {
+        schema::conform(&stored.schema, &mut document).map_err(Status::internal)?;
     }
     kinds::finish(&call.api, old.as_ref(), &mut document);
     causes.extend(kinds::validate(resource, via, old.as_ref(), &document));
@@ -167,16 +165,16 @@ fn save(call: &Call<'_>, state: &mut State, old: Option<(&Doc, Value)>, document
 fn begin_metadata(call: &Call<'_>, document: &mut Value, store: &Store) -> Result<(), Status> {
     let resource = call.api.resource;
     let metadata = document.slot("metadata");
-    SERVERS_OWN.iter().for_each(|key| drop(metadata.unset(key)));
+    metadata.unset_all(&SERVERS_OWN);
     metadata.set("uid", store::new_uid());
     metadata.set("creationTimestamp", clock::stamp(store.now));
     let prefix: String = metadata.text("generateName").chars().take(58).collect();
     while !prefix.is_empty() && !metadata.has("name") {
         let name = format!("{prefix}{}", store::suffix(store::random().draw()));
-        metadata.set("name", store.get(resource, &Key::new(call.namespace, &name)).is_none().then_some(name));
+        metadata.set("name", store.find(resource, call.namespace, &name).is_none().then_some(name));
     }
     if let Some(namespace) = call.scope() {
-        let found = store.get(Resource::NAMESPACES, &Key::new("", namespace));
+        let found = store.find(Resource::NAMESPACES, "", namespace);
         if found.ok_or_else(|| Status::not_found(Resource::NAMESPACES, namespace))?.deleting {
             let why = format!("unable to create new content in namespace {namespace} because it is being terminated");
             let message = format!("namespace {namespace} is being terminated");
@@ -184,12 +182,9 @@ fn begin_metadata(call: &Call<'_>, document: &mut Value, store: &Store) -> Resul
             return Err(Status::forbidden(resource, metadata.text("name"), why).because(&[cause]));
         }
     }
-    if store.get(Resource::DEFINITIONS, &Key::new("", resource.0)).is_some_and(|definition| definition.deleting) {
-        return Err(Status::new(
-            405,
-            "MethodNotAllowed",
-            "create not allowed while custom resource definition is terminating",
-        ));
+    if store.find(Resource::DEFINITIONS, "", resource.0).is_some_and(|definition| definition.deleting) {
+        let message = "create not allowed while custom resource definition is terminating";
+        return Err(Status::new(405, "MethodNotAllowed", message));
     }
     // A saved copy can be made again under another name, as upstream allows for custom resources.
     if !matches!(metadata.unset("resourceVersion").text(""), "" | "0")
@@ -213,7 +208,7 @@ fn continue_metadata(resource: Resource, old: &Value, document: &mut Value) -> R
     if metadata.text("resourceVersion") != old.text("resourceVersion") {
         return conflict("the object has been modified; please apply your changes to the latest version and try again");
     }
-    SERVERS_OWN.iter().for_each(|key| metadata.copy(key, old));
+    metadata.copy_all(&SERVERS_OWN, old);
     Ok(())
 }
 

@@ -142,8 +142,7 @@ fn derive(type_name: &str, value: &mut Value) {
             value.set("targetPort", value.int("port"));
         }
         "core.v1.Namespace" if value.has("metadata.name") => {
-            let name = value.at("metadata.name").clone();
-            value.slot("metadata.labels").object().insert("kubernetes.io/metadata.name".to_owned(), name);
+            value.set_entry("metadata.labels", "kubernetes.io/metadata.name", value.at("metadata.name").clone());
         }
         "core.v1.NodeStatus" => fill_from(value, "allocatable", "capacity"),
         "core.v1.LimitRangeItem" if value.text("type") == "Container" => {
@@ -178,12 +177,8 @@ fn derive(type_name: &str, value: &mut Value) {
         "rbac.v1.Subject" if value.text("kind") != "ServiceAccount" => {
             value.fill("apiGroup", "rbac.authorization.k8s.io")
         }
-        "networking.v1.NetworkPolicySpec" => {
-            value.fill(
-                "policyTypes",
-                if value.has("egress") { json!(["Ingress", "Egress"]) } else { json!(["Ingress"]) },
-            );
-        }
+        "networking.v1.NetworkPolicySpec" if value.has("egress") => value.fill("policyTypes", ["Ingress", "Egress"]),
+        "networking.v1.NetworkPolicySpec" => value.fill("policyTypes", ["Ingress"]),
         "admissionregistration.v1.MutatingWebhook" => value.fill("reinvocationPolicy", "Never"),
         "apiextensions-apiserver.pkg.apis.apiextensions.v1.CustomResourceDefinitionSpec" => {
             let kind = value.text("names.kind").to_owned();

@@ -22,7 +22,7 @@ use crate::catalog::{self, Api};
 use crate::json::Json;
 use crate::resource::Resource;
 use crate::schema::conform;
-use crate::store::Store;
+use crate::store::{Doc, Store};
 
 /// Gives a built-in document what a client's create would: `kind`, `apiVersion`, defaults, canonical spelling, a first
 /// status and generation, a cluster IP. What it has is kept, and nothing is validated. It costs a few times a `put`.
@@ -39,6 +39,22 @@ pub(crate) fn complete(resource: Resource, document: &mut Value, store: &Store) 
         finish(api, None, &mut completed);
         if conform(&api.schema, &mut completed).is_ok() {
             *document = completed;
+        }
+    }
+}
+
+impl Store {
+    pub(crate) fn put_complete(&mut self, resource: Resource, mut document: Value) -> Doc {
+        complete(resource, &mut document, self);
+        self.put(resource, document)
+    }
+
+    /// Names, completes and stores a document, unless there is one of that name.
+    pub(crate) fn provide(&mut self, resource: Resource, namespace: &str, name: &str, mut document: Value) {
+        if self.find(resource, namespace, name).is_none() {
+            document.set("metadata.name", name);
+            document.set("metadata.namespace", namespace);
+            self.put_complete(resource, document);
         }
     }
 }

@@ -34,7 +34,7 @@ pub(crate) fn prepare(resource: Resource, old: Option<&Value>, document: &mut Va
         (Resource::SERVICES, _) => return service::allocate(old, document, store),
         (Resource::SECRETS, _) => {
             for (key, text) in document.unset("stringData").entries("") {
-                document.slot("data").object().insert(key.clone(), BASE64_STANDARD.encode(text.text("")).into());
+                document.set_entry("data", key, BASE64_STANDARD.encode(text.text("")));
             }
         }
         (Resource::DEFINITIONS, _) => establish(document, &now),
@@ -44,8 +44,7 @@ pub(crate) fn prepare(resource: Resource, old: Option<&Value>, document: &mut Va
             if !document.texts("spec.finalizers").contains(&"kubernetes") {
                 document.push("spec.finalizers", "kubernetes");
             }
-            let name = document.at("metadata.name").clone();
-            document.slot("metadata.labels").object().insert("kubernetes.io/metadata.name".to_owned(), name);
+            document.set_entry("metadata.labels", "kubernetes.io/metadata.name", document.at("metadata.name").clone());
         }
         (Resource::PODS, None) => {
             document.fill("status.phase", "Pending");
@@ -118,10 +117,7 @@ fn count_templates(old: Option<&Value>, daemon_set: &mut Value) {
     let count: u32 = old.at("metadata.annotations")[TEMPLATE_GENERATION].text("").parse().unwrap_or(0);
     let count = count.saturating_add((old.at("spec.template") != daemon_set.at("spec.template")).into());
     if count > 0 {
-        daemon_set
-            .slot("metadata.annotations")
-            .object()
-            .insert(TEMPLATE_GENERATION.to_owned(), count.to_string().into());
+        daemon_set.set_entry("metadata.annotations", TEMPLATE_GENERATION, count.to_string());
     }
 }
 
@@ -132,7 +128,7 @@ fn select_own_pods(job: &mut Value) {
         labels.insert(format!("{prefix}job-name"), name.clone());
         labels.insert(format!("{prefix}controller-uid"), uid.clone());
     }
-    job.slot("spec.selector.matchLabels").object().insert("batch.kubernetes.io/controller-uid".to_owned(), uid);
+    job.set_entry("spec.selector.matchLabels", "batch.kubernetes.io/controller-uid", uid);
     job.fill("metadata.labels", job.at("spec.template.metadata.labels").clone());
 }
 

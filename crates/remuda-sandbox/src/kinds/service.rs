@@ -31,9 +31,7 @@ pub(super) fn allocate(old: Option<&Value>, service: &mut Value, store: &Store) 
         causes.extend(give_node_ports(old, spec, &others));
     } else if matches!(old.text("type"), "NodePort" | "LoadBalancer") {
         spec.list_mut("ports").iter_mut().for_each(|port| drop(port.unset("nodePort")));
-        ["externalTrafficPolicy", "allocateLoadBalancerNodePorts", HEALTH_PORT]
-            .iter()
-            .for_each(|field| drop(spec.unset(field)));
+        spec.unset_all(&["externalTrafficPolicy", "allocateLoadBalancerNodePorts", HEALTH_PORT]);
     }
     causes
 }
@@ -50,10 +48,8 @@ fn give_address(old: &Value, spec: &mut Value, others: &[&Doc]) -> Option<Cause>
     let taken: FxHashSet<&str> = others.iter().filter_map(|other| other.field("spec.clusterIP")).collect();
     let address = |number: i64| format!("10.96.{}.{}", number >> 8, number & 0xff);
     if !spec.has("clusterIP") {
-        spec.set(
-            "clusterIP",
-            pick(FIRST_GIVEN_ADDRESS, 0xfffe, |number| !taken.contains(address(number).as_str())).map(address),
-        );
+        let free = pick(FIRST_GIVEN_ADDRESS, 0xfffe, |number| !taken.contains(address(number).as_str()));
+        spec.set("clusterIP", free.map(address));
     }
     let ip = spec.text("clusterIP").to_owned();
     spec.set("clusterIPs", json!([ip]));
@@ -81,10 +77,12 @@ fn give_node_ports(old: &Value, spec: &mut Value, others: &[&Doc]) -> Vec<Cause>
     };
     let exposed = others.iter().filter(|other| other.field("spec.type") != Some("ClusterIP"));
     let taken: FxHashSet<i64> = exposed.flat_map(|other| node_ports(other.value().at("spec"))).collect();
+    let free_port =
+        |own: &FxHashSet<i64>| pick(FIRST_NODE_PORT, LAST_NODE_PORT, |it| !taken.contains(&it) && !own.contains(&it));
     let mut own: FxHashSet<i64> = node_ports(spec).into_iter().chain(node_ports(old)).collect();
     if (spec.text("type"), spec.text("externalTrafficPolicy")) == ("LoadBalancer", "Local") {
         spec.fill(HEALTH_PORT, old.at(HEALTH_PORT).clone());
-        spec.fill(HEALTH_PORT, pick(FIRST_NODE_PORT, LAST_NODE_PORT, |it| !taken.contains(&it) && !own.contains(&it)));
+        spec.fill(HEALTH_PORT, free_port(&own));
         own.insert(spec.int(HEALTH_PORT));
     } else {
         spec.unset(HEALTH_PORT);
@@ -94,10 +92,7 @@ fn give_node_ports(old: &Value, spec: &mut Value, others: &[&Doc]) -> Vec<Cause>
         let before = old.list("ports").iter().find(|before| before.at("name") == port.at("name"));
         port.fill("nodePort", before.map(|before| before.at("nodePort").clone()));
         if !port.has("nodePort") && wants_ports {
-            port.set(
-                "nodePort",
-                pick(FIRST_NODE_PORT, LAST_NODE_PORT, |it| !taken.contains(&it) && !own.contains(&it)),
-            );
+            port.set("nodePort", free_port(&own));
             own.insert(port.int("nodePort"));
         }
         let why = match port.int("nodePort") {

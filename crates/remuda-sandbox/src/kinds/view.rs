@@ -50,7 +50,7 @@ impl View {
                 document.set("spec.targetCPUUtilizationPercentage", target);
                 if !others.is_empty() || document.has("spec.behavior") {
                     let rest = json!({"metrics": others, "behavior": document.at("spec.behavior")}).to_string();
-                    document.slot("metadata.annotations").object().insert(REST_OF_SPEC.to_owned(), rest.into());
+                    document.set_entry("metadata.annotations", REST_OF_SPEC, rest);
                 }
                 retype(document, "autoscaling/v1", "api.autoscaling.v1.HorizontalPodAutoscaler")
             }
@@ -67,7 +67,7 @@ impl View {
             View::FirstAutoscaler => {
                 let rest = document.at_mut("metadata.annotations").and_then(|all| all.object().remove(REST_OF_SPEC));
                 let rest: Value = rest.and_then(|json| serde_json::from_str(json.text("")).ok()).unwrap_or_default();
-                ["metrics", "behavior"].iter().for_each(|key| document.slot("spec").copy(key, &rest));
+                document.slot("spec").copy_all(&["metrics", "behavior"], &rest);
                 match document.at("spec.targetCPUUtilizationPercentage").as_i64() {
                     None if document.has("spec.metrics") => {}
                     target => document.push("spec.metrics", cpu_share(target.unwrap_or(80))),

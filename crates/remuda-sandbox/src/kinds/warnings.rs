@@ -33,22 +33,17 @@ pub(crate) fn warnings(resource: Resource, old: Option<&Value>, document: &Value
     };
     if let Some(path) = pod.filter(|_| old.is_none_or(|old| old.at("spec") != document.at("spec"))) {
         if old.is_none() && document.text("metadata.name").contains('.') && document.has(path) {
-            let why = "this is used in the Pod's hostname, which can result in surprising behavior";
-            let why = if resource == Resource::PODS {
-                why
-            } else {
-                "this is used in Pod names and hostnames, which can result in surprising behavior"
-            };
+            let used_in = if resource == Resource::PODS { "the Pod's hostname" } else { "Pod names and hostnames" };
+            let why = format!("this is used in {used_in}, which can result in surprising behavior");
             all.push(format!("metadata.name: {why}; a DNS label is recommended: [must not contain dots]"));
         }
         warn_of_pod(document.at(path), path, &mut all);
     }
     let has_old_class = document.at("metadata.annotations").get("kubernetes.io/ingress.class").is_some();
     if resource == Resource::INGRESSES && old.is_none() && has_old_class && !document.has("spec.ingressClassName") {
-        all.push(
-            "annotation \"kubernetes.io/ingress.class\" is deprecated, please use 'spec.ingressClassName' instead"
-                .into(),
-        );
+        let why =
+            "annotation \"kubernetes.io/ingress.class\" is deprecated, please use 'spec.ingressClassName' instead";
+        all.push(why.into());
     }
     all
 }

@@ -11,7 +11,7 @@ type Positions = FxHashMap<String, usize>;
 pub(crate) fn strategic_merge(target: &mut Value, patch: &Value, schema: &Schema) -> Result<(), String> {
     match (patch, schema.merge_key) {
         (Value::Object(patch), _) => merge_object(target.object(), patch, schema),
-        (Value::Array(patch), Some(key)) => merge_list(target, patch, None, key, schema.item()),
+        (Value::Array(patch), Some(_)) => merge_list(target, patch, None, schema),
         _ => {
             *target = patch.clone();
             Ok(())
@@ -43,8 +43,8 @@ fn merge_object(target: &mut Map<String, Value>, patch: &Map<String, Value>, sch
             }
             Some(("$setElementOrder", list)) => {
                 let member = schema.member(list);
-                if let (None, Some(items), Some(key)) = (patch.get(list), target.get_mut(list), member.merge_key) {
-                    merge_list(items, &[], Some(value.list("")), key, member.item())?;
+                if let (None, Some(items), Some(_)) = (patch.get(list), target.get_mut(list), member.merge_key) {
+                    merge_list(items, &[], Some(value.list("")), member)?;
                 }
             }
             _ if key == "$patch" || key == "$retainKeys" => {}
@@ -52,8 +52,8 @@ fn merge_object(target: &mut Map<String, Value>, patch: &Map<String, Value>, sch
             _ => {
                 let (member, slot) = (schema.member(key), target.entry(key).or_insert(Value::Null));
                 match (value, member.merge_key, patch.get(&format!("$setElementOrder/{key}"))) {
-                    (Value::Array(items), Some(key), Some(order)) => {
-                        merge_list(slot, items, Some(order.list("")), key, member.item())?;
+                    (Value::Array(items), Some(_), Some(order)) => {
+                        merge_list(slot, items, Some(order.list("")), member)?;
                     }
                     _ => strategic_merge(slot, value, member)?,
                 }
@@ -63,14 +63,9 @@ fn merge_object(target: &mut Map<String, Value>, patch: &Map<String, Value>, sch
     Ok(())
 }
 
-/// With an empty `key`, the items are values.
-fn merge_list(
-    target: &mut Value,
-    patch: &[Value],
-    order: Option<&[Value]>,
-    key: &str,
-    schema: &Schema,
-) -> Result<(), String> {
+/// With an empty merge key, the items are values.
+fn merge_list(target: &mut Value, patch: &[Value], order: Option<&[Value]>, list: &Schema) -> Result<(), String> {
+    let key = list.merge_key.unwrap_or_default();
     let (mut items, mut wanted, mut deleted) = (target.list("").to_vec(), Vec::new(), FxHashSet::default());
     for item in patch {
         match item.text("$patch") {
@@ -94,7 +89,7 @@ fn merge_list(
         if index == items.len() {
             items.push(Value::Null);
         }
-        strategic_merge(&mut items[index], item, schema)?;
+        strategic_merge(&mut items[index], item, list.item())?;
     }
     if !is_fresh || order.is_some() {
         items = arrange(items, key, &positions(order.unwrap_or(&wanted), key), &before);

@@ -11,12 +11,13 @@ use crate::{clock, json};
 /// canonical. Returns the paths of the unknown fields.
 pub(crate) fn conform(schema: &Schema, value: &mut Value) -> Result<Vec<String>, String> {
     let mut walk = Walk::default();
-    walk.value(schema, value, "")?;
+    walk.value(schema, value)?;
     Ok(walk.unknown)
 }
 
 enum Step<'a> {
-    Field(&'a str),
+    /// With the name of the struct that has it.
+    Field(&'a str, &'static str),
     Key(String),
     Index(usize),
 }
@@ -28,8 +29,7 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    /// `parent` is the struct that holds the value, for messages.
-    fn value(&mut self, schema: &'a Schema, value: &mut Value, parent: &'static str) -> Result<(), String> {
+    fn value(&mut self, schema: &'a Schema, value: &mut Value) -> Result<(), String> {
         if value.is_null() {
             *value = zero(&schema.ty);
         }
@@ -38,12 +38,12 @@ impl<'a> Walk<'a> {
             (Type::Named(name), Value::Object(map)) => self.fields(schema, map, name)?,
             (Type::List(item_schema), Value::Array(items)) => {
                 for (index, item) in items.iter_mut().enumerate() {
-                    self.down(Step::Index(index), item_schema, item, parent)?;
+                    self.down(Step::Index(index), item_schema, item)?;
                 }
             }
             (Type::Map(member), Value::Object(map)) => {
                 for (key, item) in map {
-                    self.down(Step::Key(key.clone()), member, item, parent)?;
+                    self.down(Step::Key(key.clone()), member, item)?;
                 }
             }
             (Type::Text | Type::IntOrString, Value::String(_))
@@ -66,20 +66,14 @@ impl<'a> Walk<'a> {
                     _ => *text = clock::micro_stamp(time),
                 }
             }
-            (ty, _) => return Err(self.mismatch(ty, value, parent)),
+            (ty, _) => return Err(self.mismatch(ty, value)),
         }
         Ok(())
     }
 
-    fn down(
-        &mut self,
-        step: Step<'a>,
-        schema: &'a Schema,
-        value: &mut Value,
-        parent: &'static str,
-    ) -> Result<(), String> {
+    fn down(&mut self, step: Step<'a>, schema: &'a Schema, value: &mut Value) -> Result<(), String> {
         self.path.push(step);
-        self.value(schema, value, parent)?;
+        self.value(schema, value)?;
         self.path.pop();
         Ok(())
     }
@@ -89,7 +83,7 @@ impl<'a> Walk<'a> {
         for field in schema.fields() {
             let mut value = given.remove(&field.name).unwrap_or_default();
             if !value.is_null() || (field.always && !field.pointer) {
-                self.down(Step::Field(&field.name), &field.schema, &mut value, name)?;
+                self.down(Step::Field(&field.name, name), &field.schema, &mut value)?;
             }
             if field.always || !is_omitted(field, &value) {
                 map.insert(field.name.clone(), value);
@@ -103,13 +97,13 @@ impl<'a> Walk<'a> {
 
     fn place(&self) -> String {
         self.path.iter().fold(String::new(), |path, step| match step {
-            Step::Field(name) => super::below(&path, name),
+            Step::Field(name, _) => super::below(&path, name),
             Step::Key(key) => super::below(&path, key),
             Step::Index(index) => format!("{path}[{index}]"),
         })
     }
 
-    fn mismatch(&self, ty: &Type, value: &Value, parent: &str) -> String {
+    fn mismatch(&self, ty: &Type, value: &Value) -> String {
         let found = match value {
             Value::String(_) => "string".to_owned(),
             Value::Number(number) if matches!(ty, Type::Int32 | Type::Int64) => format!("number {number}"),
@@ -118,7 +112,13 @@ impl<'a> Walk<'a> {
             Value::Array(_) => "array".to_owned(),
             Value::Object(_) | Value::Null => "object".to_owned(),
         };
-        let fields = self.path.iter().filter_map(|step| if let Step::Field(name) = step { Some(*name) } else { None });
+        let (mut parent, mut fields) = ("", Vec::new());
+        for step in &self.path {
+            if let Step::Field(name, holder) = step {
+                parent = holder;
+                fields.push(*name);
+            }
+        }
         let path: Vec<&str> = parent.rsplit('.').take(1).chain(fields).collect();
         format!("json: cannot unmarshal {found} into Go struct field {} of type {}", path.join("."), go_name(ty))
     }

@@ -62,7 +62,7 @@ fn add_built_in(name: &str, schemas: &mut Map<String, Value>) -> String {
         for line in facts::lines(name).skip(1) {
             let mut property = of_type(&facts::parse_type(line.word(2)), schemas);
             add_rules(line, &mut property);
-            schema.slot("properties").object().insert(line.word(0).to_owned(), property);
+            schema.set_entry("properties", line.word(0), property);
             if line.has("required") {
                 schema.push("required", line.word(0));
             }

@@ -85,10 +85,8 @@ contexts:
 
     pub(super) fn write_kubeconfig(&self, path: &Path) -> io::Result<()> {
         if !is_replaceable(path)? {
-            return Err(io::Error::new(
-                ErrorKind::AlreadyExists,
-                "it is not the kubeconfig of a sandbox, so it is kept",
-            ));
+            let why = "it is not the kubeconfig of a sandbox, so it is kept";
+            return Err(io::Error::new(ErrorKind::AlreadyExists, why));
         }
         // A temporary file is born with mode 0600, and appears whole.
         let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;

@@ -60,8 +60,8 @@ impl State {
         let mut waiting = Vec::new();
         if change.new.is_none() {
             self.suspects.extend(self.store.dependents(old).map(|doc| (doc.resource, doc.key.clone())));
-            waiting.extend(self.store.get(Resource::NAMESPACES, &Key::new("", &old.key.namespace)).cloned());
-            waiting.extend(self.store.get(Resource::DEFINITIONS, &Key::new("", old.resource.0)).cloned());
+            waiting.extend(self.store.find(Resource::NAMESPACES, "", &old.key.namespace).cloned());
+            waiting.extend(self.store.find(Resource::DEFINITIONS, "", old.resource.0).cloned());
         }
         for reference in old.metadata().list("ownerReferences") {
             if let Owner::Present(owner) = self.owner(old, reference) {
@@ -158,7 +158,7 @@ impl State {
             Some(api) if !dependent.key.namespace.is_empty() => (api.resource, dependent.key.namespace.as_str()),
             _ => return Owner::Unknown,
         };
-        let owner = self.store.get(resource, &Key::new(namespace, reference.text("name")));
+        let owner = self.store.find(resource, namespace, reference.text("name"));
         owner.filter(|owner| &*owner.uid == reference.text("uid")).cloned().map_or(Owner::Absent, Owner::Present)
     }
 

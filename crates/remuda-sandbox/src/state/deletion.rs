@@ -88,10 +88,8 @@ impl State {
                 self.reprieved.push_back((end, doc.key.clone()));
             }
             self.commit(doc.resource, via, document.clone());
-            document.set(
-                "metadata.resourceVersion",
-                self.store.get(doc.resource, &doc.key).unwrap_or(doc).version.to_string(),
-            );
+            let version = self.store.get(doc.resource, &doc.key).unwrap_or(doc).version;
+            document.set("metadata.resourceVersion", version.to_string());
         }
         (document, gone)
     }

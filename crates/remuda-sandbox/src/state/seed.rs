@@ -2,12 +2,11 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::State;
 use crate::catalog::Catalog;
 use crate::json::Json;
-use crate::kinds;
 use crate::resource::Resource;
 use crate::store::{Doc, Key};
 use crate::token::AUDIENCE;
@@ -16,23 +15,23 @@ impl State {
     pub(super) fn seed(&mut self) {
         self.store.now = self.backend.now();
         for name in ["default", "kube-node-lease", "kube-public", "kube-system"] {
-            self.provide(Resource::NAMESPACES, "", name, json!({}));
+            self.store.provide(Resource::NAMESPACES, "", name, json!({}));
         }
         for (name, value) in remuda_model::SYSTEM_PRIORITY_CLASSES {
-            self.provide(Resource::PRIORITY_CLASSES, "", name, json!({"value": value}));
+            self.store.provide(Resource::PRIORITY_CLASSES, "", name, json!({"value": value}));
         }
         let service = json!({
             "metadata": {"labels": {"component": "apiserver", "provider": "kubernetes"}},
             "spec": {"clusterIP": "10.96.0.1", "ports": [{"name": "https", "port": 443}]},
         });
-        self.provide(Resource::SERVICES, "default", "kubernetes", service);
+        self.store.provide(Resource::SERVICES, "default", "kubernetes", service);
         let range = json!({"spec": {"cidrs": ["10.96.0.0/16"]}});
-        self.provide(Resource("servicecidrs.networking.k8s.io"), "", "kubernetes", range);
+        self.store.provide(Resource("servicecidrs.networking.k8s.io"), "", "kubernetes", range);
         self.register_versions();
         self.seed_roles();
         for name in ["controller-manager", "etcd-0", "scheduler"] {
             let health = json!({"conditions": [{"type": "Healthy", "status": "True", "message": "ok"}]});
-            self.provide(Resource::COMPONENTS, "", name, health);
+            self.store.provide(Resource::COMPONENTS, "", name, health);
         }
         self.backend.start(&mut self.store);
         self.aggregate_roles();
@@ -47,17 +46,17 @@ impl State {
             let spec = json!({"group": api.group(), "version": api.version()});
             let service = json!({"spec": spec, "status": {"conditions": [available]}});
             let name = format!("{}.{}", api.version(), api.group());
-            self.provide(Resource("apiservices.apiregistration.k8s.io"), "", &name, service);
+            self.store.provide(Resource("apiservices.apiregistration.k8s.io"), "", &name, service);
         }
     }
 
     pub(super) fn furnish(&mut self, namespace: &str) {
-        if self.store.get(Resource::NAMESPACES, &Key::new("", namespace)).is_some_and(|doc| !doc.deleting) {
+        if self.store.find(Resource::NAMESPACES, "", namespace).is_some_and(|doc| !doc.deleting) {
             let annotations =
                 json!({"kubernetes.io/description": "The certificate by which clients know the API server."});
             let authority = json!({"metadata": {"annotations": annotations}, "data": {"ca.crt": self.authority}});
-            self.provide(Resource::SERVICE_ACCOUNTS, namespace, "default", json!({}));
-            self.provide(Resource::CONFIG_MAPS, namespace, "kube-root-ca.crt", authority);
+            self.store.provide(Resource::SERVICE_ACCOUNTS, namespace, "default", json!({}));
+            self.store.provide(Resource::CONFIG_MAPS, namespace, "kube-root-ca.crt", authority);
         }
     }
 
@@ -69,19 +68,10 @@ impl State {
         let Some(account) = self.store.get(Resource::SERVICE_ACCOUNTS, &key).filter(|_| is_asking) else { return };
         let (token, uid) = (self.issuer.issue(account, &[AUDIENCE], None), json!(account.uid));
         self.store.edit(Resource::SECRETS, &secret.key, |secret| {
-            secret.slot("metadata.annotations").object().insert("kubernetes.io/service-account.uid".into(), uid);
+            secret.set_entry("metadata.annotations", "kubernetes.io/service-account.uid", uid);
             for (key, text) in [("token", &*token), ("namespace", &*namespace), ("ca.crt", &*self.authority)] {
                 secret.slot("data").object().entry(key).or_insert_with(|| BASE64_STANDARD.encode(text).into());
             }
         });
-    }
-
-    fn provide(&mut self, resource: Resource, namespace: &str, name: &str, mut document: Value) {
-        if self.store.get(resource, &Key::new(namespace, name)).is_none() {
-            document.set("metadata.name", name);
-            document.set("metadata.namespace", namespace);
-            kinds::complete(resource, &mut document, &self.store);
-            self.store.put(resource, document);
-        }
     }
 }

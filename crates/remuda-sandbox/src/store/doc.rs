@@ -1,6 +1,5 @@
 //! One stored document: compact JSON, with what lists and watches select on beside it.
 
-use std::ops::Deref;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 
@@ -17,18 +16,11 @@ const OPENING: &[u8] = b"{\"metadata\":";
 pub(crate) type Key = PodKey;
 
 /// A document at one resourceVersion. Clones share it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, derive_more::Deref)]
 pub(crate) struct Doc {
     pub(crate) version: u64,
+    #[deref(forward)]
     pub(super) content: Arc<Content>,
-}
-
-impl Deref for Doc {
-    type Target = Content;
-
-    fn deref(&self) -> &Content {
-        &self.content
-    }
 }
 
 /// A document without a resourceVersion. Making one is most of the cost of a write, and needs no store, so a bulk load
@@ -102,10 +94,6 @@ impl Content {
     pub(crate) fn has_owners(&self) -> bool {
         !self.owners.is_empty()
     }
-
-    pub(crate) fn size(&self) -> usize {
-        self.json.len()
-    }
 }
 
 impl Doc {
@@ -161,20 +149,15 @@ fn encode(document: &Value) -> (Box<[u8]>, usize) {
 }
 
 fn selectable_values(resource: Resource, document: &Value) -> Box<str> {
-    let mut values = String::new();
-    for &label in resource.selectable_fields() {
-        let value = match label {
-            "spec.hostNetwork" | "spec.unschedulable" => document.flag(label).to_string(),
-            "status.replicas" => document.int(label).to_string(),
-            "status.successful" => document.int("status.succeeded").to_string(),
-            "source" if document.has("source.component") => document.text("source.component").to_owned(),
-            "source" => document.text("reportingComponent").to_owned(),
-            _ => document.text(label).replace('\0', " "),
-        };
-        values.push_str(&value);
-        values.push('\0');
-    }
-    values.into()
+    let value = |label: &str| match label {
+        "spec.hostNetwork" | "spec.unschedulable" => document.flag(label).to_string(),
+        "status.replicas" => document.int(label).to_string(),
+        "status.successful" => document.int("status.succeeded").to_string(),
+        "source" if document.has("source.component") => document.text("source.component").to_owned(),
+        "source" => document.text("reportingComponent").to_owned(),
+        _ => document.text(label).replace('\0', " "),
+    };
+    resource.selectable_fields().iter().map(|label| value(label) + "\0").collect()
 }
 
 /// Stands for an owner in the index of dependents. The name counts because redacted exports give everything one uid.

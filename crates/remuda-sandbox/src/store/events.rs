@@ -3,7 +3,7 @@
 use remuda_model::stable_hash;
 use serde_json::{Value, json};
 
-use super::{Doc, Key, Store};
+use super::{Doc, Store};
 use crate::clock;
 use crate::json::Json;
 use crate::resource::Resource;
@@ -48,7 +48,7 @@ impl Store {
             }
         }
         let namespace = Some(about.text("namespace")).filter(|namespace| !namespace.is_empty()).unwrap_or("default");
-        if self.get(Resource::NAMESPACES, &Key::new("", namespace)).is_none_or(|namespace| namespace.deleting) {
+        if self.find(Resource::NAMESPACES, "", namespace).is_none_or(|namespace| namespace.deleting) {
             return;
         }
         // Names sort in the order of events, as upstream's do.

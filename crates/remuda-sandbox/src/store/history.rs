@@ -19,7 +19,7 @@ pub(crate) struct Change {
 
 impl Change {
     fn size(&self) -> usize {
-        self.old.as_ref().map_or(0, |old| old.size())
+        self.old.as_ref().map_or(0, |old| old.json.len())
     }
 }
 
@@ -30,7 +30,7 @@ pub(crate) struct History {
     bytes: usize,
     /// Changes up to this version are forgotten.
     floor: u64,
-    latest: watch::Sender<u64>,
+    pub(crate) latest: watch::Sender<u64>,
 }
 
 impl History {
@@ -51,13 +51,5 @@ impl History {
             return Err(self.floor);
         }
         Ok(self.changes.range(self.changes.partition_point(|change| change.version <= version)..))
-    }
-
-    pub(crate) fn latest(&self) -> u64 {
-        *self.latest.borrow()
-    }
-
-    pub(crate) fn subscribe(&self) -> watch::Receiver<u64> {
-        self.latest.subscribe()
     }
 }

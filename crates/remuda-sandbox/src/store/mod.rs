@@ -52,12 +52,12 @@ impl Store {
         self.shelves.get(&resource)?.docs.get(key)
     }
 
+    pub(crate) fn find(&self, resource: Resource, namespace: &str, name: &str) -> Option<&Doc> {
+        self.get(resource, &Key::new(namespace, name))
+    }
+
     /// In one namespace or all, by namespace and then name.
-    pub(crate) fn list<'a>(
-        &'a self,
-        resource: Resource,
-        namespace: Option<&'a str>,
-    ) -> impl Iterator<Item = &'a Doc> + use<'a> {
+    pub(crate) fn list<'a>(&'a self, resource: Resource, namespace: Option<&'a str>) -> impl Iterator<Item = &'a Doc> {
         self.shelves.get(&resource).into_iter().flat_map(move |shelf| within(&shelf.docs, namespace, None))
     }
 
@@ -174,11 +174,7 @@ impl Store {
 }
 
 /// The documents of one namespace or all, from the start or from a key on.
-pub(crate) fn within<'a>(
-    docs: &'a Docs,
-    namespace: Option<&'a str>,
-    from: Option<Key>,
-) -> impl Iterator<Item = &'a Doc> + use<'a> {
+pub(crate) fn within<'a>(docs: &'a Docs, namespace: Option<&str>, from: Option<Key>) -> impl Iterator<Item = &'a Doc> {
     let from = from.unwrap_or_else(|| Key::new(namespace.unwrap_or_default(), ""));
     let docs = docs.range(from..).map(|(_, doc)| doc);
     docs.take_while(move |doc| namespace.is_none_or(|namespace| doc.key.namespace == namespace))

@@ -14,11 +14,11 @@ pub(super) fn each(items: &[Value], text: impl Fn(&Value) -> String) -> String {
     items.iter().map(text).collect::<Vec<_>>().join(",")
 }
 
-/// The first three, and how many more.
-pub(super) fn few(texts: Vec<String>, otherwise: &str) -> String {
-    match texts.split_at_checked(3) {
-        Some((first, more @ [_, ..])) => format!("{} + {} more...", first.join(","), more.len()),
-        _ => or(texts.join(","), otherwise),
+/// The first ones, and how many more.
+pub(super) fn few(texts: Vec<String>, most: usize, separator: &str, otherwise: &str) -> String {
+    match texts.split_at_checked(most) {
+        Some((first, more @ [_, ..])) => format!("{} + {} more...", first.join(separator), more.len()),
+        _ => or(texts.join(separator), otherwise),
     }
 }
 
@@ -115,6 +115,10 @@ pub(super) fn job_duration(job: &Value, now: Time) -> String {
     clock::parse(job.text("status.startTime")).map(|start| duration(end - start)).unwrap_or_default()
 }
 
+pub(super) fn last_schedule(job: &Value, now: Time) -> String {
+    job.at("status.lastScheduleTime").as_str().map_or("<none>".into(), |stamp| age(stamp, now))
+}
+
 pub(super) fn load_balancers(document: &Value) -> String {
     each(document.list("status.loadBalancer.ingress"), |it| or(it.text("ip").to_owned(), it.text("hostname")))
 }
@@ -140,13 +144,12 @@ pub(super) fn endpoints(document: &Value) -> String {
     let mut all = Vec::new();
     for subset in document.list("subsets") {
         let ports: Vec<String> = subset.list("ports").iter().map(|port| format!(":{}", port.int("port"))).collect();
+        let addresses = subset.list("addresses").iter().take(1000);
         for port in if ports.is_empty() { vec![String::new()] } else { ports } {
-            all.extend(
-                subset.list("addresses").iter().take(1000).map(|address| format!("{}{port}", address.text("ip"))),
-            );
+            all.extend(addresses.clone().map(|address| format!("{}{port}", address.text("ip"))));
         }
     }
-    few(all, if document.has("subsets") { "" } else { "<none>" })
+    few(all, 3, ",", if document.has("subsets") { "" } else { "<none>" })
 }
 
 pub(super) fn access_modes(document: &Value, path: &str) -> String {
@@ -171,19 +174,13 @@ pub(super) fn autoscaler_targets(autoscaler: &Value) -> String {
         let source = sources.into_iter().find(|source| metric.has(source)).unwrap_or_default();
         let (target, current) =
             (metric[source].at("target"), autoscaler.at("status.currentMetrics")[index][source].at("current"));
-        let (key, unit) = [("averageUtilization", "%"), ("averageValue", "")]
-            .into_iter()
-            .find(|(key, _)| target.has(key))
-            .unwrap_or(("value", ""));
+        let averages = [("averageUtilization", "%"), ("averageValue", "")];
+        let (key, unit) = averages.into_iter().find(|(key, _)| target.has(key)).unwrap_or(("value", ""));
         let show = |value: &Value| if value.is_null() { "<unknown>".to_owned() } else { plain(value) + unit };
         let name = metric[source].at("name").as_str().map(|name| format!("{name}: ")).unwrap_or_default();
         format!("{name}{}/{}", show(&current[key]), show(&target[key]))
     };
-    let targets: Vec<String> = autoscaler.list("spec.metrics").iter().enumerate().map(target).collect();
-    match targets.split_at_checked(2) {
-        Some((first, more @ [_, ..])) => format!("{} + {} more...", first.join(", "), more.len()),
-        _ => or(targets.join(", "), "<none>"),
-    }
+    few(autoscaler.list("spec.metrics").iter().enumerate().map(target).collect(), 2, ", ", "<none>")
 }
 
 pub(super) fn quota(quota: &Value, limits: bool) -> String {
@@ -201,9 +198,9 @@ pub(super) fn subjects(binding: &Value, kind: &str) -> String {
     named.collect::<Vec<_>>().join(", ")
 }
 
-/// The age of the first of these timestamps that the Event has.
-pub(super) fn seen(event: &Value, paths: &[&str], now: Time) -> String {
-    age(paths.iter().find_map(|path| event.at(path).as_str()).unwrap_or_default(), now)
+/// The age of the first of these timestamps that the document has.
+pub(super) fn seen(document: &Value, paths: &[&str], now: Time) -> String {
+    age(paths.iter().find_map(|path| document.at(path).as_str()).unwrap_or_default(), now)
 }
 
 pub(super) fn event_object(event: &Value) -> String {

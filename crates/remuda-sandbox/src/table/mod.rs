@@ -22,8 +22,12 @@ enum Cell {
     Number(&'static str),
     /// How many items or entries there are.
     Count(&'static str),
-    /// The time since a timestamp.
-    Age(&'static str),
+    /// The time since the first of these timestamps that is there.
+    Age(&'static [&'static str]),
+    /// The first three of some values, or what to show if there are none.
+    Few(fn(&Value) -> Vec<&Value>, &'static str),
+    /// One field of a reference and then its name, or what to show if there is none.
+    Reference(&'static str, &'static str, &'static str),
     /// One field of each item of a list, joined by commas.
     Each(&'static str, &'static str),
     /// Labels, or a label selector.
@@ -42,17 +46,22 @@ pub(crate) struct Table {
 }
 
 impl Table {
+    fn new(mut built_in: Vec<Column>, custom: Vec<Value>) -> Table {
+        if !built_in.iter().any(|(heading, _)| matches!(*heading, "Name" | "+Name")) {
+            built_in.insert(0, columns::NAME);
+        }
+        Table { built_in, custom }
+    }
+
     pub(crate) fn of_kind(kind: &str) -> Table {
-        Table { built_in: columns::of(kind).concat(), custom: Vec::new() }
+        Table::new(columns::of(kind), Vec::new())
     }
 
     pub(crate) fn of(api: &Api) -> Table {
         match &api.custom {
             None => Table::of_kind(&api.kind),
-            Some(custom) if custom.columns.is_empty() => {
-                Table { built_in: vec![columns::NAME, columns::AGE], custom: Vec::new() }
-            }
-            Some(custom) => Table { built_in: vec![columns::NAME], custom: custom.columns.clone() },
+            Some(custom) if custom.columns.is_empty() => Table::new(vec![columns::AGE], Vec::new()),
+            Some(custom) => Table::new(Vec::new(), custom.columns.clone()),
         }
     }
 
@@ -63,11 +72,8 @@ impl Table {
             let format = if heading.trim_start_matches('+') == "Name" { "name" } else { "" };
             definition(heading.trim_start_matches('+'), kind, format, heading.starts_with('+').into())
         });
-        let custom = self
-            .custom
-            .iter()
-            .map(|it| definition(it.text("name"), it.text("type"), it.text("format"), it.int("priority")));
-        built_in.chain(custom).collect()
+        let custom = |it: &Value| definition(it.text("name"), it.text("type"), it.text("format"), it.int("priority"));
+        built_in.chain(self.custom.iter().map(custom)).collect()
     }
 
     pub(crate) fn cells(&self, document: &Value, now: Time) -> Value {
@@ -83,7 +89,12 @@ impl Cell {
             Cell::Or(path, otherwise) => cells::or(json::plain(document.at(path)), otherwise).into(),
             Cell::Number(path) => document.int(path).into(),
             Cell::Count(path) => (document.list(path).len() + document.entries(path).count()).into(),
-            Cell::Age(path) => cells::age(document.text(path), now).into(),
+            Cell::Age(paths) => cells::seen(document, paths, now).into(),
+            Cell::Few(find, otherwise) => {
+                cells::few(find(document).into_iter().map(json::plain).collect(), 3, ",", otherwise).into()
+            }
+            Cell::Reference(path, _, otherwise) if !document.at(path).is_object() => otherwise.into(),
+            Cell::Reference(path, key, _) => [key, "name"].map(|key| document.at(path).text(key)).join("/").into(),
             Cell::Each(list, path) => cells::each(document.list(list), |item| item.text(path).to_owned()).into(),
             Cell::Selector(path) => cells::or(selector_text(document.at(path)), "<none>").into(),
             Cell::Made(make) => make(document).into(),

@@ -24,11 +24,8 @@ fn is_serving(status: &Value) -> bool {
 
 pub(super) fn ready(pod: &Value) -> String {
     let sidecars = pod.list("spec.initContainers").iter().filter(|it| it.text("restartPolicy") == "Always").count();
-    format!(
-        "{}/{}",
-        lasting(pod).filter(|status| is_serving(status)).count(),
-        pod.list("spec.containers").len() + sidecars
-    )
+    let serving = lasting(pod).filter(|status| is_serving(status)).count();
+    format!("{serving}/{}", pod.list("spec.containers").len() + sidecars)
 }
 
 pub(super) fn restarts(pod: &Value, now: Time) -> String {

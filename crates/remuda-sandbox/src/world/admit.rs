@@ -15,8 +15,10 @@ use crate::json::Json;
 use crate::kinds;
 use crate::resource::Resource;
 use crate::status::Status;
-use crate::store::{Doc, Key, Store};
+use crate::store::{Doc, Store};
 
+const MANY_BUDGETS: &str =
+    "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.";
 const INGRESS_CLASSES: Resource = Resource("ingressclasses.networking.k8s.io");
 
 pub(super) fn judge(cluster: &Cluster, write: &Write<'_>, document: &mut Value, store: &Store) -> Result<(), Status> {
@@ -56,11 +58,7 @@ pub(super) fn ask_the_engine(
             "The disruption budget {} needs {} healthy pods and has {} currently",
             budget.name, status.desired_healthy, status.healthy
         )),
-        Refusal::ManyBudgets(_) => Status::new(
-            500,
-            "",
-            "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.",
-        ),
+        Refusal::ManyBudgets(_) => Status::new(500, "", MANY_BUDGETS),
         other => Status::forbidden(resource, name, other),
     })
 }
@@ -73,14 +71,12 @@ fn protect(document: &mut Value, finalizer: &str) {
 
 fn judge_growth(old: &Value, claim: &Value, store: &Store) -> Result<(), String> {
     let size = |claim: &Value| claim.text("spec.resources.requests.storage").parse::<Quantity>().ok();
-    let class = store.get(Resource::STORAGE_CLASSES, &Key::new("", old.text("spec.storageClassName")));
+    let class = store.find(Resource::STORAGE_CLASSES, "", old.text("spec.storageClassName"));
     let may_grow = || class.is_some_and(|class| class.value().flag("allowVolumeExpansion"));
     if size(claim) > size(old) && old.text("status.phase") == "Bound" && !may_grow() {
-        return Err(
-            "only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must \
-                    support resize"
-                .into(),
-        );
+        let why = "only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must \
+                   support resize";
+        return Err(why.into());
     }
     Ok(())
 }

@@ -16,7 +16,7 @@ use crate::json::Json;
 use crate::kinds;
 use crate::resource::Resource;
 use crate::status::Status;
-use crate::store::{Doc, Key, Store};
+use crate::store::{Doc, Store};
 
 /// The `kind` of every answer, by which a client knows a sandbox.
 pub(super) const SANDBOX: &str = "RemudaSandbox";
@@ -38,9 +38,8 @@ impl Bridge {
             _ => return Err(Status::no_such_path()),
         }
         let elapsed = self.world.now() - self.world.origin();
-        Ok(
-            json!({"kind": SANDBOX, "elapsedMilliseconds": elapsed.0, "paused": self.clock.paused, "stepsToCome": self.cues.len()}),
-        )
+        let (paused, to_come) = (self.clock.paused, self.cues.len());
+        Ok(json!({"kind": SANDBOX, "elapsedMilliseconds": elapsed.0, "paused": paused, "stepsToCome": to_come}))
     }
 
     fn jump(&mut self, by: Span, store: &mut Store) -> Result<(), Status> {
@@ -82,7 +81,7 @@ impl Bridge {
     pub(super) fn play_due_cues(&mut self, store: &mut Store) {
         while let Some((_, cue)) = self.cues.pop_front_if(|(at, _)| *at <= self.world.now()) {
             if let Err(why) = self.play(&cue, store) {
-                let about = store.get(Resource::NAMESPACES, &Key::new("", "default")).map(Doc::reference);
+                let about = store.find(Resource::NAMESPACES, "", "default").map(Doc::reference);
                 events::say(store, about, "remuda", "FailedStep", &why);
             }
         }

@@ -8,10 +8,10 @@ use remuda_sim::record::{self, PodFact};
 use serde_json::Value;
 
 use super::Bridge;
-use super::read::{self, POOLS};
+use super::read::POOLS;
 use crate::json::Json;
 use crate::resource::Resource;
-use crate::store::{Doc, Event, Key, Store};
+use crate::store::{Doc, Event, Store};
 
 const SCHEDULER: &str = names::DEFAULT_SCHEDULER;
 const AUTOSCALER: &str = "cluster-autoscaler";
@@ -39,11 +39,11 @@ pub(super) fn controller_of(kind: &str) -> String {
 }
 
 fn pod(store: &Store, key: &PodKey) -> Option<Value> {
-    store.get(Resource::PODS, &Key::new(&key.namespace, &key.name)).map(Doc::reference)
+    store.find(Resource::PODS, &key.namespace, &key.name).map(Doc::reference)
 }
 
 fn node(store: &Store, name: &str) -> Option<Value> {
-    store.get(Resource::NODES, &Key::new("", name)).map(Doc::reference)
+    store.find(Resource::NODES, "", name).map(Doc::reference)
 }
 
 fn pool(store: &Store, name: &str) -> Option<Value> {
@@ -63,13 +63,8 @@ impl Bridge {
             record::Event::Node(change) => {
                 let (name, about) = (change.name, node(store, &change.name));
                 if let NodeEvent::Added = change.what {
-                    say(
-                        store,
-                        about,
-                        "node-controller",
-                        "RegisteredNode",
-                        &format!("Node {name} event: Registered Node {name} in Controller"),
-                    );
+                    let message = format!("Node {name} event: Registered Node {name} in Controller");
+                    say(store, about, "node-controller", "RegisteredNode", &message);
                 } else if let NodeEvent::Condition(kind, status) = change.what
                     && let Some((source, reason)) = condition_news(&kind, status.name())
                 {
@@ -88,11 +83,10 @@ impl Bridge {
     /// Said while the pod still has its document.
     pub(super) fn report_leaving(&self, change: &PodChange, cause: &Cause, store: &mut Store) {
         let (name, key) = (&change.name, change.key());
-        let about = pod(store, &key);
+        let mut about = pod(store, &key);
         match cause {
             Cause::Taint { .. } => {
                 // Upstream leaves the uid out, so `describe` does not show these.
-                let mut about = about;
                 if let Some(about) = &mut about {
                     about.unset("uid");
                 }
@@ -112,7 +106,7 @@ impl Bridge {
 
     pub(super) fn report_of_owner(&self, owner: WorkloadId, is_creation: bool, pod: &str, store: &mut Store) {
         let Some(owner) = self.world.cluster().workload(owner) else { return };
-        let about = read::home_of(owner.key).and_then(|(resource, key)| store.get(resource, &key)).map(Doc::reference);
+        let about = self.doc_of(owner, store).map(Doc::reference);
         let (reason, verb, done) = if is_creation {
             ("SuccessfulCreate", "create", "Created")
         } else {

@@ -17,7 +17,7 @@ use crate::catalog::{Api, Catalog};
 use crate::json::Json;
 use crate::kinds::{self, View};
 use crate::resource::Resource;
-use crate::store::{Content, Key, Store};
+use crate::store::{Content, Store};
 
 const CLUSTER_DEFINITION: &str = include_str!("aws_cluster.yaml");
 const DEFINITION: &str = "CustomResourceDefinition";
@@ -110,14 +110,9 @@ pub(super) fn situate(api: &Api, document: &mut Value) {
 }
 
 pub(super) fn ensure_namespace(store: &mut Store, name: &str) {
-    if !name.is_empty() && store.get(Resource::NAMESPACES, &Key::new("", name)).is_none() {
-        put_complete(store, Resource::NAMESPACES, json!({"metadata": {"name": name}}));
+    if !name.is_empty() {
+        store.provide(Resource::NAMESPACES, "", name, json!({}));
     }
-}
-
-fn put_complete(store: &mut Store, resource: Resource, mut document: Value) -> crate::store::Doc {
-    kinds::complete(resource, &mut document, store);
-    store.put(resource, document)
 }
 
 impl Bridge {
@@ -125,7 +120,7 @@ impl Bridge {
         let (mut pods, mut others): (Vec<_>, Vec<_>) =
             take(&mut self.given).into_iter().partition(|it| it.kind == "Pod" && !it.api_version.contains('.'));
         let mut catalog = Catalog::default();
-        built_in_definitions().for_each(|definition| drop(put_complete(store, Resource::DEFINITIONS, definition)));
+        built_in_definitions().for_each(|definition| drop(store.put_complete(Resource::DEFINITIONS, definition)));
         others.sort_by_key(|it| it.kind != DEFINITION);
         for given in others {
             catalog.refresh(store);
@@ -152,7 +147,7 @@ impl Bridge {
         if api.custom.is_some() {
             document.fill("metadata.generation", 1);
         }
-        let doc = put_complete(store, api.resource, document);
+        let doc = store.put_complete(api.resource, document);
         let key = WorkloadKey::new(&doc.key.namespace, &doc.kind, &doc.key.name);
         let id = self.world.cluster().workload_id(&key).filter(|_| read::is_workload(api.resource));
         self.workloads.extend(id.map(|id| (id, key)));

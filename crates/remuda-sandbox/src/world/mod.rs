@@ -53,7 +53,7 @@ const BREATH: Duration = Duration::from_millis(20);
 /// A cluster that is loaded, and not yet served.
 pub struct Sandbox {
     bridge: Bridge,
-    warnings: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl Sandbox {
@@ -78,10 +78,6 @@ impl Sandbox {
         let mut warnings = std::mem::take(&mut loaded.warnings);
         warnings.extend(given::unserved(&given));
         Ok(Sandbox { bridge: Bridge::new(World::served(loaded, settings, seed), given, speed), warnings })
-    }
-
-    pub fn warnings(&self) -> &[Diagnostic] {
-        &self.warnings
     }
 
     /// The clock starts, and clients can connect, when this returns.

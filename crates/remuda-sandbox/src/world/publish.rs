@@ -83,9 +83,8 @@ impl Bridge {
             Change::Workload(id) => {
                 self.dirty.workloads.extend([*id].into_iter().chain(cluster.workload(*id).and_then(|it| it.owner)));
                 let cohorts = cluster.family(*id).into_iter().flat_map(|member| cluster.cohorts_of(member));
-                self.dirty
-                    .budgets
-                    .extend(cohorts.flat_map(|cohort| cluster.budgets_over(&cohort.shape)).map(|it| it.key));
+                let budgets = cohorts.flat_map(|cohort| cluster.budgets_over(&cohort.shape));
+                self.dirty.budgets.extend(budgets.map(|budget| budget.key));
             }
             Change::Budget(key) => _ = self.dirty.budgets.insert(*key),
             Change::Pool(name) => _ = self.dirty.pools.insert(*name),

@@ -40,13 +40,8 @@ pub(super) fn as_stored(document: &Value) -> Result<Object, Vec<Fault>> {
 pub(super) fn as_written(document: &Value) -> Result<Object, Vec<Fault>> {
     let mut bare = document.clone();
     let is_node = document.text("kind") == "Node";
-    for path in [
-        "metadata.resourceVersion",
-        "metadata.managedFields",
-        if is_node { "status.nodeInfo.osImage" } else { "status" },
-    ] {
-        bare.unset(path);
-    }
+    let status = if is_node { "status.nodeInfo.osImage" } else { "status" };
+    bare.unset_all(&["metadata.resourceVersion", "metadata.managedFields", status]);
     let mut object = as_stored(&bare)?;
     if let Object::Node(given) = &mut object {
         given.node.heartbeat = Default::default();

@@ -31,6 +31,8 @@ use crate::limits::LARGEST_BODY;
 const NAME: &str = "remuda-sandbox";
 const PATIENCE: Duration = Duration::from_secs(120);
 
+type AnyError = Box<dyn Error + Send + Sync>;
+
 #[derive(Debug)]
 pub enum RemoteError {
     /// Nothing was asked of it.
@@ -105,12 +107,7 @@ impl Remote {
         answer.map_err(|why| RemoteError::Unreachable(format!("no sandbox answers at {}: {why}", self.address)))
     }
 
-    async fn exchange(
-        &self,
-        method: &str,
-        route: &str,
-        body: &Value,
-    ) -> Result<(u16, Value), Box<dyn Error + Send + Sync>> {
+    async fn exchange(&self, method: &str, route: &str, body: &Value) -> Result<(u16, Value), AnyError> {
         let mut roots = RootCertStore::empty();
         roots.add(self.certificate.clone())?;
         let config = ClientConfig::builder_with_provider(crate::server::provider())

@@ -144,14 +144,14 @@ impl Bridge {
             let _ = self.world.write(|cluster, now| cluster.apply(&Object::Node(given.clone()), now));
         }
         let Some(id) = self.node_of(doc) else { return };
-        let (offset, is_sized) = (self.offset, known.is_none() || change.via == Via::Status);
-        self.world.write(|cluster, _| edit_node(cluster, id, &given, offset, is_sized));
+        let has_status = known.is_none() || change.via == Via::Status;
+        self.world.write(|cluster, _| edit_node(cluster, id, &given, self.offset, has_status));
         self.dirty.nodes.insert(given.node.name);
         let before = change.old.map(Doc::value).unwrap_or_default();
         for condition in &given.node.conditions {
             let is_same =
                 |old: &Value| condition.kind == old.text("type") && old.text("status") == condition.status.name();
-            if (known.is_none() || change.via == Via::Status) && !before.list("status.conditions").iter().any(is_same) {
+            if has_status && !before.list("status.conditions").iter().any(is_same) {
                 self.patched.get_or_insert_with(id, Default::default).insert(condition.kind);
                 self.set_condition(given.node.name, condition.kind, condition.status);
             }
@@ -159,12 +159,8 @@ impl Bridge {
     }
 
     fn set_condition(&mut self, node: Sym, kind: Sym, status: model::Status) {
-        if self
-            .world
-            .cluster()
-            .node_named(node)
-            .is_some_and(|node| node.condition(&kind).is_none_or(|it| it.status != status))
-        {
+        let held = self.world.cluster().node_named(node);
+        if held.is_some_and(|node| node.condition(&kind).is_none_or(|it| it.status != status)) {
             let _ = self.world.play(&Step::on(Nodes::Node(node), NodeStep::Condition(kind, status)));
         }
     }

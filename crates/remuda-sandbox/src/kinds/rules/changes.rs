@@ -13,6 +13,9 @@ const FIXED: &str = "pod updates may not change fields other than `spec.containe
     `spec.activeDeadlineSeconds`,`spec.tolerations` (only additions to existing tolerations),\
     `spec.terminationGracePeriodSeconds` (allow it to be set to 1 if it was previously negative)";
 
+const FIXED_CLAIM: &str =
+    "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims";
+const CLAIM_FREEDOM: [&str; 4] = ["resources.requests", "volumeAttributesClassName", "volumeName", "storageClassName"];
 const STATEFUL_SET_FREEDOM: [&str; 7] = [
     "replicas",
     "ordinals",
@@ -46,7 +49,7 @@ pub(super) fn check(resource: Resource, via: Via, old: &Value, root: &Field<'_>)
     };
     let differs_but_for = |free: &[&str]| {
         let mut rest = new.at("spec").clone();
-        free.iter().for_each(|path| rest.copy(path, old.at("spec")));
+        rest.copy_all(free, old.at("spec"));
         rest != *old.at("spec")
     };
     match resource {
@@ -56,10 +59,8 @@ pub(super) fn check(resource: Resource, via: Via, old: &Value, root: &Field<'_>)
         }
         Resource::NODES => {
             for key in ["podCIDR", "providerID"].into_iter().filter(|key| old.at("spec").has(key)) {
-                forbid(
-                    &[&format!("spec.{key}")],
-                    &format!("node updates may not change {key} except from \"\" to valid"),
-                );
+                let why = format!("node updates may not change {key} except from \"\" to valid");
+                forbid(&[&format!("spec.{key}")], &why);
             }
         }
         Resource::CONFIG_MAPS | Resource::SECRETS if old.flag("immutable") => {
@@ -74,18 +75,11 @@ pub(super) fn check(resource: Resource, via: Via, old: &Value, root: &Field<'_>)
             "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', \
              'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden",
         ),
-        Resource::CLAIMS
-            if differs_but_for(&[
-                "resources.requests",
-                "volumeAttributesClassName",
-                "volumeName",
-                "storageClassName",
-            ]) || ["spec.volumeName", "spec.storageClassName"].iter().any(|path| old.has(path) && changed(path)) =>
-        {
-            forbid(
-                &["spec"],
-                "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims",
-            );
+        Resource::CLAIMS => {
+            let is_rebound = ["spec.volumeName", "spec.storageClassName"].iter().any(|it| old.has(it) && changed(it));
+            if is_rebound || differs_but_for(&CLAIM_FREEDOM) {
+                forbid(&["spec"], FIXED_CLAIM);
+            }
         }
         _ if resource.group() == "rbac.authorization.k8s.io" => {
             root.at("roleRef").refuse_if(changed("roleRef"), "cannot change roleRef");
@@ -113,27 +107,22 @@ fn check_pod(old: &Value, spec: &Field<'_>, via: Via) {
     }
     let fixed_part = |spec: &Value| {
         let mut spec = spec.clone();
-        let mut free = vec!["tolerations", "schedulingGates", "activeDeadlineSeconds"];
+        spec.unset_all(&["tolerations", "schedulingGates", "activeDeadlineSeconds"]);
         if via == Via::EphemeralContainers {
-            free.push("ephemeralContainers");
+            spec.unset("ephemeralContainers");
         }
         // Where a gated pod may go can still be narrowed.
         if old.has("schedulingGates") {
-            free.extend(["nodeSelector", "affinity"]);
+            spec.unset_all(&["nodeSelector", "affinity"]);
         }
-        free.iter().for_each(|field| drop(spec.unset(field)));
         let free: &[&str] = if via == Via::Resize { &["resources", "resizePolicy"] } else { &["image"] };
         for list in ["containers", "initContainers"] {
-            spec.list_mut(list)
-                .iter_mut()
-                .for_each(|container| free.iter().for_each(|field| drop(container.unset(field))));
+            spec.list_mut(list).iter_mut().for_each(|container| container.unset_all(free));
         }
         spec
     };
     if fixed_part(old) != fixed_part(new) {
-        spec.report(Cause::forbidden(
-            "spec",
-            if via == Via::Resize { "only cpu and memory resources are mutable" } else { FIXED },
-        ));
+        let why = if via == Via::Resize { "only cpu and memory resources are mutable" } else { FIXED };
+        spec.report(Cause::forbidden("spec", why));
     }
 }

@@ -25,11 +25,8 @@ pub(super) fn check(resource: Resource, old: Option<&Value>, metadata: &Field<'_
     check_annotations(&metadata.at("annotations"));
     for owner in metadata.value.list("ownerReferences") {
         for key in ["apiVersion", "kind", "name", "uid"].into_iter().filter(|key| owner.text(key).is_empty()) {
-            metadata.report(Cause::invalid(
-                format!("metadata.ownerReferences.{key}"),
-                &owner[key],
-                "must not be empty",
-            ));
+            let path = format!("metadata.ownerReferences.{key}");
+            metadata.report(Cause::invalid(path, &owner[key], "must not be empty"));
         }
     }
     let held = old.map_or(&[][..], |old| old.list("metadata.finalizers"));
@@ -37,18 +34,13 @@ pub(super) fn check(resource: Resource, old: Option<&Value>, metadata: &Field<'_
         metadata.at("finalizers").items().into_iter().filter(|it| !held.contains(it.value)).collect();
     for finalizer in added.iter().filter(|_| resource.group().is_empty()) {
         let is_standard = matches!(finalizer.text(), "kubernetes" | "orphan" | "foregroundDeletion");
-        finalizer.refuse_if(
-            !is_standard && !finalizer.text().contains('/'),
-            "name is neither a standard finalizer name nor is it fully qualified",
-        );
+        let why = "name is neither a standard finalizer name nor is it fully qualified";
+        finalizer.refuse_if(!is_standard && !finalizer.text().contains('/'), why);
     }
     let names = added.iter().map(|it| it.value.to_string()).collect::<Vec<_>>().join(", ");
-    metadata.at("finalizers").forbid_if(
-        !added.is_empty() && old.is_some_and(|old| old.has("metadata.deletionTimestamp")),
-        &format!(
-            "no new finalizers can be added if the object is being deleted, found new finalizers []string{{{names}}}"
-        ),
-    );
+    let is_late = !added.is_empty() && old.is_some_and(|old| old.has("metadata.deletionTimestamp"));
+    let why = "no new finalizers can be added if the object is being deleted";
+    metadata.at("finalizers").forbid_if(is_late, &format!("{why}, found new finalizers []string{{{names}}}"));
 }
 
 pub(super) fn check_annotations(annotations: &Field<'_>) {

@@ -56,11 +56,8 @@ fn check_service(spec: &Field<'_>) {
         spec.at("externalName").require("");
     }
     if is_headless && is_exposed {
-        spec.report(Cause::invalid(
-            "spec.clusterIPs[0]",
-            &"None".into(),
-            &format!("may not be set to 'None' for {kind} services"),
-        ));
+        let why = format!("may not be set to 'None' for {kind} services");
+        spec.at("clusterIP").called("spec.clusterIPs[0]").refuse(&why);
     }
     ports.unique("name");
     let (items, mut seen) = (ports.items(), rustc_hash::FxHashSet::default());

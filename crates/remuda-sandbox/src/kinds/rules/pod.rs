@@ -66,10 +66,8 @@ pub(super) fn check(type_name: &str, it: &Field<'_>) {
         "core.v1.ResourceRequirements" => check_resources(it),
         "core.v1.SecurityContext" | "core.v1.PodSecurityContext" => {
             ["runAsUser", "runAsGroup", "fsGroup"].iter().for_each(|key| it.at(key).between(0, i32::MAX.into()));
-            it.refuse_if(
-                it.value.flag("privileged") && it.value.at("allowPrivilegeEscalation") == false,
-                "cannot set `allowPrivilegeEscalation` to false and `privileged` to true",
-            );
+            let is_at_odds = it.value.flag("privileged") && it.value.at("allowPrivilegeEscalation") == false;
+            it.refuse_if(is_at_odds, "cannot set `allowPrivilegeEscalation` to false and `privileged` to true");
         }
         "core.v1.Volume" => {
             it.at("name").require("").spelt_as(Form::Label);

@@ -6,7 +6,6 @@ use super::field::Field;
 use super::{pod, schedule};
 use crate::json::Json;
 use crate::kinds;
-use crate::status::Cause;
 
 const PERCENT: &str = "a valid percent string must be a numeric string followed by an ending '%' (e.g. '1%',  or '93%', regex \
     used for validation is '[0-9]+%')";
@@ -100,18 +99,12 @@ fn check_share(share: &Field<'_>, most: u64) {
 }
 
 fn check_priority(class: &Field<'_>) {
-    match class.value.text("metadata.name") {
-        name if system_priority(name).is_some() => {}
-        name if name.starts_with("system-") => class.report(Cause::forbidden(
-            "metadata.name",
-            &format!(
-                "priority class names with 'system-' prefix are reserved for system use only. error: {name} is not a \
-                 known system priority class"
-            ),
-        )),
-        _ => class.at("value").forbid_if(
-            class.value.int("value") > HIGHEST_USER_PRIORITY.into(),
-            &format!("maximum allowed value of a user defined priority is {HIGHEST_USER_PRIORITY}"),
-        ),
+    let (name, value) = (class.at("metadata.name"), class.at("value"));
+    if !name.text().starts_with("system-") {
+        let why = format!("maximum allowed value of a user defined priority is {HIGHEST_USER_PRIORITY}");
+        value.forbid_if(value.value.int("") > HIGHEST_USER_PRIORITY.into(), &why);
+    } else if system_priority(name.text()).is_none() {
+        let why = "priority class names with 'system-' prefix are reserved for system use only";
+        name.forbid_if(true, &format!("{why}. error: {} is not a known system priority class", name.text()));
     }
 }

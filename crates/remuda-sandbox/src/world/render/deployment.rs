@@ -5,9 +5,8 @@ use remuda_sim::Trouble;
 use serde_json::{Value, json};
 
 use super::workload::{Counts, write_replicas};
-use super::{condition_of, controlled_by, label_map, set_condition, set_count, set_entry, truth};
+use super::{condition_of, controlled_by, label_map, set_condition, set_count, truth};
 use crate::json::Json;
-use crate::kinds;
 use crate::resource::Resource;
 use crate::store::{Doc, Store};
 use crate::world::Bridge;
@@ -42,14 +41,11 @@ impl Bridge {
             "spec": {"replicas": set.replicas},
         });
         let deployment = owner.value();
-        ["spec.selector", "spec.template", "spec.minReadySeconds"]
-            .iter()
-            .for_each(|path| document.copy(path, &deployment));
+        document.copy_all(&["spec.selector", "spec.template", "spec.minReadySeconds"], &deployment);
         for labels in ["spec.selector.matchLabels", "spec.template.metadata.labels"] {
-            set_entry(&mut document, labels, names::POD_TEMPLATE_HASH, hash.as_str());
+            document.set_entry(labels, names::POD_TEMPLATE_HASH, hash.as_str());
         }
-        kinds::complete(Resource::REPLICA_SETS, &mut document, store);
-        store.put(Resource::REPLICA_SETS, document);
+        store.put_complete(Resource::REPLICA_SETS, document);
         self.workloads.insert(id, set.key);
         self.report_scaling(set, 0, store);
         true
@@ -93,7 +89,7 @@ impl Bridge {
         let asked: u32 = sets.iter().map(|(_, set)| set.replicas).sum();
         set_count(document, "status.unavailableReplicas", asked.saturating_sub(all.available));
         let name = current.map_or("", |(_, set)| set.key.name.as_str());
-        self.write_progress(id, deployment, (name, all, updated), document);
+        self.write_progress(id, name, all, updated, document);
 
         let others = sets.iter().filter(|(id, _)| current.is_none_or(|(current, _)| current != *id));
         let mut older: Vec<_> =
@@ -101,7 +97,7 @@ impl Bridge {
         older.sort();
         if let Some(set) = current.and_then(|(_, set)| self.doc_of(set, store)).cloned() {
             let revision = revision_of(&set).max(older.last().map_or(0, |(newest, ..)| *newest).saturating_add(1));
-            set_entry(document, ANNOTATIONS, REVISION, revision.to_string());
+            document.set_entry(ANNOTATIONS, REVISION, revision.to_string());
             let surge = match deployment.rules {
                 Rules::Deployment { rolling: Some(rolling), .. } => rolling.max_surge.rounded_up(deployment.replicas),
                 _ => 0,
@@ -109,14 +105,14 @@ impl Bridge {
             let former = revision_of(&set);
             store.edit(set.resource, &set.key, |set| {
                 let copied = document.entries(ANNOTATIONS).filter(|(key, _)| *key != LAST_APPLIED);
-                copied.for_each(|(key, value)| set_entry(set, ANNOTATIONS, key, value.clone()));
+                copied.for_each(|(key, value)| set.set_entry(ANNOTATIONS, key, value.clone()));
                 for (key, count) in [(DESIRED, deployment.replicas), (MOST, deployment.replicas.saturating_add(surge))]
                 {
-                    set_entry(set, ANNOTATIONS, key, count.to_string());
+                    set.set_entry(ANNOTATIONS, key, count.to_string());
                 }
                 if former != 0 && former != revision {
                     let history = format!("{},{former}", set.at(ANNOTATIONS)[HISTORY].text(""));
-                    set_entry(set, ANNOTATIONS, HISTORY, history.trim_start_matches(','));
+                    set.set_entry(ANNOTATIONS, HISTORY, history.trim_start_matches(','));
                 }
             });
         }
@@ -127,13 +123,8 @@ impl Bridge {
         all
     }
 
-    fn write_progress(
-        &self,
-        id: WorkloadId,
-        deployment: &Workload,
-        (set, all, updated): (&str, Counts, u32),
-        document: &mut Value,
-    ) {
+    fn write_progress(&self, id: WorkloadId, set: &str, all: Counts, updated: u32, document: &mut Value) {
+        let Some(deployment) = self.world.cluster().workload(id) else { return };
         let Rules::Deployment { rolling, paused, .. } = deployment.rules else { return };
         let (wanted, now) = (deployment.replicas, self.stamp(self.world.now()));
         let spare = rolling.map_or(0, |rolling| rolling.unavailable_of(wanted));

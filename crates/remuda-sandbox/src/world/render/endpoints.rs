@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use remuda_model::{self as model, Labels, Pod, Selector, Sym, names, stable_hash};
 use serde_json::{Value, json};
 
-use super::{controlled_by, label_map, set_entry};
+use super::{controlled_by, label_map};
 use crate::json::Json;
 use crate::resource::Resource;
 use crate::store::{Doc, Key, Store};
@@ -115,7 +115,7 @@ impl Bridge {
             slice.set("metadata.name", format!("{}-{suffix}", service.key.name));
             slice.set("metadata.generateName", format!("{}-", service.key.name));
             slice.push("metadata.ownerReferences", controlled_by(service));
-            set_entry(slice, "metadata.labels", "kubernetes.io/service-name", &*service.key.name);
+            slice.set_entry("metadata.labels", "kubernetes.io/service-name", &*service.key.name);
         }
         contents
     }
@@ -137,7 +137,7 @@ fn port_on(pod: &Value, port: &Value) -> Option<Value> {
     let containers = pod.list("spec.containers").iter().chain(pod.list("spec.initContainers"));
     let named = || containers.flat_map(|it| it.list("ports")).find(is_named).map(|own| own.int("containerPort"));
     let mut found = json!({"port": port.at("targetPort").as_i64().or_else(named)?});
-    ["name", "protocol", "appProtocol"].iter().for_each(|field| found.copy(field, port));
+    found.copy_all(&["name", "protocol", "appProtocol"], port);
     Some(found)
 }
 
@@ -152,9 +152,9 @@ fn whereabouts(target: &Target<'_>) -> Value {
 fn metadata(service: &Doc, (key, controller): (&str, &str)) -> Value {
     let mut metadata =
         json!({"name": *service.key.name, "namespace": *service.key.namespace, "labels": label_map(&service.labels)});
-    set_entry(&mut metadata, "labels", key, controller);
+    metadata.set_entry("labels", key, controller);
     if service.field("spec.clusterIP") == Some("None") {
-        set_entry(&mut metadata, "labels", "service.kubernetes.io/headless", "");
+        metadata.set_entry("labels", "service.kubernetes.io/headless", "");
     }
     metadata
 }

@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 
 use super::label_map;
 use crate::json::Json;
-use crate::kinds;
 use crate::resource::Resource;
 use crate::store::{Doc, Store};
 use crate::world::{Bridge, read};
@@ -17,9 +16,8 @@ impl Bridge {
     pub(in crate::world) fn make_implied_owners(&mut self, store: &mut Store) {
         let implied = self.world.cluster().workloads().filter(|(_, workload)| workload.implied);
         for (id, key) in implied.map(|(id, workload)| (id, workload.key)).collect::<Vec<_>>() {
-            if let Some((resource, mut document)) = self.implied_owner(id, store) {
-                kinds::complete(resource, &mut document, store);
-                store.put(resource, document);
+            if let Some((resource, document)) = self.implied_owner(id, store) {
+                store.put_complete(resource, document);
                 self.workloads.insert(id, key);
                 self.dirty.workloads.insert(id);
             }

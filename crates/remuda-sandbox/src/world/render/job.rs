@@ -48,12 +48,8 @@ impl Bridge {
                 report("Completed", "Job completed");
                 ("CompletionsReached", "Reached expected number of succeeded pods".to_owned())
             } else {
-                self.world
-                    .view()
-                    .trouble(id)
-                    .map(|trouble| trouble.as_condition())
-                    .inspect(|(reason, message)| report(reason, message))
-                    .unwrap_or_default()
+                let trouble = self.world.view().trouble(id).map(|trouble| trouble.as_condition());
+                trouble.inspect(|(reason, message)| report(reason, message)).unwrap_or_default()
             };
             for kind in kinds {
                 set_condition(document, (kind, "True"), (reason, &message), &now).set("lastProbeTime", now.as_str());

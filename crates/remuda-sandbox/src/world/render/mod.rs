@@ -27,13 +27,8 @@ fn label_map(labels: &Labels) -> Value {
     labels.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect()
 }
 
-/// For keys with dots in them.
-fn set_entry(document: &mut Value, map: &str, key: &str, value: impl Into<Value>) {
-    document.slot(map).object().insert(key.to_owned(), value.into());
-}
-
 fn add_labels(document: &mut Value, map: &str, labels: &Labels) {
-    labels.iter().for_each(|(key, value): (Sym, Sym)| set_entry(document, map, &key, value.as_str()));
+    labels.iter().for_each(|(key, value): (Sym, Sym)| document.set_entry(map, &key, value.as_str()));
 }
 
 /// Kubernetes leaves most counts out when they are zero.

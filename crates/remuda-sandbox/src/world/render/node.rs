@@ -77,10 +77,8 @@ impl Bridge {
 
     /// A condition that already has the world's status keeps its writer's words.
     fn write_conditions(&self, node: &Node, document: &mut Value) {
-        let unsaid = PRESSURES
-            .into_iter()
-            .filter(|kind| node.condition(kind).is_none())
-            .map(|kind| (kind, Status::False, node.created));
+        let unsaid = PRESSURES.into_iter().filter(|kind| node.condition(kind).is_none());
+        let unsaid = unsaid.map(|kind| (kind, Status::False, node.created));
         let said = node.conditions.iter().map(|condition| (condition.kind.as_str(), condition.status, condition.since));
         for (kind, status, since) in unsaid.chain(said) {
             let (status, since) = (status.name(), self.stamp(since));
@@ -139,20 +137,15 @@ fn write_machine(id: NodeId, node: &Node, document: &mut Value) {
             (names::EPHEMERAL_STORAGE, ephemeral_storage),
             (names::PODS, pods),
         ];
-        for (name, count) in usual
-            .into_iter()
-            .chain(other.iter().map(|(name, count)| (name.as_str(), count)))
-            .filter(|(_, count)| **count > 0)
-        {
+        let other = other.iter().map(|(name, count)| (name.as_str(), count));
+        for (name, count) in usual.into_iter().chain(other).filter(|(_, count)| **count > 0) {
             document.slot(path).object().entry(name).or_insert_with(|| exact_amount(name, *count).into());
         }
     }
     let number = id.index() + 10;
     let address = format!("10.0.{}.{}", number / 250, number % 250 + 1);
-    document.fill(
-        "status.addresses",
-        json!([{"type": "InternalIP", "address": address}, {"type": "Hostname", "address": *node.name}]),
-    );
+    let addresses = json!([{"type": "InternalIP", "address": address}, {"type": "Hostname", "address": *node.name}]);
+    document.fill("status.addresses", addresses);
     let version =
         node.kubelet_minor.filter(|minor| *minor != 34).map_or("v1.34.3".to_owned(), |minor| format!("v1.{minor}.0"));
     let label = |key: &str, usual| node.labels.get(key).map_or(usual, |value| value.as_str());

@@ -24,12 +24,9 @@ impl Bridge {
             document.set("status.desiredHealthy", status.desired_healthy);
             document.set("status.disruptionsAllowed", status.allowed);
             let reason = if status.allowed > 0 { "SufficientPods" } else { "InsufficientPods" };
-            let condition = set_condition(
-                document,
-                ("DisruptionAllowed", truth(status.allowed > 0)),
-                (reason, ""),
-                &self.stamp(self.world.now()),
-            );
+            let now = self.stamp(self.world.now());
+            let condition =
+                set_condition(document, ("DisruptionAllowed", truth(status.allowed > 0)), (reason, ""), &now);
             condition.set("message", "");
             condition.set("observedGeneration", generation);
         });
@@ -47,10 +44,8 @@ impl Bridge {
                 let spelt =
                     |(name, _): (Sym, _)| (name.as_str(), quota::spell(&name, used.get(&name).unwrap_or_default()));
                 store.edit(Resource::QUOTAS, &Key::new(&namespace, &key.name), |document| {
-                    document.set(
-                        "status.used",
-                        document.has("spec.hard").then(|| held.hard.iter().map(spelt).collect::<Value>()),
-                    );
+                    let used: Value = held.hard.iter().map(spelt).collect();
+                    document.set("status.used", document.has("spec.hard").then_some(used));
                     document.set("status.hard", document.at("spec.hard").clone());
                 });
             }

@@ -3,7 +3,7 @@
 use remuda_model::{Phase, Pod, PodId, RestartPolicy, Rules, Time, Workload, WorkloadId, names};
 use serde_json::{Value, json};
 
-use super::{add_labels, controlled_by, set_entry, write_admitted};
+use super::{add_labels, controlled_by, write_admitted};
 use crate::json::Json;
 use crate::kinds;
 use crate::resource::Resource;
@@ -106,7 +106,7 @@ impl Bridge {
         }
     }
 
-    pub(super) fn doc_of<'a>(&self, workload: &Workload, store: &'a Store) -> Option<&'a Doc> {
+    pub(in crate::world) fn doc_of<'a>(&self, workload: &Workload, store: &'a Store) -> Option<&'a Doc> {
         read::home_of(workload.key).and_then(|(resource, key)| store.get(resource, &key))
     }
 
@@ -125,10 +125,8 @@ impl Bridge {
         add_labels(&mut document, "metadata.labels", &pod.shape.labels);
         if let Some(node) = pod.pinned_to {
             let term = json!({"matchFields": [{"key": "metadata.name", "operator": "In", "values": [*node]}]});
-            document.set(
-                "spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms",
-                json!([term]),
-            );
+            let affinity = document.slot("spec.affinity.nodeAffinity");
+            affinity.set("requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms", json!([term]));
         }
         write_admitted(document.slot("spec"), &pod.shape.spec);
         kinds::complete(Resource::PODS, &mut document, store);
@@ -144,9 +142,7 @@ impl Bridge {
             return json!({"spec": {"containers": containers.collect::<Value>()}});
         };
         let mut document = json!({});
-        for path in ["spec", "metadata.annotations", "metadata.generateName", OWNERS] {
-            document.copy(path, &pattern);
-        }
+        document.copy_all(&["spec", "metadata.annotations", "metadata.generateName", OWNERS], &pattern);
         document.unset("spec.nodeName");
         document
     }
@@ -157,17 +153,15 @@ fn from_owner(pod: &Pod, owner: &Doc, store: &Store) -> Value {
     let revised = super::revision::template_of(pod, owner, store);
     let template = revised.as_ref().unwrap_or(whole.at("spec.template"));
     let mut document = json!({"metadata": {"generateName": format!("{}-", owner.key.name), "ownerReferences": [controlled_by(owner)]}});
-    for path in ["spec", "metadata.labels", "metadata.annotations", "metadata.finalizers"] {
-        document.copy(path, template);
-    }
+    document.copy_all(&["spec", "metadata.labels", "metadata.annotations", "metadata.finalizers"], template);
     document.unset("spec.nodeName");
     if let Some(count) = whole.at("metadata.annotations").get(kinds::TEMPLATE_GENERATION) {
-        set_entry(&mut document, "metadata.labels", "pod-template-generation", count.clone());
+        document.set_entry("metadata.labels", "pod-template-generation", count.clone());
     }
     if owner.resource == Resource::STATEFUL_SETS {
         document.set("spec.hostname", &*pod.name);
         document.set("spec.subdomain", Some(whole.text("spec.serviceName")).filter(|name| !name.is_empty()));
-        set_entry(&mut document, "metadata.labels", "statefulset.kubernetes.io/pod-name", &*pod.name);
+        document.set_entry("metadata.labels", "statefulset.kubernetes.io/pod-name", &*pod.name);
         let names: Vec<&str> =
             whole.list("spec.volumeClaimTemplates").iter().map(|claim| claim.text("metadata.name")).collect();
         let own = names

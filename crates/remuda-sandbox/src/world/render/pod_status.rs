@@ -41,12 +41,8 @@ impl Bridge {
     /// Another scheduler writes its own verdict.
     fn write_wait(&self, id: PodId, pod: &Pod, document: &mut Value) {
         if let Some(message) = self.world.view().verdict(id).filter(|_| pod.unschedulable) {
-            set_condition(
-                document,
-                ("PodScheduled", "False"),
-                ("Unschedulable", &message.to_string()),
-                &self.stamp(pod.created),
-            );
+            let since = self.stamp(pod.created);
+            set_condition(document, ("PodScheduled", "False"), ("Unschedulable", &message.to_string()), &since);
         }
     }
 
@@ -83,22 +79,14 @@ impl Bridge {
             _ if is_current => "",
             _ => "ContainersNotReady",
         };
+        let (ready, running) = (truth(pod.ready), truth(pod.phase == Phase::Running));
         if !is_current {
-            set_condition(
-                document,
-                ("PodReadyToStartContainers", truth(pod.phase == Phase::Running)),
-                ("", ""),
-                &since,
-            );
+            set_condition(document, ("PodReadyToStartContainers", running), ("", ""), &since);
             set_condition(document, ("Initialized", "True"), ("", ""), bound);
-        }
-        if !is_current
-            || condition_of(document, names::READY).is_none_or(|held| held.text("status") != truth(pod.ready))
-        {
-            set_condition(document, (names::READY, truth(pod.ready)), (reason, ""), &since);
-        }
-        if !is_current {
-            set_condition(document, ("ContainersReady", truth(pod.ready)), (reason, ""), &since);
+            set_condition(document, (names::READY, ready), (reason, ""), &since);
+            set_condition(document, ("ContainersReady", ready), (reason, ""), &since);
+        } else if condition_of(document, names::READY).is_none_or(|held| held.text("status") != ready) {
+            set_condition(document, (names::READY, ready), (reason, ""), &since);
         }
     }
 

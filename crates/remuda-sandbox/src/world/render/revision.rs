@@ -3,7 +3,7 @@
 use remuda_model::{Pod, WorkloadId};
 use serde_json::{Value, json};
 
-use super::{controlled_by, set_entry};
+use super::controlled_by;
 use crate::json::Json;
 use crate::resource::Resource;
 use crate::store::{Doc, Key, Store};
@@ -57,11 +57,11 @@ fn first_of(owner: &Doc, whole: &Value, key: &Key, hash: &str) -> Value {
     document.set("data.spec.template.$patch", "replace");
     document.set("metadata.labels", whole.at("spec.template.metadata.labels").clone());
     match hash.rsplit_once('-').filter(|_| owner.resource == Resource::STATEFUL_SETS) {
-        Some((_, bare)) => set_entry(&mut document, "metadata.labels", "controller.kubernetes.io/hash", bare),
-        None => set_entry(&mut document, "metadata.labels", HASH, hash),
+        Some((_, bare)) => document.set_entry("metadata.labels", "controller.kubernetes.io/hash", bare),
+        None => document.set_entry("metadata.labels", HASH, hash),
     }
     for (name, value) in whole.entries("metadata.annotations") {
-        set_entry(&mut document, "metadata.annotations", name, value.clone());
+        document.set_entry("metadata.annotations", name, value.clone());
     }
     document
 }

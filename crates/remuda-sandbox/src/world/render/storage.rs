@@ -3,7 +3,7 @@
 use remuda_model::{self as model, AccessModes, Claim, Kind, Pod, Requirement, Sym, Volume, exact_amount, names};
 use serde_json::{Value, json};
 
-use super::{controlled_by, set_entry};
+use super::controlled_by;
 use crate::json::Json;
 use crate::kinds;
 use crate::resource::Resource;
@@ -27,17 +27,13 @@ impl Bridge {
         for template in set.list("spec.volumeClaimTemplates") {
             let mut claim = template.clone();
             set.entries("spec.selector.matchLabels")
-                .for_each(|(key, value)| set_entry(&mut claim, "metadata.labels", key, value.clone()));
-            add_claim(
-                store,
-                Key::new(&doc.key.namespace, &format!("{}-{}", template.text("metadata.name"), pod.name)),
-                claim,
-            );
+                .for_each(|(key, value)| claim.set_entry("metadata.labels", key, value.clone()));
+            add_claim(store, &doc.key.namespace, &format!("{}-{}", template.text("metadata.name"), pod.name), claim);
         }
         for volume in whole.list("spec.volumes").iter().filter(|volume| volume.has("ephemeral.volumeClaimTemplate")) {
             let mut claim = volume.at("ephemeral.volumeClaimTemplate").clone();
             claim.push("metadata.ownerReferences", controlled_by(doc));
-            add_claim(store, Key::new(&doc.key.namespace, &format!("{}-{}", pod.name, volume.text("name"))), claim);
+            add_claim(store, &doc.key.namespace, &format!("{}-{}", pod.name, volume.text("name")), claim);
         }
     }
 
@@ -48,19 +44,19 @@ impl Bridge {
         let Some(claim) = cluster.storage().claims.get(&name).filter(|_| !(is_deleting && is_unused)) else {
             return self.release_claim(name, store);
         };
-        add_claim(store, key.clone(), plain_claim(claim));
+        add_claim(store, &key.namespace, &key.name, plain_claim(claim));
         let (class, volume) = (cluster.storage().class_of(claim), cluster.storage().bound_volume(name));
         let doc = store.edit(Resource::CLAIMS, &key, |document| {
             if !document.has("spec.storageClassName") && volume.is_none_or(|volume| volume.class.is_some()) {
                 document.set("spec.storageClassName", class.map(|class| class.name.as_str()));
             }
             if let Some(node) = claim.selected_node {
-                set_entry(document, "metadata.annotations", "volume.kubernetes.io/selected-node", node.as_str());
+                document.set_entry("metadata.annotations", "volume.kubernetes.io/selected-node", node.as_str());
             }
             if let Some(volume) = volume {
-                set_entry(document, "metadata.annotations", "pv.kubernetes.io/bind-completed", "yes");
+                document.set_entry("metadata.annotations", "pv.kubernetes.io/bind-completed", "yes");
                 if !document.has("spec.volumeName") {
-                    set_entry(document, "metadata.annotations", "pv.kubernetes.io/bound-by-controller", "yes");
+                    document.set_entry("metadata.annotations", "pv.kubernetes.io/bound-by-controller", "yes");
                 }
                 document.set("spec.volumeName", volume.name.as_str());
                 document.set("status.phase", "Bound");
@@ -120,12 +116,10 @@ impl Bridge {
     pub(in crate::world) fn render_volume(&self, name: Sym, store: &mut Store) {
         let storage = self.world.cluster().storage();
         let Some(volume) = storage.volume(name) else { return };
-        let mut document = store
-            .get(Resource::VOLUMES, &Key::new("", &name))
-            .map(Doc::value)
-            .unwrap_or_else(|| provisioned(volume, store));
+        let mut document =
+            store.find(Resource::VOLUMES, "", &name).map_or_else(|| provisioned(volume, store), Doc::value);
         let holder = volume.claim.filter(|key| storage.claims.get(key).is_some_and(|claim| claim.volume == Some(name)));
-        match holder.and_then(|key| store.get(Resource::CLAIMS, &Key::new(&key.namespace, &key.name))) {
+        match holder.and_then(|key| store.find(Resource::CLAIMS, &key.namespace, &key.name)) {
             Some(claim) => {
                 document.set("spec.claimRef", claim.reference());
                 document.set("status.phase", "Bound");
@@ -149,15 +143,10 @@ fn unprotect(resource: Resource, key: &Key, store: &mut Store) -> Option<Doc> {
     held
 }
 
-fn add_claim(store: &mut Store, key: Key, mut claim: Value) {
-    if store.get(Resource::CLAIMS, &key).is_none() {
-        claim.set("metadata.name", &*key.name);
-        claim.set("metadata.namespace", key.namespace.as_str());
-        claim.unset("metadata.creationTimestamp");
-        claim.push("metadata.finalizers", CLAIM_PROTECTION);
-        kinds::complete(Resource::CLAIMS, &mut claim, store);
-        store.put(Resource::CLAIMS, claim);
-    }
+fn add_claim(store: &mut Store, namespace: &str, name: &str, mut claim: Value) {
+    claim.unset("metadata.creationTimestamp");
+    claim.push("metadata.finalizers", CLAIM_PROTECTION);
+    store.provide(Resource::CLAIMS, namespace, name, claim);
 }
 
 fn bytes(amount: i64) -> String {
@@ -180,11 +169,8 @@ fn modes(modes: AccessModes) -> Value {
 }
 
 fn provisioned(volume: &Volume, store: &Store) -> Value {
-    let class = volume
-        .class
-        .and_then(|name| store.get(Resource::STORAGE_CLASSES, &Key::new("", &name)))
-        .map(Doc::value)
-        .unwrap_or_default();
+    let class = volume.class.and_then(|name| store.find(Resource::STORAGE_CLASSES, "", &name));
+    let class = class.map(Doc::value).unwrap_or_default();
     let mut document = json!({
         "metadata": {"name": *volume.name, "finalizers": [VOLUME_PROTECTION]},
         "spec": {
@@ -197,7 +183,7 @@ fn provisioned(volume: &Volume, store: &Store) -> Value {
     match volume.driver {
         Some(driver) => {
             document.set("spec.csi", json!({"driver": *driver, "volumeHandle": *volume.name}));
-            set_entry(&mut document, "metadata.annotations", PROVISIONED_BY, driver.as_str());
+            document.set_entry("metadata.annotations", PROVISIONED_BY, driver.as_str());
         }
         None => document.set("spec.hostPath.path", format!("/var/lib/volumes/{}", volume.name)),
     }

@@ -55,10 +55,8 @@ impl Bridge {
     }
 
     pub(in crate::world) fn render_workload_status(&mut self, id: WorkloadId, store: &mut Store) {
-        let Some(workload) = self.world.cluster().workload(id).filter(|_| self.workloads.contains_key(&id)).cloned()
-        else {
-            return;
-        };
+        let shown = self.world.cluster().workload(id).filter(|_| self.workloads.contains_key(&id));
+        let Some(workload) = shown.cloned() else { return };
         let Some(doc) = self.doc_of(&workload, store).cloned() else { return };
         let mut document = doc.value();
         let mut counts = self.count(id, workload.min_ready);
@@ -110,28 +108,21 @@ impl Bridge {
             Counts { active: tally.active, ready: tally.healthy, available: tally.healthy, next_available: None };
         if min_ready > Span::ZERO {
             let is_new = |pod: &&Pod| pod.is_healthy() && pod.ready_changed > self.world.origin();
-            let times = self
-                .world
-                .cluster()
-                .pods_of(id)
-                .map(|(_, pod)| pod)
-                .filter(is_new)
-                .map(|pod| pod.ready_changed + min_ready);
+            let pods = self.world.cluster().pods_of(id).map(|(_, pod)| pod);
+            let times = pods.filter(is_new).map(|pod| pod.ready_changed + min_ready);
             let waits: Vec<Time> = times.filter(|time| *time > self.world.now()).collect();
             (counts.available, counts.next_available) = (tally.healthy - waits.len() as u32, waits.into_iter().min());
         }
         counts
     }
 
-    fn count_active(&self, id: WorkloadId, wanted: impl Fn(&Pod) -> bool) -> u32 {
-        self.world.cluster().pods_of(id).filter(|(_, pod)| pod.is_active() && wanted(pod)).count() as u32
+    fn count_updated(&self, id: WorkloadId, set: &Workload) -> u32 {
+        let pods = self.world.cluster().pods_of(id);
+        pods.filter(|(_, pod)| pod.is_active() && pod.revision == set.template.fingerprint).count() as u32
     }
 
     fn write_stateful_set(&self, id: WorkloadId, set: &Workload, counts: Counts, document: &mut Value) {
-        let (all, updated) = (
-            self.world.cluster().tally(id).pods,
-            self.count_active(id, |pod| pod.revision == set.template.fingerprint),
-        );
+        let (all, updated) = (self.world.cluster().tally(id).pods, self.count_updated(id, set));
         let latest = self.world.view().latest_revision(id).unwrap_or_default().as_str();
         write_replicas(Counts { active: all, ..counts }, document);
         document.set("status.availableReplicas", counts.available);
@@ -148,7 +139,7 @@ impl Bridge {
 
     fn write_daemon_set(&self, id: WorkloadId, set: &Workload, counts: Counts, document: &mut Value) {
         let desired = self.world.view().desired(id);
-        let updated = self.count_active(id, |pod| pod.revision == set.template.fingerprint);
+        let updated = self.count_updated(id, set);
         document.set("status.desiredNumberScheduled", desired);
         document.set("status.currentNumberScheduled", counts.active.min(desired));
         document.set("status.numberReady", counts.ready.min(desired));

@@ -77,7 +77,7 @@ impl Sandbox {
         let script = self.scenario.as_deref().map(Script::of_scenario).transpose()?.unwrap_or_default();
         let (request, settings) = self.input.for_sandbox(&scenario, remuda_sandbox::Sandbox::settings())?;
         let sandbox = remuda_sandbox::Sandbox::load(&request, settings, self.input.seed, self.speed)?;
-        complain(sandbox.warnings());
+        complain(&sandbox.warnings);
         let server = sandbox.serve(self.listen).map_err(|why| unable(format!("listen on {}", self.listen), why))?;
         if !self.listen.ip().is_loopback() {
             warn(&[format!("other machines can reach {}; only the token keeps them out", self.listen)]);
