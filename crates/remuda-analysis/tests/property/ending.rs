@@ -7,10 +7,12 @@ use remuda_sim::{Ending, World};
 
 use crate::{Verdict, demand, placement, pools, protected};
 
-pub(crate) fn check(world: &World, outcome: &Outcome) -> Verdict {
+/// While an object `is_unreadable`, the work that it bears on is rightly left undone.
+pub(crate) fn check(world: &World, outcome: &Outcome, is_unreadable: bool) -> Verdict {
     shares_sum(outcome)?;
     protected::none_is_evicted_twice_in_vain(outcome)?;
     match outcome.ended_by {
+        Ending::Settled if is_unreadable => {}
         Ending::Settled => pools::check_at_rest(world.cluster())?,
         Ending::Loop => {
             demand!(!outcome.loops.is_empty(), "it ends in a loop that it does not name");
@@ -23,6 +25,9 @@ pub(crate) fn check(world: &World, outcome: &Outcome) -> Verdict {
             demand!(has_blocker || has_snag, "it ends in a blocked drain that it does not name");
         }
         limit => return Err(format!("it ends at the limit {limit:?}")),
+    }
+    if is_unreadable {
+        return Ok(());
     }
     no_pod_is_forgotten(world.cluster())?;
     no_node_is_forgotten(world.cluster())

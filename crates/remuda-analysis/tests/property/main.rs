@@ -106,7 +106,7 @@ fn seeds() -> Range<u64> {
 /// Returns the kinds of thing that occurred.
 fn judge(case: &Case) -> Verdict<BTreeSet<(&'static str, String)>> {
     let (mut world, outcome) = play(case, Some(Arc::default()))?;
-    ending::check(&world, &outcome)?;
+    ending::check(&world, &outcome, !case.unreadable.is_empty())?;
     if case.seed.is_multiple_of(5) {
         let bytes = |outcome: &Outcome| serde_json::to_vec(outcome).unwrap();
         demand!(bytes(&outcome) == bytes(&play(case, None)?.1), "a second run gave other bytes");
@@ -120,7 +120,7 @@ fn judge(case: &Case) -> Verdict<BTreeSet<(&'static str, String)>> {
             remuda_analysis::rehearse(&mut world, &Default::default(), &Filter::default()).unwrap()
         });
         show(&world);
-        ending::check(&world, &outcome?)?;
+        ending::check(&world, &outcome?, false)?;
     }
     Ok(met)
 }
