@@ -45,7 +45,16 @@ impl Case {
             steps.extend(author.race_for_a_budget(at).into_iter().flatten());
         }
         let Author { mut dice, files, .. } = author;
-        let settings = settings(&mut dice);
+        let mut settings = settings(&mut dice);
+        // A node that recovers while its replacement waits for a pod. Chance seldom brings that about.
+        if seed % 12 == 7 {
+            let rule = json!({"condition": "KernelDeadlock", "for": "0s", "replace": true});
+            settings.insert("conditionRules".into(), json!([rule]));
+            for (after, status) in [(0, "True"), (600, "False")] {
+                let condition = json!({"node": estate.nodes[0], "type": "KernelDeadlock", "status": status});
+                steps.push(json!({"at": format!("{}s", at + after), "condition": condition}));
+            }
+        }
         let fault_seconds = seed.is_multiple_of(3).then(|| (at + dice.pick(&[5, 300, 1500])) as i64);
         let Estate { objects, limits: pools, foreign, unreadable, .. } = estate;
         Case { why: String::new(), seed, fault_seconds, foreign, unreadable, objects, settings, pools, steps, files }
