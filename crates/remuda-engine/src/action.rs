@@ -1,9 +1,9 @@
 //! What the engine asks of a driver.
 
-use std::fmt;
 use std::sync::Arc;
 
-use remuda_model::{Cause, Cluster, Effect, Key, NodeId, PodId, Span, Status, Sym, Taint, Time, names};
+use derive_more::{Display, From};
+use remuda_model::{Cause, Cluster, Effect, Key, NodeId, Pod, PodId, PodKey, Span, Status, Sym, Taint, Time, names};
 
 use crate::capacity::{PoolAction, PoolReport};
 use crate::drain::DrainReport;
@@ -14,69 +14,38 @@ use crate::schedule::Unschedulable;
 /// Ids are preconditions: an action on a pod or node that is gone never touches a successor of the same name.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
-    Bind {
-        pod: PodId,
-        node: NodeId,
-    },
+    /// Does nothing to a pod that is bound already.
+    Bind { pod: PodId, node: NodeId },
 
-    MarkUnschedulable {
-        pod: PodId,
-        message: Arc<Unschedulable>,
-    },
-    Nominate {
-        pod: PodId,
-        node: Option<Sym>,
-    },
+    /// Sets PodScheduled to False, which is what the autoscaler looks for.
+    MarkUnschedulable { pod: PodId, message: Arc<Unschedulable> },
+    /// Keeps the room that preemption makes on a node for this pod. `None` gives it up.
+    Nominate { pod: PodId, node: Option<Sym> },
     /// Asks for a claim's volume to be made where its pod will run. `None` withdraws the request.
-    SelectNode {
-        claim: Key,
-        node: Option<Sym>,
-    },
+    SelectNode { claim: Key, node: Option<Sym> },
     /// Gives a claim a volume that exists already.
-    BindVolume {
-        claim: Key,
-        volume: Sym,
-    },
+    BindVolume { claim: Key, volume: Sym },
     /// A plain deletion, which no budget holds back.
-    Delete {
-        pod: PodId,
-        cause: Cause,
-    },
+    Delete { pod: PodId, cause: Cause },
     /// Through the Eviction API. Ask [`crate::admission::judge`] first. `grace` replaces the pod's own.
-    Evict {
-        pod: PodId,
-        cause: Cause,
-        grace: Option<Span>,
-    },
-    MarkPodNotReady {
-        pod: PodId,
-    },
+    Evict { pod: PodId, cause: Cause, grace: Option<Span> },
+    /// For a pod whose kubelet is silent, and so cannot say it.
+    MarkPodNotReady { pod: PodId },
     /// Turns Ready and the three pressures Unknown.
-    MarkNodeUnknown {
-        node: NodeId,
-    },
+    MarkNodeUnknown { node: NodeId },
     /// One write, so that a swap of NoExecute taints never leaves a moment with neither.
-    EditTaints {
-        node: NodeId,
-        add: Vec<Taint>,
-        remove: Vec<Taint>,
-    },
-    Cordon {
-        node: NodeId,
-        cordoned: bool,
-    },
+    EditTaints { node: NodeId, add: Vec<Taint>, remove: Vec<Taint> },
+    /// Sets `spec.unschedulable`. The node controller adds the taint.
+    Cordon { node: NodeId, cordoned: bool },
     /// How a controller leaves word for its successor. `None` removes the annotation.
-    Annotate {
-        node: NodeId,
-        key: Sym,
-        value: Option<Sym>,
-    },
+    Annotate { node: NodeId, key: Sym, value: Option<Sym> },
+    /// Goes to a pool's object, or to its provider.
     Pool(PoolAction),
     /// Changes nothing. It is for the timeline, Events and logs.
     Report(Report),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Display, From)]
 pub enum Report {
     Lifecycle(LifecycleReport),
     Drain(DrainReport),
@@ -90,8 +59,8 @@ impl Report {
         match self {
             Report::Lifecycle(LifecycleReport::BrakeOn { .. } | LifecycleReport::AllDown) => "BrakeOn",
             Report::Lifecycle(_) => "BrakeOff",
-            Report::Drain(report) => report.reason(),
-            Report::Repair(report) => report.reason(),
+            Report::Drain(report) => report.into(),
+            Report::Repair(report) => report.into(),
             Report::Pool(report) => report.reason(),
         }
     }
@@ -107,17 +76,6 @@ impl Report {
 
     pub fn pool(&self) -> Option<Sym> {
         if let Report::Pool(report) = self { report.pool() } else { None }
-    }
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Report::Lifecycle(report) => report.fmt(f),
-            Report::Drain(report) => report.fmt(f),
-            Report::Repair(report) => report.fmt(f),
-            Report::Pool(report) => report.fmt(f),
-        }
     }
 }
 
@@ -187,7 +145,7 @@ impl Action {
                     None => node.annotations.without(key),
                 };
             }),
-            Action::Pool(action) => action.apply(cluster, now),
+            Action::Pool(action) => action.apply(cluster),
             Action::Report(_) => {}
         }
     }
@@ -200,4 +158,11 @@ fn bind(cluster: &mut Cluster, pod: PodId, node: NodeId, now: Time) {
             (pod.node, pod.bound, pod.nominated, pod.unschedulable) = (Some(name), Some(now), None, false);
         }
     });
+}
+
+/// Pods as a report lists them.
+pub(crate) fn sorted_keys<'a>(cluster: &Cluster, pods: impl IntoIterator<Item = &'a PodId>) -> Vec<PodKey> {
+    let mut keys: Vec<PodKey> = pods.into_iter().filter_map(|pod| cluster.pod(*pod)).map(Pod::key).collect();
+    keys.sort();
+    keys
 }

@@ -21,3 +21,5 @@ pub use action::{Action, Report};
 pub use engine::{Enabled, Engine};
 pub use settings::Settings;
 pub use turn::Turn;
+
+use action::sorted_keys;

@@ -46,15 +46,13 @@ impl<'a> Turn<'a> {
             Action::Delete { pod, .. } => judge(self.cluster, Request::Delete(pod)),
             _ => Ok(()),
         };
-        if verdict.is_err() {
-            return;
+        if verdict.is_ok() {
+            action.apply(self.cluster, self.now);
+            self.actions.push(action);
         }
-
-        action.apply(self.cluster, self.now);
-        self.actions.push(action);
     }
 
-    pub fn report(&mut self, report: Report) {
-        self.actions.push(Action::Report(report));
+    pub fn report(&mut self, report: impl Into<Report>) {
+        self.actions.push(Action::Report(report.into()));
     }
 }

@@ -3,9 +3,9 @@
 pub mod budget;
 pub mod quota;
 
-use std::fmt;
 use std::sync::Arc;
 
+use derive_more::Display;
 use remuda_model::{Cause, Cluster, Key, PodId, ResourceList, Shape, Span, Sym, Time, name_a_few};
 
 use self::budget::BudgetStatus;
@@ -30,17 +30,17 @@ pub enum Request<'a> {
     Delete(PodId),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Display)]
 pub enum Refusal {
     /// A LimitRange or a RuntimeClass, in the words of [`remuda_model::admit`].
     Template(Arc<str>),
+    /// Status 403.
     Quota(quota::Breach),
     /// Status 429, which clients retry.
-    Budget {
-        budget: Key,
-        status: BudgetStatus,
-    },
+    #[display("budget {budget} {}", shortfall(status))]
+    Budget { budget: Key, status: BudgetStatus },
     /// Status 500, which they do not.
+    #[display("it is under budgets {}, and the Eviction API accepts only one", name_a_few(_0))]
     ManyBudgets(Vec<Key>),
 }
 
@@ -65,20 +65,9 @@ impl Refusal {
     }
 }
 
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Refusal::Template(why) => f.write_str(why),
-            Refusal::Quota(breach) => breach.fmt(f),
-            Refusal::Budget { budget, status: BudgetStatus { expected: 0, .. } } => {
-                write!(f, "budget {budget} cannot work out how many pods to expect, so it allows no eviction")
-            }
-            Refusal::Budget { budget, status: BudgetStatus { healthy, desired_healthy, .. } } => {
-                write!(f, "budget {budget} allows no eviction: it needs {desired_healthy} Ready and has {healthy}")
-            }
-            Refusal::ManyBudgets(budgets) => {
-                write!(f, "it is under budgets {}, and the Eviction API accepts only one", name_a_few(budgets))
-            }
-        }
+fn shortfall(BudgetStatus { expected, healthy, desired_healthy, .. }: &BudgetStatus) -> String {
+    match expected {
+        0 => "cannot work out how many pods to expect, so it allows no eviction".into(),
+        _ => format!("allows no eviction: it needs {desired_healthy} Ready and has {healthy}"),
     }
 }

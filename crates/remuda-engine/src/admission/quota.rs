@@ -12,14 +12,9 @@ use super::{Refusal, Request};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Breach {
     /// Each rationed resource, with the containers that do not say how much of it they take.
-    Unstated {
-        quota: Sym,
-        resources: Vec<(Sym, Vec<Sym>)>,
-    },
-    Exceeded {
-        quota: Sym,
-        resources: Vec<Excess>,
-    },
+    Unstated { quota: Sym, resources: Vec<(Sym, Vec<Sym>)> },
+    /// Each resource of which there would be too much.
+    Exceeded { quota: Sym, resources: Vec<Excess> },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -28,7 +28,7 @@ impl PoolAction {
     }
 
     /// What becomes of a machine is never assumed: the provider's view has to show it.
-    pub fn apply(&self, cluster: &mut Cluster, _now: Time) {
+    pub fn apply(&self, cluster: &mut Cluster) {
         match self {
             PoolAction::Record { pool, status } => cluster.update_pool(*pool, |pool| {
                 if status.revision == pool.status.revision + 1 {

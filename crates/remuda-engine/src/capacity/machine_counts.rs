@@ -38,12 +38,7 @@ pub(crate) struct Ordered<'a> {
 }
 
 impl<'a> MachineCounts<'a> {
-    pub(crate) fn of(
-        cluster: &'a Cluster,
-        node_index: &NodeIndex,
-        pool: &Pool,
-        settings: &AutoscalerSettings,
-    ) -> MachineCounts<'a> {
+    pub(crate) fn of(cluster: &'a Cluster, node_index: &NodeIndex, pool: &Pool, settings: &AutoscalerSettings) -> Self {
         let (status, nodes) = (&pool.status, node_index.pool_nodes(pool.name));
         let member =
             |machine: Sym| node_index.node_of(cluster, machine).filter(|(_, node)| node.pool == Some(pool.name));

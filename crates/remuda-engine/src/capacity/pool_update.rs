@@ -39,8 +39,8 @@ impl PoolUpdate {
         }
     }
 
-    pub(crate) fn report(&mut self, report: PoolReport) {
-        self.then.push(Action::Report(Report::Pool(report)));
+    pub(crate) fn report(&mut self, report: impl Into<Report>) {
+        self.then.push(Action::Report(report.into()));
     }
 
     pub(crate) fn commit(self, turn: &mut Turn) {

@@ -3,140 +3,97 @@
 use std::fmt;
 use std::sync::Arc;
 
+use derive_more::Display;
 use remuda_model::{PodKey, PoolDoubt, PoolState, RemovalReason, Span, Sym, WorkloadId, count_of, name_a_few};
+use strum::IntoStaticStr;
 
-#[derive(Clone, Debug, PartialEq)]
+/// A variant's name is the reason of its Event, unless it is given another.
+#[derive(Clone, Debug, PartialEq, IntoStaticStr)]
 pub enum PoolReport {
     /// `pods` is empty where the pool's minimum is the cause.
-    ScaleUp {
-        pool: Sym,
-        from: u32,
-        to: u32,
-        pods: Vec<PodKey>,
-        losers: Vec<Passed>,
-        note: Option<&'static str>,
-    },
+    #[strum(serialize = "ScaledUpGroup")]
+    ScaleUp { pool: Sym, from: u32, to: u32, pods: Vec<PodKey>, losers: Vec<Passed>, note: Option<&'static str> },
     /// `nodes` is empty where the pool's maximum, or its deletion, is the cause.
-    ScaleDown {
-        pool: Sym,
-        from: u32,
-        to: u32,
-        nodes: Vec<Sym>,
-    },
-    State {
-        pool: Sym,
-        state: PoolState,
-        ready: u32,
-        target: u32,
-    },
+    ScaleDown { pool: Sym, from: u32, to: u32, nodes: Vec<Sym> },
+    #[strum(serialize = "PoolState")]
+    State { pool: Sym, state: PoolState, ready: u32, target: u32 },
     /// Like pods that cause no scale-up. Each pod is reported once.
-    NoScaleUp {
-        pods: Vec<PodKey>,
-        pools: Vec<Passed>,
-    },
+    #[strum(serialize = "NotTriggerScaleUp")]
+    NoScaleUp { pods: Vec<PodKey>, pools: Vec<Passed> },
     /// Machines were ordered in place of others, and the target is as it was.
-    Replacing {
-        pool: Sym,
-        machines: u32,
-    },
-    LaunchFailed {
-        pool: Sym,
-        machines: u32,
-        reason: Arc<str>,
-        backoff: Span,
-    },
+    Replacing { pool: Sym, machines: u32 },
+    #[strum(serialize = "FailedToScaleUpGroup")]
+    LaunchFailed { pool: Sym, machines: u32, reason: Arc<str>, backoff: Span },
     /// A machine starts on its way out, other than by scale-down. `machine` is its node's name if it has one.
-    Retiring {
-        pool: Sym,
-        machine: Sym,
-        reason: RemovalReason,
-    },
+    Retiring { pool: Sym, machine: Sym, reason: RemovalReason },
     /// `refused` is the owner of a pod whose eviction was refused, if that is why.
-    ScaleDownAbandoned {
-        pool: Sym,
-        node: Sym,
-        why: Arc<str>,
-        refused: Option<WorkloadId>,
-    },
+    #[strum(serialize = "ScaleDownFailed")]
+    ScaleDownAbandoned { pool: Sym, node: Sym, why: Arc<str>, refused: Option<WorkloadId> },
     /// It keeps a machine that should go.
-    Waiting {
-        pool: Sym,
-        why: Arc<str>,
-    },
+    #[strum(serialize = "RemovalWaits")]
+    Waiting { pool: Sym, why: Arc<str> },
     /// A node that was waiting to go is wanted again.
-    Reprieved {
-        pool: Sym,
-        node: Sym,
-    },
-    Halted {
-        unready: u32,
-        nodes: u32,
-    },
+    #[strum(serialize = "RemovalCancelled")]
+    Reprieved { pool: Sym, node: Sym },
+    #[strum(serialize = "ClusterUnhealthy")]
+    Halted { unready: u32, nodes: u32 },
+    #[strum(serialize = "ClusterHealthy")]
     Resumed,
-    RollFinished {
-        pool: Sym,
-        took: Span,
-    },
+    #[strum(serialize = "RollFinished")]
+    RollFinished { pool: Sym, took: Span },
 }
 
 /// Why a pool was passed over.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Display)]
+#[display("{pool} {why}")]
 pub struct Passed {
     pub pool: Sym,
     pub why: WhyNot,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// `Display` follows the pool's name.
+#[derive(Clone, Debug, PartialEq, Display)]
 pub enum WhyNot {
+    #[display("is fixed at {}", count_of(*_0 as usize, "node"))]
     Fixed(u32),
+    #[display("is at its maximum of {_0}")]
     AtMaximum(u32),
+    #[display("cannot grow past maxNodesTotal of {_0}")]
     ClusterAtMaximum(u32),
-    /// It has no machines, and `scaleUpFromZero` is off.
+    #[display("has no nodes, and scaleUpFromZero is off")]
     AtZero,
-    /// Too much of the whole cluster is unready.
-    Halted {
-        unready: u32,
-        nodes: u32,
-    },
+    #[display("cannot grow while {unready} of the cluster's {nodes} nodes are unready")]
+    Halted { unready: u32, nodes: u32 },
+    #[display("is being deleted")]
     Deleting,
+    #[display("is backing off ({_0})")]
     BackedOff(Arc<str>),
-    Unhealthy {
-        unready: u32,
-        nodes: u32,
-    },
+    #[display("is unhealthy, with {unready} of {nodes} nodes unready")]
+    Unhealthy { unready: u32, nodes: u32 },
     /// This node of the pool never lost its startup taint, and another would do no better.
+    #[display("waits for {_0} to lose its startup taint")]
     StuckStarting(Sym),
+    #[display("has an instance type that is not known")]
     NoTemplate,
+    #[display("{}", in_doubt(_0))]
     InDoubt(PoolDoubt),
     /// The scheduler's reasons against a new node of the pool.
+    #[display("would not fit ({_0})")]
     DoesNotFit(Arc<str>),
     /// Its priority is below this cutoff.
+    #[display("does not grow for a priority below {_0}")]
     Expendable(i32),
     /// It could have helped, and an expander preferred another.
-    Lost {
-        expander: &'static str,
-        detail: Arc<str>,
-    },
+    #[display("lost on {expander} ({detail})")]
+    Lost { expander: &'static str, detail: Arc<str> },
 }
 
 impl PoolReport {
     /// The reason of its Event: Cluster Autoscaler's, where that has one.
     pub fn reason(&self) -> &'static str {
         match self {
-            PoolReport::ScaleUp { .. } => "ScaledUpGroup",
-            PoolReport::ScaleDown { .. } => "ScaleDown",
-            PoolReport::State { .. } => "PoolState",
-            PoolReport::NoScaleUp { .. } => "NotTriggerScaleUp",
-            PoolReport::Replacing { .. } => "Replacing",
-            PoolReport::LaunchFailed { .. } => "FailedToScaleUpGroup",
             PoolReport::Retiring { reason: RemovalReason::Unregistered, .. } => "DeleteUnregistered",
-            PoolReport::Retiring { .. } => "Retiring",
-            PoolReport::ScaleDownAbandoned { .. } => "ScaleDownFailed",
-            PoolReport::Waiting { .. } => "RemovalWaits",
-            PoolReport::Reprieved { .. } => "RemovalCancelled",
-            PoolReport::Halted { .. } => "ClusterUnhealthy",
-            PoolReport::Resumed => "ClusterHealthy",
-            PoolReport::RollFinished { .. } => "RollFinished",
+            _ => self.into(),
         }
     }
 
@@ -197,20 +154,12 @@ impl fmt::Display for PoolReport {
                 1 => write!(f, "pool {pool} shrinks from {from} to {to}: {} is not needed", nodes[0]),
                 _ => write!(f, "pool {pool} shrinks from {from} to {to}: {} are not needed", name_a_few(nodes)),
             },
-            PoolReport::State { pool, state: PoolState::Error(why), ready, target } => {
-                write!(
-                    f,
-                    "pool {pool} cannot grow, with {} for a target of {target}: {why}",
-                    counted(ready, "Ready node")
-                )
-            }
             PoolReport::State { pool, state, ready, target } => {
-                write!(
-                    f,
-                    "pool {pool} is {}, with {} for a target of {target}",
-                    state.name(),
-                    counted(ready, "Ready node")
-                )
+                let size = format!("with {} for a target of {target}", counted(ready, "Ready node"));
+                match state {
+                    PoolState::Error(why) => write!(f, "pool {pool} cannot grow, {size}: {why}"),
+                    _ => write!(f, "pool {pool} is {}, {size}", state.name()),
+                }
             }
             PoolReport::NoScaleUp { pods, pools } if pools.is_empty() => {
                 write!(f, "there is no pool to grow for {}", name_a_few(pods))
@@ -246,33 +195,9 @@ impl fmt::Display for PoolReport {
     }
 }
 
-impl fmt::Display for Passed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.pool, self.why)
-    }
-}
-
-/// Follows the pool's name.
-impl fmt::Display for WhyNot {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            WhyNot::Fixed(size) => write!(f, "is fixed at {}", count_of(*size as usize, "node")),
-            WhyNot::AtMaximum(max) => write!(f, "is at its maximum of {max}"),
-            WhyNot::ClusterAtMaximum(max) => write!(f, "cannot grow past maxNodesTotal of {max}"),
-            WhyNot::AtZero => write!(f, "has no nodes, and scaleUpFromZero is off"),
-            WhyNot::Halted { unready, nodes } => {
-                write!(f, "cannot grow while {unready} of the cluster's {nodes} nodes are unready")
-            }
-            WhyNot::Deleting => write!(f, "is being deleted"),
-            WhyNot::BackedOff(reason) => write!(f, "is backing off ({reason})"),
-            WhyNot::Unhealthy { unready, nodes } => write!(f, "is unhealthy, with {unready} of {nodes} nodes unready"),
-            WhyNot::StuckStarting(node) => write!(f, "waits for {node} to lose its startup taint"),
-            WhyNot::InDoubt(PoolDoubt::Asked) => write!(f, "waits for the list of its machines"),
-            WhyNot::InDoubt(PoolDoubt::Unanswered(why)) => write!(f, "holds still ({why})"),
-            WhyNot::NoTemplate => write!(f, "has an instance type that is not known"),
-            WhyNot::DoesNotFit(why) => write!(f, "would not fit ({why})"),
-            WhyNot::Expendable(cutoff) => write!(f, "does not grow for a priority below {cutoff}"),
-            WhyNot::Lost { expander, detail } => write!(f, "lost on {expander} ({detail})"),
-        }
+fn in_doubt(doubt: &PoolDoubt) -> String {
+    match doubt {
+        PoolDoubt::Asked => "waits for the list of its machines".into(),
+        PoolDoubt::Unanswered(why) => format!("holds still ({why})"),
     }
 }

@@ -1,8 +1,10 @@
 //! Cluster Autoscaler's flags.
 
+use derive_more::Deref;
 use remuda_document::{Diagnostic, Value, did_you_mean};
 use remuda_model::{PoolPriorities, Span, Sym, is_agent_key, is_startup_key, is_status_key};
 use serde_json::json;
+use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use crate::settings::{SettingValue, refusal, settings, words};
 
@@ -110,11 +112,11 @@ settings! {
 
 impl AutoscalerSettings {
     pub fn is_startup_taint(&self, key: Sym) -> bool {
-        is_startup_key(&key) || self.startup_taints.contains(key)
+        is_startup_key(&key) || self.startup_taints.contains(&key)
     }
 
     pub fn is_status_taint(&self, key: Sym) -> bool {
-        is_status_key(&key) || self.status_taints.contains(key)
+        is_status_key(&key) || self.status_taints.contains(&key)
     }
 
     /// Whether a new node would be without such a taint once it has started.
@@ -139,7 +141,8 @@ impl AutoscalerSettings {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Expander {
     Price,
     LeastWaste,
@@ -147,28 +150,6 @@ pub enum Expander {
     LeastNodes,
     Priority,
     Random,
-}
-
-impl Expander {
-    pub const ALL: [Expander; 6] = [
-        Expander::Price,
-        Expander::LeastWaste,
-        Expander::MostPods,
-        Expander::LeastNodes,
-        Expander::Priority,
-        Expander::Random,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Expander::Price => "price",
-            Expander::LeastWaste => "least-waste",
-            Expander::MostPods => "most-pods",
-            Expander::LeastNodes => "least-nodes",
-            Expander::Priority => "priority",
-            Expander::Random => "random",
-        }
-    }
 }
 
 /// Each breaks the ties of the one before.
@@ -179,11 +160,11 @@ impl SettingValue for Expanders {
     fn read(value: Value) -> Result<Expanders, Diagnostic> {
         let given = words(value).filter(|words| !words.is_empty());
         let given = given.ok_or_else(|| refusal(value, "an expander such as price or priority,least-waste"))?;
-        let names = Expander::ALL.map(Expander::name);
+        let names = Expander::VARIANTS;
         let named = |name: &str| {
-            Expander::ALL.into_iter().find(|expander| expander.name() == name).ok_or_else(|| {
-                let hint =
-                    did_you_mean(name, names).unwrap_or_else(|| format!("the expanders are {}", names.join(", ")));
+            name.parse::<Expander>().map_err(|_| {
+                let hint = did_you_mean(name, names.iter().copied())
+                    .unwrap_or_else(|| format!("the expanders are {}", names.join(", ")));
                 Diagnostic::error(format!("no expander is named {name:?}")).at(value.place()).hint(hint)
             })
         };
@@ -191,21 +172,15 @@ impl SettingValue for Expanders {
     }
 
     fn schema() -> serde_json::Value {
-        let one = Expander::ALL.map(Expander::name).join("|");
+        let one = Expander::VARIANTS.join("|");
         let pattern = format!("^({one})(, *({one}))*$");
-        json!({"type": ["string", "array"], "pattern": pattern, "items": {"enum": Expander::ALL.map(Expander::name)}})
+        json!({"type": ["string", "array"], "pattern": pattern, "items": {"enum": Expander::VARIANTS}})
     }
 }
 
 /// Of labels or taints.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deref)]
 pub struct Keys(Vec<Sym>);
-
-impl Keys {
-    pub(crate) fn contains(&self, key: Sym) -> bool {
-        self.0.contains(&key)
-    }
-}
 
 impl SettingValue for Keys {
     fn read(value: Value) -> Result<Keys, Diagnostic> {

@@ -1,7 +1,6 @@
 //! Why a pod does not leave a node that is being drained, in plain words.
 
-use std::fmt;
-
+use derive_more::Display;
 use remuda_model::{
     Budget, BudgetLimit, Cluster, Cohort, Key, Pod, PodId, PodKey, Rules, Status, Sym, WorkloadId, WorkloadKey,
     count_of, name_a_few,
@@ -11,9 +10,11 @@ use super::Loss;
 use crate::admission::budget::{self, BudgetStatus};
 use crate::admission::{self, Refusal, Request};
 use crate::capacity::AutoscalerSettings;
+use crate::sorted_keys;
 
 /// Prints as one clause that names the pod, the budget and the reason.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Display)]
+#[display("{pod} {}", self.predicate())]
 pub struct Blocker {
     pub pod: PodKey,
     /// The pod's own controller.
@@ -22,44 +23,34 @@ pub struct Blocker {
     pub reason: Reason,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// `Display` reads on from the name of the budget, or of the pod where no one budget is the reason.
+#[derive(Clone, Debug, PartialEq, Display)]
 pub enum Reason {
+    #[display("is under budgets {}, and the Eviction API accepts only one", name_a_few(_0))]
     ManyBudgets(Vec<Key>),
-    /// The budget has neither `minAvailable` nor `maxUnavailable`.
+    #[display("sets neither minAvailable nor maxUnavailable, and so allows no eviction")]
     NoLimit,
     /// The limit needs a replica count, and this owner has none. `None` where all the pods are bare.
-    NoScale {
-        limit: BudgetLimit,
-        owner: Option<WorkloadKey>,
-    },
+    #[display("needs a replica count for {}, and {} none", spelt(*limit), owner_has(owner))]
+    NoScale { limit: BudgetLimit, owner: Option<WorkloadKey> },
     /// The budget has none to spare even when all the `pods` that it can have are Ready.
-    NoSlack {
-        limit: BudgetLimit,
-        pods: u32,
-    },
+    #[display("{}", no_slack(*limit, *pods))]
+    NoSlack { limit: BudgetLimit, pods: u32 },
     /// The budget waits for pods that fit on no node.
-    Unplaced {
-        status: BudgetStatus,
-        pods: Vec<PodKey>,
-    },
+    #[display("{}, while {} on no node", needs(status), with_verb(pods, "fits", "fit"))]
+    Unplaced { status: BudgetStatus, pods: Vec<PodKey> },
     /// The budget waits for pods that have a node, but are not Ready.
-    Unready {
-        status: BudgetStatus,
-        pods: Vec<PodKey>,
-    },
+    #[display("{}, while {} not Ready", needs(status), with_verb(pods, "is", "are"))]
+    Unready { status: BudgetStatus, pods: Vec<PodKey> },
     /// The budget waits for pods that nothing has made.
-    Missing {
-        status: BudgetStatus,
-    },
+    #[display("{}, and no more pods are being made", needs(status))]
+    Missing { status: BudgetStatus },
     /// A controller's drain leaves it, since nobody has agreed to this loss.
-    Spared {
-        loss: Loss,
-        node: Sym,
-    },
+    #[display("{}", at_stake(*loss))]
+    Spared { loss: Loss, node: Sym },
     /// It was evicted, and its kubelet has not said that it stopped.
-    Terminating {
-        node_is_silent: bool,
-    },
+    #[display("{}", terminating(*node_is_silent))]
+    Terminating { node_is_silent: bool },
 }
 
 impl Blocker {
@@ -140,66 +131,46 @@ fn shortfall(cluster: &Cluster, budget: &Budget) -> Reason {
     let status = budget::status(cluster, budget);
     let cohorts = budget::cohorts_under(cluster, budget);
     let ailing = cohorts.iter().filter(|cohort| cohort.tally.healthy < cohort.tally.active);
-    let pods = ailing.flat_map(|cohort| &cohort.members).filter_map(|member| cluster.pod(member.pod));
-    let (unplaced, unready): (Vec<&Pod>, Vec<&Pod>) =
-        pods.filter(|pod| pod.is_active() && !pod.ready).partition(|pod| pod.is_unbound());
-    let names = |pods: Vec<&Pod>| {
-        let mut keys: Vec<PodKey> = pods.into_iter().map(Pod::key).collect();
-        keys.sort();
-        keys
-    };
+    let members = ailing.flat_map(|cohort| &cohort.members).map(|member| member.pod);
+    let (unplaced, unready): (Vec<PodId>, Vec<PodId>) = members
+        .filter(|id| cluster.pod(*id).is_some_and(|pod| pod.is_active() && !pod.ready))
+        .partition(|id| cluster.pod(*id).is_some_and(Pod::is_unbound));
     match (unplaced.is_empty(), unready.is_empty()) {
-        (false, _) => Reason::Unplaced { status, pods: names(unplaced) },
-        (true, false) => Reason::Unready { status, pods: names(unready) },
+        (false, _) => Reason::Unplaced { status, pods: sorted_keys(cluster, &unplaced) },
+        (true, false) => Reason::Unready { status, pods: sorted_keys(cluster, &unready) },
         (true, true) => Reason::Missing { status },
     }
 }
 
-impl fmt::Display for Blocker {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.pod, self.predicate())
+fn needs(status: &BudgetStatus) -> String {
+    format!("has no pod to spare ({} Ready, {} needed)", status.healthy, status.desired_healthy)
+}
+
+fn with_verb(pods: &[PodKey], one: &str, many: &str) -> String {
+    format!("{} {}", name_a_few(pods), if pods.len() == 1 { one } else { many })
+}
+
+fn owner_has(owner: &Option<WorkloadKey>) -> String {
+    owner.map_or("pods with no owner have".into(), |owner| format!("{owner} has"))
+}
+
+fn no_slack(limit: BudgetLimit, pods: u32) -> String {
+    match limit {
+        BudgetLimit::MaxUnavailable(_) => format!("allows no eviction with {}", spelt(limit)),
+        _ => format!("has none to spare with {} and only {}", spelt(limit), count_of(pods as usize, "pod")),
     }
 }
 
-/// Reads on from the name of the budget, or of the pod where no one budget is the reason.
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let needs = |status: &BudgetStatus| {
-            format!("has no pod to spare ({} Ready, {} needed)", status.healthy, status.desired_healthy)
-        };
-        let verb = |pods: &[PodKey], one, many| if pods.len() == 1 { one } else { many };
-        match self {
-            Reason::ManyBudgets(budgets) => {
-                write!(f, "is under budgets {}, and the Eviction API accepts only one", name_a_few(budgets))
-            }
-            Reason::NoLimit => f.write_str("sets neither minAvailable nor maxUnavailable, and so allows no eviction"),
-            Reason::NoScale { limit, owner } => {
-                write!(f, "needs a replica count for {}, and ", spelt(*limit))?;
-                match owner {
-                    Some(owner) => write!(f, "{owner} has none"),
-                    None => f.write_str("pods with no owner have none"),
-                }
-            }
-            Reason::NoSlack { limit: limit @ BudgetLimit::MaxUnavailable(_), .. } => {
-                write!(f, "allows no eviction with {}", spelt(*limit))
-            }
-            Reason::NoSlack { limit, pods } => {
-                write!(f, "has none to spare with {} and only {}", spelt(*limit), count_of(*pods as usize, "pod"))
-            }
-            Reason::Unplaced { status, pods } => {
-                write!(f, "{}, while {} {} on no node", needs(status), name_a_few(pods), verb(pods, "fits", "fit"))
-            }
-            Reason::Unready { status, pods } => {
-                write!(f, "{}, while {} {} not Ready", needs(status), name_a_few(pods), verb(pods, "is", "are"))
-            }
-            Reason::Missing { status } => write!(f, "{}, and no more pods are being made", needs(status)),
-            Reason::Spared { loss: Loss::BarePod, .. } => f.write_str("has no controller to replace it"),
-            Reason::Spared { loss: Loss::EmptyDirData, .. } => f.write_str("would lose its emptyDir data"),
-            Reason::Spared { loss: Loss::LocalVolume, .. } => f.write_str("has a local volume, which cannot follow it"),
-            Reason::Terminating { node_is_silent: true } => f.write_str("stays Terminating, since its node is silent"),
-            Reason::Terminating { node_is_silent: false } => f.write_str("is still Terminating"),
-        }
+fn at_stake(loss: Loss) -> &'static str {
+    match loss {
+        Loss::BarePod => "has no controller to replace it",
+        Loss::EmptyDirData => "would lose its emptyDir data",
+        Loss::LocalVolume => "has a local volume, which cannot follow it",
     }
+}
+
+fn terminating(node_is_silent: bool) -> &'static str {
+    if node_is_silent { "stays Terminating, since its node is silent" } else { "is still Terminating" }
 }
 
 fn spelt(limit: BudgetLimit) -> String {

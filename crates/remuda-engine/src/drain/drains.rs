@@ -16,8 +16,8 @@ pub struct Drains {
 impl Drains {
     pub fn start(&mut self, turn: &mut Turn, node: NodeId, options: DrainOptions) {
         let mut drain = Drain::start(turn, node, options);
-        drain.follow_names(turn.cluster());
-        if drain.state() == DrainState::Running {
+        drain.targets.iter_mut().for_each(|target| target.follow_name(turn.cluster()));
+        if drain.state == DrainState::Running {
             self.running.insert(self.all.len());
         }
         self.all.push_back(drain);
@@ -26,7 +26,7 @@ impl Drains {
     pub fn step(&mut self, turn: &mut Turn) {
         for index in self.running.clone() {
             self.all[index].step(turn);
-            if self.all[index].state() != DrainState::Running {
+            if self.all[index].state != DrainState::Running {
                 self.running.remove(&index);
             }
         }

@@ -73,11 +73,8 @@ impl Loss {
             Loss::BarePod => "the pod",
             Loss::EmptyDirData | Loss::LocalVolume => "the data",
         };
-        format!(
-            "if {what} may be lost, annotate {node} {}=true, or give its rule {}: true",
-            self.annotation(),
-            self.field()
-        )
+        let (annotation, field) = (self.annotation(), self.field());
+        format!("if {what} may be lost, annotate {node} {annotation}=true, or give its rule {field}: true")
     }
 }
 

@@ -14,7 +14,7 @@ pub use self::loss::Loss;
 pub use self::report::DrainReport;
 use self::target::Target;
 use crate::admission::{self, Refusal, Request};
-use crate::{Action, Report, Turn, taint_eviction};
+use crate::{Action, Turn, sorted_keys, taint_eviction};
 
 const RETRY: Span = Span::seconds(5);
 /// With more changes than this it is cheaper to try again than to ask whether any of them could help.
@@ -50,13 +50,13 @@ pub enum DrainState {
 /// One node's drain. Step it on every turn while it runs. After a restart, start it again.
 #[derive(Clone, Debug)]
 pub struct Drain {
-    node: NodeId,
-    name: Sym,
+    pub node: NodeId,
+    pub name: Sym,
     /// It leaves each pod whose eviction would lose what nobody has agreed to lose.
     is_careful: bool,
-    state: DrainState,
-    started: Time,
-    ended: Option<Time>,
+    pub state: DrainState,
+    pub started: Time,
+    pub ended: Option<Time>,
     gives_up: Option<Time>,
     last_try: Time,
     /// Set only once something has changed that could alter an answer.
@@ -119,14 +119,8 @@ impl Drain {
             stuck: Vec::new(),
             last_blockers: Vec::new(),
         };
-        say(turn, DrainReport::Started { node: drain.name, pods: drain.targets.len() });
+        turn.report(DrainReport::Started { node: drain.name, pods: drain.targets.len() });
         drain
-    }
-
-    /// kubectl asks by name, so a refused pod that is made again under its name is evicted wherever it then runs.
-    /// Remuda's own drains do not copy that.
-    fn follow_names(&mut self, cluster: &Cluster) {
-        self.targets.iter_mut().for_each(|target| target.follow_name(cluster));
     }
 
     pub fn step(&mut self, turn: &mut Turn) {
@@ -150,26 +144,6 @@ impl Drain {
         self.state == DrainState::Running && self.gives_up.is_some()
     }
 
-    pub fn state(&self) -> DrainState {
-        self.state
-    }
-
-    pub fn node(&self) -> NodeId {
-        self.node
-    }
-
-    pub fn node_name(&self) -> Sym {
-        self.name
-    }
-
-    pub fn started(&self) -> Time {
-        self.started
-    }
-
-    pub fn ended(&self) -> Option<Time> {
-        self.ended
-    }
-
     /// What keeps each remaining pod on the node; for a drain that timed out or failed, what did so then.
     pub fn diagnose(&self, cluster: &Cluster) -> Vec<Blocker> {
         match self.state {
@@ -189,7 +163,7 @@ impl Drain {
             }
         }
         let accepted = refusals.is_empty();
-        if accepted { warnings } else { refusals }.into_iter().for_each(|report| say(turn, report));
+        if accepted { warnings } else { refusals }.into_iter().for_each(|report| turn.report(report));
         accepted
     }
 
@@ -202,7 +176,7 @@ impl Drain {
             let lost = self.names(cluster, |id, pod| unasked(id).is_none() && loss.befalls(cluster, pod));
             reports.extend((!lost.is_empty()).then_some(DrainReport::Loses { node, loss, pods: lost }));
         }
-        reports.into_iter().for_each(|report| say(turn, report));
+        reports.into_iter().for_each(|report| turn.report(report));
     }
 
     fn could_be_helped(&self, turn: &Turn) -> bool {
@@ -239,7 +213,7 @@ impl Drain {
             }
             match admission::judge(turn.cluster(), Request::Evict(target.pod)) {
                 Ok(()) => {
-                    target.note_consent();
+                    target.name = None;
                     turn.act(Action::Evict { pod: target.pod, cause: Cause::Drain, grace: None });
                 }
                 Err(refusal) => {
@@ -264,7 +238,7 @@ impl Drain {
         };
         if !self.stuck.iter().any(|told| (told.budget, &told.reason) == (blocker.budget, &blocker.reason)) {
             self.stuck.push(blocker.clone());
-            say(turn, DrainReport::Stuck { node: self.name, blocker });
+            turn.report(DrainReport::Stuck { node: self.name, blocker });
         }
     }
 
@@ -282,7 +256,7 @@ impl Drain {
         };
         self.last_blockers = self.diagnose(cluster);
         (self.state, self.ended) = (state, Some(turn.now));
-        say(turn, report);
+        turn.report(report);
     }
 
     fn is_out_of_time(&self, now: Time) -> bool {
@@ -290,11 +264,8 @@ impl Drain {
     }
 
     fn names(&self, cluster: &Cluster, wanted: impl Fn(PodId, &Pod) -> bool) -> Vec<PodKey> {
-        let pods =
-            self.targets.iter().filter_map(|target| cluster.pod(target.pod).filter(|pod| wanted(target.pod, pod)));
-        let mut names: Vec<PodKey> = pods.map(Pod::key).collect();
-        names.sort();
-        names
+        let pods = self.targets.iter().map(|target| &target.pod);
+        sorted_keys(cluster, pods.filter(|id| cluster.pod(**id).is_some_and(|pod| wanted(**id, pod))))
     }
 }
 
@@ -303,8 +274,4 @@ fn leaves_anyway(turn: &Turn, pod: PodId) -> bool {
     let (cluster, jobs_end) = (turn.cluster(), turn.settings.timings.job_run_time.is_some());
     let is_job = |pod| matches!(cluster.rules_of(pod), Rules::Job(_));
     cluster.pod(pod).is_some_and(|pod| taint_eviction::will_evict(cluster, pod) || jobs_end && is_job(pod))
-}
-
-fn say(turn: &mut Turn, report: DrainReport) {
-    turn.report(Report::Drain(report));
 }

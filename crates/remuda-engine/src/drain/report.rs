@@ -3,82 +3,43 @@
 use std::fmt;
 
 use remuda_model::{Key, PodKey, Span, Sym, WorkloadId, count_of, name_a_few};
+use strum::IntoStaticStr;
 
 use super::{Blocker, Loss};
 
-#[derive(Clone, Debug, PartialEq)]
+/// Converts into the reason of its Event.
+#[derive(Clone, Debug, PartialEq, IntoStaticStr)]
 pub enum DrainReport {
-    Started {
-        node: Sym,
-        pods: usize,
-    },
+    #[strum(serialize = "DrainStarted")]
+    Started { node: Sym, pods: usize },
     /// A warning: it evicts pods that lose something by it.
-    Loses {
-        node: Sym,
-        loss: Loss,
-        pods: Vec<PodKey>,
-    },
+    #[strum(serialize = "DrainLoses")]
+    Loses { node: Sym, loss: Loss, pods: Vec<PodKey> },
     /// It leaves these pods, since nobody has agreed to this loss.
-    Leaves {
-        node: Sym,
-        loss: Loss,
-        pods: Vec<PodKey>,
-    },
+    #[strum(serialize = "DrainLeaves")]
+    Leaves { node: Sym, loss: Loss, pods: Vec<PodKey> },
     /// The node's machine is ended with these volumes on it.
-    LosesVolumes {
-        node: Sym,
-        volumes: Vec<Sym>,
-    },
+    #[strum(serialize = "DrainLoses")]
+    LosesVolumes { node: Sym, volumes: Vec<Sym> },
     /// It evicts nothing, since it may not cause this loss. The node stays cordoned.
-    Refused {
-        node: Sym,
-        loss: Loss,
-        pods: Vec<PodKey>,
-    },
+    #[strum(serialize = "DrainRefused")]
+    Refused { node: Sym, loss: Loss, pods: Vec<PodKey> },
     /// Once for each pod and budget. `owner` is the pod's own controller.
-    EvictionBlocked {
-        node: Sym,
-        pod: PodKey,
-        owner: WorkloadId,
-        budget: Key,
-    },
+    EvictionBlocked { node: Sym, pod: PodKey, owner: WorkloadId, budget: Key },
     /// No waiting will help, though a change to the budget or the workload may. Once for each budget and reason.
-    Stuck {
-        node: Sym,
-        blocker: Blocker,
-    },
-    Finished {
-        node: Sym,
-        took: Span,
-    },
+    #[strum(serialize = "DrainStuck")]
+    Stuck { node: Sym, blocker: Blocker },
+    #[strum(serialize = "DrainFinished")]
+    Finished { node: Sym, took: Span },
     /// It gave up, with these pods still there.
-    TimedOut {
-        node: Sym,
-        after: Span,
-        pods: Vec<PodKey>,
-    },
+    #[strum(serialize = "DrainTimedOut")]
+    TimedOut { node: Sym, after: Span, pods: Vec<PodKey> },
     /// All the other pods are gone, but the Eviction API gave an error for these.
-    Failed {
-        node: Sym,
-        pods: Vec<PodKey>,
-    },
+    #[strum(serialize = "DrainFailed")]
+    Failed { node: Sym, pods: Vec<PodKey> },
 }
 
 impl DrainReport {
-    pub fn reason(&self) -> &'static str {
-        match self {
-            DrainReport::Started { .. } => "DrainStarted",
-            DrainReport::Loses { .. } | DrainReport::LosesVolumes { .. } => "DrainLoses",
-            DrainReport::Leaves { .. } => "DrainLeaves",
-            DrainReport::Refused { .. } => "DrainRefused",
-            DrainReport::EvictionBlocked { .. } => "EvictionBlocked",
-            DrainReport::Stuck { .. } => "DrainStuck",
-            DrainReport::Finished { .. } => "DrainFinished",
-            DrainReport::TimedOut { .. } => "DrainTimedOut",
-            DrainReport::Failed { .. } => "DrainFailed",
-        }
-    }
-
     pub fn node(&self) -> Sym {
         match self {
             DrainReport::Started { node, .. }

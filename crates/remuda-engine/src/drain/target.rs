@@ -3,7 +3,7 @@
 use remuda_model::{Cluster, Key, PodId, PodKey, Rules, Sym};
 use smallvec::SmallVec;
 
-use super::{DrainReport, say};
+use super::DrainReport;
 use crate::Turn;
 use crate::admission::Refusal;
 
@@ -11,7 +11,7 @@ use crate::admission::Refusal;
 pub(super) struct Target {
     pub(super) pod: PodId,
     /// While its eviction is being asked for by name, so that a successor of this name takes its place.
-    name: Option<PodKey>,
+    pub(super) name: Option<PodKey>,
     pub(super) blocked_by: SmallVec<[Key; 1]>,
     /// The Eviction API gave an error, and kubectl does not ask again.
     pub(super) failed: bool,
@@ -22,6 +22,8 @@ impl Target {
         Target { pod, name: None, blocked_by: SmallVec::new(), failed: false }
     }
 
+    /// kubectl asks by name, so a refused pod that is made again under its name is evicted wherever it then runs.
+    /// Remuda's own drains do not copy that.
     pub(super) fn follow_name(&mut self, cluster: &Cluster) {
         let pod = cluster.pod(self.pod).filter(|_| self.waits(cluster));
         let comes_back = |pod: &&_| {
@@ -48,10 +50,6 @@ impl Target {
         self.waits(cluster)
     }
 
-    pub(super) fn note_consent(&mut self) {
-        self.name = None;
-    }
-
     pub(super) fn note_refusal(&mut self, turn: &mut Turn, node: Sym, refusal: &Refusal) {
         let Refusal::Budget { budget, .. } = *refusal else {
             (self.failed, self.name) = (true, None);
@@ -61,7 +59,7 @@ impl Target {
         self.blocked_by.retain(|held| *held != budget);
         self.blocked_by.push(budget);
         if let Some((pod, owner)) = turn.cluster().pod(self.pod).filter(|_| is_news).map(|pod| (pod.key(), pod.owner)) {
-            say(turn, DrainReport::EvictionBlocked { node, pod, owner, budget });
+            turn.report(DrainReport::EvictionBlocked { node, pod, owner, budget });
         }
     }
 }

@@ -57,19 +57,14 @@ pub(super) struct Entry<O, N> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum State {
+    /// It is in one of the two queues.
     Queued(Attempt),
-    Blocked {
-        until: Time,
-    },
-    Sent {
-        attempt: Attempt,
-        serial: u64,
-        count: usize,
-    },
-    BackingOff {
-        next: Attempt,
-        until: Time,
-    },
+    /// It waits for other writes, or for volumes.
+    Blocked { until: Time },
+    /// Its first `count` writes are in the request.
+    Sent { attempt: Attempt, serial: u64, count: usize },
+    /// Its last request failed.
+    BackingOff { next: Attempt, until: Time },
     /// Its writes are done, and the watch has yet to show the last.
     Watching,
 }

@@ -6,7 +6,7 @@ use remuda_model::{Span, Time};
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Limiter {
     /// `None` is a rate of zero.
-    interval: Option<Span>,
+    pub(super) interval: Option<Span>,
     refilled: Time,
     /// How many of the next tokens go to waste. A count, so that nothing has to wake for them.
     forfeits: u32,
@@ -15,10 +15,6 @@ pub(super) struct Limiter {
 impl Limiter {
     pub(super) fn new(rate: f64) -> Limiter {
         Limiter { interval: interval_of(rate), refilled: Time(i64::MIN), forfeits: 0 }
-    }
-
-    pub(super) fn interval(&self) -> Option<Span> {
-        self.interval
     }
 
     /// When there will be a token to take.

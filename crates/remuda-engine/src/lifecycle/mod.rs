@@ -13,7 +13,7 @@ pub use self::report::LifecycleReport;
 pub use self::settings::LifecycleSettings;
 pub use self::taints::owns_taint;
 use self::zones::Zones;
-use crate::{Action, Report, Turn};
+use crate::{Action, Turn};
 
 /// The conditions that turn Unknown with a silent node.
 const REPORTED: [&str; 4] = [names::READY, names::MEMORY_PRESSURE, names::DISK_PRESSURE, names::PID_PRESSURE];
@@ -165,7 +165,7 @@ impl NodeLifecycle {
                 LifecycleReport::NotAllDown => self.listening_since = turn.now,
                 _ => {}
             }
-            turn.report(Report::Lifecycle(report));
+            turn.report(report);
         }
         for id in std::mem::take(&mut self.agenda) {
             let Some(node) = readable(turn, id) else { continue };

@@ -122,7 +122,7 @@ impl Zones {
     }
 
     pub(super) fn is_stopped(&self, node: &Node) -> bool {
-        self.zones.get(&Member::of(node).zone).is_some_and(|zone| zone.limiter.interval().is_none())
+        self.zones.get(&Member::of(node).zone).is_some_and(|zone| zone.limiter.interval.is_none())
     }
 }
 
@@ -175,7 +175,7 @@ impl Zone {
             Health::MostlyDown | Health::DownWithAll => 0.0,
         };
         self.limiter.set_rate(rate, now);
-        let (down, nodes, interval) = (self.down, self.nodes, self.limiter.interval());
+        let (down, nodes, interval) = (self.down, self.nodes, self.limiter.interval);
         match (std::mem::replace(&mut self.health, to), to) {
             (_, Health::MostlyDown) => Some(LifecycleReport::BrakeOn { zone, down, nodes, interval }),
             (Health::MostlyDown, Health::Normal | Health::Down) => {

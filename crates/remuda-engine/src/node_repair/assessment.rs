@@ -42,11 +42,9 @@ impl Assessment {
                 assessment.add_due(rule, node, rule.out_of_service && cluster.machine_is_off(node));
             }
         }
-        assessment
-            .kept
-            .conditions
-            .sort_by_key(|kept| assessment.record.conditions.iter().position(|held| held == kept));
-        assessment.kept.repairs.sort_by_key(|kept| assessment.record.repairs.iter().position(|held| held == kept));
+        let Assessment { record, kept, .. } = &mut assessment;
+        kept.conditions.sort_by_key(|kept| record.conditions.iter().position(|held| held == kept));
+        kept.repairs.sort_by_key(|kept| record.repairs.iter().position(|held| held == kept));
         assessment
     }
 
@@ -63,14 +61,9 @@ impl Assessment {
     }
 
     fn keep(&mut self, rule: &ConditionRule) {
-        add_new(
-            &mut self.kept.conditions,
-            Some(ConditionState::of(rule)).filter(|it| self.record.conditions.contains(it)),
-        );
-        add_new(
-            &mut self.kept.repairs,
-            Repair::all_of(rule, true).filter(|repair| self.record.repairs.contains(repair)),
-        );
+        let (record, kept) = (&self.record, &mut self.kept);
+        add_new(&mut kept.conditions, Some(ConditionState::of(rule)).filter(|it| record.conditions.contains(it)));
+        add_new(&mut kept.repairs, Repair::all_of(rule, true).filter(|repair| record.repairs.contains(repair)));
     }
 
     fn add_due(&mut self, rule: &ConditionRule, node: &Node, machine_is_off: bool) {

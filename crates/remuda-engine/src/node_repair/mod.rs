@@ -14,8 +14,8 @@ pub use self::record::{ConditionState, Repair};
 pub use self::report::RepairReport;
 pub use self::rule::{ConditionRule, NodeShare, RepairSettings};
 pub use self::warnings::warnings;
+use crate::Turn;
 use crate::drain::{Drain, DrainState};
-use crate::{Report, Turn};
 
 #[derive(Clone, Debug, Default)]
 pub struct NodeRepair {
@@ -44,7 +44,7 @@ impl NodeRepair {
         }
         let queued: Vec<NodeId> = nodes.into_iter().filter(|id| self.repair_or_queue(turn, *id)).collect();
         self.admit(turn, queued);
-        for id in self.running_drains().map(Drain::node).collect::<Vec<_>>() {
+        for id in self.running_drains().map(|drain| drain.node).collect::<Vec<_>>() {
             self.drains[&id].step(turn);
         }
     }
@@ -53,13 +53,8 @@ impl NodeRepair {
         self.running_drains().filter_map(Drain::next_wake).chain(self.timers.earliest()).min()
     }
 
-    /// The drains of the nodes that are still sick, ended or not.
-    pub fn drains(&self) -> impl Iterator<Item = &Drain> {
-        self.drains.values()
-    }
-
     fn running_drains(&self) -> impl Iterator<Item = &Drain> {
-        self.drains().filter(|drain| drain.state() == DrainState::Running)
+        self.drains.values().filter(|drain| drain.state == DrainState::Running)
     }
 
     fn nodes_to_see(&mut self, turn: &Turn) -> Vec<NodeId> {
@@ -82,7 +77,7 @@ impl NodeRepair {
         }
         if budgets_changed {
             // A pod that was under two budgets may now be under one.
-            let failed = self.drains().filter(|drain| drain.state() == DrainState::Failed).map(Drain::node);
+            let failed = self.drains.values().filter(|drain| drain.state == DrainState::Failed).map(|drain| drain.node);
             for id in failed.collect::<Vec<_>>() {
                 self.drains.remove(&id);
                 nodes.push(id);
@@ -119,12 +114,12 @@ impl NodeRepair {
             return false;
         }
         if stopped {
-            for id in self.running_drains().map(Drain::node).collect::<Vec<_>>() {
+            for id in self.running_drains().map(|drain| drain.node).collect::<Vec<_>>() {
                 self.drains.remove(&id);
             }
-            say(turn, RepairReport::Stopped { sick, nodes });
+            turn.report(RepairReport::Stopped { sick, nodes });
         } else {
-            say(turn, RepairReport::Resumed { sick, nodes });
+            turn.report(RepairReport::Resumed { sick, nodes });
         }
         !stopped
     }
@@ -156,7 +151,8 @@ impl NodeRepair {
             self.repair(turn, id, &assess(turn, id));
         }
         for id in newly_queued.into_iter().filter(|id| self.queue.get(*id).is_some()) {
-            say(turn, RepairReport::Held { node: name(turn, id), conditions: assess(turn, id).due.conditions, limit });
+            let conditions = assess(turn, id).due.conditions;
+            turn.report(RepairReport::Held { node: name(turn, id), conditions, limit });
         }
     }
 
@@ -168,7 +164,7 @@ impl NodeRepair {
         }
         if assessment.due.repairs.iter().any(Repair::is_news) {
             let (conditions, repairs) = (assessment.due.conditions.clone(), assessment.due.repairs.clone());
-            say(turn, RepairReport::Acted { node: name(turn, id), conditions, repairs });
+            turn.report(RepairReport::Acted { node: name(turn, id), conditions, repairs });
         }
         assessment.due.repairs.iter().for_each(|repair| turn.act(repair.action(id, true)));
         if assessment.drain && !self.drains.contains_key(&id) {
@@ -183,7 +179,7 @@ fn undo(turn: &mut Turn, id: NodeId, assessment: &Assessment) {
     let spent = assessment.record.repairs.iter().copied().filter(|repair| !assessment.kept.repairs.contains(repair));
     let repairs: Vec<Repair> = spent.filter(stands).collect();
     if repairs.iter().any(Repair::is_news) {
-        say(turn, RepairReport::Undid { node: name(turn, id), repairs: repairs.clone() });
+        turn.report(RepairReport::Undid { node: name(turn, id), repairs: repairs.clone() });
     }
     repairs.into_iter().for_each(|repair| turn.act(repair.action(id, false)));
     turn.act(assessment.kept.write(id));
@@ -205,8 +201,4 @@ fn set_member(set: &mut OrdSet<NodeId>, id: NodeId, member: bool) {
         (true, false) => _ = set.remove(&id),
         _ => {}
     }
-}
-
-fn say(turn: &mut Turn, report: RepairReport) {
-    turn.report(Report::Repair(report));
 }

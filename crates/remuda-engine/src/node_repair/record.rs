@@ -1,7 +1,6 @@
 //! What node repair has done to a node. It is kept on the node, so that a successor can undo just that.
 
-use std::fmt;
-
+use derive_more::Display;
 use remuda_model::{Node, NodeId, Status, Sym, Taint};
 
 use super::ConditionRule;
@@ -12,18 +11,23 @@ use crate::drain::Loss;
 /// Holds, for instance, `KernelDeadlock=True,taint sick:NoSchedule,cordon`.
 const ANNOTATION: &str = "remuda.dev/remedy";
 
-/// A change to a node that can be undone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A change to a node that can be undone. Prints as the annotation has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
 pub enum Repair {
+    #[display("taint {_0}")]
     Taint(Taint),
+    #[display("cordon")]
     Cordon,
+    #[display("replace")]
     Replace,
     /// Tells the drain, and the autoscaler, that the rule agrees to a loss.
+    #[display("{}", _0.field())]
     Allow(Loss),
 }
 
 /// A condition and its status. Prints as `KernelDeadlock=True`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
+#[display("{_0}={}", _1.name())]
 pub struct ConditionState(pub Sym, pub Status);
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -125,24 +129,6 @@ impl Repair {
                 Some(taint) => taint.parse().ok().map(Repair::Taint),
                 None => Loss::ALL.into_iter().find(|loss| loss.field() == entry).map(Repair::Allow),
             },
-        }
-    }
-}
-
-impl fmt::Display for ConditionState {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}={}", self.0, self.1.name())
-    }
-}
-
-/// As the annotation has it.
-impl fmt::Display for Repair {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Repair::Taint(taint) => write!(f, "taint {taint}"),
-            Repair::Cordon => f.write_str("cordon"),
-            Repair::Replace => f.write_str("replace"),
-            Repair::Allow(loss) => f.write_str(loss.field()),
         }
     }
 }

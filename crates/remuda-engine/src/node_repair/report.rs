@@ -3,49 +3,28 @@
 use std::fmt;
 
 use remuda_model::{Sym, count_of, name_a_few};
+use strum::IntoStaticStr;
 
 use super::{ConditionState, Repair};
 
-#[derive(Clone, Debug, PartialEq)]
+/// Converts into the reason of its Event.
+#[derive(Clone, Debug, PartialEq, IntoStaticStr)]
 pub enum RepairReport {
     /// A drain, if there is one, speaks for itself.
-    Acted {
-        node: Sym,
-        conditions: Vec<ConditionState>,
-        repairs: Vec<Repair>,
-    },
-    Undid {
-        node: Sym,
-        repairs: Vec<Repair>,
-    },
+    #[strum(serialize = "RemedyApplied")]
+    Acted { node: Sym, conditions: Vec<ConditionState>, repairs: Vec<Repair> },
+    #[strum(serialize = "RemedyUndone")]
+    Undid { node: Sym, repairs: Vec<Repair> },
     /// The node waits, since the rules are at work on `limit` others.
-    Held {
-        node: Sym,
-        conditions: Vec<ConditionState>,
-        limit: usize,
-    },
-    Stopped {
-        sick: usize,
-        nodes: usize,
-    },
-    Resumed {
-        sick: usize,
-        nodes: usize,
-    },
+    #[strum(serialize = "RemedyHeld")]
+    Held { node: Sym, conditions: Vec<ConditionState>, limit: usize },
+    #[strum(serialize = "RemedyStopped")]
+    Stopped { sick: usize, nodes: usize },
+    #[strum(serialize = "RemedyResumed")]
+    Resumed { sick: usize, nodes: usize },
 }
 
 impl RepairReport {
-    /// One word, as an Event has.
-    pub fn reason(&self) -> &'static str {
-        match self {
-            RepairReport::Acted { .. } => "RemedyApplied",
-            RepairReport::Undid { .. } => "RemedyUndone",
-            RepairReport::Held { .. } => "RemedyHeld",
-            RepairReport::Stopped { .. } => "RemedyStopped",
-            RepairReport::Resumed { .. } => "RemedyResumed",
-        }
-    }
-
     pub fn node(&self) -> Option<Sym> {
         match self {
             RepairReport::Acted { node, .. } | RepairReport::Undid { node, .. } | RepairReport::Held { node, .. } => {

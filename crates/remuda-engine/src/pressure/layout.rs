@@ -1,17 +1,21 @@
 //! How a node's files are spread over its disks.
 
 use remuda_document::{Diagnostic, Value};
+use strum::{EnumString, VariantNames};
 
 use super::Filesystem;
 use crate::settings::{SettingValue, refusal};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, VariantNames)]
 pub enum DiskLayout {
     #[default]
+    #[strum(serialize = "single")]
     Single,
     /// Images and writable layers share a second disk.
+    #[strum(serialize = "separate-imagefs")]
     SeparateImageFs,
     /// Images are alone on a second disk.
+    #[strum(serialize = "split-imagefs")]
     SplitImageFs,
 }
 
@@ -24,12 +28,6 @@ pub enum Content {
     WritableLayers,
     Images,
 }
-
-const NAMES: [(&str, DiskLayout); 3] = [
-    ("single", DiskLayout::Single),
-    ("separate-imagefs", DiskLayout::SeparateImageFs),
-    ("split-imagefs", DiskLayout::SplitImageFs),
-];
 
 impl DiskLayout {
     /// The filesystem whose disk and thresholds containerfs shares.
@@ -51,11 +49,11 @@ impl DiskLayout {
 
 impl SettingValue for DiskLayout {
     fn read(value: Value) -> Result<DiskLayout, Diagnostic> {
-        let named = NAMES.into_iter().find(|(name, _)| value.text() == Some(name));
-        named.map(|(_, layout)| layout).ok_or_else(|| refusal(value, "single, separate-imagefs or split-imagefs"))
+        let named = value.text().and_then(|text| text.parse().ok());
+        named.ok_or_else(|| refusal(value, "single, separate-imagefs or split-imagefs"))
     }
 
     fn schema() -> serde_json::Value {
-        serde_json::json!({"enum": NAMES.map(|(name, _)| name)})
+        serde_json::json!({"enum": DiskLayout::VARIANTS})
     }
 }

@@ -39,7 +39,7 @@ struct Watched {
 }
 
 /// One node's thresholds. Passes may be left out while the signals stand still, up to [`Monitor::next_change`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Monitor {
     watched: Vec<Watched>,
     transition_period: Span,
@@ -50,7 +50,7 @@ impl Monitor {
     pub fn new(settings: &PressureSettings) -> Monitor {
         let watch = |threshold| Watched { threshold, met_since: None, is_due: false, last_met: None };
         let watched = settings.thresholds().into_iter().map(watch).collect();
-        Monitor { watched, transition_period: settings.transition_period, last_pass: Time::default() }
+        Monitor { watched, transition_period: settings.transition_period, ..Monitor::default() }
     }
 
     /// Takes one pass's readings, and gives the threshold to act on. A signal with no reading meets none.

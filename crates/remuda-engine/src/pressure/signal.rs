@@ -1,15 +1,16 @@
 //! What a kubelet measures.
 
-use std::fmt;
 use std::str::FromStr;
 
+use derive_more::Display;
 use remuda_document::{Diagnostic, Value, did_you_mean};
 use remuda_model::{Quantity, Resources, names};
 
 use crate::settings::{SettingValue, refusal};
 
 /// In the order in which a pass attends to them: memory first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display)]
+#[display("{}", self.name())]
 pub enum Signal {
     MemoryAvailable,
     /// What is left of the pods' own share of memory. It takes its threshold from `memory.available`.
@@ -85,12 +86,6 @@ impl Signal {
         let text = name.text().ok_or_else(|| refusal(name, "the name of a signal, such as nodefs.available"))?;
         let signal = text.parse().map_err(|why: String| Diagnostic::error(why).at(name.place()))?;
         if value.is_null() { Ok((signal, None)) } else { Ok((signal, Some(Level::read(value)?))) }
-    }
-}
-
-impl fmt::Display for Signal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
     }
 }
 

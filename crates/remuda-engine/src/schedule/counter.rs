@@ -10,8 +10,9 @@ pub(crate) struct Counter {
     pub(super) key: Sym,
     column: Arc<Column<Sym>>,
     /// Each node is a domain of its own, so what matters about a node is its sum and not which domain it is in.
-    per_node: bool,
-    sums: Vec<i32>,
+    pub(super) per_node: bool,
+    /// By domain.
+    pub(super) sums: Vec<i32>,
     /// The domains that were ever added to.
     touched: Vec<u32>,
 }
@@ -63,21 +64,12 @@ impl Counter {
         self.sums[self.domain(node)]
     }
 
-    /// By domain.
-    pub(super) fn sums(&self) -> &[i32] {
-        &self.sums
-    }
-
     /// By domain, whether it has a node.
     pub(super) fn occupied(&self) -> Vec<bool> {
         match self.per_node {
             true => [false].into_iter().chain(self.column.as_slice().iter().map(|domain| *domain != 0)).collect(),
             false => [false].into_iter().chain(self.column.sizes().map(|nodes| nodes > 0)).collect(),
         }
-    }
-
-    pub(super) fn is_per_node(&self) -> bool {
-        self.per_node
     }
 
     pub(super) fn is_untouched(&self) -> bool {

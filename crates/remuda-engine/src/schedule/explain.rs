@@ -8,6 +8,7 @@ use super::failure::{Recourse, diagnose};
 use super::preemption::Search;
 use super::score::{Contender, Scorer};
 use super::{Fit, Rejection, Score};
+use crate::sorted_keys;
 
 #[derive(Clone, Debug)]
 pub struct Explanation {
@@ -47,9 +48,7 @@ pub fn explain(cluster: &Cluster, id: PodId) -> Option<Explanation> {
     let failure = feasible.is_empty().then(|| diagnose(cluster, pod, &fit, &Search::EXHAUSTIVE));
     let preemption = failure.as_ref().and_then(|failure| {
         let Recourse::Preempt(found) = &failure.recourse else { return None };
-        let mut victims: Vec<PodKey> = found.victims.iter().filter_map(|id| Some(cluster.pod(*id)?.key())).collect();
-        victims.sort_unstable();
-        Some((cluster.node(found.node)?.name, victims))
+        Some((cluster.node(found.node)?.name, sorted_keys(cluster, &found.victims)))
     });
     let message = failure.map(|failure| failure.message.to_string());
     Some(Explanation { pod: pod.key(), node: bound_to, gated: pod.gated, feasible, rejected, message, preemption })

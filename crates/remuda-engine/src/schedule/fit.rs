@@ -53,6 +53,7 @@ impl Fit {
         let named = node_affinity::named_nodes(pod);
         let volumes = VolumeBinding::new(cluster.storage(), shape);
         let conflict = named.as_ref().is_some_and(Vec::is_empty).then_some(NodeAffinity::ConflictingNames.into());
+        let unreadable = cluster.unreadable_need(pod).map(|object| Unreadable(object).into());
         let mut nominees: FxHashMap<NodeId, Vec<Arc<Shape>>> = FxHashMap::default();
         for (_, other) in cluster.nominated_pods() {
             let node = other.nominated.and_then(|name| cluster.node_id(name));
@@ -63,11 +64,7 @@ impl Fit {
         }
         Fit {
             shape: shape.clone(),
-            refusal: cluster
-                .unreadable_need(pod)
-                .map(|object| Unreadable(object).into())
-                .or(conflict)
-                .or(volumes.as_ref().err().map(|conflict| (*conflict).into())),
+            refusal: unreadable.or(conflict).or(volumes.as_ref().err().map(|conflict| (*conflict).into())),
             named,
             volumes: volumes.unwrap_or_default(),
             limits: VolumeLimits::new(cluster, shape),

@@ -171,17 +171,13 @@ impl Scheduler {
             turn.act(Action::MarkUnschedulable { pod: id, message });
         }
         match recourse {
-            Recourse::Preempt(preemption) => preempt(turn, id, &preemption),
+            Recourse::Preempt(preemption) => {
+                preemption_actions(turn.cluster(), id, &preemption).into_iter().for_each(|action| turn.act(action))
+            }
             Recourse::None if was_nominated => turn.act(Action::Nominate { pod: id, node: None }),
             Recourse::None if is_ordinary => _ = dead_ends.insert(cohort, message),
             Recourse::None | Recourse::Wait => {}
         }
-    }
-}
-
-fn preempt(turn: &mut Turn, id: PodId, preemption: &Preemption) {
-    for action in preemption_actions(turn.cluster(), id, preemption) {
-        turn.act(action);
     }
 }
 

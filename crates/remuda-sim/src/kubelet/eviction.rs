@@ -15,7 +15,7 @@ use crate::Tick;
 /// From an evicted pod's end to the next pass: the kubelet looks each second whether it is cleaned up.
 const CLEAN_UP: Span = Span::seconds(1);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Watch {
     monitor: Monitor,
     pub(super) gauges: Gauges,
@@ -45,7 +45,7 @@ impl Kubelets {
             }
             UsageTarget::Node(id) => {
                 self.watch(tick, id).gauges.set(&usage);
-                self.note_step(tick, id, usage.names_memory());
+                self.note_step(tick, id, usage.memory.is_some());
                 return Ok(());
             }
         };
@@ -56,7 +56,7 @@ impl Kubelets {
             self.review_memory(tick, pod);
             if let Some(node) = tick.cluster.host(pod) {
                 self.watch(tick, node);
-                self.note_step(tick, node, usage.names_memory());
+                self.note_step(tick, node, usage.memory.is_some());
             }
         }
         Ok(())
@@ -196,15 +196,7 @@ impl Kubelets {
     }
 
     fn watch(&mut self, tick: &Tick, node: NodeId) -> &mut Watch {
-        let fresh = || {
-            Arc::new(Watch {
-                monitor: Monitor::new(&tick.settings.pressure),
-                gauges: Gauges::default(),
-                last_pass: None,
-                reported: Vec::new(),
-                evicting: Vec::new(),
-            })
-        };
+        let fresh = || Arc::new(Watch { monitor: Monitor::new(&tick.settings.pressure), ..Watch::default() });
         self.is_watching = true;
         Arc::make_mut(self.watches.get_or_insert_with(node, fresh))
     }

@@ -1,5 +1,7 @@
 //! A node's eviction signals: its capacity, less what `usage` steps have put on it.
 
+use std::collections::BTreeMap;
+
 use remuda_engine::pressure::{
     Consumption, Content, Filesystem, Level, PressureSettings, Reading, Shortage, Signal, Tenant,
 };
@@ -17,7 +19,7 @@ const MOST_PIDS: i64 = 1 << 22;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Gauges {
-    pins: Vec<(Signal, Level)>,
+    pins: BTreeMap<Signal, Level>,
     /// Outside any pod. Its files are on nodefs.
     pub(super) system: Consumption,
     unused_images: i64,
@@ -26,10 +28,10 @@ pub(super) struct Gauges {
 
 impl Gauges {
     pub(super) fn pin(&mut self, signal: Signal, level: Option<Level>) {
-        self.pins.retain(|(held, _)| *held != signal);
-        if let Some(level) = level {
-            self.pins.push((signal, level));
-        }
+        match level {
+            Some(level) => self.pins.insert(signal, level),
+            None => self.pins.remove(&signal),
+        };
     }
 
     pub(super) fn set(&mut self, usage: &Usage) {
@@ -46,12 +48,12 @@ impl Gauges {
         settings: &PressureSettings,
     ) -> Option<Reading> {
         let capacity = capacity(signal, node, settings);
-        if let Some(level) = self.pinned(signal) {
+        if let Some(level) = self.pins.get(&signal) {
             return Some(Reading { available: level.of(capacity), capacity });
         }
         // A pinned memory.available speaks for all of the node's memory.
         let is_overruled =
-            signal == Signal::AllocatableMemoryAvailable && self.pinned(Signal::MemoryAvailable).is_some();
+            signal == Signal::AllocatableMemoryAvailable && self.pins.contains_key(&Signal::MemoryAvailable);
         let in_pods = tenants.iter().filter_map(|tenant| Some(tenant.stats.as_ref()?.against(signal, settings.layout)));
         let used = in_pods.fold(self.outside_pods(signal, settings), i64::saturating_add);
         (capacity > 0 && !is_overruled).then_some(Reading { available: (capacity - used).max(0), capacity })
@@ -65,10 +67,6 @@ impl Gauges {
         (dead_containers > 0 || unused_images > 0).then_some(KubeletEvent::Reclaimed { dead_containers, unused_images })
     }
 
-    fn pinned(&self, signal: Signal) -> Option<Level> {
-        self.pins.iter().find(|(held, _)| *held == signal).map(|(_, level)| *level)
-    }
-
     fn outside_pods(&self, signal: Signal, settings: &PressureSettings) -> i64 {
         let system = self.system.of(signal.shortage());
         let Some(filesystem) = signal.filesystem() else {
@@ -80,11 +78,8 @@ impl Gauges {
             (Content::WritableLayers, bytes(self.dead_containers)),
             (Content::Images, bytes(self.unused_images)),
         ];
-        contents
-            .into_iter()
-            .filter(|(content, _)| settings.layout.holds(filesystem, *content))
-            .map(|(_, used)| used)
-            .sum()
+        let held = contents.into_iter().filter(|(content, _)| settings.layout.holds(filesystem, *content));
+        held.map(|(_, used)| used).sum()
     }
 }
 

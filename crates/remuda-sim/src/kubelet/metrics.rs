@@ -12,10 +12,8 @@ impl Kubelets {
         let Some(pod) = cluster.pod(id).filter(|_| self.really_runs(cluster, id)) else { return Vec::new() };
         let stats = self.usages.of_pod(cluster, id);
         let mut rest = stats.rest.memory;
-        let own = |name| stats.containers.iter().find(|(held, _)| *held == name).map_or(0, |(_, used)| used.memory);
-        lasting_containers(&pod.shape.spec)
-            .map(|name| (name, own(name).saturating_add(std::mem::take(&mut rest))))
-            .collect()
+        let used = |name| (name, stats.container(name).memory.saturating_add(std::mem::take(&mut rest)));
+        lasting_containers(&pod.shape.spec).map(used).collect()
     }
 
     pub(crate) fn node_memory(&self, cluster: &Cluster, node: NodeId) -> i64 {

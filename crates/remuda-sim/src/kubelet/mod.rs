@@ -63,7 +63,7 @@ impl Part for Kubelets {
         }
         self.is_running = !tick.resting;
         loop {
-            for pod in self.volumes.take_woken() {
+            for pod in std::mem::take(&mut self.volumes.woken) {
                 self.physical_changes.push(pod);
                 self.tend(tick, pod, Arrival::Unchecked);
             }
@@ -138,8 +138,7 @@ impl Kubelets {
     }
 
     pub(crate) fn take_reports(&mut self) -> Vec<KubeletReport> {
-        let report = |(node, pod, event)| KubeletReport { node, pod, what: KubeletEvent::Volume(event) };
-        self.reports.extend(self.volumes.take_events().into_iter().map(report));
+        self.reports.append(&mut self.volumes.reports);
         std::mem::take(&mut self.reports)
     }
 

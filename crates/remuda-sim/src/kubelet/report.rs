@@ -33,23 +33,18 @@ pub struct KubeletReport {
 #[derive(Clone, Debug, PartialEq)]
 pub enum KubeletEvent {
     /// `back_off` is `None` for a pod that is never restarted.
-    OomKilled {
-        pod: PodKey,
-        breach: MemoryBreach,
-        back_off: Option<Span>,
-    },
+    OomKilled { pod: PodKey, breach: MemoryBreach, back_off: Option<Span> },
+    /// On the report's node.
     Volume(VolumeEvent),
-    Reclaimed {
-        dead_containers: i64,
-        unused_images: i64,
-    },
+    /// The bytes that it freed before it turned to pods.
+    Reclaimed { dead_containers: i64, unused_images: i64 },
 }
 
 impl KubeletReport {
     pub fn reason(&self) -> &'static str {
         match self.what {
             KubeletEvent::OomKilled { .. } => "OOMKilled",
-            KubeletEvent::Volume(event) => event.reason(),
+            KubeletEvent::Volume(event) => event.into(),
             KubeletEvent::Reclaimed { .. } => "DiskReclaimed",
         }
     }

@@ -19,7 +19,7 @@ pub(crate) enum UsageTarget {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Usage {
     part: Part,
-    memory: Option<i64>,
+    pub(super) memory: Option<i64>,
     bytes: Option<i64>,
     inodes: Option<i64>,
     pids: Option<i64>,
@@ -95,10 +95,6 @@ impl Usage {
         let known =
             if known.is_empty() { "none".into() } else { known.iter().map(Sym::as_str).collect::<Vec<_>>().join(", ") };
         Err(format!("the pod has no {kind} named {name:?}; it has {known}"))
-    }
-
-    pub(super) fn names_memory(&self) -> bool {
-        self.memory.is_some()
     }
 
     pub(super) fn write(&self, over: &mut Consumption) {

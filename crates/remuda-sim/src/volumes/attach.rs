@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::Volumes;
 use super::event::{Release, VolumeEvent};
-use crate::Tick;
 use crate::machines::Machines;
+use crate::{KubeletEvent, KubeletReport, Tick};
 
 /// How long a node that is not Ready may keep a volume that no pod wants there.
 const FORCE_DETACH_AFTER: Span = Span::minutes(6);
@@ -105,12 +105,7 @@ impl Volumes {
         let Some((claim, state)) = self.attachments.get(&slot).map(|held| (held.claim, held.state)) else { return };
         let Some(rival) = self.rival(slot) else {
             self.enter(slot, State::Attaching { until: after(tick, tick.settings.timings.volume_attach) });
-            tick.cluster.update_storage(Some(claim), |storage| {
-                let volumes = storage.attachments.entry(slot.node).or_default();
-                if !volumes.contains(&slot.volume) {
-                    volumes.push(slot.volume);
-                }
-            });
+            tick.cluster.update_storage(Some(claim), |storage| storage.record_attachment(slot.node, slot.volume));
             return self.review(tick, machines, slot);
         };
         if state == State::Wanted {
@@ -176,7 +171,7 @@ impl Volumes {
     fn report(&mut self, tick: &Tick, slot: Slot, what: VolumeEvent) {
         if !tick.resting {
             let pod = self.attachments.get(&slot).and_then(|attachment| attachment.users.first().copied());
-            self.events.push((slot.node, pod, what));
+            self.reports.push(KubeletReport { node: slot.node, pod, what: KubeletEvent::Volume(what) });
         }
     }
 }

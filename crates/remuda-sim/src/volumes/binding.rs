@@ -1,9 +1,12 @@
 //! The volume controller and a provisioner: every claim that can have a volume gets one at once.
 
 use imbl::OrdSet;
+use remuda_engine::Action;
 use remuda_model::{
     Claim, Cluster, CowMap, Key, Node, NodeSelector, Requirement, StorageClass, Sym, Volume, names, stable_hash,
 };
+
+use crate::Tick;
 
 /// Provisioners whose volumes are on one node's own disk.
 const NODE_LOCAL: [&str; 7] = [
@@ -21,7 +24,7 @@ pub(super) struct Binder {
     /// Volumes whose `claimRef` names a claim that is not bound, or not there yet.
     promised: CowMap<Key, Sym>,
     /// Claims that have a node selected, and no volume.
-    selected: OrdSet<Key>,
+    pub(super) selected: OrdSet<Key>,
     provisioned: u64,
 }
 
@@ -42,14 +45,11 @@ impl Binder {
         open
     }
 
-    pub(super) fn selected(&self) -> impl Iterator<Item = Key> {
-        self.selected.iter().copied()
-    }
-
-    pub(super) fn review(&mut self, cluster: &mut Cluster, key: Key, zones: &mut Zones) {
+    pub(super) fn review(&mut self, tick: &mut Tick, key: Key, zones: &mut Zones) {
         if self.selected.contains(&key) {
             self.selected.remove(&key);
         }
+        let cluster = &mut *tick.cluster;
         let storage = cluster.storage();
         let Some(claim) = storage.claims.get(&key).filter(|claim| !claim.deleting) else { return };
         let class = storage.class_of(claim);
@@ -67,7 +67,8 @@ impl Binder {
         }
         let node = claim.selected_node.map(|name| cluster.node_named(name));
         let volume = match (class.filter(|class| class.provisioner.is_some()), node) {
-            (_, Some(None)) => return unselect(cluster, key),
+            // Its node is gone, so the scheduler must choose again.
+            (_, Some(None)) => return Action::SelectNode { claim: key, node: None }.apply(cluster, tick.now),
             (Some(class), Some(node)) => self.provision(claim, class, node),
             (Some(class), None) if !class.waits_for_consumer => {
                 let zones = zones.entry(class.name).or_insert_with(|| one_node_per_zone(cluster, class));
@@ -127,13 +128,4 @@ fn one_node_per_zone(cluster: &Cluster, class: &StorageClass) -> Vec<Sym> {
     nodes.sort();
     nodes.dedup_by_key(|(zone, ..)| *zone);
     nodes.into_iter().map(|(.., name)| name).collect()
-}
-
-/// Its node is gone, so the scheduler must choose again.
-fn unselect(cluster: &mut Cluster, key: Key) {
-    cluster.update_storage(Some(key), |storage| {
-        if let Some(claim) = storage.claims.get_mut(&key) {
-            claim.selected_node = None;
-        }
-    });
 }

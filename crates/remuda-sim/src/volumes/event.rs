@@ -1,49 +1,28 @@
 //! What becomes of a volume on a node.
 
-use std::fmt;
-
+use derive_more::Display;
 use remuda_model::{Key, Sym};
+use strum::IntoStaticStr;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Display, IntoStaticStr)]
 pub enum VolumeEvent {
+    #[display("Multi-Attach error: the volume of {claim} is still attached to {held_by}")]
     MultiAttach { claim: Key, held_by: Sym },
+    #[display("the volume of {claim} is attached")]
+    #[strum(serialize = "VolumeAttached")]
     Attached { claim: Key },
+    #[display("the volume of {claim} is detached{how}")]
+    #[strum(serialize = "VolumeDetached")]
     Detached { claim: Key, how: Release },
 }
 
 /// Why a volume could be taken from a node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
 pub enum Release {
+    #[display("")]
     Unmounted,
+    #[display(" by force, since the node is out of service")]
     OutOfService,
+    #[display(" by force, since the node did not let go of it within 6m")]
     TimedOut,
-}
-
-impl VolumeEvent {
-    pub(crate) fn reason(self) -> &'static str {
-        match self {
-            VolumeEvent::MultiAttach { .. } => "MultiAttach",
-            VolumeEvent::Attached { .. } => "VolumeAttached",
-            VolumeEvent::Detached { .. } => "VolumeDetached",
-        }
-    }
-}
-
-impl fmt::Display for VolumeEvent {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            VolumeEvent::MultiAttach { claim, held_by } => {
-                write!(f, "Multi-Attach error: the volume of {claim} is still attached to {held_by}")
-            }
-            VolumeEvent::Attached { claim } => write!(f, "the volume of {claim} is attached"),
-            VolumeEvent::Detached { claim, how } => {
-                let how = match how {
-                    Release::Unmounted => "",
-                    Release::OutOfService => " by force, since the node is out of service",
-                    Release::TimedOut => " by force, since the node did not let go of it within 6m",
-                };
-                write!(f, "the volume of {claim} is detached{how}")
-            }
-        }
-    }
 }

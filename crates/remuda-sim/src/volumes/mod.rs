@@ -13,8 +13,8 @@ use smallvec::SmallVec;
 use self::attach::{Attachment, Slot, State};
 use self::binding::{Binder, Zones};
 pub(crate) use self::event::VolumeEvent;
-use crate::Tick;
 use crate::machines::Machines;
+use crate::{KubeletReport, Tick};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Volumes {
@@ -28,9 +28,10 @@ pub(crate) struct Volumes {
     has_begun: bool,
     /// How many of the coming notices that any storage may have changed are its own, and so call for no survey.
     own_notices: usize,
-    woken: Vec<PodId>,
-    /// Each with its node, and a pod that wants the volume there.
-    events: Vec<(Sym, Option<PodId>, VolumeEvent)>,
+    /// The pods for which something has changed.
+    pub woken: Vec<PodId>,
+    /// Each names a pod that wants the volume on that node, if any does.
+    pub reports: Vec<KubeletReport>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -79,7 +80,7 @@ impl Volumes {
                 Change::Storage(None) if self.own_notices > 0 => self.own_notices -= 1,
                 Change::Storage(None) => must_survey = true,
                 Change::Node(change) if may_free_volumes(&change.what) => {
-                    claims.extend(self.binder.selected());
+                    claims.extend(self.binder.selected.iter().copied());
                     self.review_node(tick, machines, change.name);
                 }
                 _ => {}
@@ -91,7 +92,7 @@ impl Volumes {
         }
         let mut zones = None;
         for claim in claims {
-            self.binder.review(tick.cluster, claim, zones.get_or_insert_with(Zones::default));
+            self.binder.review(tick, claim, zones.get_or_insert_with(Zones::default));
             self.remove_if_released(tick.cluster, claim);
             if let Some(pods) = self.awaiting_claims.get(&claim) {
                 self.woken.extend(pods);
@@ -136,15 +137,6 @@ impl Volumes {
     /// The other node that has a volume of this pod's.
     pub(crate) fn holder(&self, pod: PodId) -> Option<Sym> {
         slots(self.wants.get(pod)?).find_map(|slot| self.rival(slot)).map(|rival| rival.node)
-    }
-
-    /// The pods for which something has changed.
-    pub(crate) fn take_woken(&mut self) -> Vec<PodId> {
-        std::mem::take(&mut self.woken)
-    }
-
-    pub(crate) fn take_events(&mut self) -> Vec<(Sym, Option<PodId>, VolumeEvent)> {
-        std::mem::take(&mut self.events)
     }
 
     fn add_wants(&mut self, storage: &Storage, id: PodId, pod: &Pod, now: Time) -> Vec<Slot> {

@@ -122,7 +122,7 @@ impl World {
     }
 
     fn has_unfinished_drain(&self) -> bool {
-        self.control.drains.iter().any(|drain| drain.state() == DrainState::Running)
+        self.control.drains.iter().any(|drain| drain.state == DrainState::Running)
             || self.cluster.pools().any(|pool| pool.running_roll().is_some())
             || self.controllers_drains().next().is_some()
     }

@@ -17,10 +17,10 @@ impl World {
     /// Those that a step began, in their order, and then those of condition rules and pools that have not finished.
     pub fn drains(&self) -> impl Iterator<Item = DrainStatus> {
         let of_steps = self.control.drains.iter().map(|drain| DrainStatus {
-            node: drain.node_name(),
-            state: drain.state(),
-            started: drain.started(),
-            ended: drain.ended(),
+            node: drain.name,
+            state: drain.state,
+            started: drain.started,
+            ended: drain.ended,
             blockers: drain.diagnose(&self.cluster),
         });
         of_steps.chain(self.controllers_drains().map(|(node, id, started)| {
@@ -42,7 +42,7 @@ impl World {
             let by_pool = pool
                 .and_then(|pool| pool.status.removals.get(&node.machine()))
                 .filter(|removal| removal.stage == RemovalStage::Draining && removal.reason != RemovalReason::Unneeded);
-            let is_users = self.control.drains.iter().any(|drain| (drain.node(), drain.started()) == (id, *started));
+            let is_users = self.control.drains.iter().any(|drain| (drain.node, drain.started) == (id, *started));
             let has_pods = self.cluster.tenants(id).any(|(_, pod)| drain::takes(&self.cluster, pod));
             let started = if is_users { by_pool?.since } else { *started };
             (has_pods && !is_rolled).then_some((*name, id, started))

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use derive_more::Display;
 use remuda_model::{Cluster, Node, NodeId, PodId, PodKey, Sym, Time, WorkloadKey, count_of};
 
 use super::scale_up;
@@ -28,18 +29,22 @@ pub struct NodeExplanation {
     pub usd_per_hour: Option<f64>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Display)]
 pub enum Keep {
+    #[display("it is in no pool")]
     NoPool,
+    #[display("pool {_0} is fixed in size")]
     PoolFixed(Sym),
-    PoolAtMinimum {
-        pool: Sym,
-        min: u32,
-    },
+    #[display("pool {pool} is at its minimum of {min}")]
+    PoolAtMinimum { pool: Sym, min: u32 },
+    #[display("the settings turn scale-down off")]
     ScaleDownOff,
+    #[display("{_0}")]
     Protected(Protection),
+    #[display("{_0}")]
     Busy(Utilization),
     /// This pending pod would need it once it was empty.
+    #[display("{}", Need::Awaited(_0.clone()))]
     Awaited(PodKey),
 }
 
@@ -73,22 +78,17 @@ pub fn explain_node(cluster: &Cluster, settings: &Settings, id: NodeId, now: Tim
     let explain = |(pod_id, pod)| {
         let moved = moves.iter().find(|(moved, _)| *moved == pod_id).map(|(_, to)| *to);
         let (is_taken, is_stranded) = (drain::takes(cluster, pod), moved == Some(None));
+        let top = cluster.workload(cluster.top_owner(pod.owner));
+        let hold = judge.hold(pod, Some(&mut Allowances::default()));
+        let destination = moved.flatten().filter(|_| !Loss::BarePod.befalls(cluster, pod));
         PodExplanation {
             pod: pod.key(),
-            workload: cluster
-                .workload(cluster.top_owner(pod.owner))
-                .map(|top| top.key)
-                .filter(|key| !key.is_lone_pod()),
+            workload: top.map(|top| top.key).filter(|key| !key.is_lone_pod()),
             stays: !must_leave(cluster, pod),
             blocks_drain: Blocker::of(cluster, pod_id).filter(|_| is_taken),
             loss: [Loss::BarePod, Loss::EmptyDirData].into_iter().find(|loss| is_taken && loss.befalls(cluster, pod)),
-            blocks_scale_down: judge
-                .hold(pod, Some(&mut Allowances::default()))
-                .or(is_stranded.then_some(Hold::NoRoom)),
-            moves_to: moved
-                .flatten()
-                .filter(|_| !Loss::BarePod.befalls(cluster, pod))
-                .and_then(|to| Some(cluster.node(to)?.name)),
+            blocks_scale_down: hold.or(is_stranded.then_some(Hold::NoRoom)),
+            moves_to: destination.and_then(|to| Some(cluster.node(to)?.name)),
             is_stranded,
         }
     };
@@ -138,10 +138,6 @@ impl NodeExplanation {
     pub fn can_scale_down(&self) -> bool {
         self.keeps.is_empty() && self.pods.iter().all(|pod| pod.blocks_scale_down.is_none())
     }
-
-    pub(crate) fn usd_per_month(&self) -> Option<f64> {
-        self.usd_per_hour.map(|price| price * HOURS_A_MONTH)
-    }
 }
 
 impl fmt::Display for NodeExplanation {
@@ -160,30 +156,9 @@ impl fmt::Display for NodeExplanation {
             (None, held) => write!(f, " Scale-down keeps it, because of {}.", count_of(held, "pod"))?,
             (Some(keep), _) => write!(f, " Scale-down keeps it: {keep}.")?,
         }
-        match self.usd_per_hour.zip(self.usd_per_month()) {
+        match self.usd_per_hour.map(|hour| (hour, hour * HOURS_A_MONTH)) {
             Some((hour, month)) => write!(f, " Removing it would save ${hour:.3} an hour, or ${month:.0} a month."),
             None => Ok(()),
-        }
-    }
-}
-
-impl fmt::Display for Keep {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Keep::NoPool => write!(f, "it is in no pool"),
-            Keep::PoolFixed(pool) => write!(f, "pool {pool} is fixed in size"),
-            Keep::PoolAtMinimum { pool, min } => write!(f, "pool {pool} is at its minimum of {min}"),
-            Keep::ScaleDownOff => write!(f, "the settings turn scale-down off"),
-            Keep::Protected(protection) => protection.fmt(f),
-            Keep::Awaited(pod) => Need::Awaited(pod.clone()).fmt(f),
-            Keep::Busy(Utilization { resource, share, threshold }) => {
-                write!(
-                    f,
-                    "{:.0}% of its {resource} is requested, and the threshold is {:.0}%",
-                    share * 100.0,
-                    threshold * 100.0
-                )
-            }
         }
     }
 }

@@ -12,7 +12,7 @@ use self::scale_up::ScaleUp;
 use super::PoolReport;
 use super::machine_counts::outage;
 use super::node_index::{Health, NodeIndex};
-use crate::{Report, Turn};
+use crate::Turn;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ClusterAutoscaler {
@@ -97,7 +97,7 @@ impl ClusterAutoscaler {
         let outage = outage(turn.cluster(), node_index, &turn.settings.autoscaler);
         if std::mem::replace(&mut self.is_halted, outage.is_some()) != outage.is_some() {
             let halted = |Health { unready, nodes }| PoolReport::Halted { unready, nodes };
-            turn.report(Report::Pool(outage.map_or(PoolReport::Resumed, halted)));
+            turn.report(outage.map_or(PoolReport::Resumed, halted));
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::fmt;
 
+use derive_more::Display;
 use remuda_model::{Cause, Cluster, NodeId, Pod, PodId, PodKey, RemovalReason, RemovalStage, Status};
 
 use super::daemons::Daemons;
@@ -19,19 +19,13 @@ pub(crate) struct Rescheduling<'a> {
 }
 
 /// Why a node cannot be spared. `Display` is a clause.
+#[derive(Display)]
 pub(crate) enum Need {
+    #[display("{_0} fits on no other node")]
     Stranded(PodKey),
     /// A pending pod would take the node as soon as it was empty, so its pods would be evicted for nothing.
+    #[display("{_0} is Pending, and would need it once it was empty")]
     Awaited(PodKey),
-}
-
-impl fmt::Display for Need {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Need::Stranded(pod) => write!(f, "{pod} fits on no other node"),
-            Need::Awaited(pod) => write!(f, "{pod} is Pending, and would need it once it was empty"),
-        }
-    }
 }
 
 /// A copy without the nodes that are on their way out, bar `spared`. Also gives the pods that those still hold,

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use remuda_model::{Cluster, Node, NodeId, NodeTemplate, PodId, Resources, Shape, Sym, Taint, Time, names};
+use remuda_model::{Cluster, Node, NodeId, NodeTemplate, PodId, Resources, Shape, Sym, Taint, names};
 
 use super::daemons::Daemons;
 use crate::Action;
 use crate::capacity::AutoscalerSettings;
+use crate::capacity::removal::blockers::Judge;
 use crate::schedule::{Fit, Placer};
 
 /// Pending pods that are alike. The next to be placed is the last.
@@ -38,21 +39,21 @@ pub(crate) fn by_size(runs: &[Run], node: &Resources) -> Vec<usize> {
 #[derive(Clone)]
 pub(crate) struct Trial<'a> {
     pub(crate) cluster: Cluster,
-    settings: &'a AutoscalerSettings,
+    /// Of the cluster as it really is.
+    pub(crate) judge: Judge<'a>,
     daemons: Daemons,
     nodes_made: usize,
-    now: Time,
 }
 
 impl<'a> Trial<'a> {
-    pub(crate) fn new(cluster: Cluster, settings: &'a AutoscalerSettings, now: Time) -> Trial<'a> {
-        Trial { daemons: Daemons::of(&cluster), cluster, settings, nodes_made: 0, now }
+    pub(crate) fn new(cluster: Cluster, judge: Judge<'a>) -> Trial<'a> {
+        Trial { daemons: Daemons::of(&cluster), cluster, judge, nodes_made: 0 }
     }
 
     /// A started node, with its DaemonSet pods. Its name is one that no real node can have.
     pub(crate) fn add_node(&mut self, template: &NodeTemplate) -> NodeId {
         self.nodes_made += 1;
-        let node = template.make(Sym::from(format!("new node {}", self.nodes_made)), self.now);
+        let node = template.make(Sym::from(format!("new node {}", self.nodes_made)), self.judge.now);
         let id = self.cluster.add_made_node(template, node);
         self.start(id);
         id
@@ -82,15 +83,15 @@ impl<'a> Trial<'a> {
 
     /// Shows a node that has joined as it will be once it has started.
     pub(crate) fn start(&mut self, id: NodeId) {
-        let settings = self.settings;
+        let settings = self.judge.settings;
         self.cluster.update_node(id, |node| node.taints.retain(|(taint, _)| !settings.is_passing_taint(taint.key)));
-        self.daemons.start_on(&mut self.cluster, id, self.now);
+        self.daemons.start_on(&mut self.cluster, id, self.judge.now);
     }
 
     /// Places what the scheduler could on the nodes that are there. Returns whether it placed any.
     pub(crate) fn schedule(&mut self, run: &mut Run) -> bool {
         let (before, mut placer) = (run.pods.len(), Placer::new(0));
-        while run.pods.pop_if(|pod| placer.place(&mut self.cluster, *pod, self.now).is_some()).is_some() {}
+        while run.pods.pop_if(|pod| placer.place(&mut self.cluster, *pod, self.judge.now).is_some()).is_some() {}
         self.cluster.take_changes();
         run.pods.len() < before
     }
@@ -103,7 +104,7 @@ impl<'a> Trial<'a> {
             else {
                 break;
             };
-            Action::Bind { pod, node: nodes[first + found] }.apply(&mut self.cluster, self.now);
+            Action::Bind { pod, node: nodes[first + found] }.apply(&mut self.cluster, self.judge.now);
             if let Some(fit) = &mut fit {
                 fit.count_bound(&self.cluster, pod);
             }
@@ -128,7 +129,7 @@ impl<'a> Trial<'a> {
 
     /// Adds a node and fills it from the run, unless it would take none of it.
     pub(crate) fn open(&mut self, run: &mut Run, template: &NodeTemplate, opened: &mut Vec<NodeId>) -> bool {
-        if !might_suit(&run.shape, &template.node, self.settings) {
+        if !might_suit(&run.shape, &template.node, self.judge.settings) {
             return false;
         }
         let node = self.add_node(template);

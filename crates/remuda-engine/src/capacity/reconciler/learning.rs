@@ -58,7 +58,7 @@ impl Reconcile<'_> {
             return Learned { basis, ..Learned::default() };
         };
         let is_young = |node: &Node| self.now < node.created + self.settings.max_provision_time;
-        if !self.members().any(is_young) {
+        if !self.members().any(|(_, node)| is_young(node)) {
             self.drop_unseen_resources(&mut registration);
         }
         Learned { basis, after_token: 0, registration: Some(Arc::new(registration)), node: Some(node) }
@@ -137,13 +137,9 @@ impl Reconcile<'_> {
     }
 
     fn drop_unseen_resources(&self, registration: &mut Registration) {
-        let is_seen = |(name, _): &(Sym, i64)| self.members().any(|node| node.allocatable.get(name) > 0);
+        let is_seen = |(name, _): &(Sym, i64)| self.members().any(|(_, node)| node.allocatable.get(name) > 0);
         registration.capacity.other.retain(is_seen);
         registration.allocatable.other.retain(is_seen);
-    }
-
-    fn members(&self) -> impl Iterator<Item = &Node> {
-        self.node_index.pool_nodes(self.update.pool.name).members.into_iter().filter_map(|id| self.cluster.node(id))
     }
 
     fn store(&mut self, registration: Registration, node: Sym) {

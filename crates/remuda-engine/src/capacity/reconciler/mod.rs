@@ -16,6 +16,7 @@ use crate::capacity::machine_counts::MachineCounts;
 use crate::capacity::node_index::NodeIndex;
 use crate::capacity::pool_update::PoolUpdate;
 use crate::capacity::removal::blockers::Judge;
+use crate::capacity::removal::stages::Member;
 use crate::capacity::{AutoscalerSettings, PoolAction, PoolReport, Protection};
 use crate::drain::{Drain, DrainState};
 use crate::{Action, Turn};
@@ -108,7 +109,7 @@ impl PoolReconciler {
                 RemovalReason::Roll => Drain::start(turn, node, Default::default()),
                 _ => Drain::start_careful(turn, node),
             };
-            self.drains.insert(drain.node_name(), drain);
+            self.drains.insert(drain.name, drain);
         }
     }
 
@@ -126,7 +127,7 @@ impl PoolReconciler {
         }
         for (name, mut drain) in std::mem::take(&mut self.drains) {
             drain.step(turn);
-            if budgets_changed && drain.state() == DrainState::Failed {
+            if budgets_changed && drain.state == DrainState::Failed {
                 self.is_stale = true;
             } else {
                 self.drains.insert(name, drain);
@@ -162,6 +163,11 @@ impl<'a> Reconcile<'a> {
 
     pub(crate) fn judge(&self) -> Judge<'a> {
         Judge { cluster: self.cluster, settings: self.settings, now: self.now }
+    }
+
+    fn members(&self) -> impl Iterator<Item = Member<'a>> + use<'a> {
+        let (cluster, nodes) = (self.cluster, self.node_index.pool_nodes(self.update.pool.name));
+        nodes.members.into_iter().filter_map(move |id| Some((id, cluster.node(id)?)))
     }
 
     pub(crate) fn wait_for(&mut self, node: Sym, protection: Protection) {

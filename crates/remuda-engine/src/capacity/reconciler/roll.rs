@@ -44,9 +44,7 @@ impl Reconcile<'_> {
     }
 
     fn old_nodes(&self, roll: Roll) -> imbl::Vector<NodeId> {
-        let members = self.node_index.pool_nodes(self.update.pool.name).members.into_iter();
-        let mut old: Vec<(NodeId, &Node)> = members.filter_map(|id| Some((id, self.cluster.node(id)?))).collect();
-        old.retain(|(_, node)| is_old(self.cluster, node, roll));
+        let mut old: Vec<_> = self.members().filter(|(_, node)| is_old(self.cluster, node, roll)).collect();
         old.sort_by_key(|(_, node)| (node.is_ready(), node.name));
         old.into_iter().map(|(id, _)| id).collect()
     }
@@ -73,10 +71,8 @@ impl Reconcile<'_> {
         let Some(roll) = self.update.pool.running_roll() else { return 0 };
         let notable =
             self.node_index.pool_nodes(self.update.pool.name).notable.into_iter().filter(|id| self.is_staying(*id));
-        notable
-            .filter_map(|id| self.cluster.node(id))
-            .filter(|node| !node.is_ready() && is_old(self.cluster, node, roll))
-            .count() as u32
+        let nodes = notable.filter_map(|id| self.cluster.node(id));
+        nodes.filter(|node| !node.is_ready() && is_old(self.cluster, node, roll)).count() as u32
     }
 
     pub(crate) fn finish_roll(&mut self) {

@@ -54,14 +54,8 @@ impl Reconcile<'_> {
         pool.status.target = to;
         let pool = pool.name;
         if to > from {
-            self.update.report(PoolReport::ScaleUp {
-                pool,
-                from,
-                to,
-                pods: Vec::new(),
-                losers: Vec::new(),
-                note: None,
-            });
+            let (pods, losers) = (Vec::new(), Vec::new());
+            self.update.report(PoolReport::ScaleUp { pool, from, to, pods, losers, note: None });
         } else if to < from {
             self.update.report(PoolReport::ScaleDown { pool, from, to, nodes: Vec::new() });
         }
@@ -86,9 +80,8 @@ impl Reconcile<'_> {
             self.update.retire(machine, None, RemovalReason::Unregistered, self.now);
             excess -= 1;
         }
-        let members = self.node_index.pool_nodes(self.update.pool.name).members.into_iter();
-        let mut nodes: Vec<_> = members.filter_map(|id| Some((id, self.cluster.node(id)?))).collect();
-        nodes.retain(|(_, node)| !status.removals.contains_key(&node.machine()));
+        let mut nodes: Vec<_> =
+            self.members().filter(|(_, node)| !status.removals.contains_key(&node.machine())).collect();
         let judge = self.judge();
         nodes.sort_by_cached_key(|(id, node)| {
             let cost = (judge.exemption(*id).is_some(), judge.loss_at_stake(*id).is_some());

@@ -1,11 +1,10 @@
 //! What keeps a node from being scaled down: how full it is, and what its pods are.
 
-use std::fmt;
-
+use derive_more::Display;
 use remuda_model::{Budget, Cluster, Key, Node, NodeId, Pod, PodId, Rules, Sym, Time, names};
 use rustc_hash::FxHashMap;
 
-use super::evictions;
+use super::evictions::{self, LEAST_RESPITE};
 use crate::admission::budget;
 use crate::capacity::AutoscalerSettings;
 use crate::drain::loss::{SAFE_TO_EVICT, SAFE_VOLUMES, data_on_node};
@@ -13,28 +12,41 @@ use crate::drain::loss::{SAFE_TO_EVICT, SAFE_VOLUMES, data_on_node};
 const EVICT_DAEMON: &str = "cluster-autoscaler.kubernetes.io/enable-ds-eviction";
 
 /// Why one pod keeps its node. `Display` reads on from the pod's name.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Display)]
 pub enum Hold {
+    #[display("has a controller that is gone")]
     ControllerMissing,
+    #[display("is one of fewer than {_0} replicas")]
     TooFewReplicas(u32),
+    #[display("has no controller to replace it")]
     NoController,
     /// With the controller's kind.
+    #[display("is owned by a {_0}, which the autoscaler does not trust to replace it")]
     CustomController(Sym),
     /// With the moment at which it is old enough to go.
+    #[display("is in kube-system, has no budget, and is too young to move")]
     SystemPod(Time),
+    #[display("is annotated safe-to-evict: \"false\"")]
     NotSafeToEvict,
+    #[display("keeps data on the node, in volume {_0}")]
     LocalVolume(Sym),
+    #[display("is under budget {_0}, which allows no disruption")]
     Budget(Key),
+    #[display("is under several budgets, and the Eviction API accepts only one")]
     ManyBudgets,
     /// With the field of its spec.
+    #[display("uses {_0}, which Remuda does not model")]
     Unmodelled(&'static str),
+    #[display("fits on no other node")]
     NoRoom,
     /// Its workload lost a pod to a scale-down that was then abandoned.
+    #[display("is of a workload that an abandoned scale-down has evicted once already")]
     EvictedInVain,
 }
 
 /// The larger of a node's requested shares of CPU and memory; on a node with GPUs, the share of those.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Display)]
+#[display("{:.0}% of its {resource} is requested, and the threshold is {:.0}%", share * 100.0, threshold * 100.0)]
 pub struct Utilization {
     pub resource: &'static str,
     pub share: f64,
@@ -200,16 +212,8 @@ impl<'a> Judge<'a> {
 impl Hold {
     /// Whether a change elsewhere in the cluster could lift it.
     pub(crate) fn rests_on_others(&self) -> bool {
-        matches!(
-            self,
-            Hold::ControllerMissing
-                | Hold::Budget(_)
-                | Hold::ManyBudgets
-                | Hold::NoRoom
-                | Hold::EvictedInVain
-                | Hold::TooFewReplicas(_)
-                | Hold::SystemPod(_)
-        )
+        use Hold::*;
+        !matches!(self, NoController | CustomController(_) | NotSafeToEvict | LocalVolume(_) | Unmodelled(_))
     }
 
     /// Something to try.
@@ -226,33 +230,9 @@ impl Hold {
             Hold::Budget(budget) => format!("run more replicas, or loosen budget {budget}"),
             Hold::ManyBudgets => "narrow the budgets' selectors, so that each pod is under only one".into(),
             Hold::EvictedInVain => {
-                format!(
-                    "drain the node by hand, or wait {} and until any workload or budget changes",
-                    evictions::LEAST_RESPITE
-                )
+                format!("drain the node by hand, or wait {LEAST_RESPITE} and until any workload or budget changes")
             }
             Hold::NoRoom => "lower its requests, or loosen its placement rules".into(),
-        }
-    }
-}
-
-impl fmt::Display for Hold {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Hold::ControllerMissing => write!(f, "has a controller that is gone"),
-            Hold::TooFewReplicas(least) => write!(f, "is one of fewer than {least} replicas"),
-            Hold::NoController => write!(f, "has no controller to replace it"),
-            Hold::CustomController(kind) => {
-                write!(f, "is owned by a {kind}, which the autoscaler does not trust to replace it")
-            }
-            Hold::SystemPod(_) => write!(f, "is in kube-system, has no budget, and is too young to move"),
-            Hold::NotSafeToEvict => write!(f, "is annotated safe-to-evict: \"false\""),
-            Hold::LocalVolume(volume) => write!(f, "keeps data on the node, in volume {volume}"),
-            Hold::Budget(budget) => write!(f, "is under budget {budget}, which allows no disruption"),
-            Hold::ManyBudgets => write!(f, "is under several budgets, and the Eviction API accepts only one"),
-            Hold::Unmodelled(field) => write!(f, "uses {field}, which Remuda does not model"),
-            Hold::NoRoom => write!(f, "fits on no other node"),
-            Hold::EvictedInVain => write!(f, "is of a workload that an abandoned scale-down has evicted once already"),
         }
     }
 }

@@ -1,11 +1,10 @@
 //! The taints and annotations that the autoscaler reads and leaves on nodes, under Cluster Autoscaler's names.
 
 use remuda_model::{Effect, Node, NodeId, Span, Taint, Time, names};
+use strum::IntoStaticStr;
 
 use crate::Action;
 
-const TO_BE_DELETED: &str = "ToBeDeletedByClusterAutoscaler";
-const DELETION_CANDIDATE: &str = "DeletionCandidateOfClusterAutoscaler";
 /// Asks for a node to be replaced.
 pub(crate) const REPLACE: &str = "remuda.dev/replace";
 /// Tells a cordon of the autoscaler's from one that was there before, which must stay.
@@ -13,26 +12,25 @@ const OUR_CORDON: &str = "remuda.dev/scale-down-cordon";
 pub(crate) const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
 
 /// The value of each is the Unix time at which it was put on.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, IntoStaticStr)]
 pub(crate) enum Mark {
+    #[strum(serialize = "DeletionCandidateOfClusterAutoscaler")]
     Candidate,
+    #[strum(serialize = "ToBeDeletedByClusterAutoscaler")]
     ToBeDeleted,
 }
 
 impl Mark {
     pub(crate) fn taint(self, since: Time) -> Taint {
-        let (key, effect) = match self {
-            Mark::Candidate => (DELETION_CANDIDATE, Effect::PreferNoSchedule),
-            Mark::ToBeDeleted => (TO_BE_DELETED, Effect::NoSchedule),
+        let effect = match self {
+            Mark::Candidate => Effect::PreferNoSchedule,
+            Mark::ToBeDeleted => Effect::NoSchedule,
         };
-        Taint { key: key.into(), value: (since.0 / 1000).to_string().into(), effect }
+        Taint { value: (since.0 / 1000).to_string().into(), ..Taint::new(self.into(), effect) }
     }
 
     pub(crate) fn on(self, node: &Node) -> Option<Taint> {
-        let key = match self {
-            Mark::Candidate => DELETION_CANDIDATE,
-            Mark::ToBeDeleted => TO_BE_DELETED,
-        };
+        let key: &str = self.into();
         node.taints().find(|taint| taint.key == key).copied()
     }
 
@@ -42,11 +40,8 @@ impl Mark {
 
     /// `None` if it is there already.
     pub(crate) fn put_on(self, id: NodeId, node: &Node, since: Time) -> Option<Action> {
-        self.on(node).is_none().then(|| Action::EditTaints {
-            node: id,
-            add: vec![self.taint(since)],
-            remove: Vec::new(),
-        })
+        let edit = || Action::EditTaints { node: id, add: vec![self.taint(since)], remove: Vec::new() };
+        self.on(node).is_none().then(edit)
     }
 
     /// `None` if it is not there.

@@ -1,7 +1,6 @@
 //! What keeps a pool from removing a node, however much it wants to.
 
-use std::fmt;
-
+use derive_more::Display;
 use remuda_model::{NodeId, PodId, PodKey, Sym};
 
 use super::blockers::{Judge, must_leave};
@@ -10,14 +9,19 @@ use crate::drain::loss::{SAFE_TO_EVICT, volume_at_risk};
 use crate::drain::{Blocker, Loss};
 
 /// `Display` is a clause about the node.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Display)]
 pub enum Protection {
+    #[display("it is annotated {}", marks::SCALE_DOWN_DISABLED)]
     Annotated,
+    #[display("{_0} is annotated safe-to-evict: \"false\"")]
     NotSafeToEvict(PodKey),
     /// With the object's name.
+    #[display("{_0} cannot be read")]
     Unreadable(Sym),
+    #[display("the local volume {_0} would be lost with it")]
     LocalVolume(Sym),
     /// A pod, or its data, would be lost.
+    #[display("{_1}")]
     Loss(Loss, Blocker),
 }
 
@@ -51,10 +55,8 @@ impl Judge<'_> {
         // The disks of a machine that is only stopped are still there, though its pods are not.
         let is_off = cluster.node(id).is_some_and(|node| cluster.machine_is_off(node));
         let loses = |pod: &PodId| {
-            Some(Protection::Loss(
-                Loss::unasked(cluster, settings, *pod)?,
-                Blocker::of_careful(cluster, settings, *pod)?,
-            ))
+            let loss = Loss::unasked(cluster, settings, *pod)?;
+            Some(Protection::Loss(loss, Blocker::of_careful(cluster, settings, *pod)?))
         };
         let of_pod = cluster.pods_on(id).iter().filter(|_| !is_off).find_map(loses);
         of_pod.or_else(|| volume_at_risk(cluster, id).map(Protection::LocalVolume))
@@ -71,18 +73,6 @@ impl Protection {
                 format!("delete the volume, or annotate {node} {}=true", Loss::LocalVolume.annotation())
             }
             Protection::Loss(loss, _) => loss.advice(node),
-        }
-    }
-}
-
-impl fmt::Display for Protection {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Protection::Annotated => write!(f, "it is annotated {}", marks::SCALE_DOWN_DISABLED),
-            Protection::NotSafeToEvict(pod) => write!(f, "{pod} is annotated safe-to-evict: \"false\""),
-            Protection::Unreadable(object) => write!(f, "{object} cannot be read"),
-            Protection::LocalVolume(volume) => write!(f, "the local volume {volume} would be lost with it"),
-            Protection::Loss(_, blocker) => blocker.fmt(f),
         }
     }
 }

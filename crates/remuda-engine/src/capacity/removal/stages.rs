@@ -11,7 +11,6 @@ use super::{blockers, evictions};
 use crate::capacity::reconciler::Reconcile;
 use crate::capacity::{PoolAction, PoolReport, Protection};
 use crate::drain::{self, DrainReport, DrainState};
-use crate::{Action, Report};
 
 /// A pod that is still there this long after its grace period is cut off with its node.
 const LAST_GRACE: Span = Span::seconds(30);
@@ -137,9 +136,7 @@ impl Reconcile<'_> {
     fn report_lost_volumes(&mut self, node: &Node) {
         let volumes = self.cluster.storage().local_volumes(node);
         if !volumes.is_empty() && !self.is_gone(node) {
-            self.update
-                .then
-                .push(Action::Report(Report::Drain(DrainReport::LosesVolumes { node: node.name, volumes })));
+            self.update.report(DrainReport::LosesVolumes { node: node.name, volumes });
         }
     }
 
@@ -205,7 +202,7 @@ impl Reconcile<'_> {
     /// Whether every pod has gone, or had its time. Budgets may hold this up for ever.
     fn drain(&mut self, (id, node): Member, Removal { reason, since, .. }: Removal) -> bool {
         let cordon = Taint::new(names::UNSCHEDULABLE, Effect::NoSchedule);
-        let drain = self.reconciler.drains.get(&node.name).map(|drain| drain.state());
+        let drain = self.reconciler.drains.get(&node.name).map(|drain| drain.state);
         let mut pods = self.cluster.tenants(id).filter(|(_, pod)| drain::takes(self.cluster, pod) && pod.is_active());
         let is_held = pods.any(|(_, pod)| drain.is_none() || !came_back(self.cluster, pod, &cordon, since));
         self.update.then.extend(marks::cordon(id, node));
@@ -219,9 +216,8 @@ impl Reconcile<'_> {
     pub(crate) fn have_pods_stopped(&mut self, node: NodeId, since: Time, most_grace: Span) -> bool {
         let pods = self.cluster.tenants(node).filter(|(_, pod)| blockers::must_leave(self.cluster, pod));
         let awaited = pods.filter_map(|(_, pod)| {
-            pod.leaving
-                .as_ref()
-                .filter(|told| pod.created <= since || matches!(told.cause, Cause::ScaleDown | Cause::Drain))
+            let told = pod.leaving.as_ref()?;
+            (pod.created <= since || matches!(told.cause, Cause::ScaleDown | Cause::Drain)).then_some(told)
         });
         let ends = awaited.map(|told| told.since + told.grace.min(most_grace));
         ends.max().is_none_or(|end| self.has_come(end + LAST_GRACE))

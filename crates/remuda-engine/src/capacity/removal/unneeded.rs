@@ -7,12 +7,12 @@ use remuda_model::{Cause, Pod, PodId, Pool, Removal, RemovalStage, Status, Time,
 use super::marks::{self, Mark};
 use super::stages::{Member, Progress, came_back};
 use super::{blockers, evictions};
+use crate::Action;
 use crate::admission::{self, Request};
 use crate::capacity::PoolReport;
 use crate::capacity::packing::rescheduling::Rescheduling;
 use crate::capacity::reconciler::Reconcile;
 use crate::drain::DrainReport;
-use crate::{Action, Report};
 
 /// Why a scale-down is abandoned.
 pub(crate) struct Abandonment {
@@ -118,13 +118,8 @@ impl Reconcile<'_> {
                 Err(_) if !blockers::must_leave(cluster, pod) => {}
                 Err(refusal) if self.has_come(removal.since + patience) => return Err(refused(&refusal)),
                 Err(refusal) if self.reconciler.refused.insert(pod_id).is_none() => {
-                    let report = DrainReport::EvictionBlocked {
-                        node: node.name,
-                        pod: pod.key(),
-                        owner: pod.owner,
-                        budget: refusal.budget().unwrap_or_default(),
-                    };
-                    self.update.then.push(Action::Report(Report::Drain(report)));
+                    let (node, budget) = (node.name, refusal.budget().unwrap_or_default());
+                    self.update.report(DrainReport::EvictionBlocked { node, pod: pod.key(), owner: pod.owner, budget });
                 }
                 Err(_) => {}
             }

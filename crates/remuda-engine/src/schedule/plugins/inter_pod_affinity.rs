@@ -1,9 +1,9 @@
 //! InterPodAffinity.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::sync::Arc;
 
+use derive_more::Display;
 use remuda_model::{Cluster, Cohort, Fix, Labels, PodSpec, PodTerm, Shape, Sym, names};
 use smallvec::SmallVec;
 
@@ -12,10 +12,13 @@ use crate::schedule::filter::{FULL_SCORE, Filter, Flow, PASS, Reason, Site};
 use crate::schedule::news::News;
 
 /// Each with its topology key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display)]
 pub enum InterPodAffinity {
+    #[display("no pod that its affinity requires runs {}", place(_0))]
     NoCompanion(Sym),
+    #[display("a pod that its anti-affinity rules out runs {}", place(_0))]
     Avoids(Sym),
+    #[display("the anti-affinity of a pod {} rules it out", place(_0))]
     Repelled(Sym),
 }
 
@@ -63,18 +66,11 @@ impl Reason for InterPodAffinity {
     }
 }
 
-impl fmt::Display for InterPodAffinity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let near = |key: &Sym| match key.as_str() {
-            names::HOSTNAME => "on this node".to_owned(),
-            names::ZONE => "in this zone".to_owned(),
-            _ => format!("in this {key}"),
-        };
-        match self {
-            Self::NoCompanion(key) => write!(f, "no pod that its affinity requires runs {}", near(key)),
-            Self::Avoids(key) => write!(f, "a pod that its anti-affinity rules out runs {}", near(key)),
-            Self::Repelled(key) => write!(f, "the anti-affinity of a pod {} rules it out", near(key)),
-        }
+fn place(key: &Sym) -> String {
+    match key.as_str() {
+        names::HOSTNAME => "on this node".to_owned(),
+        names::ZONE => "in this zone".to_owned(),
+        _ => format!("in this {key}"),
     }
 }
 

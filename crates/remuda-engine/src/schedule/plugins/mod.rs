@@ -11,9 +11,9 @@ pub(super) mod unreadable;
 pub(super) mod volume_binding;
 pub(super) mod volume_limits;
 
-use std::fmt;
 use std::ops::{ControlFlow, Deref};
 
+use derive_more::{Display, From};
 use remuda_model::{Cluster, Node, PodSpec, Shape};
 
 use super::filter::{Filter, Flow, PASS, Reason};
@@ -25,16 +25,10 @@ macro_rules! filters {
         $(#[allow(unreachable_pub, reason = "few are named outside")] pub use self::$module::$filter;)*
 
         /// Why a pod does not fit a node.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, From)]
         pub enum Rejection {
             $($filter($filter),)*
         }
-
-        $(impl From<$filter> for Rejection {
-            fn from(reason: $filter) -> Rejection {
-                Rejection::$filter(reason)
-            }
-        })*
 
         impl Deref for Rejection {
             type Target = dyn Reason;
@@ -72,12 +66,6 @@ filters! {
     volume_binding::VolumeConflict,
     topology_spread::TopologySpread,
     inter_pod_affinity::InterPodAffinity,
-}
-
-impl fmt::Display for Rejection {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (**self).fmt(f)
-    }
 }
 
 /// A filter sends each reason to a closure as it finds it, so that one body serves for "does it fit" and for "why not".

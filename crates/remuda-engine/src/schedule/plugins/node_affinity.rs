@@ -1,23 +1,23 @@
 //! NodeAffinity, which covers `nodeSelector` too.
 
 use std::borrow::Cow;
-use std::fmt;
 
+use derive_more::Display;
 use remuda_model::{Cluster, Fix, Node, NodeTerm, Operator, Pod, PodSpec, Sym};
 
 use crate::schedule::filter::{FULL_SCORE, Filter, Flow, PASS, Reason, Site};
 use crate::schedule::partition::Partition;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display)]
 pub enum NodeAffinity {
     /// The `matchFields` of its node affinity contradict each other.
+    #[display("the pod's node affinity asks for two node names at once")]
     ConflictingNames,
-    /// Its node affinity names other nodes.
+    #[display("the pod's node affinity names another node")]
     NotNamed,
-    SelectorMismatch {
-        key: Sym,
-        wanted: Sym,
-    },
+    #[display("lacks the label {key}={wanted}, which the pod selects")]
+    SelectorMismatch { key: Sym, wanted: Sym },
+    #[display("does not match the pod's required node affinity")]
     AffinityMismatch,
 }
 
@@ -65,19 +65,6 @@ impl Reason for NodeAffinity {
             Self::SelectorMismatch { key, wanted } => label((key, wanted)).or(Some(Fix::DropSelector { key })),
             Self::AffinityMismatch => missing_label(pod, node).and_then(label).or(Some(Fix::DropNodeAffinity)),
             Self::ConflictingNames | Self::NotNamed => pod.pinned_to.is_none().then_some(Fix::DropNodeAffinity),
-        }
-    }
-}
-
-impl fmt::Display for NodeAffinity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::ConflictingNames => write!(f, "the pod's node affinity asks for two node names at once"),
-            Self::NotNamed => write!(f, "the pod's node affinity names another node"),
-            Self::SelectorMismatch { key, wanted } => {
-                write!(f, "lacks the label {key}={wanted}, which the pod selects")
-            }
-            Self::AffinityMismatch => write!(f, "does not match the pod's required node affinity"),
         }
     }
 }

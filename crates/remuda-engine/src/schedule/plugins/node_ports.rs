@@ -1,13 +1,14 @@
 //! NodePorts.
 
 use std::borrow::Cow;
-use std::fmt;
 
+use derive_more::Display;
 use remuda_model::{Fix, HostPort};
 
 use crate::schedule::filter::{Filter, Flow, PASS, Reason, Site};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display)]
+#[display("host port {}/{} is taken", _0.port, _0.protocol)]
 pub struct PortTaken(pub HostPort);
 
 impl Filter for PortTaken {}
@@ -27,12 +28,6 @@ impl Reason for PortTaken {
 
     fn cure(&self, site: &Site) -> Option<Fix> {
         (!site.pod.shape.spec.host_network).then_some(Fix::DropHostPort { port: self.0.port })
-    }
-}
-
-impl fmt::Display for PortTaken {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "host port {}/{} is taken", self.0.port, self.0.protocol)
     }
 }
 

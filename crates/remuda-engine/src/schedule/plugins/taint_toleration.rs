@@ -1,15 +1,17 @@
 //! NodeUnschedulable and TaintToleration.
 
 use std::borrow::Cow;
-use std::fmt;
 
+use derive_more::Display;
 use remuda_model::{Effect, Fix, Node, PodSpec, Taint, names};
 
 use crate::schedule::filter::{FULL_SCORE, Filter, Flow, PASS, Reason, Site};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display)]
 pub enum TaintToleration {
+    #[display("cordoned")]
     Cordoned,
+    #[display("untolerated taint {_0}")]
     Untolerated(Taint),
 }
 
@@ -43,15 +45,6 @@ impl Reason for TaintToleration {
             Self::Untolerated(taint) if taint.is_built_in() => None,
             Self::Untolerated(taint) if site.edits_node => Some(Fix::Untaint { node: site.node.name, taint }),
             Self::Untolerated(taint) => Some(Fix::Tolerate(taint)),
-        }
-    }
-}
-
-impl fmt::Display for TaintToleration {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Cordoned => write!(f, "cordoned"),
-            Self::Untolerated(taint) => write!(f, "untolerated taint {taint}"),
         }
     }
 }

@@ -1,9 +1,9 @@
 //! PodTopologySpread.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::sync::Arc;
 
+use derive_more::Display;
 use remuda_model::{Cluster, Fix, Pod, Rules, Selector, Shape, SpreadConstraint, Sym, names};
 use smallvec::SmallVec;
 
@@ -13,9 +13,11 @@ use crate::schedule::filter::{FULL_SCORE, Filter, Flow, PASS, Reason, Site};
 use crate::schedule::news::News;
 use crate::schedule::partition::Partition;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display)]
 pub enum TopologySpread {
+    #[display("lacks the label {_0}, over which the pod must spread")]
     MissingTopologyLabel(Sym),
+    #[display("the spread over {key} would have a skew of {skew}, and maxSkew is {max_skew}")]
     Skew { key: Sym, skew: i32, max_skew: i32 },
 }
 
@@ -64,17 +66,6 @@ impl Reason for TopologySpread {
 
     fn shortfall(&self) -> i64 {
         if let Self::Skew { skew, .. } = *self { skew.into() } else { 0 }
-    }
-}
-
-impl fmt::Display for TopologySpread {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::MissingTopologyLabel(key) => write!(f, "lacks the label {key}, over which the pod must spread"),
-            Self::Skew { key, skew, max_skew } => {
-                write!(f, "the spread over {key} would have a skew of {skew}, and maxSkew is {max_skew}")
-            }
-        }
     }
 }
 
@@ -267,7 +258,7 @@ fn histogram(cluster: &Cluster, spread: &Spread, at: usize) -> Vec<u32> {
     let exists =
         if spread.includes_all_it_covers(at) { counter.occupied() } else { included_domains(cluster, spread, at) };
     let mut histogram = Vec::new();
-    for (count, _) in counter.sums().iter().zip(exists).filter(|(_, exists)| *exists) {
+    for (count, _) in counter.sums.iter().zip(exists).filter(|(_, exists)| *exists) {
         histogram.resize(histogram.len().max(*count as usize + 1), 0);
         histogram[*count as usize] += 1;
     }
@@ -284,7 +275,7 @@ fn included_domains(cluster: &Cluster, spread: &Spread, at: usize) -> Vec<bool> 
         counter.with_marks(|marks, bound| partition.split(marks, bound));
     }
     let counter = &spread.counters[at];
-    let mut exists = vec![false; counter.sums().len()];
+    let mut exists = vec![false; counter.sums.len()];
     for (node, included) in partition.answers(|node| spread.includes(cluster, at, node)).into_iter().enumerate() {
         exists[counter.domain(node)] |= included;
     }
@@ -319,7 +310,7 @@ impl SoftSpread {
         let weight = |(constraint, counter): (&SpreadConstraint, &Counter)| {
             let (mut apart, mut shared) = (0, SmallVec::<[usize; 32]>::new());
             for (node, like) in kinds.clone() {
-                match is_soft_on_hosts(constraint) || counter.is_per_node() && counter.covers(node) {
+                match is_soft_on_hosts(constraint) || counter.per_node && counter.covers(node) {
                     true => apart += like,
                     false => shared.push(counter.domain(node)),
                 }

@@ -1,13 +1,14 @@
 //! Remuda's own filter: where it cannot read an object, it cannot tell whether the pod fits.
 
 use std::borrow::Cow;
-use std::fmt;
 
+use derive_more::Display;
 use remuda_model::Sym;
 
 use crate::schedule::filter::{Filter, Reason};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display)]
+#[display("{_0} cannot be read")]
 pub struct Unreadable(pub Sym);
 
 impl Filter for Unreadable {}
@@ -19,11 +20,5 @@ impl Reason for Unreadable {
 
     fn upstream_message(&self) -> Cow<'static, str> {
         "node(s) had an object that Remuda cannot read".into()
-    }
-}
-
-impl fmt::Display for Unreadable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} cannot be read", self.0)
     }
 }

@@ -1,8 +1,8 @@
 //! VolumeBinding and VolumeZone: where a pod's volumes are, or can be had.
 
 use std::borrow::Cow;
-use std::fmt;
 
+use derive_more::Display;
 use remuda_model::{Claim, Cluster, Key, Node, NodeSelector, PodId, Shape, Storage, Sym, Volume, names};
 
 use crate::Action;
@@ -11,14 +11,20 @@ use crate::schedule::news::News;
 use crate::schedule::partition::Partition;
 
 /// Each with its claim.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display)]
 pub enum VolumeConflict {
+    #[display("claim {_0} does not exist")]
     ClaimMissing(Sym),
+    #[display("claim {_0} is being deleted")]
     ClaimDeleting(Sym),
     /// The claim binds by itself, and has not.
+    #[display("claim {_0} has no volume yet")]
     ClaimUnbound(Sym),
+    #[display("cannot reach the volume of claim {_0}")]
     VolumeElsewhere(Sym),
+    #[display("no volume for claim {_0} can be had here")]
     NoVolume(Sym),
+    #[display("not in the zone of the volume of claim {_0}")]
     WrongVolumeZone(Sym),
 }
 
@@ -46,19 +52,6 @@ impl Reason for VolumeConflict {
             Self::VolumeElsewhere(_) => "node(s) didn't match PersistentVolume's node affinity".into(),
             Self::NoVolume(_) => "node(s) didn't find available persistent volumes to bind".into(),
             Self::WrongVolumeZone(_) => "node(s) had no available volume zone".into(),
-        }
-    }
-}
-
-impl fmt::Display for VolumeConflict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::ClaimMissing(claim) => write!(f, "claim {claim} does not exist"),
-            Self::ClaimDeleting(claim) => write!(f, "claim {claim} is being deleted"),
-            Self::ClaimUnbound(claim) => write!(f, "claim {claim} has no volume yet"),
-            Self::VolumeElsewhere(claim) => write!(f, "cannot reach the volume of claim {claim}"),
-            Self::NoVolume(claim) => write!(f, "no volume for claim {claim} can be had here"),
-            Self::WrongVolumeZone(claim) => write!(f, "not in the zone of the volume of claim {claim}"),
         }
     }
 }
@@ -100,14 +93,11 @@ impl VolumeBinding {
         }
         let mut binding = VolumeBinding::default();
         for claim in claims {
+            let name = claim.key.name;
             match claim.volume {
                 // A volume that was left out of an export holds its pod to nothing that we know of.
-                Some(volume) => {
-                    binding.bound.extend(storage.volume(volume).map(|found| (claim.key.name, found.clone())))
-                }
-                None => binding
-                    .waiting
-                    .push(Waiting::new(storage, claim).ok_or(VolumeConflict::ClaimUnbound(claim.key.name))?),
+                Some(volume) => binding.bound.extend(storage.volume(volume).map(|found| (name, found.clone()))),
+                None => binding.waiting.push(Waiting::new(storage, claim).ok_or(VolumeConflict::ClaimUnbound(name))?),
             }
         }
         binding.waiting.sort_by_key(|waiting| waiting.claim.bytes);

@@ -1,16 +1,18 @@
 //! VolumeRestrictions and NodeVolumeLimits: who else holds a pod's claims, and how many volumes a node can attach.
 
 use std::borrow::Cow;
-use std::fmt;
 
+use derive_more::Display;
 use remuda_model::{Cluster, Fix, Key, Node, NodeId, Pod, Shape, Storage, Sym};
 
 use crate::schedule::filter::{Filter, Flow, PASS, Reason, Site};
 use crate::schedule::news::News;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display)]
 pub enum VolumeLimit {
+    #[display("claim {_0} is ReadWriteOncePod, and another pod has it")]
     ClaimInUse(Sym),
+    #[display("can attach only {limit} volumes of {driver}")]
     TooManyVolumes { driver: Sym, limit: u32 },
 }
 
@@ -46,15 +48,6 @@ impl Reason for VolumeLimit {
         let holder =
             cluster.claim_users(Key { namespace: pod.shape.namespace, name }).find(|user| user.host.is_some())?;
         Some(Fix::DeletePod(cluster.pod(holder.pod)?.key()))
-    }
-}
-
-impl fmt::Display for VolumeLimit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::ClaimInUse(claim) => write!(f, "claim {claim} is ReadWriteOncePod, and another pod has it"),
-            Self::TooManyVolumes { driver, limit } => write!(f, "can attach only {limit} volumes of {driver}"),
-        }
     }
 }
 

@@ -38,10 +38,8 @@ fn adopt_replica_sets(visit: &mut Visit) {
     let orphans: Vec<WorkloadId> = sets.filter(|(_, set)| selector.matches(&set.labels)).map(|(id, _)| id).collect();
     for id in orphans {
         // Were it as young as its Deployment, on a paused clock, it would be taken to have the same template.
-        visit
-            .tick
-            .cluster
-            .update_workload(id, |set| (set.owner, set.created) = (Some(owner), set.created.min(now - Span(1))));
+        let adopt = |set: &mut Workload| (set.owner, set.created) = (Some(owner), set.created.min(now - Span(1)));
+        visit.tick.cluster.update_workload(id, adopt);
     }
 }
 

@@ -29,12 +29,8 @@ impl Batch {
             return None;
         }
         let admitted = admit(visit.cluster(), visit.workload.key.namespace, template);
-        visit.set_trouble(
-            admitted
-                .as_ref()
-                .err()
-                .map(|refusal| Trouble::Refused { pod: None, refusal: Refusal::Template(refusal.as_str().into()) }),
-        );
+        let refusal = admitted.as_ref().err().map(|why| Refusal::Template(why.as_str().into()));
+        visit.set_trouble(refusal.map(|refusal| Trouble::Refused { pod: None, refusal }));
         let shape = admitted.ok()?;
         visit.note_batch();
         Some(Batch { template: template.clone(), shape })

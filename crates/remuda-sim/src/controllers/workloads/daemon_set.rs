@@ -20,7 +20,7 @@ use super::visit::Visit;
 const LONGEST_BACK_OFF: Span = Span::minutes(15);
 
 /// Nodes are filed by what they need, so that one node's change costs one look.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct DaemonSet {
     pub(super) revisions: Revisions,
     /// With the tolerations that every daemon pod gets.
@@ -63,21 +63,12 @@ pub(super) fn desired(known: Option<&DaemonSet>, cluster: &Cluster, workload: &W
 impl DaemonSet {
     pub(super) fn meet(visit: &mut Visit) -> DaemonSet {
         super::adoption::on_creation(visit);
-        DaemonSet::unfiled(Revisions::new(visit, false))
+        DaemonSet::unfiled(visit)
     }
 
-    fn unfiled(revisions: Revisions) -> DaemonSet {
-        DaemonSet {
-            template: Arc::new(with_daemon_tolerations(&revisions.latest)),
-            revisions,
-            posts: None,
-            desired: 0,
-            vacant: OrdSet::new(),
-            outdated: OrdSet::new(),
-            unsettled: OrdSet::new(),
-            due: Deadlines::default(),
-            failures: CowMap::default(),
-        }
+    fn unfiled(visit: &Visit) -> DaemonSet {
+        let revisions = Revisions::new(visit, false);
+        DaemonSet { template: Arc::new(with_daemon_tolerations(&revisions.latest)), revisions, ..DaemonSet::default() }
     }
 
     pub(super) fn reconcile(&mut self, visit: &mut Visit, rolling: Option<Rolling>, errand: &Errand, nodes: &[Sym]) {
@@ -98,8 +89,7 @@ impl DaemonSet {
     fn survey(&mut self, visit: &Visit) -> Vec<Sym> {
         let same_template = self.revisions.latest.fingerprint == visit.workload.template.fingerprint;
         let failures = if same_template { self.failures.clone() } else { CowMap::default() };
-        self.revisions.follow(visit);
-        *self = DaemonSet { failures, posts: Some(CowMap::default()), ..DaemonSet::unfiled(self.revisions.clone()) };
+        *self = DaemonSet { failures, posts: Some(CowMap::default()), ..DaemonSet::unfiled(visit) };
         let cluster = visit.cluster();
         let staffed = cluster.pods_of(visit.id).filter_map(|(id, pod)| self.enrol(id, pod));
         let missing = staffed.filter(|node| cluster.node_id(*node).is_none());
@@ -188,10 +178,9 @@ impl DaemonSet {
         let before = posts.get(&node).cloned().unwrap_or_default();
         self.desired = self.desired + u32::from(post.wanted) - u32::from(before.wanted);
         if post != before {
-            if post == Post::default() {
-                posts.remove(&node)
-            } else {
-                posts.insert(node, post)
+            match post == Post::default() {
+                true => posts.remove(&node),
+                false => posts.insert(node, post),
             };
         }
     }

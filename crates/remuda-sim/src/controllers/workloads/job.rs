@@ -15,7 +15,7 @@ const GATHERING: Span = Span::seconds(1);
 const FIRST_BACK_OFF: Span = Span::seconds(10);
 const LONGEST_BACK_OFF: Span = Span::minutes(10);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Job {
     /// The pods whose end has yet to be counted. Kubernetes marks them with a finalizer.
     uncounted: OrdSet<PodId>,
@@ -44,9 +44,7 @@ impl Job {
         Job {
             uncounted: pods().filter(|(_, pod)| !has_ended(pod, rules)).map(|(id, _)| id).collect(),
             started: pods().map(|(_, pod)| pod.created).min(),
-            failures_in_a_row: 0,
-            last_failure: Time::default(),
-            last_count: None,
+            ..Job::default()
         }
     }
 

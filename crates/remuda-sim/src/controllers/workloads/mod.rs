@@ -129,7 +129,7 @@ impl Workloads {
 
     /// A Deployment's trouble includes that of its ReplicaSets.
     pub(crate) fn trouble(&self, id: WorkloadId) -> Option<Trouble> {
-        let below = self.deployments.get(id).and_then(Deployment::current);
+        let below = self.deployments.get(id).and_then(|deployment| deployment.current);
         below.into_iter().chain([id]).find_map(|id| self.common.troubles.get(&id)).cloned()
     }
 
@@ -141,7 +141,7 @@ impl Workloads {
 
     /// The workload is in a loop, so at least a second must pass between its replacements.
     pub(crate) fn slow_down(&mut self, id: WorkloadId) {
-        self.common.throttles.get_or_insert_with(id, Throttle::default).slow_down();
+        self.common.throttles.get_or_insert_with(id, Throttle::default).is_slow = true;
     }
 
     fn own_desired(&self, cluster: &Cluster, id: WorkloadId) -> u32 {

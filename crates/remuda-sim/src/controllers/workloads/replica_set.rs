@@ -1,6 +1,6 @@
 //! The ReplicaSet controller, which serves ReplicationControllers too.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Reverse;
 
 use remuda_model::{Cluster, Phase, Pod, PodId, Sym, Time, WorkloadId, stable_hash};
 use rustc_hash::FxHashMap;
@@ -10,13 +10,12 @@ use super::visit::Visit;
 
 pub(super) fn reconcile(visit: &mut Visit) {
     let (wanted, active) = (visit.workload.replicas, visit.cluster().tally(visit.id).active);
-    if wanted <= active {
-        visit.set_trouble(None);
+    if wanted > active {
+        return drop(add_pods(visit, wanted - active));
     }
-    match wanted.cmp(&active) {
-        Ordering::Greater => drop(add_pods(visit, wanted - active)),
-        Ordering::Less => shed_pods(visit, active - wanted),
-        Ordering::Equal => {}
+    visit.set_trouble(None);
+    if wanted < active {
+        shed_pods(visit, active - wanted);
     }
 }
 

@@ -15,7 +15,7 @@ const POD_NAME_LABEL: &str = "statefulset.kubernetes.io/pod-name";
 const POD_INDEX_LABEL: &str = "apps.kubernetes.io/pod-index";
 
 /// Ordinals are filed by what they need, so that one pod's change costs one look.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct StatefulSet {
     pub(super) revisions: Revisions,
     /// The template that every pod last had. Pods below the partition are made from it.
@@ -37,20 +37,7 @@ impl StatefulSet {
     pub(super) fn meet(visit: &mut Visit) -> StatefulSet {
         super::adoption::on_creation(visit);
         let revisions = Revisions::new(visit, true);
-        StatefulSet::unfiled(revisions.latest.clone(), revisions, 0..0)
-    }
-
-    fn unfiled(settled: Arc<Template>, revisions: Revisions, wanted: Range<u32>) -> StatefulSet {
-        StatefulSet {
-            revisions,
-            settled,
-            wanted,
-            vacant: OrdSet::new(),
-            unavailable: OrdSet::new(),
-            outdated: OrdSet::new(),
-            condemned: OrdSet::new(),
-            maturing: Deadlines::default(),
-        }
+        StatefulSet { settled: revisions.latest.clone(), revisions, ..StatefulSet::default() }
     }
 
     pub(super) fn reconcile(&mut self, visit: &mut Visit, rules: &StatefulRules, errand: &Errand) {
@@ -84,9 +71,9 @@ impl StatefulSet {
     }
 
     fn survey(&mut self, visit: &Visit, rules: &StatefulRules) {
-        self.revisions.follow(visit);
+        let (revisions, settled) = (Revisions::new(visit, true), self.settled.clone());
         let wanted = rules.first_ordinal..rules.first_ordinal.saturating_add(visit.workload.replicas);
-        *self = StatefulSet::unfiled(self.settled.clone(), self.revisions.clone(), wanted.clone());
+        *self = StatefulSet { revisions, settled, wanted: wanted.clone(), ..StatefulSet::default() };
         let present = visit.cluster().pods_of(visit.id).filter_map(|(_, pod)| ordinal_of(visit, &pod.name));
         let surplus = present.filter(|ordinal| !wanted.contains(ordinal));
         wanted.clone().chain(surplus).for_each(|ordinal| self.file(visit, ordinal));

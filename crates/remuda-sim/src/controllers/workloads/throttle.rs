@@ -14,18 +14,10 @@ pub(super) struct Throttle {
     /// When pods were last made, and whether that was while resting.
     last_batch: Option<(Time, bool)>,
     back_off: Option<BackOff>,
-    slow: bool,
+    pub is_slow: bool,
 }
 
 impl Throttle {
-    pub(super) fn slow_down(&mut self) {
-        self.slow = true;
-    }
-
-    pub(super) fn is_slow(&self) -> bool {
-        self.slow
-    }
-
     pub(super) fn note_batch(&mut self, tick: &Tick) {
         self.last_batch = Some((tick.now, tick.resting));
     }

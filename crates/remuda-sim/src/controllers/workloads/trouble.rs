@@ -1,65 +1,38 @@
 //! Why a workload's controller cannot give it what it asks for.
 
-use std::fmt;
 use std::sync::Arc;
 
+use derive_more::Display;
 use remuda_engine::admission::Refusal;
 use remuda_model::Span;
+use strum::IntoStaticStr;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Display, IntoStaticStr)]
 pub enum Trouble {
     /// The API server refuses its pods: all of them, or this one and those after it.
-    Refused {
-        pod: Option<Arc<str>>,
-        refusal: Refusal,
-    },
+    #[display("the API server refuses its pods: {refusal}")]
+    #[strum(serialize = "FailedCreate")]
+    Refused { pod: Option<Arc<str>>, refusal: Refusal },
     /// It asks for more pods than a simulation holds.
-    TooManyPods {
-        limit: u32,
-    },
+    #[display("its pods were not made, since Remuda simulates at most {limit} pods")]
+    #[strum(serialize = "FailedCreate")]
+    TooManyPods { limit: u32 },
+    #[display("its rollout made no progress for {_0} (ProgressDeadlineExceeded)")]
     ProgressDeadlineExceeded(Span),
-    BackoffLimitExceeded {
-        limit: u32,
-    },
+    #[display("the Job failed: more pods failed than its backoffLimit of {limit} allows")]
+    BackoffLimitExceeded { limit: u32 },
+    #[display("the Job failed: it ran past its activeDeadlineSeconds of {_0}")]
+    #[strum(serialize = "DeadlineExceeded")]
     ActiveDeadlineExceeded(Span),
+    #[display("the Job failed: its podFailurePolicy allows no disruption")]
     PodFailurePolicy,
 }
 
 impl Trouble {
     /// The reason that Kubernetes gives, and a message.
     pub fn as_condition(&self) -> (&'static str, String) {
-        let reason = match self {
-            Trouble::Refused { pod, refusal } => {
-                let subject = pod.as_ref().map_or("pods are".to_owned(), |name| format!("pods {name:?} is"));
-                return ("FailedCreate", format!("{subject} forbidden: {refusal}"));
-            }
-            Trouble::TooManyPods { .. } => "FailedCreate",
-            Trouble::ProgressDeadlineExceeded(_) => "ProgressDeadlineExceeded",
-            Trouble::BackoffLimitExceeded { .. } => "BackoffLimitExceeded",
-            Trouble::ActiveDeadlineExceeded(_) => "DeadlineExceeded",
-            Trouble::PodFailurePolicy => "PodFailurePolicy",
-        };
-        (reason, self.to_string())
-    }
-}
-
-impl fmt::Display for Trouble {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Trouble::Refused { refusal, .. } => write!(f, "the API server refuses its pods: {refusal}"),
-            Trouble::TooManyPods { limit } => {
-                write!(f, "its pods were not made, since Remuda simulates at most {limit} pods")
-            }
-            Trouble::ProgressDeadlineExceeded(deadline) => {
-                write!(f, "its rollout made no progress for {deadline} (ProgressDeadlineExceeded)")
-            }
-            Trouble::BackoffLimitExceeded { limit } => {
-                write!(f, "the Job failed: more pods failed than its backoffLimit of {limit} allows")
-            }
-            Trouble::ActiveDeadlineExceeded(deadline) => {
-                write!(f, "the Job failed: it ran past its activeDeadlineSeconds of {deadline}")
-            }
-            Trouble::PodFailurePolicy => f.write_str("the Job failed: its podFailurePolicy allows no disruption"),
-        }
+        let Trouble::Refused { pod, refusal } = self else { return (self.into(), self.to_string()) };
+        let subject = pod.as_ref().map_or("pods are".to_owned(), |name| format!("pods {name:?} is"));
+        (self.into(), format!("{subject} forbidden: {refusal}"))
     }
 }

@@ -53,7 +53,7 @@ impl Visit<'_, '_> {
     /// The earliest time at which it may make pods.
     pub(super) fn next_batch(&self) -> Time {
         let throttle = |id: WorkloadId| self.common.throttles.get(id).copied().unwrap_or_default();
-        let in_loop = throttle(self.id).is_slow() || throttle(self.cluster().top_owner(self.id)).is_slow();
+        let in_loop = throttle(self.id).is_slow || throttle(self.cluster().top_owner(self.id)).is_slow;
         throttle(self.id).next_batch(in_loop).unwrap_or(self.now())
     }
 

@@ -13,7 +13,7 @@ use crate::capacity::removal::blockers::Judge;
 
 impl ScaleDown {
     /// The removals to start now, by pool, and when the next node ripens.
-    pub(super) fn choose(&mut self, judge: Judge, node_index: &NodeIndex) -> (BTreeMap<Sym, PoolUpdate>, Option<Time>) {
+    pub(super) fn choose(&mut self, judge: Judge, node_index: &NodeIndex) -> (Vec<PoolUpdate>, Option<Time>) {
         let (mut ripe, mut ripens) = (Vec::new(), None::<Time>);
         for (id, verdict) in &self.unneeded {
             let Some(node) = judge.cluster.node(*id) else { continue };
@@ -53,13 +53,10 @@ impl ScaleDown {
                 }
             }
         }
-        let updates = chosen.into_iter().filter(|(_, (_, nodes))| !nodes.is_empty());
-        (
-            updates
-                .filter_map(|(name, (_, nodes))| Some((name, shrink(judge.cluster.pool(name)?, &nodes, judge.now))))
-                .collect(),
-            ripens,
-        )
+        let chosen = chosen.into_iter().filter(|(_, (_, nodes))| !nodes.is_empty());
+        let updates =
+            chosen.filter_map(|(name, (_, nodes))| Some(shrink(judge.cluster.pool(name)?, &nodes, judge.now)));
+        (updates.collect(), ripens)
     }
 }
 
@@ -94,11 +91,7 @@ fn shrink(pool: &Pool, nodes: &[&Node], now: Time) -> PoolUpdate {
     nodes.iter().for_each(|node| update.retire(node.machine(), Some(node.name), RemovalReason::Unneeded, now));
     let (from, to) = (pool.status.target, pool.status.target - nodes.len() as u32);
     (update.pool.status.target, update.pool.status.last_scale_down) = (to, Some(now));
-    update.report(PoolReport::ScaleDown {
-        pool: pool.name,
-        from,
-        to,
-        nodes: nodes.iter().map(|node| node.name).collect(),
-    });
+    let nodes = nodes.iter().map(|node| node.name).collect();
+    update.report(PoolReport::ScaleDown { pool: pool.name, from, to, nodes });
     update
 }

@@ -89,7 +89,7 @@ impl ScaleDown {
         self.find_shrinkable(judge, node_index, is_halted);
         let looked_at = self.review(judge, turn.resync);
         let (updates, ripens) = self.choose(judge, node_index);
-        updates.into_values().for_each(|update| update.commit(turn));
+        updates.into_iter().for_each(|update| update.commit(turn));
         let more_to_mark = self.mark(turn, looked_at);
         [ripens, respite_ends, self.rechecks.earliest(), more_to_mark.then_some(turn.now)].into_iter().flatten().min()
     }

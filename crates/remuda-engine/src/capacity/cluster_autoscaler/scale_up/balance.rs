@@ -68,7 +68,7 @@ fn telling_labels(labels: &Labels, settings: &AutoscalerSettings) -> Labels {
         POOL_LABELS.contains(&key.as_str())
             || key == names::HOSTNAME
             || NAMING_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
-            || settings.ignored_labels.contains(key)
+            || settings.ignored_labels.contains(&key)
     };
     labels.iter().filter(|(key, _)| !is_naming(*key)).collect()
 }

@@ -24,11 +24,9 @@ pub(super) fn choose(judge: Judge, offers: &[Offer], luck: u64) -> Choice {
     let priorities = judge.settings.priorities.as_ref().or(judge.cluster.pool_priorities());
     let mut contest = Contest { offers, left: (0..offers.len()).collect(), losers: Vec::new() };
     let mut note = None;
-    contest.keep_least("health", |offer| {
-        (
-            f64::from(u8::from(offer.is_risky)),
-            if offer.is_risky { "a zone that is down" } else { "a zone that is up" }.into(),
-        )
+    contest.keep_least("health", |offer| match offer.is_risky {
+        true => (1.0, "a zone that is down".into()),
+        false => (0.0, "a zone that is up".into()),
     });
     for mut expander in judge.settings.expanders.0.iter().copied() {
         let is_contested = contest.left.len() > 1;
@@ -39,7 +37,7 @@ pub(super) fn choose(judge: Judge, offers: &[Offer], luck: u64) -> Choice {
         if expander == Expander::Priority && priorities.is_none() && is_contested {
             note = Some("the priority expander has neither its ConfigMap nor expanderPriorities");
         }
-        contest.keep_least(expander.name(), |offer| measure(expander, offer, priorities, luck));
+        contest.keep_least(expander.into(), |offer| measure(expander, offer, priorities, luck));
     }
     contest.keep_least("a tie", |offer| measure(Expander::Random, offer, None, luck));
     Choice { winner: contest.left[0], losers: contest.losers, note }
@@ -64,10 +62,8 @@ impl Contest<'_> {
                 self.left.push(*index);
             } else {
                 let detail = if words == best { words.clone() } else { format!("{words}, against {best}") };
-                self.losers.push(Passed {
-                    pool: self.offers[*index].pool.name,
-                    why: WhyNot::Lost { expander, detail: detail.into() },
-                });
+                let why = WhyNot::Lost { expander, detail: detail.into() };
+                self.losers.push(Passed { pool: self.offers[*index].pool.name, why });
             }
         }
     }
@@ -79,10 +75,8 @@ fn measure(expander: Expander, offer: &Offer, priorities: Option<&PoolPriorities
     match expander {
         Expander::Price => {
             let price = offer.usd_per_hour().unwrap_or_default();
-            (
-                (price + BALLAST) / (worth(&offer.requested) + BALLAST),
-                format!("${price:.3} an hour for {}", count_of(pods, "pod")),
-            )
+            let ratio = (price + BALLAST) / (worth(&offer.requested) + BALLAST);
+            (ratio, format!("${price:.3} an hour for {}", count_of(pods, "pod")))
         }
         Expander::LeastWaste => {
             let unused = |of: fn(&Resources) -> i64| {

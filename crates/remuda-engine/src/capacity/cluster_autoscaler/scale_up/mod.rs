@@ -7,9 +7,7 @@ mod purchases;
 
 use std::collections::BTreeMap;
 
-use remuda_model::{
-    Cluster, IdMap, NodeId, Pod, PodId, PodKey, Pool, Resources, Rules, Span, Sym, Time, names, stable_hash,
-};
+use remuda_model::{Cluster, IdMap, NodeId, Pod, PodId, Pool, Resources, Rules, Span, Sym, Time, names, stable_hash};
 
 use self::offer::Offer;
 use crate::capacity::machine_counts::{MachineCounts, outage};
@@ -19,7 +17,7 @@ use crate::capacity::packing::trial::{Run, Trial, by_size, might_suit};
 use crate::capacity::pool_update::PoolUpdate;
 use crate::capacity::removal::blockers::Judge;
 use crate::capacity::{Passed, PoolReport, WhyNot};
-use crate::{Report, Turn};
+use crate::{Turn, sorted_keys};
 
 /// Pods come in bursts, so the first of one waits this long for the rest.
 const BURST: Span = Span::seconds(2);
@@ -63,9 +61,9 @@ impl ScaleUp {
                 || runs.iter().any(|run| self.is_worth_a_trial(judge, run, &prospects))
             {
                 let trial = with_what_is_coming(judge, &prospects, &mut runs);
-                updates = self.check_purchases(judge, node_index, &trial, &runs);
+                updates = self.check_purchases(node_index, &trial, &runs);
                 if updates.is_empty() {
-                    updates = self.buy(judge, node_index, &prospects, &trial, &runs);
+                    updates = self.buy(node_index, &prospects, &trial, &runs);
                 }
                 if updates.is_empty() {
                     reports.extend(self.answer(&prospects, &trial, runs));
@@ -73,7 +71,7 @@ impl ScaleUp {
             }
         }
         updates.into_iter().for_each(|update| update.commit(turn));
-        reports.into_iter().for_each(|report| turn.report(Report::Pool(report)));
+        reports.into_iter().for_each(|report| turn.report(report));
         wake
     }
 
@@ -85,15 +83,9 @@ impl ScaleUp {
     }
 
     /// What it finds is stored first. That change brings the next scan, which may buy from another pool.
-    fn check_purchases(
-        &mut self,
-        judge: Judge,
-        node_index: &NodeIndex,
-        trial: &Trial,
-        runs: &[Run],
-    ) -> Vec<PoolUpdate> {
+    fn check_purchases(&mut self, node_index: &NodeIndex, trial: &Trial, runs: &[Run]) -> Vec<PoolUpdate> {
         let updates: Vec<PoolUpdate> =
-            judge.cluster.pools().filter_map(|pool| purchases::check(judge, node_index, trial, runs, pool)).collect();
+            trial.judge.cluster.pools().filter_map(|pool| purchases::check(node_index, trial, runs, pool)).collect();
         // Their last answer may have been that the pool is only backing off.
         let is_given_up =
             |run: &&Run| updates.iter().any(|update| purchases::given_up(&update.pool, &run.shape).is_some());
@@ -103,19 +95,10 @@ impl ScaleUp {
         updates
     }
 
-    fn buy(
-        &self,
-        judge: Judge,
-        node_index: &NodeIndex,
-        prospects: &[Prospect],
-        trial: &Trial,
-        runs: &[Run],
-    ) -> Vec<PoolUpdate> {
-        let offer = |prospect: &Prospect<'_>| prospect.headroom.clone().ok().filter(|_| !runs.is_empty());
-        let offers: Vec<Offer> = prospects
-            .iter()
-            .filter_map(|prospect| Offer::of(prospect.pool, offer(prospect)?, trial, runs, node_index))
-            .collect();
+    fn buy(&self, node_index: &NodeIndex, prospects: &[Prospect], trial: &Trial, runs: &[Run]) -> Vec<PoolUpdate> {
+        let judge = trial.judge;
+        let offers: Vec<Offer> =
+            prospects.iter().filter_map(|prospect| Offer::of(prospect, trial, runs, node_index)).collect();
         if offers.is_empty() {
             return Vec::new();
         }
@@ -132,7 +115,7 @@ impl ScaleUp {
         let grown = || offers.iter().zip(&shares).filter(|(_, share)| **share > 0);
         choice.losers.retain(|loser| grown().all(|(offer, _)| offer.pool.name != loser.pool));
         choice.losers.sort_by_key(|loser| loser.pool);
-        let pods = keys(judge.cluster, &won.pods);
+        let pods = sorted_keys(judge.cluster, &won.pods);
         let grow = |(offer, share): (&Offer, &usize)| {
             let mut update = PoolUpdate::of(offer.pool);
             purchases::note(&mut update, offer, runs, judge.cluster);
@@ -140,14 +123,8 @@ impl ScaleUp {
             let (pool, from) = (offer.pool.name, offer.pool.status.target);
             let to = from + *share as u32;
             (update.pool.status.target, update.pool.status.last_scale_up) = (to, Some(judge.now));
-            update.report(PoolReport::ScaleUp {
-                pool,
-                from,
-                to,
-                pods: pods.clone(),
-                losers: choice.losers.clone(),
-                note: choice.note,
-            });
+            let (pods, losers) = (pods.clone(), choice.losers.clone());
+            update.report(PoolReport::ScaleUp { pool, from, to, pods, losers, note: choice.note });
             update
         };
         grown().map(grow).collect()
@@ -164,7 +141,7 @@ impl ScaleUp {
     fn dismiss(&mut self, judge: Judge, runs: Vec<Run>) -> Vec<PoolReport> {
         let why = WhyNot::Expendable(judge.settings.expendable_cutoff);
         let pools = || judge.cluster.pools().map(|pool| Passed { pool: pool.name, why: why.clone() }).collect();
-        let report = |run: Run| PoolReport::NoScaleUp { pods: keys(judge.cluster, &run.pods), pools: pools() };
+        let report = |run: Run| PoolReport::NoScaleUp { pods: sorted_keys(judge.cluster, &run.pods), pools: pools() };
         self.unanswered(runs).into_iter().map(report).collect()
     }
 
@@ -176,7 +153,7 @@ impl ScaleUp {
         let samples: Vec<PodId> = runs.iter().map(|run| run.pods[0]).collect();
         let by_pool: Vec<_> = prospects.iter().map(|prospect| reasons(prospect, trial, &samples)).collect();
         let report = |(index, run): (usize, &Run)| PoolReport::NoScaleUp {
-            pods: keys(&trial.cluster, &run.pods),
+            pods: sorted_keys(&trial.cluster, &run.pods),
             pools: by_pool.iter().filter_map(|reasons| reasons[index].clone()).collect(),
         };
         runs.iter().enumerate().map(report).collect()
@@ -185,7 +162,7 @@ impl ScaleUp {
 
 /// For each pool in turn, why it would not grow for a pending pod by itself, or `None` if it would.
 pub(crate) fn verdicts(judge: Judge, node_index: &NodeIndex, pod: PodId) -> Vec<(Sym, Option<WhyNot>)> {
-    let trial = Trial::new(without_leavers(judge, None).0, judge.settings, judge.now);
+    let trial = Trial::new(without_leavers(judge, None).0, judge);
     let expendable = judge.cluster.pod(pod).is_some_and(|pod| judge.is_expendable(pod));
     let verdict = |prospect: &Prospect| match expendable {
         true => Some(WhyNot::Expendable(judge.settings.expendable_cutoff)),
@@ -237,12 +214,6 @@ fn runs_of(cluster: &Cluster, pods: Vec<(PodId, &Pod)>) -> Vec<Run> {
     runs.into_values().collect()
 }
 
-fn keys(cluster: &Cluster, pods: &[PodId]) -> Vec<PodKey> {
-    let mut keys: Vec<PodKey> = pods.iter().filter_map(|pod| cluster.pod(*pod)).map(Pod::key).collect();
-    keys.sort();
-    keys
-}
-
 fn prospects<'a>(judge: Judge<'a>, node_index: &NodeIndex) -> Vec<Prospect<'a>> {
     let cluster = judge.cluster;
     let counted: Vec<_> =
@@ -268,7 +239,7 @@ fn prospects<'a>(judge: Judge<'a>, node_index: &NodeIndex) -> Vec<Prospect<'a>> 
 fn with_what_is_coming<'a>(judge: Judge<'a>, prospects: &[Prospect], runs: &mut Vec<Run>) -> Trial<'a> {
     let (mut cluster, _) = without_leavers(judge, None);
     runs.iter().for_each(|run| forget_evicted_siblings(&mut cluster, run.pods[0]));
-    let mut trial = Trial::new(cluster, judge.settings, judge.now);
+    let mut trial = Trial::new(cluster, judge);
     for run in runs.iter_mut() {
         trial.schedule(run);
     }
@@ -304,11 +275,8 @@ fn add_upcoming<'a>(judge: Judge, prospects: &[Prospect<'a>], trial: &mut Trial)
     for Prospect { pool, counts, .. } in prospects {
         let Some(size) = pool.templates.first().map(|template| &template.node.allocatable) else { continue };
         let mut add = |since: Time, node: NodeId| {
-            batches
-                .entry((since, pool.name))
-                .or_insert_with(|| Batch { pool, size, nodes: Vec::new() })
-                .nodes
-                .push(node);
+            let new = || Batch { pool, size, nodes: Vec::new() };
+            batches.entry((since, pool.name)).or_insert_with(new).nodes.push(node);
         };
         for (token, order) in &pool.status.orders {
             if let Some((node, _)) = counts.ordered.get(token).and_then(|ordered| ordered.node) {

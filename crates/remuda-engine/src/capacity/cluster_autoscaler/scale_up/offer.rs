@@ -2,6 +2,7 @@
 
 use remuda_model::{Learned, NodeTemplate, PodId, Pool, RETRY, RemovalReason, Resources, Shape, Slot};
 
+use super::Prospect;
 use super::purchases::given_up;
 use crate::capacity::WhyNot;
 use crate::capacity::machine_counts::{MachineCounts, ZoneCounts};
@@ -24,13 +25,8 @@ pub(super) struct Offer<'a> {
 
 impl<'a> Offer<'a> {
     /// `None` if no new node of the pool would take any pod.
-    pub(super) fn of(
-        pool: &'a Pool,
-        headroom: u32,
-        trial: &Trial,
-        runs: &[Run],
-        node_index: &NodeIndex,
-    ) -> Option<Offer<'a>> {
+    pub(super) fn of(prospect: &Prospect<'a>, trial: &Trial, runs: &[Run], node_index: &NodeIndex) -> Option<Self> {
+        let (pool, headroom) = (prospect.pool, prospect.headroom.clone().ok().filter(|_| !runs.is_empty())?);
         let (mut trial, mut zones, mut opened) = (trial.clone(), ZoneCounts::of(node_index, pool), Vec::new());
         let mut offer = Offer {
             pool,

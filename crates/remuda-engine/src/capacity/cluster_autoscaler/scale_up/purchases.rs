@@ -30,10 +30,8 @@ pub(super) fn note(update: &mut PoolUpdate, offer: &Offer, runs: &[Run], cluster
     let status = &mut update.pool.status;
     let zones: BTreeSet<Sym> = offer.slots().filter_map(|slot| slot.zone).collect();
     for run in offer.runs.iter().map(|index| &runs[*index]) {
-        let purchase = status
-            .purchases
-            .entry(run.shape.placement_hash())
-            .or_insert_with(|| Purchase { state: PurchaseState::Failed, ..Purchase::default() });
+        let new = || Purchase { state: PurchaseState::Failed, ..Purchase::default() };
+        let purchase = status.purchases.entry(run.shape.placement_hash()).or_insert_with(new);
         // While earlier machines are on their way, these join them.
         if purchase.state != PurchaseState::Open || status.orders.is_empty() {
             (purchase.first_token, purchase.state) = (status.tokens_used + 1, PurchaseState::Open);
@@ -76,16 +74,11 @@ pub(super) fn are_open(cluster: &Cluster) -> bool {
 
 /// Notes each purchase whose nodes refuse pods that the pool's template would take, so that it would buy again.
 /// `runs` are the pods that fit nowhere in `trial`.
-pub(super) fn check(
-    judge: Judge,
-    node_index: &NodeIndex,
-    trial: &Trial,
-    runs: &[Run],
-    pool: &Pool,
-) -> Option<PoolUpdate> {
+pub(super) fn check(node_index: &NodeIndex, trial: &Trial, runs: &[Run], pool: &Pool) -> Option<PoolUpdate> {
     if pool.status.purchases.is_empty() {
         return None;
     }
+    let judge = trial.judge;
     let (mut update, mut nodes) = (PoolUpdate::of(pool), bought_nodes(judge.cluster, node_index, pool));
     nodes.retain(|(token, id, _)| !pool.status.orders.contains_key(token) && trial.cluster.node(*id).is_some());
     for run in runs {
@@ -101,7 +94,9 @@ pub(super) fn check(
         let refusals = nodes.iter().filter(|(token, ..)| *token >= first);
         let refusals = refusals.map(|(_, id, node)| Some((*node, refusal(trial, pool, purchase, *pod, *id)?)));
         let refusals: Vec<_> = refusals.collect::<Option<_>>().unwrap_or_default();
-        let Some((node, why)) = refusals.iter().max_by_key(|(node, _)| is_sound(judge, pool, node)) else { continue };
+        let Some((node, why)) = refusals.iter().max_by_key(|(node, _)| is_sound(judge, pool, node)) else {
+            continue;
+        };
         let misses = purchase.misses + 1;
         let state = match misses >= MOST_MISSES || is_sound(judge, pool, node) {
             true => PurchaseState::GivenUp(format!("{} was bought for such pods, and {why}", node.name).into()),

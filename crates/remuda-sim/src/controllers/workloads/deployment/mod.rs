@@ -16,7 +16,7 @@ use super::{adoption, replica_set};
 #[derive(Clone, Debug, Default)]
 pub(super) struct Deployment {
     /// The ReplicaSet of its template.
-    current: Option<WorkloadId>,
+    pub(super) current: Option<WorkloadId>,
     /// What its ReplicaSets were last sized for. Kubernetes keeps this in their annotations.
     sized_for: Option<Goal>,
     /// Only while a rollout is under way.
@@ -43,10 +43,6 @@ impl Deployment {
         Deployment::default()
     }
 
-    pub(super) fn current(&self) -> Option<WorkloadId> {
-        self.current
-    }
-
     pub(super) fn reconcile(&mut self, visit: &mut Visit, rolling: Option<Rolling>, paused: bool, deadline: Span) {
         let goal = Goal::new(visit.workload.replicas, rolling);
         let before = self.sized_for.replace(goal).unwrap_or(goal);
@@ -59,7 +55,7 @@ impl Deployment {
         if paused {
             self.current = sets.current().map(|set| set.id);
             if let Some(progress) = &mut self.progress {
-                progress.pause();
+                progress.since = None;
             }
             return;
         }
@@ -72,7 +68,7 @@ impl Deployment {
         }
         write_sets(visit, &sets);
         self.current = sets.current().map(|set| set.id);
-        self.progress = progress::track(self.progress.take(), visit, &sets, goal, deadline);
+        self.progress = progress::track(self.progress.take(), visit, &sets, deadline);
     }
 
     fn read_sets(&self, visit: &mut Visit) -> Sets {

@@ -2,14 +2,14 @@
 
 use remuda_model::{Span, Time};
 
-use super::sizes::{Goal, Sets};
+use super::sizes::Sets;
 use crate::controllers::workloads::Trouble;
 use crate::controllers::workloads::visit::Visit;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Progress {
     /// When it last got further. `None` until the clock starts, or starts again after a pause.
-    since: Option<Time>,
+    pub(super) since: Option<Time>,
     counts: Counts,
 }
 
@@ -21,22 +21,10 @@ struct Counts {
     available: u32,
 }
 
-impl Progress {
-    pub(super) fn pause(&mut self) {
-        self.since = None;
-    }
-}
-
 /// `None` once the rollout is complete. Pods that are lost after that do not start the clock again.
-pub(super) fn track(
-    earlier: Option<Progress>,
-    visit: &mut Visit,
-    sets: &Sets,
-    goal: Goal,
-    deadline: Span,
-) -> Option<Progress> {
+pub(super) fn track(earlier: Option<Progress>, visit: &mut Visit, sets: &Sets, deadline: Span) -> Option<Progress> {
     let counts = Counts::of(sets);
-    let is_complete = counts.old == 0 && (earlier.is_none() || counts.available >= goal.replicas);
+    let is_complete = counts.old == 0 && (earlier.is_none() || counts.available >= visit.workload.replicas);
     if is_complete || visit.tick.resting {
         visit.set_trouble(None);
         return None;
