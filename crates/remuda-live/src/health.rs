@@ -16,21 +16,11 @@ use tokio::task::JoinSet;
 use crate::Failure;
 use crate::metrics::METRICS;
 
-pub(crate) static HEALTH: Health = Health { is_standing_by: AtomicBool::new(false) };
+/// Another replica leads, and this one can reach the leases.
+pub(crate) static IS_STANDING_BY: AtomicBool = AtomicBool::new(false);
 
 const MOST_CONNECTIONS: usize = 64;
 const PATIENCE: Duration = Duration::from_secs(10);
-
-pub(crate) struct Health {
-    /// Another replica leads, and this one can reach the leases.
-    is_standing_by: AtomicBool,
-}
-
-impl Health {
-    pub(crate) fn set_standing_by(&self, is_standing_by: bool) {
-        self.is_standing_by.store(is_standing_by, Ordering::Relaxed);
-    }
-}
 
 pub struct Answer {
     status: StatusCode,
@@ -103,7 +93,7 @@ fn answer(path: &str) -> Option<Answer> {
         // One thread does all the work, so an answer shows that it is not stuck.
         "/healthz" => Answer::plain(StatusCode::OK, "ok"),
         "/readyz" if METRICS.view_current.get() == 1 => Answer::plain(StatusCode::OK, "ok"),
-        "/readyz" if HEALTH.is_standing_by.load(Ordering::Relaxed) => Answer::plain(StatusCode::OK, "standing by"),
+        "/readyz" if IS_STANDING_BY.load(Ordering::Relaxed) => Answer::plain(StatusCode::OK, "standing by"),
         "/readyz" => Answer::plain(StatusCode::SERVICE_UNAVAILABLE, "the view of the cluster is not current"),
         "/metrics" => Answer::ok("application/openmetrics-text; version=1.0.0; charset=utf-8", METRICS.text()),
         _ => return None,

@@ -65,17 +65,18 @@ pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, 
     nodes::add_given(cluster, &input, start, doubts);
     owners::add_workloads(cluster, &mut input, start, doubts);
     history::learn_from_pods(cluster, &mut input, doubts);
-    nodes::add_stand_ins(cluster, &input, request, start, doubts)?;
-    owners::confine_implied_daemons(cluster, &input);
-    doubts::of_input(cluster, &input, doubts);
+    nodes::add_stand_ins(&mut loaded, &input, request)?;
+    owners::confine_implied_daemons(&mut loaded.cluster, &input);
+    doubts::of_input(&loaded.cluster, &input, &mut loaded.doubts);
     add_pods(&mut loaded, &mut input);
 
-    let Loaded { cluster, doubts, .. } = &mut loaded;
+    let cluster = &mut loaded.cluster;
     let exported = input.workloads.iter().filter(|given| given.exported).map(|given| given.workload.key);
     oddities.extend(oddities::cut_outsized(cluster, exported));
     input.pools.drain(..).for_each(|pool| cluster.apply_pool(pool, start));
     cluster.check_pod_limit().map_err(|fault| vec![Diagnostic::error(fault)])?;
-    nodes::add_made(cluster, &input, request, start, doubts)?;
+    nodes::add_made(&mut loaded, &input, request)?;
+    let Loaded { cluster, doubts, .. } = &mut loaded;
     oddities.extend(pools::complete(cluster, request, &exported_pools, start, doubts)?);
     cluster.check_pod_limit().map_err(|fault| vec![Diagnostic::error(fault)])?;
     doubts.extend(oddities::doubts(cluster, &oddities));

@@ -9,15 +9,11 @@ use remuda_model::{
 
 use crate::assemble::Input;
 
-/// Adds an assumption about some things, unless there are none. `text` is given a few of their names.
-pub(crate) fn assume<T: ToString>(
-    doubts: &mut Vec<Doubt>,
-    things: impl IntoIterator<Item = T>,
-    text: impl FnOnce(String) -> String,
-) {
+/// Adds an assumption about some things, unless there are none. A few of their names follow `text`.
+pub(crate) fn assume<T: ToString>(doubts: &mut Vec<Doubt>, things: impl IntoIterator<Item = T>, text: &str) {
     let names = name_a_few(things);
     if !names.is_empty() {
-        doubts.push(Doubt::assumption(text(names)));
+        doubts.push(Doubt::assumption(format!("{text}: {names}")));
     }
 }
 
@@ -26,13 +22,11 @@ pub(crate) fn top_keys(cluster: &Cluster, ids: impl IntoIterator<Item = Workload
 }
 
 pub(crate) fn of_input(cluster: &Cluster, input: &Input, doubts: &mut Vec<Doubt>) {
-    assume(doubts, input.autoscaled.iter().map(|(target, _)| target), |names| {
-        format!(
-            "HorizontalPodAutoscalers change nothing; replicas stay as found, or at their minimum where none are given: {names}"
-        )
-    });
-    assume(doubts, &input.cron_jobs, |names| format!("CronJobs start no new Job: {names}"));
-    assume(doubts, &input.quotas, |names| format!("ResourceQuotas hold no pod back: {names}"));
+    let text =
+        "HorizontalPodAutoscalers change nothing; replicas stay as found, or at their minimum where none are given";
+    assume(doubts, input.autoscaled.iter().map(|(target, _)| target), text);
+    assume(doubts, &input.cron_jobs, "CronJobs start no new Job");
+    assume(doubts, &input.quotas, "ResourceQuotas hold no pod back");
     if cluster.budgets().next().is_none() && input.pods().any(|given| given.exported) {
         doubts.push(Doubt::assumption(
             "no PodDisruptionBudgets were given; `kubectl get all` leaves them out, and `kubectl get pdb -A -o yaml` exports them",
@@ -76,10 +70,8 @@ pub(crate) fn of_cluster(cluster: &Cluster, doubts: &mut Vec<Doubt>) {
         })
         .collect();
     let running = cluster.cohorts().filter(|cohort| cohort.tally.active + cohort.tally.terminating > 0);
-    let shapes: Vec<(WorkloadId, &Shape)> = running
-        .map(|cohort| (cohort.owner, &*cohort.shape))
-        .chain(templates.iter().map(|(id, shape)| (*id, &**shape)))
-        .collect();
+    let mut shapes: Vec<(WorkloadId, &Shape)> = running.map(|cohort| (cohort.owner, &*cohort.shape)).collect();
+    shapes.extend(templates.iter().map(|(id, shape)| (*id, &**shape)));
     doubt_unmodelled(cluster, &shapes, doubts);
     doubt_unrendered_images(&shapes, doubts);
     doubt_missing_classes(cluster, &shapes, doubts);
@@ -103,7 +95,7 @@ fn doubt_unmodelled(cluster: &Cluster, shapes: &[(WorkloadId, &Shape)], doubts: 
 fn doubt_unrendered_images(shapes: &[(WorkloadId, &Shape)], doubts: &mut Vec<Doubt>) {
     let images = shapes.iter().flat_map(|(_, shape)| shape.spec.containers.iter()).map(|container| container.image);
     let unrendered: BTreeSet<Sym> = images.filter(|image| image.contains(['$', '{'])).collect();
-    assume(doubts, unrendered, |names| format!("images that are unrendered templates are taken to pull: {names}"));
+    assume(doubts, unrendered, "images that are unrendered templates are taken to pull");
 }
 
 fn doubt_missing_classes(cluster: &Cluster, shapes: &[(WorkloadId, &Shape)], doubts: &mut Vec<Doubt>) {
@@ -111,16 +103,12 @@ fn doubt_missing_classes(cluster: &Cluster, shapes: &[(WorkloadId, &Shape)], dou
     let policies = cluster.policies();
     let priority =
         specs.clone().filter_map(|spec| spec.priority_class).filter(|name| policies.priority_class(*name).is_none());
-    assume(doubts, BTreeSet::<Sym>::from_iter(priority), |names| {
-        format!("PriorityClasses that are not in the input are taken to give priority 0: {names}")
-    });
+    let text = "PriorityClasses that are not in the input are taken to give priority 0";
+    assume(doubts, BTreeSet::<Sym>::from_iter(priority), text);
     let runtime =
         specs.filter_map(|spec| spec.runtime_class).filter(|name| !policies.runtime_classes.contains_key(name));
-    assume(doubts, BTreeSet::<Sym>::from_iter(runtime), |names| {
-        format!(
-            "RuntimeClasses that are not in the input are taken to add no overhead, selector or toleration: {names}"
-        )
-    });
+    let text = "RuntimeClasses that are not in the input are taken to add no overhead, selector or toleration";
+    assume(doubts, BTreeSet::<Sym>::from_iter(runtime), text);
 }
 
 fn doubt_idle_budgets(cluster: &Cluster, shapes: &[(WorkloadId, &Shape)], doubts: &mut Vec<Doubt>) {
@@ -135,7 +123,6 @@ fn doubt_idle_budgets(cluster: &Cluster, shapes: &[(WorkloadId, &Shape)], doubts
     let idle = cluster
         .budgets()
         .filter(|budget| !busy.contains(&budget.key) && !budget.selector.as_ref().is_some_and(names_one_pod));
-    assume(doubts, idle.map(|budget| budget.key), |names| {
-        format!("PodDisruptionBudgets that select no pod in the input protect nothing: {names}")
-    });
+    let text = "PodDisruptionBudgets that select no pod in the input protect nothing";
+    assume(doubts, idle.map(|budget| budget.key), text);
 }

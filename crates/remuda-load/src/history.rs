@@ -54,25 +54,18 @@ pub(crate) fn learn_from_pods(cluster: &mut Cluster, input: &mut Input, doubts: 
             resized.push(id);
         }
     }
-    assume(doubts, doubts::top_keys(cluster, broken), |names| {
-        format!("pods that were crashing or unable to start stay so, as do new ones from their template: {names}")
-    });
-    assume(doubts, doubts::top_keys(cluster, resized), |names| {
-        format!(
-            "pods request other amounts than their template does, as after a webhook; new pods do likewise: {names}"
-        )
-    });
+    let text = "pods that were crashing or unable to start stay so, as do new ones from their template";
+    assume(doubts, doubts::top_keys(cluster, broken), text);
+    let text = "pods request other amounts than their template does, as after a webhook; new pods do likewise";
+    assume(doubts, doubts::top_keys(cluster, resized), text);
 }
 
 /// Makes the fingerprint of each Deployment's current ReplicaSet its own, so that loading starts no rollout.
 fn match_deployments(cluster: &mut Cluster, workloads: &[WorkloadObject]) {
     let rollouts: FxHashMap<_, _> =
         workloads.iter().filter_map(|given| Some((given.workload.key, given.rollout?))).collect();
-    for deployment in workloads
-        .iter()
-        .map(|given| &given.workload)
-        .filter(|workload| matches!(workload.rules, Rules::Deployment { .. }))
-    {
+    let workloads = workloads.iter().map(|given| &given.workload);
+    for deployment in workloads.filter(|workload| matches!(workload.rules, Rules::Deployment { .. })) {
         let children = cluster.workload_id(&deployment.key).map_or(&[][..], |id| cluster.children(id));
         let sets = children.iter().filter_map(|id| Some((*id, cluster.workload(*id)?)));
         if sets.clone().any(|(_, set)| set.template.fingerprint == deployment.template.fingerprint) {
@@ -91,11 +84,8 @@ fn match_deployments(cluster: &mut Cluster, workloads: &[WorkloadObject]) {
 }
 
 fn set_revisions(cluster: &Cluster, input: &mut Input) {
-    let marks = input
-        .workloads
-        .iter()
-        .filter_map(|given| Some((cluster.workload_id(&given.workload.key)?, given.current_label?)));
-    let marks: FxHashMap<WorkloadId, (Sym, Sym)> = marks.collect();
+    let mark = |given: &WorkloadObject| Some((cluster.workload_id(&given.workload.key)?, given.current_label?));
+    let marks: FxHashMap<WorkloadId, (Sym, Sym)> = input.workloads.iter().filter_map(mark).collect();
     for pod in input.pods_mut().map(|given| &mut given.pod) {
         let is_outdated = marks
             .get(&pod.owner)

@@ -8,7 +8,7 @@ mod nodes;
 mod oddities;
 mod owners;
 mod partial;
-pub mod pools;
+mod pools;
 mod storage;
 
 use std::collections::BTreeMap;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use remuda_document::Diagnostic;
 use remuda_model::read::Object;
 use remuda_model::{
-    Cluster, Doubt, DoubtKind, PodKey, Reach, Rules, Scope, Sym, WorkloadId, WorkloadKey, count_of, name_a_few,
+    Cluster, Doubt, DoubtKind, Reach, Rules, Scope, Sym, WorkloadId, WorkloadKey, count_of, name_a_few,
 };
 
 use crate::doubts::top_keys;
@@ -63,10 +63,7 @@ impl Oddity {
             }
             Extent::Reach(Reach::Node(name)) => cluster.node_id(name).into_iter().flat_map(owners_on).collect(),
             Extent::Reach(Reach::Owner(key)) => Vec::from_iter(cluster.workload_id(&key)),
-            Extent::Reach(Reach::Pod(key)) => {
-                let id = cluster.pod_id(&PodKey { namespace: key.namespace, name: key.name.as_str().into() });
-                Vec::from_iter(id.and_then(|id| cluster.pod(id)).map(|pod| pod.owner))
-            }
+            Extent::Reach(Reach::Pod(key)) => Vec::from_iter(cluster.pod_keyed(key).map(|(_, pod)| pod.owner)),
             Extent::Reach(Reach::Namespace(name)) => {
                 cluster.workloads().filter(|(_, it)| it.key.namespace == name).map(|(id, _)| id).collect()
             }

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use remuda_model::read::defaults::DAEMON_SET_ROLLING;
 use remuda_model::read::{MIN_SERVING, PodObject, WorkloadObject};
 use remuda_model::{
-    Cluster, CountOrPercent, Doubt, JobEnd, JobRules, Labels, NodeSelector, NodeTerm, Operator, Phase, PodSpec,
-    Requirement, Rolling, Rules, Selector, Sym, Template, Time, Workload, WorkloadId, WorkloadKey, names,
+    Cluster, Doubt, JobEnd, JobRules, Labels, NodeSelector, NodeTerm, Operator, Phase, PodSpec, Requirement, Rules,
+    Selector, Sym, Template, Time, Workload, WorkloadId, WorkloadKey, names,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -109,9 +110,7 @@ fn implied_by(key: WorkloadKey, pods: &[&PodObject]) -> Workload {
     let active = count(|given| given.pod.is_active());
     let rules = match key.kind.as_str() {
         "ReplicaSet" | "ReplicationController" => Rules::ReplicaSet,
-        "DaemonSet" => Rules::DaemonSet {
-            rolling: Some(Rolling { max_surge: CountOrPercent::Count(0), max_unavailable: CountOrPercent::Count(1) }),
-        },
+        "DaemonSet" => Rules::DaemonSet { rolling: Some(DAEMON_SET_ROLLING) },
         "Job" => {
             let succeeded = count(|given| given.pod.phase == Phase::Succeeded);
             let end = (active == 0).then_some(if succeeded > 0 { JobEnd::Complete } else { JobEnd::Failed });
@@ -132,11 +131,8 @@ fn implied_by(key: WorkloadKey, pods: &[&PodObject]) -> Workload {
         Rules::LikeForLike { keeps_names: true } => count(|given| !given.pod.is_finished()),
         _ => active,
     };
-    let labels = &sample.pod.shape.labels;
-    let shared: Labels = labels
-        .iter()
-        .filter(|(name, value)| pods.iter().all(|given| given.pod.shape.labels.get(*name) == Some(*value)))
-        .collect();
+    let all_have = |name: Sym, value| pods.iter().all(|given| given.pod.shape.labels.get(name) == Some(value));
+    let shared: Labels = sample.pod.shape.labels.iter().filter(|(name, value)| all_have(*name, *value)).collect();
     let created = pods.iter().map(|given| given.pod.created).fold(sample.pod.created, Time::min);
     Workload {
         replicas,
@@ -206,14 +202,12 @@ fn doubt_implied(cluster: &Cluster, doubts: &mut Vec<Doubt>) {
     let of_pods = implied(|workload| workload.rules != Rules::Passive && workload.replicas > 0);
     // A ReplicaSet that was left out is no loss beside its Deployment.
     let is_covered = |id: &WorkloadId| cluster.workload(cluster.top_owner(*id)).is_some_and(|top| !top.implied);
-    assume(doubts, doubts::top_keys(cluster, of_pods.filter(|id| !is_covered(id))), |names| {
-        format!("pods whose owner is missing or of an unknown kind are replaced like for like: {names}")
-    });
+    let text = "pods whose owner is missing or of an unknown kind are replaced like for like";
+    assume(doubts, doubts::top_keys(cluster, of_pods.filter(|id| !is_covered(id))), text);
     let has_given_child = |id: &WorkloadId| {
         cluster.children(*id).iter().any(|child| cluster.workload(*child).is_some_and(|child| !child.implied))
     };
     let above = implied(|workload| workload.rules == Rules::Passive).filter(has_given_child);
-    assume(doubts, doubts::top_keys(cluster, above), |names| {
-        format!("owners that are missing or of an unknown kind leave their workloads as they are: {names}")
-    });
+    let text = "owners that are missing or of an unknown kind leave their workloads as they are";
+    assume(doubts, doubts::top_keys(cluster, above), text);
 }

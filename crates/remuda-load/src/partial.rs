@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use remuda_model::{Cluster, Doubt, Key, Sym, WorkloadKey};
+use remuda_model::{Cluster, Doubt, Key, Sym, WorkloadKey, joined};
 use rustc_hash::FxHashSet;
 
 use crate::assemble::Input;
@@ -19,8 +19,7 @@ pub(crate) fn doubt(cluster: &Cluster, input: &Input, has_page: bool) -> Option<
     if !input.has_namespaces {
         missing.extend(not_asked_for(cluster, input));
     }
-    let (last, others) = missing.split_last()?;
-    let missing = if others.is_empty() { last.clone() } else { format!("{} and {last}", others.join(", ")) };
+    let missing = (!missing.is_empty()).then(|| joined(missing, "and"))?;
     Some(Doubt::assumption(format!("the export is partial: it lacks {missing}. This gets it all: `{EXPORT_ALL}`")))
 }
 

@@ -11,6 +11,7 @@ use remuda_model::{
 use rustc_hash::FxHashSet;
 
 use crate::Request;
+use crate::doubts::assume;
 use crate::oddities::Oddity;
 
 /// Call it once every node, pool and bound pod is in the cluster.
@@ -21,7 +22,6 @@ pub(crate) fn complete(
     start: Time,
     doubts: &mut Vec<Doubt>,
 ) -> Result<Vec<Oddity>, Vec<Diagnostic>> {
-    cluster.set_instance_types(request.instance_types.clone());
     let mut sizes: BTreeMap<Sym, u32> = BTreeMap::new();
     for pool in cluster.nodes().filter_map(|(_, node)| node.pool) {
         *sizes.entry(pool).or_default() += 1;
@@ -67,10 +67,8 @@ pub(crate) fn complete(
         cluster
             .update_pool(name, |pool| (pool.status.target, pool.status.state) = (size, Some(PoolState::Provisioned)));
     }
-    if !filled.is_empty() {
-        doubts.push(Doubt::assumption(format!("pools that came with no nodes start Ready: {}", name_a_few(filled))));
-    }
-    doubts.extend(assumptions(cluster));
+    assume(doubts, filled, "pools that came with no nodes start Ready");
+    add_assumptions(cluster, doubts);
     Ok(oddities)
 }
 
@@ -101,10 +99,7 @@ fn give_templates(cluster: &mut Cluster, sizes: &BTreeMap<Sym, u32>) {
     for name in &names {
         cluster.update_pool(*name, |pool| pool.templates = Arc::default());
     }
-    for name in names {
-        let templates = cluster.pool(name).map(|pool| cluster.templates_for(pool)).unwrap_or_default();
-        cluster.update_pool(name, |pool| pool.templates = templates.into());
-    }
+    names.into_iter().for_each(|name| cluster.refresh_templates(name));
 }
 
 fn first_size(pool: &Pool) -> u32 {
@@ -128,26 +123,16 @@ fn add_first_nodes(cluster: &mut Cluster, name: Sym, start: Time) -> u32 {
     size
 }
 
-fn assumptions(cluster: &Cluster) -> Vec<Doubt> {
-    let doubt = |applies: &dyn Fn(&Pool) -> bool, text: &str| {
-        let pools = name_a_few(cluster.pools().filter(|pool| applies(pool)).map(|pool| pool.name));
-        (!pools.is_empty()).then(|| Doubt::assumption(format!("{text}: {pools}")))
-    };
-    let has_startup_taint =
-        |pool: &Pool| pool.spec.iter().flat_map(|spec| &spec.taints).any(|taint| is_startup_key(&taint.key));
-    let doubts = [
-        doubt(
-            &|pool| pool.limits_assumed,
-            "pools found by node label keep their size, unless given limits with --pool NAME=MIN:MAX",
-        ),
-        doubt(
-            &|pool| pool.is_autoscaled() && pool.templates.iter().any(|template| template.usd_per_hour.is_none()),
-            "Pools of an unknown instance type have no price, so the price expander compares them by least waste",
-        ),
-        doubt(
-            &has_startup_taint,
-            "New nodes keep their startup taints until a step or the setting startupTaintTime lifts them, in",
-        ),
-    ];
-    doubts.into_iter().flatten().collect()
+fn add_assumptions(cluster: &Cluster, doubts: &mut Vec<Doubt>) {
+    let pools = |applies: fn(&Pool) -> bool| cluster.pools().filter(move |pool| applies(pool)).map(|pool| pool.name);
+    let text = "pools found by node label keep their size, unless given limits with --pool NAME=MIN:MAX";
+    assume(doubts, pools(|pool| pool.limits_assumed), text);
+
+    let unpriced = pools(|pool| pool.is_autoscaled() && pool.templates.iter().any(|it| it.usd_per_hour.is_none()));
+    let text = "Pools of an unknown instance type have no price, so the price expander compares them by least waste";
+    assume(doubts, unpriced, text);
+
+    let tainted = pools(|pool| pool.spec.iter().flat_map(|spec| &spec.taints).any(|taint| is_startup_key(&taint.key)));
+    let text = "New nodes keep their startup taints until a step or the setting startupTaintTime lifts them, in";
+    assume(doubts, tainted, text);
 }

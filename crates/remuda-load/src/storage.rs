@@ -23,25 +23,20 @@ pub(crate) fn complete(cluster: &mut Cluster, input: &mut Input, doubts: &mut Ve
             volumes.for_each(|volume| storage.record_attachment(node.node.name, *volume));
         }
     });
-    assume(doubts, volumeless, |names| {
-        format!(
-            "claims whose volume is not in the input are taken to follow their pod to any node (`kubectl get pv` exports volumes): {names}"
-        )
-    });
-    assume(doubts, drop_missing_claims(cluster.storage(), input, holds_claims), |names| {
-        format!(
-            "claims that are not in the input are taken to follow their pod to any node (`kubectl get pvc,pv -A` exports them): {names}"
-        )
-    });
+    let text = "claims whose volume is not in the input are taken to follow their pod to any node (`kubectl get pv` \
+        exports volumes)";
+    assume(doubts, volumeless, text);
+    let text = "claims that are not in the input are taken to follow their pod to any node (`kubectl get pvc,pv -A` \
+        exports them)";
+    assume(doubts, drop_missing_claims(cluster.storage(), input, holds_claims), text);
 
     let templates = input.workloads.iter().flat_map(|given| given.workload.claim_templates());
     let claims: Vec<Claim> =
         cluster.storage().claims.values().chain(templates).filter(|claim| claim.volume.is_none()).cloned().collect();
     let classless: BTreeSet<Key> =
         claims.iter().filter(|claim| cluster.assume_class(claim)).map(|claim| claim.key).collect();
-    assume(doubts, classless, |names| {
-        format!("claims whose StorageClass is not in the input get a volume in the zone where their pod lands: {names}")
-    });
+    let text = "claims whose StorageClass is not in the input get a volume in the zone where their pod lands";
+    assume(doubts, classless, text);
 }
 
 /// Returns the claims that are bound to a volume which was not given.

@@ -11,6 +11,9 @@ pub const OS: &str = "kubernetes.io/os";
 pub const BETA_OS: &str = "beta.kubernetes.io/os";
 pub const ARCH: &str = "kubernetes.io/arch";
 pub const BETA_ARCH: &str = "beta.kubernetes.io/arch";
+/// The labels that a kubelet sets in both their current and their beta form.
+pub const TWINS: [[&str; 2]; 5] =
+    [[OS, BETA_OS], [ARCH, BETA_ARCH], [INSTANCE_TYPE, BETA_INSTANCE_TYPE], [ZONE, BETA_ZONE], [REGION, BETA_REGION]];
 pub(crate) const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
 pub const POD_TEMPLATE_HASH: &str = "pod-template-hash";
 pub const POOL: &str = "remuda.dev/pool";

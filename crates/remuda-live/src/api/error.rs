@@ -1,7 +1,6 @@
 //! How a request fails, and how long to wait before the next.
 
 use std::error::Error;
-use std::fmt;
 use std::time::Duration;
 
 use remuda_engine::in_flight::backoff;
@@ -9,16 +8,14 @@ use remuda_model::Span;
 
 use crate::clock::duration;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, derive_more::Display)]
 pub enum ApiError {
-    Status {
-        code: u16,
-        message: String,
-        retry_after: Option<Duration>,
-    },
+    #[display("{message} ({code})")]
+    Status { code: u16, message: String, retry_after: Option<Duration> },
     /// No whole answer came, so the request may or may not have taken effect.
     NoAnswer(String),
     /// It was never sent, since this process may not write.
+    #[display("this process may not write now")]
     Barred,
 }
 
@@ -64,16 +61,6 @@ pub(super) fn without_passwords(text: &str) -> String {
     let word = first.trim_end_matches(|letter: char| !letter.is_whitespace()).len();
     let start = first.find("://").map_or(word, |scheme| scheme + "://".len());
     if before[start..].contains(':') { format!("{}***@{after}", &before[..start]) } else { text.into() }
-}
-
-impl fmt::Display for ApiError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            ApiError::Status { code, message, .. } => write!(f, "{message} ({code})"),
-            ApiError::NoAnswer(why) => f.write_str(why),
-            ApiError::Barred => f.write_str("this process may not write now"),
-        }
-    }
 }
 
 #[cfg(test)]

@@ -75,9 +75,9 @@ impl<T, F: Fn(&Sharing, Value, bool) -> T> Feed<T, F> {
     }
 
     async fn list(&self) -> Result<String, ApiError> {
-        let (began, path, mut version) = (Instant::now(), self.kind.path(self.namespace), String::new());
+        let (began, mut version) = (Instant::now(), String::new());
         self.tell(News::Listing).await;
-        let mut pages = self.api.pages(&path, "");
+        let mut pages = self.api.pages(self.kind.path(self.namespace), None);
         while let Some(page) = pages.next().await? {
             let sharing = Sharing::default();
             version = version_of(page.root()).into();
@@ -144,6 +144,6 @@ impl<T, F: Fn(&Sharing, Value, bool) -> T> Feed<T, F> {
     }
 }
 
-fn version_of(object: Value<'_>) -> &str {
+pub(crate) fn version_of(object: Value<'_>) -> &str {
     object.get("metadata").get("resourceVersion").text().unwrap_or_default()
 }

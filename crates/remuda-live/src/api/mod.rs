@@ -17,7 +17,7 @@ use serde_json::Value as Json;
 
 pub use self::connection::Connection;
 pub use self::error::ApiError;
-pub(crate) use self::follow::{Feed, News, WatchTiming};
+pub(crate) use self::follow::{Feed, News, WatchTiming, version_of};
 use self::session::Session;
 use crate::Failure;
 use crate::metrics::METRICS;
@@ -27,7 +27,7 @@ pub(crate) use remuda_model::{Kind, Subject};
 pub(crate) const NODE_LEASES: &str = "kube-node-lease";
 
 /// For a request about one object.
-const PATIENCE: Duration = Duration::from_secs(15);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(15);
 const USER_AGENT: &str = concat!("remuda/", env!("CARGO_PKG_VERSION"));
 
 /// Says until when writing is allowed. A new one allows none.

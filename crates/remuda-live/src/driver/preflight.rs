@@ -8,11 +8,10 @@ use remuda_model::check_name;
 
 use super::{Clients, Options};
 use crate::Failure;
-use crate::api::{Api, ApiError, Kind, NODE_LEASES, Request};
+use crate::api::{Kind, NODE_LEASES, PATIENCE};
 
 const SHORTEST_LEASE: Duration = Duration::from_secs(3);
 const LONGEST_LEASE: Duration = Duration::from_secs(3600);
-const MOST_TRIES: u32 = 5;
 
 pub(super) fn check_options(options: &Options, has_provider: bool) -> Result<(), Failure> {
     let usage = |fault: String, hint: &str| Err(Failure::Usage(Diagnostic::error(fault).hint(hint)));
@@ -46,8 +45,8 @@ pub(super) fn check_options(options: &Options, has_provider: bool) -> Result<(),
 pub(super) async fn check_access(options: &Options, clients: &Clients) -> Result<(), Failure> {
     for kind in options.kinds() {
         let (api, namespace) = (clients.api_for(kind), if kind == Kind::Lease { NODE_LEASES } else { "" });
-        match peek(api, format!("{}?limit=1", kind.path(namespace))).await {
-            Ok(()) => {}
+        match api.read_patiently(format!("{}?limit=1", kind.path(namespace)), PATIENCE).await {
+            Ok(_) => {}
             Err(error) if kind == Kind::AWSNodePool && error.code() == Some(404) => {
                 let fault = Diagnostic::error(format!("{} does not know the kind AWSNodePool", api.server()));
                 return Err(Failure::Unable(fault.hint("install it with: remuda crds | kubectl apply -f -")));
@@ -56,17 +55,4 @@ pub(super) async fn check_access(options: &Options, clients: &Clients) -> Result
         }
     }
     Ok(())
-}
-
-async fn peek(api: &Api, path: String) -> Result<(), ApiError> {
-    let mut tries = 1;
-    loop {
-        match api.send(Request::get(path.clone())).await {
-            Err(error) if error.is_passing() && error.code().is_some() && tries < MOST_TRIES => {
-                tokio::time::sleep(error.wait(tries)).await;
-            }
-            answer => return answer.map(drop),
-        }
-        tries += 1;
-    }
 }

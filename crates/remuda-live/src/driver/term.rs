@@ -312,7 +312,7 @@ impl<'a> Term<'a> {
             cluster.changes().iter().any(|change| matches!(change, Change::Node(node) if is_new(node)))
         };
         let pools: Vec<Sym> = cluster.pools().map(|pool| pool.name).filter(|pool| all || has_new_node(pool)).collect();
-        pools.into_iter().for_each(|pool| self.view.refresh_templates(pool));
+        pools.into_iter().for_each(|pool| self.view.cluster.refresh_templates(pool));
     }
 
     /// Says why a pod that names this scheduler is left alone, and tidies up after pods that the engine removed.

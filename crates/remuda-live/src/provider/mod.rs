@@ -3,12 +3,11 @@
 mod simulated;
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use remuda_model::{Cluster, Instance, NodeTemplate, PoolSpec, Sym};
+use remuda_model::{Cluster, Instance, NodeTemplate, PoolSpec, Sym, names};
 
 pub(crate) use self::simulated::Simulated;
 use crate::Failure;
@@ -131,29 +130,17 @@ pub(crate) fn region_of_machine(id: &str) -> Option<Sym> {
 
 /// A kubelet refuses to start with any other label in `--node-labels`. The driver puts those on its Node.
 pub fn kubelet_may_set(label: &str) -> bool {
-    const OWN: [&str; 11] = [
-        "kubernetes.io/hostname",
-        "kubernetes.io/os",
-        "kubernetes.io/arch",
-        "beta.kubernetes.io/os",
-        "beta.kubernetes.io/arch",
-        "beta.kubernetes.io/instance-type",
-        "node.kubernetes.io/instance-type",
-        "topology.kubernetes.io/zone",
-        "topology.kubernetes.io/region",
-        "failure-domain.beta.kubernetes.io/zone",
-        "failure-domain.beta.kubernetes.io/region",
-    ];
     let prefix = label.split_once('/').map_or("", |(prefix, _)| prefix);
     let is_under =
         |domain: &str| prefix.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
     !(is_under("kubernetes.io") || is_under("k8s.io"))
         || is_under("node.kubernetes.io")
         || is_under("kubelet.kubernetes.io")
-        || OWN.contains(&label)
+        || label == names::HOSTNAME
+        || names::TWINS.as_flattened().contains(&label)
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, derive_more::Display)]
 pub enum ProviderError {
     /// Nothing was done, and asking again will not help. After a launch, the pool backs off.
     Refused(String),
@@ -167,13 +154,6 @@ impl From<ApiError> for ProviderError {
             Some(_) if !error.is_passing() => ProviderError::Refused(error.to_string()),
             _ => ProviderError::Unknown(error.to_string()),
         }
-    }
-}
-
-impl fmt::Display for ProviderError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (ProviderError::Refused(why) | ProviderError::Unknown(why)) = self;
-        f.write_str(why)
     }
 }
 

@@ -8,7 +8,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use remuda_document::{Diagnostic, Draft, printable_json};
-use remuda_model::InSnapshot;
+use remuda_model::InSnapshot::{Never, Optional};
 use remuda_model::read::UNSEEN;
 use serde_json::{Value as Json, json};
 
@@ -35,12 +35,8 @@ impl Snapshot {
             let snapshot = Snapshot { server: api.server().into(), ..Snapshot::default() };
             let mut writer = Writer { out: BufWriter::new(out), redactor: Redactor::new(audience), snapshot };
             writer.out.write_all(br#"{"apiVersion":"v1","kind":"List","items":["#).map_err(cannot_write)?;
-            for &kind in Kind::ALL {
-                match kind.in_snapshot() {
-                    InSnapshot::Required => writer.add_kind(&api, kind, None).await?,
-                    InSnapshot::Optional(loss) => writer.add_kind(&api, kind, Some(loss)).await?,
-                    InSnapshot::Never => {}
-                }
+            for &kind in Kind::ALL.iter().filter(|kind| kind.in_snapshot() != Never) {
+                writer.add_kind(&api, kind).await?;
             }
             writer.out.write_all(b"\n]}\n").and_then(|()| writer.out.flush()).map_err(cannot_write)?;
             Ok(writer.snapshot)
@@ -64,14 +60,15 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    async fn add_kind(&mut self, api: &Api, kind: Kind, loss: Option<&str>) -> Result<(), Failure> {
-        let path = kind.path("");
-        let mut pages = api.pages(&path, "");
+    async fn add_kind(&mut self, api: &Api, kind: Kind) -> Result<(), Failure> {
+        let mut pages = api.pages(kind.path(""), None);
         loop {
-            let page = match (pages.next().await, loss) {
+            let page = match (pages.next().await, kind.in_snapshot()) {
                 (Ok(Some(page)), _) => page,
-                (Ok(None), _) | (Err(ApiError::Status { code: 404, .. }), Some(_)) => return Ok(()),
-                (Err(ApiError::Status { code: 403, .. }), Some(loss)) => return self.add_unseen(api, kind, loss).await,
+                (Ok(None), _) | (Err(ApiError::Status { code: 404, .. }), Optional(_)) => return Ok(()),
+                (Err(ApiError::Status { code: 403, .. }), Optional(loss)) => {
+                    return self.add_unseen(api, kind, loss).await;
+                }
                 (Err(error), _) => return Err(api.failure(&format!("list {}", kind.plural()), &error)),
             };
             for object in page.root().get("items").items() {

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use remuda_document::Diagnostic;
 use remuda_model::read::DEFAULT_MAX_PODS;
 use remuda_model::{
-    Cluster, Doubt, InstanceType, InstanceTypes, Labels, MOST_NODES, Operator, PodTerm, Resources, Rules, Shape, Sym,
-    Time, admit, names,
+    Cluster, Doubt, InstanceType, Labels, MOST_NODES, Operator, PodTerm, Resources, Rules, Shape, Sym, admit, names,
 };
 
 use super::labels::{meeting, topology_keys, wanted_by, with_topology, with_twin};
 use super::stand_ins::grow;
 use super::{EXPORT_NODES, MOST_ZONES, Order, USUAL_ZONES, describe, worker, zone_names};
+use crate::Loaded;
 use crate::doubts::assume;
 
 const SIZES: [&str; 5] = ["m5.xlarge", "m5.2xlarge", "m5.4xlarge", "m5.8xlarge", "m5.24xlarge"];
@@ -35,16 +35,10 @@ struct Group<'a> {
     choosy: Vec<&'a Need>,
 }
 
-pub(super) fn add_nodes(
-    cluster: &mut Cluster,
-    order: &Order,
-    catalog: &InstanceTypes,
-    start: Time,
-    doubts: &mut Vec<Doubt>,
-) -> Result<(), Vec<Diagnostic>> {
+pub(super) fn add_nodes(loaded: &mut Loaded, order: &Order) -> Result<(), Vec<Diagnostic>> {
+    let (cluster, doubts, start) = (&mut loaded.cluster, &mut loaded.doubts, loaded.start);
     let (needs, daemons) = needs(cluster);
-    let wanted_zones =
-        domains_wanted(&needs.iter().collect::<Vec<_>>(), |key| key == names::ZONE || key == names::BETA_ZONE);
+    let wanted_zones = domains_wanted(&needs.iter().collect::<Vec<_>>(), is_zonal);
     let zones = zone_names(order.zones.unwrap_or(wanted_zones.clamp(USUAL_ZONES.into(), MOST_ZONES.into()) as u32));
     let plain = order.machine.unwrap_or(order.usual_machine).node("", "", super::REGION, 0, start).labels;
     let groups = group(&needs, &plain, &zones);
@@ -53,7 +47,7 @@ pub(super) fn add_nodes(
     let (mut made, mut added_labels) = (Vec::new(), BTreeSet::new());
     for (index, group) in groups.iter().enumerate() {
         let overhead = group.daemon_overhead(&daemons);
-        let (machine, size, count) = group.size(order, catalog, &overhead);
+        let (machine, size, count) = group.size(order, &overhead);
         let count = (count + 1).max(group.zones.len() as u64).max(if index == 0 { FEWEST_NODES } else { 0 });
         if count + cluster.node_count() as u64 > MOST_NODES.into() {
             let message = format!("the workloads need more than Remuda's limit of {MOST_NODES} nodes");
@@ -81,23 +75,22 @@ pub(super) fn add_nodes(
         "no nodes were given, so Remuda made a cluster that fits with a node to spare: {} (--nodes chooses others; {EXPORT_NODES})",
         made.join(", and ")
     )));
-    assume(doubts, added_labels, |names| {
-        format!("the nodes that were made carry the labels that pods select: {names}")
-    });
+    assume(doubts, added_labels, "the nodes that were made carry the labels that pods select");
     Ok(())
+}
+
+fn is_zonal(key: Sym) -> bool {
+    key == names::ZONE || key == names::BETA_ZONE
 }
 
 /// Those of DaemonSets come second.
 fn needs(cluster: &Cluster) -> (Vec<Need>, Vec<Need>) {
     let (mut needs, mut daemons) = (Vec::new(), Vec::new());
     for (_, workload) in cluster.workloads() {
-        let is_counted_above = workload
-            .owner
-            .and_then(|id| cluster.workload(id))
-            .is_some_and(|owner| matches!(owner.rules, Rules::Deployment { .. }));
         let pods = workload.wanted_pods(1);
-        if let (Ok(shape), true) =
-            (admit(cluster, workload.key.namespace, &workload.template), pods > 0 && !is_counted_above)
+        if pods > 0
+            && !cluster.is_scaled_from_above(workload)
+            && let Ok(shape) = admit(cluster, workload.key.namespace, &workload.template)
         {
             let list = if matches!(workload.rules, Rules::DaemonSet { .. }) { &mut daemons } else { &mut needs };
             list.push(Need { shape, pods });
@@ -111,7 +104,6 @@ fn group<'a>(needs: &'a [Need], plain: &Labels, zones: &[Sym]) -> Vec<Group<'a>>
     let empty = |labels, zones| Group { labels, zones, needs: Vec::new(), choosy: Vec::new() };
     let mut groups = vec![empty(plain.clone(), zones.to_vec())];
     for need in needs {
-        let is_zonal = |key: Sym| key == names::ZONE || key == names::BETA_ZONE;
         let (zonal, wanted): (Vec<_>, Vec<_>) =
             wanted_by(&need.shape.spec).into_iter().partition(|wanted| is_zonal(wanted.key));
         if wanted.iter().any(|wanted| wanted.key == names::HOSTNAME && wanted.operator == Operator::In) {
@@ -161,12 +153,7 @@ impl<'a> Group<'a> {
     }
 
     /// The type, what each node offers, and how many the pods need.
-    fn size<'t>(
-        &self,
-        order: &Order<'t>,
-        catalog: &'t InstanceTypes,
-        overhead: &Resources,
-    ) -> (&'t InstanceType, Resources, u64) {
+    fn size<'t>(&self, order: &Order<'t>, overhead: &Resources) -> (&'t InstanceType, Resources, u64) {
         let (mut largest, mut total) = (Resources::default(), Resources::default());
         for need in &self.needs {
             grow(&mut largest, &need.shape.demand.requests, 1);
@@ -176,7 +163,7 @@ impl<'a> Group<'a> {
         roomy.add(&largest, 2);
         let holds = |size: &Resources| size.cpu >= roomy.cpu && size.memory >= roomy.memory;
         let count_for = |size: &Resources| nodes_for(size, overhead, &largest, &total);
-        let mut sizes = SIZES.iter().filter_map(|name| catalog.get(name));
+        let mut sizes = SIZES.iter().filter_map(|name| order.catalog.get(name));
         let largest_type = sizes.clone().next_back().unwrap_or(order.usual_machine);
         let suits = |size: Resources| holds(&size) && count_for(&size) <= MANY_NODES;
         let machine = order
@@ -194,11 +181,9 @@ impl<'a> Group<'a> {
     fn busiest_host_port(&self) -> u64 {
         let mut users: BTreeMap<(u16, Sym), u64> = BTreeMap::new();
         for need in &self.needs {
-            need.shape
-                .demand
-                .host_ports
-                .iter()
-                .for_each(|port| *users.entry((port.port, port.protocol)).or_default() += need.pods);
+            for port in &need.shape.demand.host_ports {
+                *users.entry((port.port, port.protocol)).or_default() += need.pods;
+            }
         }
         users.into_values().max().unwrap_or(0)
     }

@@ -29,14 +29,7 @@ pub(super) fn meeting(labels: &Labels, requirements: &[Requirement]) -> Labels {
 
 /// Sets a label, and its beta or current form if it has one.
 pub(super) fn with_twin(labels: &Labels, key: Sym, value: Sym) -> Labels {
-    const TWINS: [[&str; 2]; 5] = [
-        [names::OS, names::BETA_OS],
-        [names::ARCH, names::BETA_ARCH],
-        [names::ZONE, names::BETA_ZONE],
-        [names::REGION, names::BETA_REGION],
-        [names::INSTANCE_TYPE, names::BETA_INSTANCE_TYPE],
-    ];
-    let twins = TWINS.into_iter().find(|twins| twins.contains(&key.as_str())).into_iter().flatten();
+    let twins = names::TWINS.into_iter().find(|twins| twins.contains(&key.as_str())).into_iter().flatten();
     labels.iter().chain(twins.map(Sym::from).chain([key]).map(|key| (key, value))).collect()
 }
 

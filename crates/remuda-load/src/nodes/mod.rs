@@ -6,12 +6,12 @@ mod stand_ins;
 
 use remuda_document::Diagnostic;
 use remuda_model::read::DEFAULT_MAX_PODS;
-use remuda_model::{Cluster, Doubt, InstanceType, MOST_NODES, Node, Sym, Time, count_of, names};
+use remuda_model::{Cluster, Doubt, InstanceType, InstanceTypes, MOST_NODES, Node, Sym, Time, count_of, names};
 
 pub(crate) use self::stand_ins::add_stand_ins;
-use crate::Request;
 use crate::assemble::Input;
 use crate::doubts::assume;
+use crate::{Loaded, Request};
 
 const USUAL_TYPE: &str = "m5.xlarge";
 const USUAL_ZONES: u32 = 3;
@@ -37,7 +37,7 @@ pub(crate) fn add_given(cluster: &mut Cluster, input: &Input, start: Time, doubt
         }
         cluster.set_node(node);
     }
-    assume(doubts, sizeless, |names| format!("nodes that give no size have 4 CPUs and 16Gi of memory: {names}"));
+    assume(doubts, sizeless, "nodes that give no size have 4 CPUs and 16Gi of memory");
 }
 
 /// The request's flags, checked.
@@ -46,6 +46,7 @@ struct Order<'a> {
     zones: Option<u32>,
     machine: Option<&'a InstanceType>,
     usual_machine: &'a InstanceType,
+    catalog: &'a InstanceTypes,
 }
 
 impl Order<'_> {
@@ -67,6 +68,7 @@ impl Order<'_> {
             zones: request.zones,
             machine: request.instance_type.as_deref().map(machine).transpose()?,
             usual_machine: machine(USUAL_TYPE)?,
+            catalog: &request.instance_types,
         })
     }
 
@@ -87,13 +89,8 @@ fn worker(cluster: &Cluster, machine: &InstanceType, zones: &[Sym], start: Time)
     machine.node(name, zones[count % zones.len()], REGION, DEFAULT_MAX_PODS, start)
 }
 
-pub(crate) fn add_made(
-    cluster: &mut Cluster,
-    input: &Input,
-    request: &Request,
-    start: Time,
-    doubts: &mut Vec<Doubt>,
-) -> Result<(), Vec<Diagnostic>> {
+pub(crate) fn add_made(loaded: &mut Loaded, input: &Input, request: &Request) -> Result<(), Vec<Diagnostic>> {
+    let (cluster, doubts, start) = (&mut loaded.cluster, &mut loaded.doubts, loaded.start);
     let order = Order::of(request)?;
     if !input.nodes.is_empty() && !order.is_empty() {
         let message = format!(
@@ -115,7 +112,7 @@ pub(crate) fn add_made(
             doubts.push(Doubt::assumption(format!("made {}", describe(missing, machine, zones.len()))));
         }
     } else if cluster.node_count() == 0 && !(order.is_empty() && can_do_without) {
-        fitting::add_nodes(cluster, &order, &request.instance_types, start, doubts)?;
+        fitting::add_nodes(loaded, &order)?;
     }
     Ok(())
 }

@@ -4,21 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use remuda_document::Diagnostic;
 use remuda_model::read::DEFAULT_MAX_PODS;
-use remuda_model::{Cluster, Doubt, Key, Labels, MOST_NODES, Pod, Requirement, Resources, Sym, Time, names};
+use remuda_model::{Cluster, Key, Labels, MOST_NODES, Pod, Requirement, Resources, Sym, names};
 
 use super::labels::{first_term, meeting, topology_keys, wanted_by, with_topology, with_twin};
 use super::{EXPORT_NODES, Order, USUAL_ZONES, zone_names};
-use crate::Request;
 use crate::assemble::Input;
 use crate::doubts::assume;
+use crate::{Loaded, Request};
 
-pub(crate) fn add_stand_ins(
-    cluster: &mut Cluster,
-    input: &Input,
-    request: &Request,
-    start: Time,
-    doubts: &mut Vec<Doubt>,
-) -> Result<(), Vec<Diagnostic>> {
+pub(crate) fn add_stand_ins(loaded: &mut Loaded, input: &Input, request: &Request) -> Result<(), Vec<Diagnostic>> {
+    let (cluster, doubts, start) = (&mut loaded.cluster, &mut loaded.doubts, loaded.start);
     let mut tenants: BTreeMap<Sym, Vec<&Pod>> = BTreeMap::new();
     for pod in input.pods().map(|given| &given.pod).filter(|pod| !pod.is_finished()) {
         if let Some(name) = pod.node.filter(|name| cluster.node_id(*name).is_none()) {
@@ -49,11 +44,8 @@ pub(crate) fn add_stand_ins(
         node.allocatable = size.clone();
         cluster.set_node(node);
     }
-    assume(doubts, tenants.keys(), |names| {
-        format!(
-            "nodes that pods name but the input lacks have stand-ins, with room for those pods and no taints ({EXPORT_NODES}): {names}"
-        )
-    });
+    let text = "nodes that pods name but the input lacks have stand-ins, with room for those pods and no taints";
+    assume(doubts, tenants.keys(), &format!("{text} ({EXPORT_NODES})"));
     Ok(())
 }
 

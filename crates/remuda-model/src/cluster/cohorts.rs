@@ -1,6 +1,5 @@
 //! Pods grouped by shape and owner. Selectors are matched against these few groups, and never against each pod.
 
-use std::ops::AddAssign;
 use std::sync::Arc;
 
 use imbl::{OrdMap, OrdSet};
@@ -30,7 +29,7 @@ pub struct Member {
     pub terminating: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, derive_more::AddAssign)]
 pub struct Tally {
     /// All, finished ones too.
     pub pods: u32,
@@ -49,15 +48,6 @@ impl Tally {
         change(&mut self.active, pod.is_active());
         change(&mut self.healthy, pod.is_healthy());
         change(&mut self.terminating, pod.is_terminating() && !pod.is_finished());
-    }
-}
-
-impl AddAssign for Tally {
-    fn add_assign(&mut self, other: Tally) {
-        self.pods += other.pods;
-        self.active += other.active;
-        self.healthy += other.healthy;
-        self.terminating += other.terminating;
     }
 }
 

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 /// Groups nodes into domains of equal value. Domain 0 holds the nodes that have no value.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Column<V> {
     of_node: Vec<u32>,
     by_value: FxHashMap<V, u32>,
@@ -13,18 +13,6 @@ pub struct Column<V> {
     domains: Vec<(V, u32)>,
     vacated: Vec<u32>,
     nodes: usize,
-}
-
-impl<V> Default for Column<V> {
-    fn default() -> Self {
-        Column {
-            of_node: Vec::new(),
-            by_value: FxHashMap::default(),
-            domains: Vec::new(),
-            vacated: Vec::new(),
-            nodes: 0,
-        }
-    }
 }
 
 impl<V: Clone + Eq + Hash> Column<V> {

@@ -156,7 +156,7 @@ impl Cluster {
     fn cohort_for(&mut self, pod: &mut Pod) -> CohortId {
         let (id, is_new) = self.cohorts.find_or_add(pod);
         if is_new {
-            self.edit_cohorts_of(pod.owner, |cohorts| cohorts.push(id));
+            self.edit_row(pod.owner, |owner| owner.cohorts.push(id));
         } else if let Some(cohort) = self.cohorts.get(id).filter(|cohort| !Arc::ptr_eq(&cohort.shape, &pod.shape)) {
             pod.shape = cohort.shape.clone();
         }
@@ -168,7 +168,7 @@ impl Cluster {
             self.move_seat(moved, row.seat);
         }
         if self.cohorts.get(row.cohort).is_none() {
-            self.edit_cohorts_of(row.pod.owner, |cohorts| cohorts.retain(|id| *id != row.cohort));
+            self.edit_row(row.pod.owner, |owner| owner.cohorts.retain(|id| *id != row.cohort));
         }
     }
 

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use remuda_document::Diagnostic;
 
+use crate::read::DEFAULT_MAX_PODS;
 use crate::{
     Cluster, InstanceTypes, Node, NodeId, NodeTemplate, Pool, PoolSpec, Registration, Resources, Rules, Slot, Span,
     Sym, Taint, Time, is_agent_key, is_startup_key, is_status_key, names,
 };
 
-const USUAL_MAX_PODS: u32 = 110;
 /// The EBS driver puts this on every node, and ties its volumes to it.
 const EBS_ZONE: &str = "topology.ebs.csi.aws.com/zone";
 const TEMPLATE_NAME: &str = "remuda-template";
@@ -131,7 +131,7 @@ impl Cluster {
         let like = members.iter().filter(|(_, node)| node.instance_type() == Some(spec.instance_type));
         // A node that is there tells what the kubelet really leaves for pods.
         let sample = like.max_by_key(|(_, node)| typicality(node)).map(|member| self.copied_template(*member));
-        let max_pods = spec.max_pods.unwrap_or(USUAL_MAX_PODS);
+        let max_pods = spec.max_pods.unwrap_or(DEFAULT_MAX_PODS);
         let mut node = match (listed, &sample) {
             (Some(listed), _) => listed.node(TEMPLATE_NAME, zone, spec.region, max_pods, Time::default()),
             (None, Some(sample)) => sample.make(TEMPLATE_NAME.into(), Time::default()),

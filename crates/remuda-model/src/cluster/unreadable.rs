@@ -107,7 +107,7 @@ impl Cluster {
         self.unreadable.iter().find(|(_, reach)| is_wanted(**reach)).map(|(object, _)| *object)
     }
 
-    fn pod_keyed(&self, Key { namespace, name }: Key) -> Option<(PodId, &Pod)> {
+    pub fn pod_keyed(&self, Key { namespace, name }: Key) -> Option<(PodId, &Pod)> {
         let id = self.pod_id(&PodKey { namespace, name: name.as_str().into() })?;
         Some((id, self.pod(id)?))
     }

@@ -12,7 +12,7 @@ const DEEPEST_OWNER: usize = 8;
 pub(super) struct WorkloadRow {
     workload: Workload,
     children: Vec<WorkloadId>,
-    cohorts: Vec<CohortId>,
+    pub(super) cohorts: Vec<CohortId>,
 }
 
 impl Cluster {
@@ -42,6 +42,12 @@ impl Cluster {
     pub fn top_owner(&self, id: WorkloadId) -> WorkloadId {
         let above = |id: &WorkloadId| self.workload(*id)?.owner.filter(|owner| self.workload(*owner).is_some());
         std::iter::successors(Some(id), above).take(DEEPEST_OWNER).last().unwrap_or(id)
+    }
+
+    /// Whether a Deployment decides how many pods it has.
+    pub fn is_scaled_from_above(&self, workload: &Workload) -> bool {
+        let owner = workload.owner.and_then(|id| self.workload(id));
+        owner.is_some_and(|owner| matches!(owner.rules, Rules::Deployment { .. }))
     }
 
     pub fn children(&self, id: WorkloadId) -> &[WorkloadId] {
@@ -117,11 +123,7 @@ impl Cluster {
         }
     }
 
-    pub(super) fn edit_cohorts_of(&mut self, id: WorkloadId, edit: impl FnOnce(&mut Vec<CohortId>)) {
-        self.edit_row(id, |row| edit(&mut row.cohorts));
-    }
-
-    fn edit_row(&mut self, id: WorkloadId, edit: impl FnOnce(&mut WorkloadRow)) {
+    pub(super) fn edit_row(&mut self, id: WorkloadId, edit: impl FnOnce(&mut WorkloadRow)) {
         if let Some(row) = self.workloads.rows.get_mut(id) {
             edit(Arc::make_mut(row));
         }

@@ -14,7 +14,8 @@ use rustc_hash::FxHashMap;
 use crate::stable_hash;
 
 /// Compares by pointer, and sorts and hashes as its text. The text is never freed, so use it for what repeats.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Display)]
+#[display("{}", _0.text)]
 pub struct Sym(&'static Entry);
 
 struct Entry {
@@ -97,12 +98,6 @@ impl Hash for Sym {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u64(self.0.hash);
-    }
-}
-
-impl fmt::Display for Sym {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.0.text)
     }
 }
 

@@ -69,7 +69,7 @@ impl<T> fmt::Debug for Id<T> {
 
 /// Values under the ids of rows of `K`. Cheap to clone; a value stored for a row that is gone never shows under its
 /// successor's id. Controllers keep what they know of each pod or node in one.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct IdMap<K, V> {
     slots: CowVec<Option<(Id<K>, V)>>,
 }
@@ -77,12 +77,6 @@ pub struct IdMap<K, V> {
 impl<K, V: Clone> Default for IdMap<K, V> {
     fn default() -> Self {
         IdMap { slots: CowVec::default() }
-    }
-}
-
-impl<K, V: Clone> Clone for IdMap<K, V> {
-    fn clone(&self) -> Self {
-        IdMap { slots: self.slots.clone() }
     }
 }
 

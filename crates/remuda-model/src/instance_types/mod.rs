@@ -74,14 +74,9 @@ impl InstanceType {
         now: Time,
     ) -> Node {
         let name = name.into();
-        let twins = [
-            (names::OS, names::BETA_OS, "linux".into()),
-            (names::ARCH, names::BETA_ARCH, self.architecture),
-            (names::INSTANCE_TYPE, names::BETA_INSTANCE_TYPE, self.name),
-            (names::ZONE, names::BETA_ZONE, zone.into()),
-            (names::REGION, names::BETA_REGION, region.into()),
-        ];
-        let labels = twins.into_iter().flat_map(|(key, beta, value)| [(key, value), (beta, value)]);
+        // In the order of `TWINS`.
+        let values = ["linux".into(), self.architecture, self.name, zone.into(), region.into()];
+        let labels = names::TWINS.into_iter().zip(values).flat_map(|(keys, value)| keys.map(|key| (key, value)));
         let mut node = Node {
             name,
             labels: labels.filter(|(_, value)| !value.is_empty()).chain([(names::HOSTNAME, name)]).collect(),

@@ -1,6 +1,5 @@
 //! Pods, and the shapes that like pods share.
 
-use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -58,8 +57,8 @@ impl Hash for Shape {
     }
 }
 
-/// Prints as `namespace/name`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, derive_more::Display)]
+#[display("{namespace}/{name}")]
 pub struct PodKey {
     pub namespace: Sym,
     pub name: Arc<str>,
@@ -73,12 +72,6 @@ impl PodKey {
     /// Interns the name, so it is not for pods.
     pub fn interned(&self) -> Key {
         Key { namespace: self.namespace, name: Sym::from(&*self.name) }
-    }
-}
-
-impl fmt::Display for PodKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.namespace, self.name)
     }
 }
 
@@ -118,7 +111,7 @@ pub struct Pod {
     pub leaving: Option<Arc<Leaving>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr)]
 pub enum Phase {
     #[default]
     Pending,
@@ -197,11 +190,6 @@ impl Pod {
 
 impl Phase {
     pub fn name(self) -> &'static str {
-        match self {
-            Phase::Pending => "Pending",
-            Phase::Running => "Running",
-            Phase::Succeeded => "Succeeded",
-            Phase::Failed => "Failed",
-        }
+        self.into()
     }
 }

@@ -100,6 +100,14 @@ impl Resources {
         }
     }
 
+    /// Each resource with its amount, as a quantity.
+    pub fn quantities(&self) -> impl Iterator<Item = (&str, String)> {
+        let usual = [names::MEMORY, names::EPHEMERAL_STORAGE, names::PODS].map(|name| (name, self.get(name)));
+        let counted = usual.into_iter().chain(self.other.iter().map(|(name, amount)| (name.as_str(), *amount)));
+        let cpu = (names::CPU, format!("{}m", self.cpu));
+        [cpu].into_iter().chain(counted.map(|(name, amount)| (name, amount.to_string())))
+    }
+
     /// Takes from `shown` each extended resource that it has none of.
     pub fn fill_in(&mut self, shown: &Resources) {
         for &(name, amount) in &shown.other {
@@ -145,9 +153,10 @@ impl From<&ResourceList> for Resources {
 }
 
 /// A count such as `maxUnavailable`, which may be a percentage of some total.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, derive_more::Display)]
 pub enum CountOrPercent {
     Count(u32),
+    #[display("{_0}%")]
     Percent(u32),
 }
 
@@ -166,15 +175,6 @@ impl CountOrPercent {
             CountOrPercent::Percent(percent) => {
                 u32::try_from((u64::from(total) * u64::from(percent) + bias) / 100).unwrap_or(u32::MAX)
             }
-        }
-    }
-}
-
-impl std::fmt::Display for CountOrPercent {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            CountOrPercent::Count(count) => write!(f, "{count}"),
-            CountOrPercent::Percent(percent) => write!(f, "{percent}%"),
         }
     }
 }

@@ -1,6 +1,5 @@
 //! The owners of pods.
 
-use std::fmt;
 use std::sync::Arc;
 
 use crate::{Claim, CountOrPercent, Id, Labels, PodSpec, Selector, Span, Sym, Time};
@@ -8,7 +7,8 @@ use crate::{Claim, CountOrPercent, Id, Labels, PodSpec, Selector, Span, Sym, Tim
 pub type WorkloadId = Id<Workload>;
 
 /// Prints as `shop/Deployment/web`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, derive_more::Display)]
+#[display("{namespace}/{kind}/{name}")]
 pub struct WorkloadKey {
     pub namespace: Sym,
     /// `Pod` for the workload of a bare or static pod.
@@ -27,13 +27,7 @@ impl WorkloadKey {
     }
 }
 
-impl fmt::Display for WorkloadKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}/{}", self.namespace, self.kind, self.name)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Workload {
     pub key: WorkloadKey,
     pub owner: Option<WorkloadId>,
@@ -59,22 +53,7 @@ pub struct Workload {
 
 impl Workload {
     pub fn new(key: WorkloadKey, rules: Rules, created: Time) -> Workload {
-        Workload {
-            key,
-            owner: None,
-            is_controlled: false,
-            labels: Labels::default(),
-            created,
-            replicas: 1,
-            rules,
-            selector: Selector::default(),
-            template: Arc::default(),
-            min_ready: Span::ZERO,
-            quorum: None,
-            implied: false,
-            recorded_startup: None,
-            broken: None,
-        }
+        Workload { key, rules, created, replicas: 1, ..Workload::default() }
     }
 }
 
@@ -96,7 +75,7 @@ pub struct Template {
 }
 
 /// How a workload keeps its pods.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Rules {
     /// `rolling` is `None` for the strategy Recreate.
     Deployment {
@@ -120,6 +99,7 @@ pub enum Rules {
     /// It owns other workloads and is taken to leave them be: a CronJob, an Argo Rollout, a missing Deployment.
     Passive,
     /// Nothing replaces the pod.
+    #[default]
     Bare,
     /// The kubelet runs the pod whatever becomes of its mirror.
     Static,

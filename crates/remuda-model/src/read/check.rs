@@ -15,6 +15,7 @@ const LONGEST_LIFE: Span = Span::minutes(20 * 366 * 24 * 60);
 pub const KEPT_ANNOTATIONS: [&str; 3] = ["remuda.dev/", "cluster-autoscaler.kubernetes.io/", "karpenter.sh/do-not-"];
 
 /// Each method gives `None` or an empty value for what is absent, `null` or at fault.
+#[derive(Default)]
 pub(super) struct Check {
     pub(super) faults: Vec<Fault>,
     /// Of an export, as in [`super::Reading`]. In a manifest both are faults.
@@ -31,8 +32,7 @@ pub(super) struct Check {
 
 impl Check {
     pub(super) fn new(exported: bool) -> Check {
-        let (faults, slips, doubts) = Default::default();
-        Check { faults, slips, doubts, exported, admitted: false, newest: UNDATED, created: None }
+        Check { exported, newest: UNDATED, ..Check::default() }
     }
 
     /// Reads what only verdicts depend on, and no controller.

@@ -1,7 +1,5 @@
 //! What is wrong with an object, as a value. Each client of the reader words it for its own readers.
 
-use std::fmt;
-
 use remuda_document::Diagnostic;
 
 use crate::Quantity;
@@ -15,21 +13,31 @@ pub struct Fault {
     pub diagnostic: Diagnostic,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::Display)]
 pub enum FaultKind {
+    #[display("is missing")]
     Missing,
+    #[display("a node may have only one taint of each key and effect")]
     DuplicateTaint,
+    #[display("must be empty when the operator is Exists")]
     ValueWithExists,
+    #[display("a toleration without a key needs the operator Exists")]
     NoKeyWithoutExists,
+    #[display("needs the effect NoExecute")]
     SecondsWithoutNoExecute,
+    #[display("needs at least one of values")]
     NoValues,
+    #[display("needs at least one of nodeSelectorTerms")]
     NoNodeSelectorTerms,
+    #[display("must not be more than its limit")]
     RequestAboveLimit,
     /// Of huge pages or an extended resource, which cannot be overcommitted.
+    #[display("cannot be overcommitted, so it needs a limit of the same amount")]
     RequestUnlikeLimit,
     /// Any other fault of a value, for this reason.
     Invalid(String),
     /// Of no one value, and only its diagnostic tells what it is.
+    #[display("is not valid")]
     Other,
 }
 
@@ -46,24 +54,6 @@ impl FaultKind {
 impl<T: Into<String>> From<T> for FaultKind {
     fn from(why: T) -> FaultKind {
         FaultKind::Invalid(why.into())
-    }
-}
-
-impl fmt::Display for FaultKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            FaultKind::Missing => "is missing",
-            FaultKind::DuplicateTaint => "a node may have only one taint of each key and effect",
-            FaultKind::ValueWithExists => "must be empty when the operator is Exists",
-            FaultKind::NoKeyWithoutExists => "a toleration without a key needs the operator Exists",
-            FaultKind::SecondsWithoutNoExecute => "needs the effect NoExecute",
-            FaultKind::NoValues => "needs at least one of values",
-            FaultKind::NoNodeSelectorTerms => "needs at least one of nodeSelectorTerms",
-            FaultKind::RequestAboveLimit => "must not be more than its limit",
-            FaultKind::RequestUnlikeLimit => "cannot be overcommitted, so it needs a limit of the same amount",
-            FaultKind::Invalid(why) => why,
-            FaultKind::Other => "is not valid",
-        })
     }
 }
 

@@ -9,9 +9,8 @@ const OPERATED: &str = "Alertmanager Elasticsearch Kafka Kibana Prometheus Prome
 
 pub(super) enum Written {
     Known(Kind),
-    Misspelt {
-        likely: Option<&'static str>,
-    },
+    /// With the kind that is likely meant.
+    Misspelt(Option<&'static str>),
     /// With its group added where the name alone would mislead.
     Other(String),
 }
@@ -22,16 +21,13 @@ pub(super) fn classify(kind: &str, api_version: Option<&str>) -> Written {
     // The group of a custom resource always has a dot.
     let suits = |known: &Kind| group.is_none_or(|group| group == known.group() || !group.contains('.'));
     let suited = read.clone().filter(suits).map(Kind::name);
-    let likely = || nearest(kind, suited);
+    let is_word = || kind.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
     match read.find(|known| known.name() == kind) {
         Some(known) if suits(&known) => Written::Known(known),
         Some(_) => Written::Other(format!("{kind}.{}", group.unwrap_or_default())),
-        None if !kind.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte)) && group.is_some() => {
-            Written::Misspelt { likely: likely() }
-        }
-        None => match likely() {
-            Some(likely) => Written::Misspelt { likely: Some(likely) },
-            None => Written::Other(kind.into()),
+        None => match nearest(kind, suited) {
+            None if is_word() || group.is_none() => Written::Other(kind.into()),
+            likely => Written::Misspelt(likely),
         },
     }
 }

@@ -97,7 +97,7 @@ impl Sharing {
             Written::Known(Kind::AWSNodePool) => pool::aws_node_pool(value).map(Object::Pools),
             Written::Known(Kind::ClusterConfig) => pool::eksctl_pools(value).map(Object::Pools),
             Written::Known(kind) => Ok(self.known(check, (kind, api_version), value)),
-            Written::Misspelt { likely } => {
+            Written::Misspelt(likely) => {
                 let fault = Diagnostic::error(format!("there is no kind {written:?}")).at(value.get("kind").place());
                 check.slips.push(match likely {
                     Some(likely) => fault.hint(format!("did you mean {likely:?}?")),

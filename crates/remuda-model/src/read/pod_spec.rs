@@ -8,7 +8,7 @@ use super::defaults::GRACE_SECONDS;
 use super::fields::{Fields, OF_WORKLOAD_SPEC};
 use super::placement::{read_affinity, spread};
 use super::storage::claim_spec;
-use super::taints::{compares_numbers, tolerations};
+use super::taints::{compares_numbers, toleration};
 use crate::{Claim, Key, LocalVolume, Medium, PodSpec, RestartPolicy, Role, Span, Sym, names};
 
 /// With [`IRRELEVANT`], every field of a PodSpec. A test holds the two to the API server's list.
@@ -77,7 +77,7 @@ pub(super) fn pod_spec(check: &mut Check, value: Value, namespace: Sym) -> Whole
                 spec.termination_grace = Span::seconds(if seconds < 0 { 1 } else { seconds });
             }
             "tolerations" => {
-                spec.tolerations = tolerations(check, entry);
+                spec.tolerations = check.list(entry, toleration);
                 if entry.items().any(compares_numbers) {
                     spec.unmodelled.push("tolerations.operator");
                 }

@@ -8,7 +8,7 @@ use super::fields::Fields;
 use super::metadata::Metadata;
 use super::pod_spec::never_preempts;
 use super::selectors::{LABEL_OPERATORS, selector};
-use super::taints::tolerations;
+use super::taints::toleration;
 use crate::{
     Bounds, Budget, BudgetLimit, HIGHEST_USER_PRIORITY, Key, Kind, LimitRange, Operator, Policy, PriorityClass, Quota,
     Requirement, RuntimeClass, WorkloadKey,
@@ -73,7 +73,7 @@ fn runtime_class(check: &mut Check, object: Value) -> RuntimeClass {
     RuntimeClass {
         overhead: check.resources(object.get("overhead").get("podFixed")),
         node_selector: check.labels(scheduling.get("nodeSelector")),
-        tolerations: tolerations(check, scheduling.get("tolerations")),
+        tolerations: check.list(scheduling.get("tolerations"), toleration),
     }
 }
 

@@ -72,7 +72,11 @@ fn declared_pool(object: Value, faults: &mut Faults) -> Pool {
     let name = faults.pool_name(metadata, check_name);
     faults.slips(spec, &SPEC_FIELDS);
     faults.slips(volume, &VOLUME_FIELDS);
-    ["minNodeCount", "maxNodeCount", "instanceType"].into_iter().for_each(|field| faults.require(spec, field));
+    for field in ["minNodeCount", "maxNodeCount", "instanceType"] {
+        if !spec.get(field).exists() {
+            faults.add(spec, format!("a pool needs {field}"));
+        }
+    }
     let [min, max] = ["minNodeCount", "maxNodeCount"].map(|field| faults.number(spec.get(field), 0, MOST_POOL_NODES));
     faults.ordered(spec, ("minNodeCount", min), ("maxNodeCount", max));
     let (created, status) = match created_with(object) {
@@ -99,11 +103,7 @@ fn declared_pool(object: Value, faults: &mut Faults) -> Pool {
             iops: faults.number(volume.get("iops"), 0, u32::MAX),
             kms_key_arn: faults.word(volume.get("kmsKeyARN")),
         },
-        tags: faults
-            .pairs(spec.get("tags"), check_tag)
-            .into_iter()
-            .map(|(key, value)| (key.into(), value.into()))
-            .collect(),
+        tags: faults.pairs(spec.get("tags"), check_tag).into_iter().collect(),
         launch_template: faults.word(metadata.get("annotations").get("remuda.dev/launch-template")),
         retry: faults.word(metadata.get("annotations").get(RETRY)),
         ..PoolSpec::default()
@@ -215,12 +215,6 @@ impl Faults {
         }
     }
 
-    fn require(&mut self, holder: Value, field: &str) {
-        if !holder.get(field).exists() {
-            self.add(holder, format!("a pool needs {field}"));
-        }
-    }
-
     /// A field that is merely unknown may be a newer one, so only a near miss is refused.
     fn slips(&mut self, holder: Value, fields: &[&str]) {
         self.expect(holder, holder.is_map(), "a map");
@@ -272,13 +266,13 @@ impl Faults {
         value.items()
     }
 
-    fn pairs(&mut self, map: Value, check: fn(&str, &str) -> Result<(), String>) -> Vec<(&'static str, &'static str)> {
+    fn pairs(&mut self, map: Value, check: fn(&str, &str) -> Result<(), String>) -> Vec<(String, String)> {
         self.expect(map, map.is_map(), "a map");
         let mut pairs = Vec::new();
         for (key, value) in map.entries() {
             let text = self.word(value).unwrap_or_default();
             match check(key, &text) {
-                Ok(()) => pairs.push((Sym::from(key).as_str(), text.as_str())),
+                Ok(()) => pairs.push((key.into(), text.to_string())),
                 Err(why) => self.add(value, why),
             }
         }

@@ -16,24 +16,16 @@ pub struct Sharing {
 }
 
 /// By hash. Of two values with one hash, only the first is shared.
-struct Shards<T>([Mutex<FxHashMap<u64, Arc<T>>>; SHARDS]);
+type Shards<T> = [Mutex<FxHashMap<u64, Arc<T>>>; SHARDS];
 
-impl<T> Default for Shards<T> {
-    fn default() -> Self {
-        Shards(std::array::from_fn(|_| Mutex::default()))
-    }
-}
-
-impl<T> Shards<T> {
-    fn of(&self, hash: u64) -> MutexGuard<'_, FxHashMap<u64, Arc<T>>> {
-        self.0[(hash >> 32) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner)
-    }
+fn shard_of<T>(shards: &Shards<T>, hash: u64) -> MutexGuard<'_, FxHashMap<u64, Arc<T>>> {
+    shards[(hash >> 32) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Sharing {
     pub(super) fn spec(&self, spec: PodSpec) -> Arc<PodSpec> {
         let hash = stable_hash(&spec);
-        let mut shard = self.specs.of(hash);
+        let mut shard = shard_of(&self.specs, hash);
         match shard.get(&hash) {
             Some(held) if **held == spec => held.clone(),
             Some(_) => Arc::new(spec),
@@ -55,7 +47,7 @@ impl Sharing {
             (held.namespace, &held.labels, &held.annotations, &held.spec, &held.claims)
                 == (namespace, &labels, &annotations, &spec, &claims)
         };
-        let mut shard = self.shapes.of(hash);
+        let mut shard = shard_of(&self.shapes, hash);
         match shard.get(&hash) {
             Some(held) if is_same(held) => held.clone(),
             Some(_) => Shape::new(namespace, labels, annotations, spec, claims),

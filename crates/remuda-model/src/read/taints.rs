@@ -30,16 +30,12 @@ pub(super) fn taints(check: &mut Check, list: Value) -> Vec<(Taint, Option<Time>
     })
 }
 
-pub(super) fn tolerations(check: &mut Check, list: Value) -> Vec<Toleration> {
-    check.list(list, toleration)
-}
-
 /// Releases after 1.34 can have these operators. They are read as `Exists`, and are not modelled.
 pub(super) fn compares_numbers(toleration: Value) -> bool {
     matches!(toleration.get("operator").as_str(), Some("Gt" | "Lt"))
 }
 
-fn toleration(check: &mut Check, value: Value) -> Option<Toleration> {
+pub(super) fn toleration(check: &mut Check, value: Value) -> Option<Toleration> {
     check.fields(value, &TOLERATION)?;
     let faults_before = check.faults.len();
     let key = check.sym(value.get("key"));

@@ -14,9 +14,11 @@ pub enum TaintEdit {
 }
 
 /// `key=value` or `key-`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
 pub enum LabelEdit {
+    #[display("{key}={value}")]
     Set { key: Sym, value: Sym },
+    #[display("{key}-")]
     Remove { key: Sym },
 }
 
@@ -88,15 +90,6 @@ impl fmt::Display for TaintEdit {
             TaintEdit::Add(taint) => write!(f, "{taint}"),
             TaintEdit::Remove { key, effect: Some(effect) } => write!(f, "{key}:{}-", effect.name()),
             TaintEdit::Remove { key, effect: None } => write!(f, "{key}-"),
-        }
-    }
-}
-
-impl fmt::Display for LabelEdit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            LabelEdit::Set { key, value } => write!(f, "{key}={value}"),
-            LabelEdit::Remove { key } => write!(f, "{key}-"),
         }
     }
 }

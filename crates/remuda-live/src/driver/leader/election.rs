@@ -7,16 +7,17 @@
 //! Another replica's clock is not trusted: its lease has run out once it has been seen unchanged for its whole length.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use remuda_document::{Document, Value};
 use remuda_model::Sym;
 use serde_json::json;
 
-use crate::api::{Api, ApiError, Fence, Kind, Request, Subject};
+use crate::api::{Api, ApiError, Fence, Kind, Request, Subject, version_of};
 use crate::clock::{fine_stamp, time_of_day};
 use crate::driver::Options;
-use crate::health::HEALTH;
+use crate::health::IS_STANDING_BY;
 
 const CLUSTER_WIDE: &str = "kube-system";
 
@@ -69,7 +70,7 @@ impl Election {
         tracing::info!(identity = self.identity, "waiting for the leases");
         loop {
             let outcome = self.bid().await;
-            HEALTH.set_standing_by(matches!(outcome, Ok(false)));
+            IS_STANDING_BY.store(matches!(outcome, Ok(false)), Ordering::Relaxed);
             match outcome {
                 Ok(true) => return Ok(()),
                 Ok(false) => {}
@@ -102,7 +103,7 @@ impl Election {
             let Ok(Some(lease)) = self.api.get(subject).await else { continue };
             if holder(lease.root()) == self.identity {
                 let patch =
-                    json!({"metadata": {"resourceVersion": version(lease.root())}, "spec": {"holderIdentity": ""}});
+                    json!({"metadata": {"resourceVersion": version_of(lease.root())}, "spec": {"holderIdentity": ""}});
                 let _ = self.api.send(Request::merge(subject.path(), &patch)).await;
             }
         }
@@ -167,7 +168,8 @@ impl Election {
                     spec["acquireTime"] = now.into();
                     spec["leaseTransitions"] = (transitions + 1).min(i32::MAX.into()).into();
                 }
-                Request::merge(subject.path(), &json!({"metadata": {"resourceVersion": version(lease)}, "spec": spec}))
+                let patch = json!({"metadata": {"resourceVersion": version_of(lease)}, "spec": spec});
+                Request::merge(subject.path(), &patch)
             }
         };
         match self.api.send_within(request, self.length / 3).await {
@@ -179,7 +181,7 @@ impl Election {
 
 impl Lease {
     fn version(&self) -> Option<&str> {
-        self.object.as_ref().map(|object| version(object.root()))
+        self.object.as_ref().map(|object| version_of(object.root()))
     }
 
     /// Whoever else holds it, unless it has run out.
@@ -193,8 +195,4 @@ impl Lease {
 
 fn holder(lease: Value<'_>) -> &str {
     lease.get("spec").get("holderIdentity").text().unwrap_or_default()
-}
-
-fn version(lease: Value<'_>) -> &str {
-    lease.get("metadata").get("resourceVersion").text().unwrap_or_default()
 }

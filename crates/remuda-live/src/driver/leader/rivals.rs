@@ -1,7 +1,6 @@
 //! Looks for other autoscalers. Two on one cluster each add nodes for the same pods, and remove the room that the
 //! other counts on.
 
-use std::fmt;
 use std::time::{Duration, Instant};
 
 use remuda_document::{Diagnostic, Value};
@@ -23,16 +22,12 @@ const KARPENTER: &str = "Karpenter";
 /// With the word by which their Leases, pods and programs are known.
 const RIVALS: [(&str, &str); 2] = [(CLUSTER_AUTOSCALER, "cluster-autoscaler"), (KARPENTER, "karpenter")];
 
+#[derive(derive_more::Display)]
+#[display("{rival} is at work here, as {subject} shows")]
 struct Trace {
     rival: &'static str,
     subject: Subject,
     is_recent: bool,
-}
-
-impl fmt::Display for Trace {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} is at work here, as {} shows", self.rival, self.subject)
-    }
 }
 
 fn matter(options: &Options) -> bool {
@@ -104,16 +99,12 @@ async fn list(
     fields: &str,
     rival_of: fn(Value) -> Option<&'static str>,
 ) -> Result<Vec<Trace>, ApiError> {
-    let (path, mut traces) = (kind.path(""), Vec::new());
-    let mut pages = api.pages(&path, "").with_fields(fields);
-    while let Some(page) = pages.next().await? {
-        traces.extend(page.root().get("items").items().filter_map(|object| {
-            // One that gives no time is taken to be current.
-            let is_recent = last_update(object).is_none_or(|time| time_of_day() - time < RECENT);
-            Some(Trace { rival: rival_of(object)?, subject: kind.of_object(object), is_recent })
-        }));
-    }
-    Ok(traces)
+    let trace = |object: Value| {
+        // One that gives no time is taken to be current.
+        let is_recent = last_update(object).is_none_or(|time| time_of_day() - time < RECENT);
+        Some(Trace { rival: rival_of(object)?, subject: kind.of_object(object), is_recent })
+    };
+    api.pages(kind.path(""), Some(("fieldSelector", fields))).read_all(trace).await
 }
 
 /// A Lease may be given any name, but its holder is named after a pod, and its writer after a program.

@@ -40,10 +40,8 @@ impl Machines {
         let is_ours = |machine| view.ownership.is_proved(machine) || view.cluster.instance(machine).is_some();
         match *action {
             Action::Pool(PoolAction::Launch { pool, token, slot }) => {
-                let held = view
-                    .cluster
-                    .pool(pool)
-                    .filter(|held| self.pools.is_placed(held) && held.status.orders.contains_key(&token))?;
+                let held = view.cluster.pool(pool).filter(|held| held.status.orders.contains_key(&token));
+                let held = held.filter(|held| self.pools.is_placed(held))?;
                 let (spec, template) = (held.spec.as_deref()?.clone(), held.template(slot)?.clone());
                 let (site, namespace, pools) =
                     (site_of(held, view)?, view.pool_home(pool)?.0.key.namespace, clients.pools.clone());

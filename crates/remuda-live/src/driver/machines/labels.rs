@@ -38,14 +38,15 @@ impl OwedLabels {
     }
 }
 
-/// Writes a node's labels, and with them the receipt for its place in the pool. `None` if it has both.
+/// Writes a node's labels, and with them the receipt for its place in the pool. `None` if it has both, or if
+/// writing is barred.
 pub(crate) fn write_owed(view: &View, node: &Node, api: &Api) -> Option<impl Future<Output = ()> + use<>> {
     let (subject, api) = (Subject::node(node.name), api.clone());
     let owed = view.owed_labels.0.get(&node.name).filter(|_| node.pool.is_some());
     let labels: Option<Json> =
         owed.map(|owed| owed.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect());
     let receipt = view.ownership.owed_receipt(node, &view.versions);
-    if labels.is_none() && receipt.is_none() {
+    if labels.is_none() && receipt.is_none() || !api.may_write() {
         return None;
     }
     // A UID cannot be changed, so this is refused for a later node of the same name.

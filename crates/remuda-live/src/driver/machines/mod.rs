@@ -111,7 +111,7 @@ impl Machines {
             {
                 let is_expected = node.labels.get(names::POOL).is_some() || cluster.instance(node.machine()).is_some();
                 self.is_hurried |= is_expected && node.pool.is_none();
-                if let Some(labelling) = labels::write_owed(view, node, api).filter(|_| api.may_write()) {
+                if let Some(labelling) = labels::write_owed(view, node, api) {
                     self.calls.spawn(labelling.map(|()| Completed::Labelled));
                 }
             }
@@ -130,11 +130,7 @@ impl Machines {
         self.released.iter().for_each(|(pool, site)| query.add(*site, *pool));
         let listing = query.run(self.provider.clone(), api.may_write());
         self.calls.spawn(listing.map(|listing| Completed::List(Box::new(listing))));
-        let owed = view
-            .cluster
-            .nodes()
-            .filter(|_| api.may_write())
-            .filter_map(|(_, node)| labels::write_owed(view, node, api));
+        let owed = view.cluster.nodes().filter_map(|(_, node)| labels::write_owed(view, node, api));
         for labelling in owed.take(MOST_LABELLED) {
             self.calls.spawn(labelling.map(|()| Completed::Labelled));
         }
@@ -179,7 +175,7 @@ impl Machines {
         let joined = view.ownership.review(&mut view.cluster, &view.versions);
         view.owed_labels.review(&mut view.cluster);
         let grown: FxHashSet<Sym> = joined.iter().filter_map(|id| view.cluster.node(*id)?.pool).collect();
-        grown.into_iter().for_each(|pool| view.refresh_templates(pool));
+        grown.into_iter().for_each(|pool| view.cluster.refresh_templates(pool));
         // The next list also writes what the new nodes are owed.
         self.is_hurried |= !joined.is_empty();
         self.pools.note(listing, &view.cluster);

@@ -110,13 +110,6 @@ impl View {
         }
     }
 
-    /// A pool's templates follow its nodes, which may have come after it.
-    pub(crate) fn refresh_templates(&mut self, name: Sym) {
-        if let Some(templates) = self.cluster.pool(name).map(|pool| self.cluster.templates_for(pool)) {
-            self.cluster.update_pool(name, |pool| pool.templates = templates.into());
-        }
-    }
-
     fn adopt_pod(&mut self, mut given: PodObject, now: Time) {
         date(&mut given.pod.created, now);
         if given.pod.ready_changed == UNDATED {

@@ -4,40 +4,14 @@ use remuda_document::Value;
 use remuda_model::read::{pool_lessons, timestamp};
 use remuda_model::{
     Backoff, Eviction, Learned, Order, PodKey, Pool, PoolState, PoolStatus, Purchase, PurchaseState, Registration,
-    Removal, RemovalReason, RemovalStage, Resources, Slot, Span, Sym, Taint, WorkloadKey,
+    Removal, Resources, Slot, Span, Sym, Taint, WorkloadKey,
 };
 use serde_json::{Value as Json, json};
 
 use crate::clock::fine_stamp;
 
-const REASONS: [RemovalReason; 5] = {
-    use RemovalReason::*;
-    [Unneeded, Excess, Roll, Replace, Unregistered]
-};
-const STAGES: [RemovalStage; 6] = {
-    use RemovalStage::*;
-    [Waiting, Draining, Drained, Stopping, Stopped, Terminating]
-};
-
 /// As a merge patch: what is absent is `null`, and maps are lists, so that each replaces the old one whole.
 pub(crate) fn write(status: &PoolStatus) -> Json {
-    let PoolStatus {
-        revision,
-        target,
-        state,
-        tokens_used,
-        orders,
-        removals,
-        evictions,
-        waits_for,
-        backoff,
-        last_scale_up,
-        last_scale_down,
-        last_failed_scale_down,
-        rolled,
-        learned,
-        purchases,
-    } = status;
     let order = |(token, Order { slot, since, for_pods }): (&Sym, &Order)| {
         json!({
             "token": token.as_str(), "zone": slot.zone.as_deref(), "instanceType": slot.instance_type.as_deref(),
@@ -57,27 +31,30 @@ pub(crate) fn write(status: &PoolStatus) -> Json {
             "abandonedWith": abandoned_with.map(|fingerprint| fingerprint.to_string()),
         })
     };
-    let backoff = backoff.as_ref().map(|Backoff { since, length, reason }| {
+    let backoff = status.backoff.as_ref().map(|Backoff { since, length, reason }| {
         json!({"since": fine_stamp(*since), "milliseconds": length.0, "reason": &**reason})
     });
+    let rolled = status.rolled.map(|(since, until)| json!({"since": fine_stamp(since), "until": fine_stamp(until)}));
+    let reason =
+        if let Some(PoolState::Error(why)) = &status.state { Some(&**why) } else { status.waits_for.as_deref() };
     json!({
-        "state": state.as_ref().map(PoolState::name),
-        "reason": if let Some(PoolState::Error(why)) = state { Some(&**why) } else { waits_for.as_deref() },
-        "targetNodeCount": target,
+        "state": status.state.as_ref().map(PoolState::name),
+        "reason": reason,
+        "targetNodeCount": status.target,
         "intent": {
-            "revision": revision,
-            "tokensUsed": tokens_used,
-            "orders": orders.iter().map(order).collect::<Json>(),
-            "removals": removals.iter().map(removal).collect::<Json>(),
-            "evictions": evictions.iter().map(eviction).collect::<Json>(),
-            "waitsFor": waits_for.as_deref(),
+            "revision": status.revision,
+            "tokensUsed": status.tokens_used,
+            "orders": status.orders.iter().map(order).collect::<Json>(),
+            "removals": status.removals.iter().map(removal).collect::<Json>(),
+            "evictions": status.evictions.iter().map(eviction).collect::<Json>(),
+            "waitsFor": status.waits_for.as_deref(),
             "backoff": backoff,
-            "lastScaleUp": last_scale_up.map(fine_stamp),
-            "lastScaleDown": last_scale_down.map(fine_stamp),
-            "lastFailedScaleDown": last_failed_scale_down.map(fine_stamp),
-            "rolled": rolled.map(|(since, until)| json!({"since": fine_stamp(since), "until": fine_stamp(until)})),
-            "learned": learned.as_ref().map(write_learned),
-            "purchases": purchases.iter().map(write_purchase).collect::<Json>(),
+            "lastScaleUp": status.last_scale_up.map(fine_stamp),
+            "lastScaleDown": status.last_scale_down.map(fine_stamp),
+            "lastFailedScaleDown": status.last_failed_scale_down.map(fine_stamp),
+            "rolled": rolled,
+            "learned": status.learned.as_ref().map(write_learned),
+            "purchases": status.purchases.iter().map(write_purchase).collect::<Json>(),
         },
     })
 }
@@ -109,14 +86,8 @@ fn write_purchase((pods, Purchase { first_token, zones, newest_pod, misses, stat
     purchase
 }
 
-fn write_resources(Resources { cpu, memory, ephemeral_storage, pods, other }: &Resources) -> Json {
-    let usual = [
-        format!("cpu={cpu}m"),
-        format!("memory={memory}"),
-        format!("ephemeral-storage={ephemeral_storage}"),
-        format!("pods={pods}"),
-    ];
-    usual.into_iter().chain(other.iter().map(|(name, amount)| format!("{name}={amount}"))).collect()
+fn write_resources(resources: &Resources) -> Json {
+    resources.quantities().map(|(name, amount)| format!("{name}={amount}")).collect()
 }
 
 fn write_taint(taint: &Taint) -> Json {
@@ -165,8 +136,8 @@ fn order(item: Value) -> Option<(Sym, Order)> {
 fn removal(item: Value) -> Option<(Sym, Removal)> {
     let removal = Removal {
         node: word(item.get("node")),
-        reason: REASONS.into_iter().find(|reason| item.get("reason").text() == Some(&format!("{reason:?}")))?,
-        stage: STAGES.into_iter().find(|stage| item.get("stage").text() == Some(&format!("{stage:?}")))?,
+        reason: item.get("reason").text()?.parse().ok()?,
+        stage: item.get("stage").text()?.parse().ok()?,
         since: timestamp(item.get("since"))?,
     };
     Some((word(item.get("instance"))?, removal))
@@ -195,7 +166,8 @@ fn count<T: TryFrom<i64> + Default>(value: Value) -> T {
 #[cfg(test)]
 mod tests {
     use remuda_document::Document;
-    use remuda_model::{Effect, Time};
+    use remuda_model::{Effect, RemovalReason, RemovalStage, Time};
+    use strum::VariantArray;
 
     use super::*;
 
@@ -203,9 +175,10 @@ mod tests {
     fn a_status_reads_back_as_it_was_written() {
         let at = |offset: i64| Time(1_767_225_600_123 + offset);
         let slot = Slot { zone: Some("us-east-1a".into()), instance_type: None };
-        let removals = STAGES.into_iter().zip(REASONS.into_iter().cycle()).map(|(stage, reason)| {
-            (Sym::from(format!("i-{stage:?}")), Removal { node: Some("n".into()), reason, stage, since: at(1) })
-        });
+        let removals =
+            RemovalStage::VARIANTS.iter().zip(RemovalReason::VARIANTS.iter().cycle()).map(|(&stage, &reason)| {
+                (Sym::from(format!("i-{stage:?}")), Removal { node: Some("n".into()), reason, stage, since: at(1) })
+            });
         let size =
             Resources { cpu: 1930, memory: 7 << 30, ephemeral_storage: 5, pods: 29, other: vec![("a.io/b".into(), 2)] };
         let registration = Registration {

@@ -57,12 +57,15 @@ impl Reader {
             Kind::Lease => (Row::Ignored, None),
             Kind::AWSNodePool => (self.pool(object), None),
             _ => {
-                let Reading { object: read, faults, .. } =
+                let Reading { object: mut read, faults, .. } =
                     sharing.read(Some(kind.name()), Some(kind.api_version()), object);
-                let fault = faults
-                    .first()
-                    .map(|first| ReadFault { message: first.diagnostic.message().into(), reach: read.reach() });
-                (row(read, object), fault.map(Box::new))
+                // Here a pending claim may yet get a volume. One that names its own waits for nothing but that.
+                if let Object::Claim(claim) = &mut read {
+                    claim.stays_pending &= object.get("spec").get("volumeName").exists();
+                }
+                let message = faults.first().map(|first| first.diagnostic.message().into());
+                let fault = message.map(|message| Box::new(ReadFault { message, reach: read.reach() }));
+                (Row::Object(read), fault)
             }
         };
         if fault.is_some() {
@@ -93,14 +96,6 @@ impl Reader {
         let status = pool_status::read(object.get("status"));
         Row::Pool(Box::new(Pool { deleting, status, ..pool }), finalizers)
     }
-}
-
-fn row(mut read: Object, object: Value) -> Row {
-    // Here a pending claim may yet get a volume. One that names its own waits for nothing but that.
-    if let Object::Claim(claim) = &mut read {
-        claim.stays_pending &= object.get("spec").get("volumeName").exists();
-    }
-    Row::Object(read)
 }
 
 pub(crate) fn beat(kind: Kind, object: Value) -> Option<Time> {

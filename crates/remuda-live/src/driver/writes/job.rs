@@ -1,7 +1,5 @@
 //! Carries out one of the ledger's requests, and says how it ended.
 
-use std::fmt;
-
 use remuda_engine::in_flight::{Failure, Reply};
 use remuda_model::read::Sharing;
 use remuda_model::{Effect, Span, Time};
@@ -33,8 +31,9 @@ pub(crate) enum Check {
     StillTainted { node: Subject },
 }
 
-#[derive(Debug)]
+#[derive(Debug, derive_more::Display, derive_more::From)]
 pub(crate) enum JobError {
+    #[from]
     Api(ApiError),
     Outdated(&'static str),
 }
@@ -88,20 +87,5 @@ impl JobError {
     /// Whether it is unknown if the write took effect.
     pub(crate) fn is_unknown(&self) -> bool {
         matches!(self, JobError::Api(ApiError::NoAnswer(_) | ApiError::Status { code: 500.., .. }))
-    }
-}
-
-impl From<ApiError> for JobError {
-    fn from(error: ApiError) -> JobError {
-        JobError::Api(error)
-    }
-}
-
-impl fmt::Display for JobError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            JobError::Api(error) => error.fmt(f),
-            JobError::Outdated(why) => f.write_str(why),
-        }
     }
 }

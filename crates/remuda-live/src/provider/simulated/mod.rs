@@ -10,7 +10,7 @@ use futures_util::future::BoxFuture;
 use remuda_document::Value;
 use remuda_model::read::timestamp;
 use remuda_model::{
-    Cluster, Instance, InstanceState, Node, NodeTemplate, PoolSpec, Resources, Span, Sym, Time, names, stable_hash,
+    Cluster, Instance, InstanceState, Node, NodeTemplate, PoolSpec, Span, Sym, Time, names, stable_hash,
 };
 use serde_json::{Value as Json, json};
 
@@ -55,12 +55,8 @@ impl Simulated {
     }
 
     async fn machines(&self) -> Result<Vec<Machine>, ApiError> {
-        let (path, mut machines) = (Kind::ConfigMap.path(&self.namespace), Vec::new());
-        let mut pages = self.api.pages(&path, LABEL);
-        while let Some(page) = pages.next().await? {
-            machines.extend(page.root().get("items").items().filter_map(Machine::read));
-        }
-        Ok(machines)
+        let pages = self.api.pages(Kind::ConfigMap.path(&self.namespace), Some(("labelSelector", LABEL)));
+        pages.read_all(Machine::read).await
     }
 
     async fn set_state(&self, machine: &Machine, state: &str) -> Result<(), ApiError> {
@@ -166,16 +162,6 @@ impl Machine {
 
 /// Without conditions, which its kubelet adds.
 fn registration(node: &Node, instance: &str) -> Json {
-    let amounts = |size: &Resources| {
-        let usual = [
-            (names::MEMORY, size.memory),
-            (names::EPHEMERAL_STORAGE, size.ephemeral_storage),
-            (names::PODS, size.pods),
-        ];
-        let counted = usual.into_iter().chain(size.other.iter().map(|(name, amount)| (name.as_str(), *amount)));
-        let cpu = (names::CPU, format!("{}m", size.cpu));
-        counted.map(|(name, amount)| (name, amount.to_string())).chain([cpu]).collect::<Json>()
-    };
     json!({
         "metadata": {
             "name": &*node.name,
@@ -183,8 +169,8 @@ fn registration(node: &Node, instance: &str) -> Json {
         },
         "spec": {"providerID": instance, "taints": node.taints.iter().map(taint_json).collect::<Json>()},
         "status": {
-            "capacity": amounts(&node.capacity),
-            "allocatable": amounts(&node.allocatable),
+            "capacity": node.capacity.quantities().collect::<Json>(),
+            "allocatable": node.allocatable.quantities().collect::<Json>(),
             "nodeInfo": {"kubeletVersion": format!("v1.{}.0", node.kubelet_minor.unwrap_or(34))},
         },
     })

@@ -47,15 +47,9 @@ impl Cluster {
     }
 
     fn check_limit_with(&self, more: [u64; 2]) -> Result<(), String> {
-        let is_scaled_from_above = |workload: &Workload| {
-            workload
-                .owner
-                .and_then(|id| self.workload(id))
-                .is_some_and(|owner| matches!(owner.rules, Rules::Deployment { .. }))
-        };
         for (at, what) in ["pods", "volume claims"].into_iter().enumerate() {
             let counted = || {
-                let workloads = self.workloads().filter(|(_, workload)| !is_scaled_from_above(workload));
+                let workloads = self.workloads().filter(|(_, workload)| !self.is_scaled_from_above(workload));
                 workloads.map(|(_, workload)| (workload.asks_for(self.node_count())[at], workload.key))
             };
             let wanted = counted().fold(more[at], |sum, (count, _)| sum.saturating_add(count));
@@ -75,10 +69,8 @@ impl Cluster {
         let new = match old {
             Some(old) => edited(old, given)?,
             None => {
-                let owner = given
-                    .owner
-                    .filter(|_| given.workload.rules == Rules::ReplicaSet)
-                    .and_then(|key| self.workload_id(&key));
+                let owner = given.owner.filter(|_| given.workload.rules == Rules::ReplicaSet);
+                let owner = owner.and_then(|key| self.workload_id(&key));
                 Workload { created: now, owner, ..given.workload.clone() }
             }
         };

@@ -163,6 +163,12 @@ impl Cluster {
         Ok(())
     }
 
+    /// A pool's templates follow its nodes, which may have come after it.
+    pub fn refresh_templates(&mut self, name: Sym) {
+        let Some(templates) = self.pool(name).map(|pool| self.templates_for(pool)) else { return };
+        self.update_pool(name, |pool| pool.templates = templates.into());
+    }
+
     /// Its templates follow what it has learned.
     pub fn update_pool(&mut self, name: Sym, edit: impl FnOnce(&mut Pool)) {
         if let Some(mut pool) = self.pool(name).cloned() {

@@ -37,7 +37,7 @@ pub struct PoolStatus {
     pub purchases: OrdMap<u64, Purchase>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 pub enum PoolState {
     Resizing,
     Provisioned,
@@ -46,11 +46,7 @@ pub enum PoolState {
 
 impl PoolState {
     pub fn name(&self) -> &'static str {
-        match self {
-            PoolState::Resizing => "Resizing",
-            PoolState::Provisioned => "Provisioned",
-            PoolState::Error(_) => "Error",
-        }
+        self.into()
     }
 }
 
@@ -79,7 +75,7 @@ pub struct Removal {
     pub since: Time,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantArray)]
 pub enum RemovalReason {
     /// Scale-down. It is the one kind that is given up when pods turn out to need the node.
     Unneeded,
@@ -91,7 +87,7 @@ pub enum RemovalReason {
     Unregistered,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::EnumString, strum::VariantArray)]
 pub enum RemovalStage {
     /// For its taint to be seen, or in a roll for enough other nodes to be Ready.
     Waiting,
