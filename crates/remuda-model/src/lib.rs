@@ -32,9 +32,36 @@ pub use doubt::{Doubt, DoubtKind, Scope, Severity};
 pub use fix::{Fix, FixTarget, Patch};
 pub use instance_types::{InstanceType, InstanceTypes};
 pub use kinds::{InSnapshot, Kind, Purpose, Subject, group_of};
-pub use objects::pool::{learned::*, priorities::*, status::*, template::*, *};
-pub use objects::{budget::*, demand::*, labels::*, node::*, pod::*, pod_spec::*, policy::*, resources::*};
-pub use objects::{selector::*, storage::*, taint::*, workload::*};
+pub use objects::budget::{Budget, BudgetLimit, Key};
+pub use objects::demand::Demand;
+pub use objects::labels::Labels;
+pub use objects::node::{Condition, Heartbeat, Node, NodeId, Status};
+pub use objects::pod::{Leaving, Phase, Pod, PodId, PodKey, Shape};
+pub use objects::pod_spec::{
+    Container, HostPort, LocalVolume, Medium, PodAffinity, PodSpec, PodTerm, RestartPolicy, Role, SpreadConstraint,
+    Weighted,
+};
+pub use objects::policy::{
+    Bounds, CRITICAL_PRIORITY, HIGHEST_USER_PRIORITY, LimitRange, Policies, Policy, PriorityClass, Quota, RuntimeClass,
+    SYSTEM_PRIORITY_CLASSES, system_priority,
+};
+pub use objects::pool::learned::{Learned, Purchase, PurchaseState, RETRY, Registration};
+pub use objects::pool::priorities::PoolPriorities;
+pub use objects::pool::status::{
+    Backoff, Eviction, Instance, InstanceState, Order, PoolState, PoolStatus, Removal, RemovalReason, RemovalStage,
+    Slot,
+};
+pub use objects::pool::template::{NodeTemplate, is_agent_key, is_startup_key, is_status_key};
+pub use objects::pool::{
+    MOST_POOL_NODES, POOL_DEFINITION, POOL_LABELS, Pool, PoolSpec, Roll, RootVolume, check_pool_sizes, pool_of,
+};
+pub use objects::resources::{CountOrPercent, Quantity, ResourceList, Resources, exact_amount, format_amount};
+pub use objects::selector::{NodeSelector, NodeTerm, Operator, Requirement, Selector};
+pub use objects::storage::{AccessModes, Claim, Storage, StorageClass, Volume};
+pub use objects::taint::{Effect, Taint, Toleration};
+pub use objects::workload::{
+    JobEnd, JobRules, OnDisruption, Rolling, Rules, StatefulRules, Template, Workload, WorkloadId, WorkloadKey,
+};
 pub use prose::{count_of, joined, name_a_few};
 pub use rng::{Rng, stable_hash};
 pub use syntax::{CommandLine, LabelEdit, TaintEdit, check_label_key, check_label_value, check_name, shell_line};
