@@ -1,4 +1,4 @@
-//! The objects that admission reads.
+//! The objects that are only stored and looked up, such as those that admission reads.
 
 use std::collections::BTreeMap;
 
