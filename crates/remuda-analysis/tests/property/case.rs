@@ -55,6 +55,18 @@ impl Case {
         (world, scenario)
     }
 
+    /// A bare pod may be preempted before the first step, which then may not name it.
+    pub(crate) fn without_steps_on_lost_pods(mut self) -> Case {
+        let deleted_pod = |step: &Value| step["delete"]["pod"].as_str().map(str::to_owned);
+        if self.steps.iter().any(|step| deleted_pod(step).is_some()) {
+            let mut world = self.set_up().0;
+            remuda_analysis::rehearse(&mut world, &Scenario::default(), &Default::default()).unwrap();
+            let exists = |name: String| world.cluster().pods().any(|(_, pod)| pod.key().to_string() == name);
+            self.steps.retain(|step| deleted_pod(step).is_none_or(exists));
+        }
+        self
+    }
+
     pub(crate) fn has_step(&self, name: &str) -> bool {
         self.steps.iter().any(|step| step.get(name).is_some())
     }

@@ -119,8 +119,10 @@ impl Fleet {
         let allows = |cluster: &Cluster| cluster.pool(name).is_some_and(|pool| count <= ceiling(pool));
         demand!(self.might_believe(cluster, allows), "{name} grows to {count} machines, past its maximum");
         let staying = count - machines.iter().filter(|id| pool.status.removals.contains_key(*id)).count() as u32;
+        // An order that was on its way when the pool was deleted still arrives, and its machine is then ended.
+        let was_wanted = |cluster: &Cluster| cluster.pool(name).is_some_and(|pool| staying <= pool.status.target);
         demand!(
-            staying <= pool.status.target,
+            staying <= pool.status.target || pool.deleting && self.might_believe(cluster, was_wanted),
             "{name} buys twice: it has {staying} for a target of {}",
             pool.status.target
         );

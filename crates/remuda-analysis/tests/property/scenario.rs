@@ -58,6 +58,7 @@ impl Case {
         let fault_seconds = seed.is_multiple_of(3).then(|| (at + dice.pick(&[5, 300, 1500])) as i64);
         let Estate { objects, limits: pools, foreign, unreadable, .. } = estate;
         Case { why: String::new(), seed, fault_seconds, foreign, unreadable, objects, settings, pools, steps, files }
+            .without_steps_on_lost_pods()
     }
 }
 

@@ -16,7 +16,7 @@ use self::target::Target;
 use crate::admission::{self, Refusal, Request};
 use crate::{Action, Turn, sorted_keys, taint_eviction};
 
-const RETRY: Span = Span::seconds(5);
+pub(crate) const RETRY: Span = Span::seconds(5);
 /// With more changes than this it is cheaper to try again than to ask whether any of them could help.
 const MANY_CHANGES: usize = 256;
 

@@ -3,7 +3,7 @@
 
 use std::cmp::Reverse;
 
-use remuda_model::{Cluster, Key, PodId, Shape, Span, Sym, Time};
+use remuda_model::{Cluster, Key, PodId, Shape, Span, Sym, Time, Volume};
 use rustc_hash::FxHashMap;
 
 use super::{Decision, Ledger, Object, Target, View, Write};
@@ -157,11 +157,17 @@ impl<O: Object, N: Clone> Ledger<O, N> {
 
     fn have_volumes(&self, pod: PodId, view: &Cluster, blocked: Readiness) -> Readiness {
         let Some(pod) = view.pod(pod) else { return Readiness::Doomed };
+        let Some(node) = pod.node.and_then(|name| view.node(view.node_id(name)?)) else { return Readiness::Doomed };
+        // It may have been provisioned for an earlier choice of node.
+        let of_volume = |volume: &Volume| match &volume.affinity {
+            Some(affinity) if !affinity.matches(node.name, &node.labels) => Readiness::Doomed,
+            _ => Readiness::Ready,
+        };
         let of_claim = |name: &Sym| {
             let key = Key { namespace: pod.shape.namespace, name: *name };
             match view.storage().claims.get(&key) {
                 Some(_) if self.entries.contains_key(&Target::Claim(key)) => blocked,
-                Some(claim) if claim.volume.is_some() => Readiness::Ready,
+                Some(claim) if claim.volume.is_some() => view.storage().bound_volume(key).map_or(blocked, of_volume),
                 Some(claim) if claim.selected_node == pod.node => blocked,
                 // A provisioner that cannot serve the node takes its name off the claim.
                 _ => Readiness::Doomed,

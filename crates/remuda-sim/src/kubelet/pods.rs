@@ -110,9 +110,13 @@ impl Kubelets {
         if let Some(message) = self.pressure_refusal(tick.cluster, id) {
             return self.refuse(tick, id, Cause::Rejected { reason: "Evicted".into(), message: message.into() });
         }
+        let node = tick.cluster.pod(id).and_then(|pod| pod.node);
+        let is_evictable = node.is_some_and(|node| !tick.cluster.is_node_unreadable(node));
         match (arrival == Arrival::Unchecked).then(|| kubelet_refusal(tick.cluster, id)).flatten() {
             // A refusal would race with the eviction by that taint, which removes the pod either way.
-            Some(Rejection::TaintToleration(_)) => self.timers.set(id, tick.now + PAUSE_BETWEEN_REFUSALS),
+            Some(Rejection::TaintToleration(_)) if is_evictable => {
+                self.timers.set(id, tick.now + PAUSE_BETWEEN_REFUSALS)
+            }
             Some(rejection) => self.refuse(tick, id, cause_of(&rejection)),
             None => self.launch(tick, id, tick.now),
         }

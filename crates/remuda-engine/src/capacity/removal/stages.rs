@@ -202,11 +202,14 @@ impl Reconcile<'_> {
     /// Whether every pod has gone, or had its time. Budgets may hold this up for ever.
     fn drain(&mut self, (id, node): Member, Removal { reason, since, .. }: Removal) -> bool {
         let cordon = Taint::new(names::UNSCHEDULABLE, Effect::NoSchedule);
-        let drain = self.reconciler.drains.get(&node.name).map(|drain| drain.state);
+        let drain = self.reconciler.drains.get(&node.name).map(|drain| (drain.state, drain.started));
         let mut pods = self.cluster.tenants(id).filter(|(_, pod)| drain::takes(self.cluster, pod) && pod.is_active());
         let is_held = pods.any(|(_, pod)| drain.is_none() || !came_back(self.cluster, pod, &cordon, since));
         self.update.then.extend(marks::cordon(id, node));
-        if is_held && matches!(drain, None | Some(DrainState::Done)) {
+        // An eviction that the server turns down puts its pod back at once, so a drain is not repeated without a pause.
+        if is_held
+            && drain.is_none_or(|(state, began)| state == DrainState::Done && self.has_come(began + drain::RETRY))
+        {
             self.to_drain.push((id, reason));
         }
         !is_held && self.have_pods_stopped(id, since, Span(i64::MAX))

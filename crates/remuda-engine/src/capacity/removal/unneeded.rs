@@ -96,6 +96,9 @@ impl Reconcile<'_> {
             return Ok(true);
         }
         let (mut after, patience) = (cluster.clone(), self.settings.max_eviction_time);
+        // Another node's evictions of this turn draw on the same budgets.
+        let earlier = self.update.then.iter().filter(|action| matches!(action, Action::Evict { .. }));
+        earlier.for_each(|action| action.apply(&mut after, self.now));
         for (pod_id, pod) in pods {
             let refused = |why: &dyn Display| Abandonment {
                 why: format!("{} could not be evicted, since {why}", pod.key()),
