@@ -11,7 +11,6 @@ mod part;
 pub mod record;
 pub mod scenario;
 mod view;
-mod volumes;
 mod world;
 
 pub use controllers::workloads::Trouble;

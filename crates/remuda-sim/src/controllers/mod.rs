@@ -1,4 +1,5 @@
 //! Stand-ins for kube-controller-manager's controllers, but for those that the engine has.
 
 pub(crate) mod pod_gc;
+pub(crate) mod volumes;
 pub(crate) mod workloads;

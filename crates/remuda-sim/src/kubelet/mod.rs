@@ -26,8 +26,8 @@ use self::eviction::Watch;
 use self::oom::Crash;
 use self::pods::{Arrival, PodState};
 use self::usage::Usages;
+use crate::controllers::volumes::Volumes;
 use crate::machines::Machines;
-use crate::volumes::Volumes;
 use crate::{Lull, Part, Tick};
 
 #[derive(Clone, Debug, Default)]

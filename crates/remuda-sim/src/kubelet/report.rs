@@ -5,7 +5,7 @@ use std::fmt;
 use remuda_engine::pressure::MemoryBreach;
 use remuda_model::{PodId, PodKey, Span, Sym, format_amount, names};
 
-use crate::volumes::VolumeEvent;
+use crate::controllers::volumes::VolumeEvent;
 
 /// Why a bound pod is not running yet, or not gone yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
