@@ -32,6 +32,9 @@ pub enum Scope {
     Cluster,
     /// Topmost owners, of which there may be none.
     Workloads(Vec<WorkloadKey>),
+    /// Workloads that the input stands for and does not hold, such as those of a chart that was never rendered. No
+    /// answer about any other rests on it, but a gate cannot pass what it has not seen.
+    Unseen,
 }
 
 /// From the mildest to the worst.
@@ -67,6 +70,7 @@ impl Doubt {
     pub fn bears_on(&self, workload: Option<WorkloadKey>) -> bool {
         match (&self.scope, workload) {
             (Scope::Workloads(keys), Some(workload)) => keys.contains(&workload),
+            (Scope::Unseen, _) => false,
             _ => self.kind != DoubtKind::UnclearGoal,
         }
     }

@@ -4,6 +4,7 @@
 
 mod cloud;
 mod controllers;
+mod guesses;
 mod kubelet;
 pub mod limits;
 mod machines;
@@ -14,6 +15,7 @@ mod view;
 mod world;
 
 pub use controllers::workloads::Trouble;
+pub use guesses::{Guess, Guesses};
 pub use kubelet::{KubeletEvent, KubeletReport};
 pub use part::Tick;
 pub(crate) use part::{Lull, Part};

@@ -1,7 +1,11 @@
 //! What a stand-in for some of Kubernetes, or for the cloud, is given and must answer.
 
+use std::sync::Arc;
+
 use remuda_engine::Settings;
-use remuda_model::{Change, Cluster, Span, Time};
+use remuda_model::{Change, Cluster, Severity, Span, Time, WorkloadId};
+
+use crate::{Guess, Guesses};
 
 pub(crate) trait Part {
     fn step(&mut self, tick: &mut Tick);
@@ -46,4 +50,14 @@ pub struct Tick<'a> {
     /// given is disturbed.
     pub resting: bool,
     pub settings: &'a Settings,
+    pub(crate) guesses: &'a mut Guesses,
+}
+
+impl Tick<'_> {
+    /// Notes that what becomes of a workload now rests on something that the input does not tell. See [`Guess`].
+    pub(crate) fn guess(&mut self, owner: WorkloadId, worst: Severity, text: impl Into<Arc<str>>) {
+        if let Some(top) = self.cluster.workload(self.cluster.top_owner(owner)) {
+            self.guesses.note(Guess { text: text.into(), worst }, top.key);
+        }
+    }
 }

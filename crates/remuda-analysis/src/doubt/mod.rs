@@ -39,7 +39,7 @@ impl Doubts {
         doubts.extend(guesses.iter().map(Guess::doubt));
         doubts.retain(|doubt| match &doubt.scope {
             Scope::Workloads(keys) => keys.is_empty() || keys.iter().any(|key| chosen.includes(*key)),
-            Scope::Cluster => true,
+            Scope::Cluster | Scope::Unseen => true,
         });
         Doubts(doubts)
     }

@@ -28,7 +28,7 @@ use crate::controllers::workloads::Workloads;
 use crate::kubelet::Kubelets;
 use crate::record::{Account, CostMeter, Record};
 use crate::view::Verdicts;
-use crate::{Tick, View};
+use crate::{Guesses, Tick, View};
 
 /// A clone shares its storage with the original, so trying a failure is a clone, a step and a run.
 #[derive(Clone, Debug)]
@@ -43,6 +43,7 @@ pub struct World {
     record: Record,
     verdicts: Verdicts,
     doubts: Arc<Vec<Doubt>>,
+    guesses: Guesses,
     warnings: Arc<Vec<Diagnostic>>,
     /// For the names in steps that have none.
     namespace: Sym,
@@ -64,7 +65,9 @@ impl World {
         let (mut workloads, mut kubelets) = (Workloads::new(seed), Kubelets::new(&loaded));
         let Loaded { mut cluster, start, doubts, warnings, manifests, .. } = loaded;
         rest::forget_verdicts(&mut cluster);
+        let mut guesses = Guesses::default();
         let rest = Rest {
+            guesses: &mut guesses,
             cluster: &mut cluster,
             workloads: &mut workloads,
             kubelets: &mut kubelets,
@@ -87,6 +90,7 @@ impl World {
             record: Record::default(),
             verdicts: Verdicts::default(),
             doubts: Arc::new(doubts),
+            guesses,
             warnings: Arc::new(warnings),
             namespace: "default".into(),
             physical: Vec::new(),
@@ -109,8 +113,9 @@ impl World {
         let manifests: Vec<_> = loaded.manifests.iter().copied().filter(makes_pods).collect();
         if !manifests.is_empty() {
             let (workloads, kubelets) = (&mut Workloads::new(seed), &mut Kubelets::new(loaded));
-            let (start, serves) = (loaded.start, Serves::All);
-            Rest { cluster: &mut cluster, workloads, kubelets, settings, start, seed, serves }.bring_about(&manifests);
+            let (start, serves, guesses) = (loaded.start, Serves::All, &mut Guesses::default());
+            Rest { cluster: &mut cluster, workloads, kubelets, settings, guesses, start, seed, serves }
+                .bring_about(&manifests);
         }
         cluster
     }
@@ -159,6 +164,10 @@ impl World {
     /// Those of its input, and of what steps have applied.
     pub fn doubts(&self) -> &[Doubt] {
         &self.doubts
+    }
+
+    pub fn guesses(&self) -> &Guesses {
+        &self.guesses
     }
 
     pub fn warnings(&self) -> &[Diagnostic] {
@@ -254,11 +263,11 @@ impl World {
         resync: bool,
         work: impl FnOnce(&mut Parts, &mut Control, &mut Tick) -> T,
     ) -> T {
-        let World { cluster, settings, origin, now, control, parts, .. } = self;
+        let World { cluster, settings, origin, now, control, parts, guesses, .. } = self;
         work(
             parts,
             control,
-            &mut Tick { cluster, changes, now: *now, origin: *origin, resync, resting: false, settings },
+            &mut Tick { cluster, changes, now: *now, origin: *origin, resync, resting: false, settings, guesses },
         )
     }
 

@@ -1,5 +1,6 @@
 //! Brings manifests to rest before time 0. No time passes, and nothing is recorded.
 
+use crate::Guesses;
 use remuda_engine::schedule::Serves;
 use remuda_engine::{Enabled, Settings};
 use remuda_model::{Cluster, PodId, Rules, Time, WorkloadId};
@@ -17,6 +18,7 @@ pub(super) struct Rest<'a> {
     pub workloads: &'a mut Workloads,
     pub kubelets: &'a mut Kubelets,
     pub settings: &'a Settings,
+    pub guesses: &'a mut Guesses,
     pub start: Time,
     pub seed: u64,
     pub serves: Serves,
@@ -64,8 +66,16 @@ impl Rest<'_> {
             loops.take_new().into_iter().for_each(|id| self.workloads.slow_down(id));
             let (now, origin, settings) = (self.start, self.start, self.settings);
             let resync = round == 0 && control.is_none();
-            let mut tick =
-                Tick { cluster: self.cluster, changes: &changes, now, origin, resync, resting: true, settings };
+            let mut tick = Tick {
+                cluster: self.cluster,
+                changes: &changes,
+                now,
+                origin,
+                resync,
+                resting: true,
+                settings,
+                guesses: self.guesses,
+            };
             self.workloads.step(&mut tick);
             if let Some(control) = &mut control {
                 tick.resync = round == 0;
