@@ -1,9 +1,9 @@
 //! How each drain ended.
 
-use remuda_engine::drain::Reason::{ManyBudgets, NoLimit, NoScale, NoSlack, Spared};
+use remuda_engine::drain::Reason::*;
 use remuda_engine::drain::{Blocker, DrainState};
 use remuda_model::{Key, PodKey, Span, Sym, WorkloadKey};
-use remuda_sim::{DrainStatus, World};
+use remuda_sim::{DrainStatus, View, World};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -41,10 +41,48 @@ pub struct DrainBlocker {
     #[schemars(with = "Option<String>")]
     pub workload: Option<WorkloadKey>,
     pub budget: Option<Key>,
-    /// One clause that names the pod, the budget and the reason.
+    pub kind: BlockerKind,
+    /// The same as `message` for the kinds `budget`, `loss` and `terminating`, and as `kind` for any other.
     pub reason: String,
+    /// One clause that names the pod, the budget and the reason.
+    pub message: String,
     /// Something to try.
     pub hint: String,
+}
+
+/// What keeps a pod on its node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "camelCase")]
+pub enum BlockerKind {
+    /// A PodDisruptionBudget refuses its eviction.
+    Budget,
+    /// Evicting it would lose what nobody has agreed to lose.
+    Loss,
+    /// Its kubelet has not said that it stopped.
+    Terminating,
+}
+
+impl DrainBlocker {
+    fn of(view: &View, blocker: Blocker) -> DrainBlocker {
+        let kind = match blocker.reason {
+            ManyBudgets(_) | NoLimit | NoScale { .. } | NoSlack { .. } => BlockerKind::Budget,
+            Unplaced { .. } | Unready { .. } | Missing { .. } => BlockerKind::Budget,
+            Spared { .. } => BlockerKind::Loss,
+            Terminating { .. } => BlockerKind::Terminating,
+        };
+        let message = blocker.to_string();
+        let is_sentence = matches!(kind, BlockerKind::Budget | BlockerKind::Loss | BlockerKind::Terminating);
+        DrainBlocker {
+            workload: view.top_key(blocker.owner),
+            budget: blocker.budget,
+            kind,
+            reason: if is_sentence { message.clone() } else { kind.to_string() },
+            message,
+            hint: hint::for_blocker(&blocker),
+            pod: blocker.pod,
+        }
+    }
 }
 
 impl DrainOutcome {
@@ -65,13 +103,7 @@ impl DrainOutcome {
         };
         blockers.sort_by(|one, other| one.pod.cmp(&other.pod));
         let view = world.view();
-        let blockers = blockers.into_iter().map(|blocker| DrainBlocker {
-            workload: view.top_key(blocker.owner),
-            budget: blocker.budget,
-            reason: blocker.to_string(),
-            hint: hint::for_blocker(&blocker),
-            pod: blocker.pod,
-        });
+        let blockers = blockers.into_iter().map(|blocker| DrainBlocker::of(&view, blocker));
         let (started_at, ended_at) = (Seconds::at(&view, started), ended.map(|at| Seconds::at(&view, at)));
         DrainOutcome { node, state, started_at, ended_at, blockers: blockers.collect() }
     }

@@ -92,7 +92,7 @@ pub(super) fn judge(world: &World, outcome: &mut Outcome, expect: &[Expectation]
 fn of_drains(world: &World, outcome: &Outcome, wanted: bool) -> Check {
     let expectation = if wanted { "every drain completes" } else { "a drain does not complete" }.to_owned();
     let drains = outcome.drains.iter().filter(|drain| drain.state != DrainEnd::Completed).map(|drain| {
-        let why = drain.blockers.first().map(|blocker| format!(": {}", blocker.reason)).unwrap_or_default();
+        let why = drain.blockers.first().map(|blocker| format!(": {}", blocker.message)).unwrap_or_default();
         format!("the drain of {} {}{why}", drain.node, ended(drain.state))
     });
     let rolls = outcome.pools.iter().filter_map(|pool| Some((pool.pool, pool.roll.as_ref()?)));

@@ -19,7 +19,7 @@ use schemars::generate::SchemaSettings;
 use serde::Serialize;
 
 pub use self::consequences::{BrokenBudget, Loop};
-pub use self::drains::{DrainBlocker, DrainEnd, DrainOutcome};
+pub use self::drains::{BlockerKind, DrainBlocker, DrainEnd, DrainOutcome};
 pub use self::expectations::{ExpectationOutcome, Verdict};
 pub use self::pools::PoolOutcome;
 pub use self::state::{NodeOutcome, PodOutcome};

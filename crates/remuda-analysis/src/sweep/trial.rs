@@ -174,7 +174,7 @@ impl Placement<'_> {
             drains.iter().filter(|drain| drain.state != DrainEnd::Completed).flat_map(|drain| &drain.blockers)
         {
             let alone = || WorkloadKey::new(&blocker.pod.namespace, "Pod", &blocker.pod.name);
-            observe(Problem::DrainHangs, blocker.workload.unwrap_or_else(alone), blocker.budget, &blocker.reason);
+            observe(Problem::DrainHangs, blocker.workload.unwrap_or_else(alone), blocker.budget, &blocker.message);
         }
         observations.retain(|seen| self.chosen.includes(seen.workload));
         observations.sort_by_cached_key(Observation::order);

@@ -172,7 +172,7 @@ fn drain_lines(drain: &DrainOutcome) -> Vec<String> {
         drain.blockers.iter().filter(|held| held.budget.as_ref().is_none_or(|budget| budgets.insert(budget)));
     match drain.blockers.is_empty() {
         true => vec![format!("{} {state}", drain.node)],
-        false => blockers.map(|blocker| format!("{} {state}: {}", drain.node, blocker.reason)).collect(),
+        false => blockers.map(|blocker| format!("{} {state}: {}", drain.node, blocker.message)).collect(),
     }
 }
 
