@@ -29,6 +29,13 @@ impl Filter {
         self.namespace.is_none_or(|namespace| namespace == key.namespace) && self.selector.as_ref().is_none_or(matches)
     }
 
+    /// What a result was narrowed to, as in `in the namespace shop, with the labels app=web`.
+    pub(crate) fn narrowing(&self) -> Option<String> {
+        let namespace = self.namespace.map(|namespace| format!("in the namespace {namespace}"));
+        let labels = self.selector.as_ref().map(|selector| format!("with the labels {selector}"));
+        Some(namespace.into_iter().chain(labels).collect::<Vec<_>>().join(", ")).filter(|words| !words.is_empty())
+    }
+
     /// For names that come without one.
     pub fn default_namespace(&self) -> Sym {
         self.namespace.unwrap_or_else(|| "default".into())
@@ -37,14 +44,14 @@ impl Filter {
     /// Refuses a filter that admits nothing, since a slip in it would otherwise pass every check.
     pub(crate) fn choose(&self, world: &World) -> Result<Chosen, Diagnostic> {
         if self.namespace.is_none() && self.selector.is_none() {
-            return Ok(Chosen(None));
+            return Ok(Chosen::default());
         }
         let tracks = || world.record().health.tracks();
         let admitted = tracks()
             .filter(|(id, track)| self.admits(track.key, world.cluster().workload(*id), track.pod_labels.as_ref()));
         let keys: FxHashSet<_> = admitted.map(|(_, track)| track.key).collect();
         if !keys.is_empty() {
-            return Ok(Chosen(Some(keys)));
+            return Ok(Chosen { keys: Some(keys), namespace: self.namespace });
         }
         let namespaces: BTreeSet<Sym> = tracks().map(|(_, track)| track.key.namespace).collect();
         Err(match self.namespace.filter(|namespace| !namespaces.contains(namespace)) {
@@ -60,15 +67,29 @@ impl Filter {
     }
 }
 
-/// The workloads that a filter admits, gone ones too. `None` is all.
-pub(crate) struct Chosen(Option<FxHashSet<WorkloadKey>>);
+/// The workloads that a filter admits, gone ones too.
+#[derive(Default)]
+pub(crate) struct Chosen {
+    /// `None` is all.
+    keys: Option<FxHashSet<WorkloadKey>>,
+    namespace: Option<Sym>,
+}
 
 impl Chosen {
     pub(crate) fn includes(&self, key: WorkloadKey) -> bool {
-        self.0.as_ref().is_none_or(|keys| keys.contains(&key))
+        self.keys.as_ref().is_none_or(|keys| keys.contains(&key))
+    }
+
+    pub(crate) fn judges(&self, key: WorkloadKey) -> bool {
+        self.includes(key)
+    }
+
+    /// Whether it might admit a workload that is not in the input. The empty namespace is one that is not known.
+    pub(crate) fn may_hold(&self, namespace: Sym) -> bool {
+        namespace.is_empty() || self.namespace.is_none_or(|own| own == namespace)
     }
 
     pub(crate) fn is_all(&self) -> bool {
-        self.0.is_none()
+        self.keys.is_none()
     }
 }

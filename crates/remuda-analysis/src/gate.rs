@@ -1,16 +1,10 @@
 //! Whether an answer lets a check pass. Every command that can exit with 1 asks here.
 
-use std::collections::HashSet;
-use std::io::BufReader;
-use std::path::Path;
-
 use remuda_document::Diagnostic;
 use remuda_model::Severity;
-use serde::Deserialize;
-use serde_json::error::Category;
 
 use crate::outcome::{ExpectationOutcome, Verdict};
-use crate::sweep::{Finding, Sweep};
+use crate::sweep::{Finding, OpenDoubt, Sweep};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Gate {
@@ -29,6 +23,15 @@ pub struct Standing {
 impl Gate {
     pub fn for_expectations(allows_doubt: bool) -> Gate {
         Gate { threshold: Severity::Degraded, allows_doubt }
+    }
+
+    /// Refuses a sweep that has shown nothing to be safe.
+    pub fn can_judge(sweep: &Sweep) -> Result<(), Diagnostic> {
+        let fault = || {
+            Diagnostic::error("there is no workload to judge, so the sweep cannot pass")
+                .hint("give what runs: the output of `helm template`, a kustomize folder with -k, or an export")
+        };
+        if sweep.workloads_judged == 0 { Err(fault()) } else { Ok(()) }
     }
 
     pub fn fails(self, answer: impl Into<Standing>) -> bool {
@@ -51,37 +54,8 @@ impl From<&Finding> for Standing {
     }
 }
 
-/// The result of an earlier sweep.
-#[derive(Deserialize)]
-pub struct Baseline {
-    findings: HashSet<Known>,
-}
-
-#[derive(Deserialize, PartialEq, Eq, Hash)]
-struct Known {
-    id: String,
-}
-
-impl Baseline {
-    pub fn read(path: &Path) -> Result<Baseline, Diagnostic> {
-        let refusal = |why: String| {
-            Diagnostic::error(format!("cannot use {} as a baseline: {why}", path.display()))
-                .hint("make one with: remuda sweep ... -o json > baseline.json")
-        };
-        // A large result is too much for the document reader, so it is streamed.
-        let text = BufReader::new(remuda_document::open_text(path)?);
-        serde_json::from_reader(text).map_err(|error| match error.classify() {
-            Category::Eof => refusal(format!("it is empty or cut off at line {}", error.line().max(1))),
-            Category::Syntax => refusal(format!("it is not JSON: {error}")),
-            Category::Data => refusal(format!("it is not the result of a sweep: {error}")),
-            Category::Io => refusal(error.to_string()),
-        })
-    }
-
-    pub fn mark_known(&self, sweep: &mut Sweep) {
-        sweep
-            .findings
-            .iter_mut()
-            .for_each(|finding| finding.known = self.findings.contains(&Known { id: finding.id.clone() }));
+impl From<&OpenDoubt> for Standing {
+    fn from(doubt: &OpenDoubt) -> Standing {
+        Standing { sure: Severity::Safe, at_worst: if doubt.known { Severity::Safe } else { doubt.worst } }
     }
 }

@@ -4,6 +4,7 @@
 //! Internal to Remuda: nothing here is a stable API.
 
 pub mod advice;
+mod baseline;
 mod doubt;
 pub mod explain;
 mod filter;
@@ -12,8 +13,9 @@ pub mod outcome;
 mod setup;
 pub mod sweep;
 
+pub use baseline::Baseline;
 pub use doubt::Doubts;
 pub use filter::Filter;
-pub use gate::{Baseline, Gate};
+pub use gate::Gate;
 pub use outcome::{Outcome, rehearse};
 pub use setup::Setup;

@@ -109,7 +109,7 @@ fn sort_out(objects: Vec<(Object, Location)>, loaded: &mut Loaded) -> Input {
             Object::Policy(key, remuda_model::Policy::ResourceQuota(_)) => input.quotas.push(key),
             Object::KarpenterPool(name) => input.karpenter_pools.push(name),
             Object::Operated(key) => input.operated.push(key),
-            Object::Unseen(text) => loaded.doubts.push(Doubt::unmodelled(text, Scope::Cluster)),
+            Object::Unseen(text) => loaded.doubts.push(Doubt::unmodelled("hidden", text, Scope::Cluster)),
             other => loaded.cluster.store(&other),
         }
     }

@@ -1,5 +1,6 @@
 //! What was assumed of the input as a whole, and what in it is not modelled.
 
+use remuda_model::{Severity, When};
 use std::collections::{BTreeMap, BTreeSet};
 
 use remuda_document::Diagnostic;
@@ -37,7 +38,7 @@ pub(crate) fn of_input(cluster: &Cluster, input: &Input, doubts: &mut Vec<Doubt>
             "Karpenter is not modelled, so its pools add and remove no nodes: {}",
             name_a_few(&input.karpenter_pools)
         );
-        doubts.push(Doubt::unmodelled(text, Scope::Cluster));
+        doubts.push(Doubt::unmodelled("karpenter", text, Scope::Cluster).once(When::Unplaced, Severity::Outage));
     }
     let is_unseen = |key: &&WorkloadKey| {
         let kind = key.kind.split('.').next().unwrap_or_default().into();
@@ -47,14 +48,18 @@ pub(crate) fn of_input(cluster: &Cluster, input: &Input, doubts: &mut Vec<Doubt>
     if !unseen.is_empty() {
         let text =
             format!("the pods that an operator would run for these are not in the input: {}", name_a_few(&unseen));
-        doubts.push(Doubt::unmodelled(text, Scope::Workloads(unseen)));
+        doubts.push(Doubt::unmodelled("operator", text, Scope::Unseen(unseen)));
     }
 }
 
 pub(crate) fn of_unreadable(files: &[Diagnostic]) -> Option<Doubt> {
     let names = name_a_few(files.iter().map(|fault| fault.place().map_or(fault.message(), |place| place.file())));
     (!files.is_empty()).then(|| {
-        Doubt::unmodelled(format!("{} could not be read: {names}", count_of(files.len(), "file")), Scope::Cluster)
+        Doubt::unmodelled(
+            "unreadable",
+            format!("{} could not be read: {names}", count_of(files.len(), "file")),
+            Scope::Cluster,
+        )
     })
 }
 
@@ -87,7 +92,7 @@ fn doubt_unmodelled(cluster: &Cluster, shapes: &[(WorkloadId, &Shape)], doubts: 
     }
     for (what, ids) in users {
         let about = Vec::from_iter(top_keys(cluster, ids));
-        doubts.push(Doubt::unmodelled(format!("{what}: {}", name_a_few(&about)), Scope::Workloads(about)));
+        doubts.push(Doubt::unmodelled("podField", format!("{what}: {}", name_a_few(&about)), Scope::Workloads(about)));
     }
 }
 

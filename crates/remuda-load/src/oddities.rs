@@ -81,7 +81,7 @@ pub(crate) fn doubts(cluster: &Cluster, oddities: &[Oddity]) -> Vec<Doubt> {
     let scope = |about: Option<Vec<WorkloadKey>>| about.map_or(Scope::Cluster, Scope::Workloads);
     let alone = |oddity: &Oddity| {
         let text = format!("{} has an odd value: {}", oddity.object, oddity.fault.message());
-        Doubt::new(oddity.kind, scope(oddity.about(cluster)), text)
+        Doubt::new(oddity.kind, "oddValue", scope(oddity.about(cluster)), text)
     };
     let mut doubts: Vec<Doubt> = first.iter().map(alone).collect();
     for kind in [DoubtKind::Unmodelled, DoubtKind::UnclearGoal] {
@@ -93,7 +93,7 @@ pub(crate) fn doubts(cluster: &Cluster, oddities: &[Oddity]) -> Vec<Doubt> {
                 Some(all)
             });
             let text = format!("odd values are also in {}: {names}", count_of(like.len(), "other object"));
-            doubts.push(Doubt::new(kind, scope(about.map(Vec::from_iter)), text));
+            doubts.push(Doubt::new(kind, "oddValue", scope(about.map(Vec::from_iter)), text));
         }
     }
     doubts

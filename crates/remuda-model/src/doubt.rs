@@ -1,13 +1,16 @@
 //! What a result admits to.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::WorkloadKey;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Doubt {
     pub kind: DoubtKind,
+    /// One word that stays the same however the text is reworded. A baseline knows a doubt by it.
+    pub topic: &'static str,
     pub scope: Scope,
+    pub when: When,
     /// The worst verdict that the truth could deserve.
     pub worst: Severity,
     /// One sentence for all like cases, with a count and a few names.
@@ -32,13 +35,28 @@ pub enum Scope {
     Cluster,
     /// Topmost owners, of which there may be none.
     Workloads(Vec<WorkloadKey>),
-    /// Workloads that the input stands for and does not hold, such as those of a chart that was never rendered. No
-    /// answer about any other rests on it, but a gate cannot pass what it has not seen.
-    Unseen,
+    /// What stands for workloads that the input does not hold, such as a chart that was never rendered. No answer
+    /// about any other rests on it, but a gate cannot pass what it has not seen. Each key has the namespace that the
+    /// workloads would be in, or the empty one if that is not known.
+    Unseen(Vec<WorkloadKey>),
+}
+
+/// What must befall a workload before a doubt can change an answer about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum When {
+    Always,
+    /// One of its pods is told to leave, or a drain waits for one.
+    Leaving,
+    /// One of its pods is evicted through the Eviction API.
+    Evicted,
+    /// It needs a new pod.
+    Replaced,
+    /// One of its pods fits on no node.
+    Unplaced,
 }
 
 /// From the mildest to the worst.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display)]
 #[strum(serialize_all = "camelCase")]
 #[serde(rename_all = "camelCase")]
 pub enum Severity {
@@ -53,25 +71,22 @@ pub enum Severity {
 }
 
 impl Doubt {
-    pub fn new(kind: DoubtKind, scope: Scope, text: impl Into<String>) -> Doubt {
+    pub fn new(kind: DoubtKind, topic: &'static str, scope: Scope, text: impl Into<String>) -> Doubt {
         let worst = if kind == DoubtKind::Assumption { Severity::Safe } else { Severity::Outage };
-        Doubt { kind, scope, worst, text: text.into() }
+        Doubt { kind, topic, scope, when: When::Always, worst, text: text.into() }
     }
 
+    /// One that changes no verdict.
     pub fn assumption(text: impl Into<String>) -> Doubt {
-        Doubt::new(DoubtKind::Assumption, Scope::Cluster, text)
+        Doubt::new(DoubtKind::Assumption, "assumption", Scope::Cluster, text)
     }
 
-    pub fn unmodelled(text: impl Into<String>, scope: Scope) -> Doubt {
-        Doubt::new(DoubtKind::Unmodelled, scope, text)
+    pub fn unmodelled(topic: &'static str, text: impl Into<String>, scope: Scope) -> Doubt {
+        Doubt::new(DoubtKind::Unmodelled, topic, scope, text)
     }
 
-    /// Whether an answer about this workload rests on it, or with `None` one about the whole cluster.
-    pub fn bears_on(&self, workload: Option<WorkloadKey>) -> bool {
-        match (&self.scope, workload) {
-            (Scope::Workloads(keys), Some(workload)) => keys.contains(&workload),
-            (Scope::Unseen, _) => false,
-            _ => self.kind != DoubtKind::UnclearGoal,
-        }
+    /// It is only listed until then, and from then on could mean `worst`.
+    pub fn once(self, when: When, worst: Severity) -> Doubt {
+        Doubt { when, worst, ..self }
     }
 }

@@ -28,7 +28,7 @@ pub use collections::cow::{CowMap, CowVec};
 pub use collections::deadlines::Deadlines;
 pub use collections::sym::Sym;
 pub use collections::table::{Id, IdMap};
-pub use doubt::{Doubt, DoubtKind, Scope, Severity};
+pub use doubt::{Doubt, DoubtKind, Scope, Severity, When};
 pub use fix::{Fix, FixTarget, Patch};
 pub use instance_types::{InstanceType, InstanceTypes};
 pub use kinds::{InSnapshot, Kind, Purpose, Subject, group_of};

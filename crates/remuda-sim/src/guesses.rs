@@ -3,10 +3,14 @@
 use std::sync::Arc;
 
 use imbl::{OrdMap, OrdSet};
-use remuda_model::{Severity, WorkloadKey};
+use remuda_model::{Severity, When, WorkloadKey};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Guess {
+    /// As a [`remuda_model::Doubt`] has.
+    pub topic: &'static str,
+    /// Whether it is about how a pod leaves, which a drain waits for, or about its replacement.
+    pub when: When,
     /// What was taken for granted. It names no workload, so that one sentence serves all that it was used for.
     pub text: Arc<str>,
     /// The worst verdict that a workload could deserve if it is wrong. With `Safe` it is only listed.
@@ -16,6 +20,16 @@ pub struct Guess {
 /// Each guess, with the topmost owners that it was used for.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Guesses(OrdMap<Guess, OrdSet<WorkloadKey>>);
+
+impl Guess {
+    pub fn of_leaving(topic: &'static str, worst: Severity, text: impl Into<Arc<str>>) -> Guess {
+        Guess { topic, when: When::Leaving, text: text.into(), worst }
+    }
+
+    pub fn of_replacement(topic: &'static str, worst: Severity, text: impl Into<Arc<str>>) -> Guess {
+        Guess { topic, when: When::Replaced, text: text.into(), worst }
+    }
+}
 
 impl Guesses {
     pub fn note(&mut self, guess: Guess, workload: WorkloadKey) {

@@ -1,9 +1,7 @@
 //! What a stand-in for some of Kubernetes, or for the cloud, is given and must answer.
 
-use std::sync::Arc;
-
 use remuda_engine::Settings;
-use remuda_model::{Change, Cluster, Severity, Span, Time, WorkloadId};
+use remuda_model::{Change, Cluster, Span, Time, WorkloadId};
 
 use crate::{Guess, Guesses};
 
@@ -54,10 +52,10 @@ pub struct Tick<'a> {
 }
 
 impl Tick<'_> {
-    /// Notes that what becomes of a workload now rests on something that the input does not tell. See [`Guess`].
-    pub(crate) fn guess(&mut self, owner: WorkloadId, worst: Severity, text: impl Into<Arc<str>>) {
+    /// Notes that what becomes of a workload now rests on something that the input does not tell.
+    pub(crate) fn guess(&mut self, owner: WorkloadId, guess: Guess) {
         if let Some(top) = self.cluster.workload(self.cluster.top_owner(owner)) {
-            self.guesses.note(Guess { text: text.into(), worst }, top.key);
+            self.guesses.note(guess, top.key);
         }
     }
 }

@@ -30,6 +30,7 @@ impl FaultArgs {
         let failures = failures.map(|nodes| Step::on(nodes, NodeStep::Fail { pods_keep_running: false }));
         let drains = self.drain.iter().map(|name| Step::on(node(name), NodeStep::Drain(DrainOptions::default())));
         scenario.steps.extend(failures.chain(drains).map(|step| (Span::ZERO, step)));
+        scenario.is_duration_a_limit = self.duration.is_some_and(|end| scenario.duration.is_none_or(|own| end < own));
         scenario.duration = self.duration.or(scenario.duration);
         scenario
     }

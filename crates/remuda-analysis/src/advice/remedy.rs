@@ -93,6 +93,7 @@ impl Search<'_> {
                 vec![budget.map(|key| Fix::MaxUnavailable(key, most_lost))],
             ],
             Problem::Degraded => vec![vec![quicker]],
+            Problem::NeverStarts => Vec::new(),
         };
         lists.into_iter().filter_map(|fixes| fixes.into_iter().collect()).collect()
     }

@@ -95,11 +95,7 @@ fn rolled_out(&Search { placement, id, workload, .. }: &Search, fixes: &[Fix]) -
         let pods = tally(world, id);
         pods.terminating > 0 || pods.healthy < pods.active || pods.active > world.view().desired(id)
     });
-    // The fault then falls at the same point of every controller's period as it did at time 0.
-    if world.now() > world.origin() {
-        world.advance_to((world.now() + Span(1)).next_tick(world.origin(), Span::minutes(1)));
-    }
-    world.forget_harm();
+    world.start_afresh();
     let added = world.cluster().workload(id)?.replicas.saturating_sub(workload.replicas);
     let (before, after) = (tally(&placement.world, id), tally(&world, id));
     (after.healthy >= before.healthy + added && after.active <= before.active + added).then_some(world)

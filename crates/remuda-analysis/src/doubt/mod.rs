@@ -1,16 +1,23 @@
 //! The doubts that an answer carries: those of its input, and the guesses that its own run used.
 
-mod guess;
+mod bearing;
+mod cut_short;
+mod operators;
+mod run;
+mod timings;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use remuda_engine::admission::budget;
-use remuda_model::{Doubt, DoubtKind, Scope, Severity, WorkloadKey, count_of, name_a_few};
+use remuda_model::{Doubt, DoubtKind, Scope, WorkloadKey, count_of, name_a_few};
 use remuda_sim::{View, World};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub(crate) use self::guess::{Guess, Premises};
+pub(crate) use self::bearing::{Bearing, Question};
+pub(crate) use self::cut_short::cut_short;
+pub(crate) use self::run::{Grounds, Used, as_doubts};
+use self::timings::{Premises, Timing};
 use crate::filter::Chosen;
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
@@ -32,14 +39,15 @@ impl From<Doubts> for Lists {
 
 impl Doubts {
     /// Those that bear on the chosen workloads. It visits every cohort.
-    pub(crate) fn of(world: &World, guesses: &BTreeSet<Guess>, chosen: &Chosen) -> Doubts {
+    fn of_input(world: &World, chosen: &Chosen) -> Doubts {
         let (mut doubts, view) = (world.doubts().to_vec(), world.view());
         doubts.extend(budget::assumption(view.cluster).into_iter().chain(requestless(&view)));
         doubts.extend(unmodelled_since_loading(&view, world.doubts()));
-        doubts.extend(guesses.iter().map(Guess::doubt));
+
         doubts.retain(|doubt| match &doubt.scope {
             Scope::Workloads(keys) => keys.is_empty() || keys.iter().any(|key| chosen.includes(*key)),
-            Scope::Cluster | Scope::Unseen => true,
+            Scope::Unseen(keys) => keys.iter().any(|key| chosen.may_hold(key.namespace)),
+            Scope::Cluster => true,
         });
         Doubts(doubts)
     }
@@ -57,11 +65,6 @@ impl Doubts {
             .iter()
             .filter(move |doubt| (doubt.kind == DoubtKind::Assumption) == are_assumed)
             .map(|doubt| doubt.text.clone())
-    }
-
-    /// The first that could change an answer about a workload, or with `None` about the whole cluster.
-    pub(crate) fn over(&self, workload: Option<WorkloadKey>) -> Option<&Doubt> {
-        self.0.iter().find(|doubt| doubt.worst > Severity::Safe && doubt.bears_on(workload))
     }
 }
 
@@ -81,7 +84,7 @@ fn unmodelled_since_loading(view: &View, loaded: &[Doubt]) -> Vec<Doubt> {
     }
     let doubt = |(field, keys): (&str, BTreeSet<WorkloadKey>)| {
         let text = format!("{field} is not modelled, and is set in {}", name_a_few(&keys));
-        Doubt::unmodelled(text, Scope::Workloads(keys.into_iter().collect()))
+        Doubt::unmodelled("podField", text, Scope::Workloads(keys.into_iter().collect()))
     };
     users.into_iter().filter(|(_, keys)| !keys.is_empty()).map(doubt).collect()
 }
@@ -103,4 +106,9 @@ fn requestless(view: &View) -> Option<Doubt> {
             name_a_few(&names)
         ))
     })
+}
+
+/// For `unsure` in a result.
+pub(crate) fn as_sentences<S: serde::Serializer>(doubts: &[Doubt], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(doubts.iter().map(|doubt| &doubt.text))
 }

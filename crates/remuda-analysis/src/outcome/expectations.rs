@@ -1,9 +1,13 @@
 //! Holds an outcome to a scenario's expectations.
 
+use std::cmp::Reverse;
+
+use crate::doubt::{Bearing, Grounds, Question};
 use remuda_document::Diagnostic;
+use remuda_model::When;
 use remuda_model::{Doubt, DoubtKind, Scope, Severity, WorkloadId, WorkloadKey, count_of, name_a_few};
+use remuda_sim::World;
 use remuda_sim::scenario::{Expectation, Named, Promise, WorkloadName};
-use remuda_sim::{Ending, World};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -48,11 +52,16 @@ pub(super) fn find(world: &World, name: &Named<WorkloadName>) -> Result<Workload
     }
 }
 
-pub(super) fn judge(world: &World, outcome: &mut Outcome, expect: &[Expectation], chosen: &Chosen) {
-    let cut_short = (outcome.ended_by == Ending::EventLimit)
-        .then(|| Doubt::new(DoubtKind::CutShort, Scope::Cluster, "the run was cut short by the limit on events"));
+pub(super) fn judge(
+    world: &World,
+    outcome: &mut Outcome,
+    expect: &[Expectation],
+    chosen: &Chosen,
+    (grounds, bearing): (&Grounds, &Bearing),
+) {
     let mut left_out = 0;
     for expectation in expect {
+        let asks_of_drains = matches!(expectation, Expectation::DrainCompletes(_));
         let (workload, (expectation, holds, found)) = match expectation {
             Expectation::Workload(name, promise) => {
                 match find(world, name).ok().and_then(|id| WorkloadOutcome::of(world, id)) {
@@ -60,7 +69,9 @@ pub(super) fn judge(world: &World, outcome: &mut Outcome, expect: &[Expectation]
                         left_out += 1;
                         continue;
                     }
-                    Some(it) => (Some(it.workload), of_workload(&it, *promise)),
+                    Some(it) => {
+                        (Some(it.workload), of_workload(&it, *promise, outcome.never_starts.contains(&it.workload)))
+                    }
                     None => {
                         let key = name.name.key(world.namespace());
                         (Some(key), (promised(key, *promise), false, "there is no such workload".into()))
@@ -71,7 +82,14 @@ pub(super) fn judge(world: &World, outcome: &mut Outcome, expect: &[Expectation]
             Expectation::NoPending(wanted) => (None, of_pending(outcome, *wanted)),
             Expectation::MaxNodes(most) => (None, of_nodes(world, *most as usize)),
         };
-        let doubt = outcome.doubts.over(workload).or(cut_short.as_ref());
+        let question =
+            workload.map_or(if asks_of_drains { Question::Drains } else { Question::Placement }, Question::Workload);
+        // What is unclear about a workload itself makes any answer about it so, whatever befell it.
+        let of_itself = grounds.of_input().iter().filter(|doubt| {
+            workload.is_some() && doubt.when == When::Always && matches!(doubt.scope, Scope::Workloads(_))
+        });
+        let doubts = outcome.unsure.iter().chain(of_itself).filter(|doubt| doubt.worst > Severity::Safe);
+        let doubt = doubts.filter(|doubt| bearing.rests_on(question, doubt)).min_by_key(|doubt| Reverse(doubt.worst));
         let (result, message) = match doubt {
             Some(Doubt { kind: DoubtKind::CutShort, text, .. }) => {
                 (Verdict::Inconclusive, format!("{found}, but {text}"))
@@ -122,12 +140,16 @@ fn promised(name: WorkloadKey, promise: Promise) -> String {
     }
 }
 
-fn of_workload(workload: &WorkloadOutcome, promise: Promise) -> Check {
+fn of_workload(workload: &WorkloadOutcome, promise: Promise, never_starts: bool) -> Check {
     let lowest = |count: u32, least: u32| (count >= least, format!("its lowest was {count}"));
     let stuck = workload.harm.as_ref().and_then(|harm| harm.stuck.as_ref());
     let (holds, found) = match (promise, workload.recovered_after) {
         (Promise::MinServing(least), _) => lowest(workload.min_serving, least),
         (Promise::MinReady(least), _) => lowest(workload.min_ready, least),
+        (Promise::RecoversWithin(_), Some(_)) if never_starts => {
+            let why = workload.shortfall.as_ref().map(|why| format!(": {}", why.message)).unwrap_or_default();
+            (false, format!("its pods never all start{why}"))
+        }
         (Promise::RecoversWithin(_), _) if workload.harm.is_none() => (true, "it was not harmed".into()),
         (Promise::RecoversWithin(time), Some(after)) => (after.0 <= time, format!("it recovered after {after}")),
         (Promise::RecoversWithin(_), None) => {

@@ -3,6 +3,7 @@
 mod consequences;
 mod drains;
 mod expectations;
+mod never_starts;
 mod pools;
 mod state;
 mod stuck;
@@ -21,6 +22,7 @@ use serde::Serialize;
 pub use self::consequences::{BrokenBudget, Loop};
 pub use self::drains::{BlockerKind, DrainBlocker, DrainEnd, DrainOutcome};
 pub use self::expectations::{ExpectationOutcome, Verdict};
+pub(crate) use self::never_starts::{is_unstarted, never_started};
 pub use self::pools::PoolOutcome;
 pub use self::state::{NodeOutcome, PodOutcome};
 pub use self::stuck::{Obstacle, Stuck};
@@ -28,8 +30,9 @@ pub use self::timeline::Entry;
 pub use self::values::Seconds;
 pub(crate) use self::values::by_name;
 pub use self::workloads::{Harm, Share, TroubleBefore, WorkloadOutcome};
-use crate::doubt::Premises;
+use crate::doubt::{Bearing, Grounds, as_sentences, cut_short};
 use crate::{Doubts, Filter};
+use remuda_model::{Doubt, WorkloadKey};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -47,12 +50,21 @@ pub struct Outcome {
     pub pools: Vec<PoolOutcome>,
     /// What was short of pods already, and is not the doing of any fault.
     pub trouble_before: Vec<TroubleBefore>,
+    /// Of those, the manifests whose pods never all start.
+    pub never_starts: Vec<WorkloadKey>,
     pub drains: Vec<DrainOutcome>,
     pub broken_budgets: Vec<BrokenBudget>,
     pub loops: Vec<Loop>,
     pub expectations: Vec<ExpectationOutcome>,
     #[serde(flatten)]
     pub doubts: Doubts,
+    /// The doubts that what befell the workloads rests on.
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_sentences")]
+    #[schemars(with = "Vec<String>")]
+    pub unsure: Vec<Doubt>,
+    /// What `-n` and `-l` narrowed it to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub narrowed_to: Option<String>,
     pub warnings: Vec<String>,
     /// Nothing more would happen, however long the run went on.
     pub settled: bool,
@@ -99,18 +111,22 @@ pub fn rehearse(world: &mut World, scenario: &Scenario, filter: &Filter) -> Resu
         return Err(faults);
     }
     let ending = world.run_until(end);
-    Outcome::of(world, ending, &scenario.expect, filter).map_err(|fault| vec![fault])
+    Outcome::of(world, ending, scenario, filter).map_err(|fault| vec![fault])
 }
 
 impl Outcome {
     /// Looks at everything. Fails if the filter admits nothing.
-    pub fn of(world: &World, ended_by: Ending, expect: &[Expectation], filter: &Filter) -> Result<Outcome, Diagnostic> {
+    pub fn of(world: &World, ended_by: Ending, scenario: &Scenario, filter: &Filter) -> Result<Outcome, Diagnostic> {
         let (chosen, view, record) = (filter.choose(world)?, world.view(), world.record());
         let tops = view.cluster.workloads().map(|(id, _)| id).filter(|id| view.cluster.top_owner(*id) == *id);
         let events =
             record.timeline.entries.iter().filter(|(_, event)| event.workload().is_none_or(|key| chosen.includes(key)));
         let budgets = record.budgets.iter().filter(|broken| chosen.includes(broken.workload));
         let loops = world.loops().into_iter().filter(|found| chosen.includes(found.key));
+        let was_short = |key: &WorkloadKey| {
+            let track = view.cluster.workload_id(key).and_then(|id| record.health.track(id));
+            chosen.judges(*key) && track.is_some_and(|track| track.trouble_before.is_some())
+        };
         let mut outcome = Outcome {
             timeline: events.map(|(at, event)| Entry { at: Seconds::at(&view, *at), event: event.clone() }).collect(),
             pods: PodOutcome::all(&view, &chosen),
@@ -124,18 +140,29 @@ impl Outcome {
                 TroubleBefore::all(world).filter(|trouble| chosen.includes(trouble.workload)),
                 |trouble| trouble.workload,
             ),
+            never_starts: by_name(never_started(world).map(|it| it.workload).filter(was_short), |key| *key),
             drains: DrainOutcome::all(world),
             broken_budgets: budgets.map(|broken| BrokenBudget::of(&view, broken)).collect(),
             loops: by_name(loops.map(|found| Loop::of(&view, &found)), |found| found.workload),
             expectations: Vec::new(),
-            doubts: Doubts::of(world, &Premises::of(view.cluster).guesses_used(world, &chosen), &chosen),
+            doubts: Doubts::default(),
+            unsure: Vec::new(),
+            narrowed_to: filter.narrowing(),
             warnings: warnings::of(world, ended_by, &chosen),
             settled: world.is_settled(),
             ended_by,
             ended_at: Seconds::at(&view, view.now),
             first_fault_at: record.health.first_fault().map(|at| Seconds::at(&view, at)),
         };
-        expectations::judge(world, &mut outcome, expect, &chosen);
+        let (grounds, bearing) =
+            (Grounds::of(world, &chosen), Bearing::of(world, 0, outcome.harmed(), &outcome.drains));
+        let (used, unsure) = grounds.weigh(world, &outcome.drains, &chosen, || &bearing);
+        (outcome.doubts, outcome.unsure) = (grounds.doubts(&used), unsure);
+        // A scenario's own duration is the span that it asks about.
+        if ended_by != Ending::Duration || scenario.is_duration_a_limit {
+            outcome.unsure.extend(cut_short(world, ended_by, outcome.harmed(), &outcome.drains));
+        }
+        expectations::judge(world, &mut outcome, &scenario.expect, &chosen, (&grounds, &bearing));
         Ok(outcome)
     }
 

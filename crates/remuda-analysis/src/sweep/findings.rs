@@ -7,12 +7,16 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use remuda_model::{Key, WorkloadKey};
 
-use super::placement::{Placement, cut_short_doubt};
+use super::Figures;
+use super::open_doubts::OpenDoubts;
+use super::placement::Placement;
 use super::trial::{Observation, Target, Trial};
 use super::{Case, Casualty, Finding, Problem, Progress, Remedy};
 use crate::advice::remedy;
 use crate::advice::spare::{self, Spares};
-use crate::doubt::Guess;
+use crate::doubt::Used;
+use crate::outcome::TroubleBefore;
+use remuda_model::{Doubt, Scope, Severity};
 
 #[derive(Default)]
 pub(super) struct Findings {
@@ -21,8 +25,8 @@ pub(super) struct Findings {
     findings: Vec<Tracked>,
     places: HashMap<(Problem, WorkloadKey, Option<Key>), usize>,
     /// Of all the trials.
-    pub guesses: BTreeSet<Guess>,
-    pub cut_short: usize,
+    pub used: Used,
+    pub open_doubts: OpenDoubts,
 }
 
 /// A target's trial under the seed that did the most harm.
@@ -43,15 +47,17 @@ struct Tracked {
     seeds: u32,
     wants_remedy: bool,
     remedy: Option<Remedy>,
+    /// Of any case that shows it, one for each topic.
+    unsure: Vec<Doubt>,
 }
 
 impl Findings {
     /// One trial for each target.
     pub(super) fn take(&mut self, seed: u64, trials: Vec<Trial>) {
         for (target, trial) in trials.into_iter().enumerate() {
-            trial.observations.iter().for_each(|seen| self.note(seed, target, seen));
-            self.guesses.extend(&trial.guesses);
-            self.cut_short += usize::from(trial.is_cut_short);
+            trial.observations.iter().for_each(|seen| self.note(seed, target, seen, &trial.unsure));
+            self.used.add(&trial.used);
+            trial.unsure.iter().for_each(|doubt| self.open_doubts.add(doubt));
             let new = Worst { seed, trial, wants_spares: false, spares: None };
             match self.cases.get_mut(target) {
                 Some(held) if new.badness() > held.badness() => *held = new,
@@ -61,7 +67,7 @@ impl Findings {
         }
     }
 
-    fn note(&mut self, seed: u64, target: usize, seen: &Observation) {
+    fn note(&mut self, seed: u64, target: usize, seen: &Observation, unsure: &[Doubt]) {
         let next = self.findings.len();
         let at = *self.places.entry((seen.problem, seen.workload, seen.budget)).or_insert(next);
         if at == next {
@@ -75,14 +81,24 @@ impl Findings {
                 seeds: 1,
                 wants_remedy: false,
                 remedy: None,
+                unsure: Vec::new(),
             });
         }
         let tracked = &mut self.findings[at];
         tracked.targets.insert(target);
+        for doubt in unsure.iter().filter(|doubt| is_about(doubt, seen.workload)) {
+            if tracked.unsure.iter().all(|known| known.topic != doubt.topic) {
+                tracked.unsure.push(doubt.clone());
+            }
+        }
         tracked.seeds += u32::from(std::mem::replace(&mut tracked.last_seed, seed) != seed);
         if seen.figures.badness() > tracked.seen.figures.badness() {
             (tracked.seen, tracked.seed, tracked.target) = (seen.clone(), seed, target);
         }
+    }
+
+    pub(super) fn cases_cut_short(&self) -> usize {
+        self.cases.iter().filter(|case| case.trial.is_cut_short).count()
     }
 
     /// Puts the worst findings first. No more trials can be taken.
@@ -145,7 +161,7 @@ impl Worst {
     fn badness(&self) -> impl Ord + use<> {
         let verdict = self.trial.verdict();
         let worst = self.trial.observations.iter().filter(|seen| seen.problem.severity() == verdict);
-        (verdict, worst.clone().count(), worst.map(|seen| seen.figures.badness()).max())
+        (verdict, worst.clone().count(), worst.map(|seen| seen.figures.badness()).max(), self.trial.unsure.len())
     }
 
     fn report(self, target: &Target, remedy_of: &dyn Fn(&Observation) -> Option<Arc<str>>) -> Case {
@@ -175,13 +191,8 @@ impl Worst {
             drained_after: self.trial.drained_after,
             homeless_pods: self.trial.homeless_pods,
             spare_nodes: self.spares.map(|spares| spares.report),
-            doubts: self
-                .trial
-                .guesses
-                .iter()
-                .map(Guess::doubt)
-                .chain(self.trial.is_cut_short.then(|| cut_short_doubt(1)))
-                .collect(),
+            unsure: self.trial.unsure,
+            is_cut_short: self.trial.is_cut_short,
         }
     }
 }
@@ -204,6 +215,43 @@ impl Tracked {
             remedy: self.remedy,
             remedies_tried: self.wants_remedy,
             known: false,
+            is_worse: false,
+            unsure: self.unsure,
         }
+    }
+}
+
+impl Finding {
+    pub(super) fn never_starts(trouble: &TroubleBefore, doubts: &[Doubt], seeds: u32) -> Finding {
+        let (problem, workload) = (Problem::NeverStarts, trouble.workload);
+        Finding {
+            id: format!("{problem}:{workload}"),
+            problem,
+            verdict: if trouble.serving == 0 { Severity::Outage } else { problem.severity() },
+            workload,
+            budget: None,
+            targets: Vec::new(),
+            seeds,
+            figures: Figures {
+                min_serving: trouble.serving,
+                recovered_after: None,
+                ..Figures::unharmed(trouble.desired)
+            },
+            cause: trouble.reason.message.as_str().into(),
+            recovery: Vec::new(),
+            remedy: None,
+            remedies_tried: false,
+            known: false,
+            is_worse: false,
+            unsure: doubts.iter().filter(|doubt| is_about(doubt, workload)).cloned().collect(),
+        }
+    }
+}
+
+fn is_about(doubt: &Doubt, workload: WorkloadKey) -> bool {
+    match &doubt.scope {
+        Scope::Workloads(keys) => keys.contains(&workload),
+        Scope::Cluster => true,
+        Scope::Unseen(_) => false,
     }
 }

@@ -1,11 +1,15 @@
 //! Loses each node, zone or pool in turn. Each case is a whole simulation on a clone of the world at time 0.
 
 mod findings;
+mod open_doubts;
 pub(crate) mod placement;
 mod report;
 pub(crate) mod trial;
 
-use std::collections::BTreeSet;
+use crate::outcome::TroubleBefore;
+use remuda_model::Scope;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use rayon::prelude::*;
@@ -14,7 +18,9 @@ use remuda_model::{Doubt, Span, count_of};
 
 use self::findings::Findings;
 use self::placement::Placement;
-pub use self::report::{Case, Casualty, Each, Fault, Figures, Finding, Problem, Remedy, SpareKind, SpareNodes, Sweep};
+pub use self::report::{
+    Case, Casualty, Each, Fault, Figures, Finding, OpenDoubt, Problem, Remedy, SpareKind, SpareNodes, Sweep,
+};
 use self::trial::Target;
 use crate::Setup;
 
@@ -63,16 +69,23 @@ pub fn run(setup: &Setup, options: &Options, progress: &dyn Progress) -> Result<
     let first = Placement::new(setup, setup.seed, options)?;
     let later = |seed: u64| (seed != first.seed).then(|| Placement::new(setup, seed, options)).transpose();
     let targets = Target::all(first.world.cluster(), options.each)?;
-    let mut findings = Findings::default();
+    let (mut findings, mut unstarted) = (Findings::default(), BTreeMap::<_, (TroubleBefore, u32)>::new());
     progress.begin("cases", targets.len() * options.seeds as usize);
     for seed in (0..options.seeds).map(|nth| first.seed.wrapping_add(nth.into())) {
         let later = later(seed)?;
         let placement = later.as_ref().unwrap_or(&first);
+        for trouble in &placement.never_started.0 {
+            unstarted.entry(trouble.workload.to_string()).or_insert((trouble.clone(), 0)).1 += 1;
+        }
+        findings.used.add_guesses(&placement.never_started.1);
         let play = |target| placement.play(&placement.world, target).0;
         findings.take(seed, targets.par_iter().map(play).inspect(|_| progress.advance()).collect());
     }
     findings.sort();
-    let mut doubts = first.doubts(&findings.guesses, findings.cut_short);
+    let mut doubts = first.doubts(&findings.used, findings.cases_cut_short());
+    let mut open_doubts = std::mem::take(&mut findings.open_doubts);
+    let unseen = first.grounds.of_input().iter().filter(|doubt| matches!(doubt.scope, Scope::Unseen(_)));
+    unseen.for_each(|doubt| open_doubts.add(doubt));
     if options.remedies {
         let affordable = (NODES_LOST_IN_REMEDIES * targets.len() / first.world.cluster().node_count().max(1)).max(1);
         if let untried @ 1.. = findings.limit_remedies(affordable, FINDINGS_READ) {
@@ -86,7 +99,22 @@ pub fn run(setup: &Setup, options: &Options, progress: &dyn Progress) -> Result<
             findings.find_remedies(later(seed)?.as_ref().unwrap_or(&first), &targets, progress);
         }
     }
-    let (cases, findings) = findings.finish(&targets);
-    let Options { each, fault: event, seeds, .. } = *options;
-    Ok(Sweep { each, event, seeds, cases, findings, trouble_before: first.trouble_before(), doubts })
+    let (cases, of_cases) = findings.finish(&targets);
+    let of_starting = first.doubts_of_starting();
+    let unstarted = unstarted.values().map(|(trouble, seeds)| Finding::never_starts(trouble, &of_starting, *seeds));
+    let mut findings = Vec::from_iter(unstarted);
+    findings.sort_by_key(|finding| Reverse(finding.verdict));
+    findings.extend(of_cases);
+    Ok(Sweep {
+        each: options.each,
+        event: options.fault,
+        seeds: options.seeds,
+        workloads_judged: first.workloads_judged(),
+        narrowed_to: setup.filter.narrowing(),
+        cases,
+        findings,
+        trouble_before: first.trouble_before(),
+        doubts,
+        open_doubts: open_doubts.finish(),
+    })
 }

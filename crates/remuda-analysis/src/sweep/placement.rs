@@ -1,36 +1,45 @@
 //! One placement of the pods, with what would befall it even if nothing failed.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use remuda_model::{Severity, When};
+use std::collections::{BTreeMap, HashSet};
 
 use remuda_document::Diagnostic;
 use remuda_model::{Doubt, DoubtKind, Key, Scope, Span, WorkloadKey, count_of};
 use remuda_sim::{Ending, World};
 
 use super::Options;
-use crate::doubt::{Guess, Premises};
+use crate::doubt::{Grounds, Used, as_doubts};
 use crate::filter::Chosen;
 use crate::outcome::{Obstacle, Stuck, TroubleBefore, WorkloadOutcome, by_name};
+use crate::outcome::{is_unstarted, never_started};
 use crate::{Doubts, Setup};
+use remuda_sim::Guesses;
 
 /// A scale-down that was coming anyway has begun by then.
 const SCALE_DOWN_HORIZON: Span = Span::hours(2);
+/// Pods that will start have by then.
+const START_HORIZON: Span = Span::hours(1);
 
 pub(crate) struct Placement<'a> {
     pub options: &'a Options,
     pub seed: u64,
     pub world: World,
     pub(super) chosen: Chosen,
-    pub(super) premises: Premises,
+    pub(super) grounds: Grounds,
     /// The harm that comes with no failure, as from a countdown that was running when the cluster was exported.
     doomed: BTreeMap<WorkloadKey, WorkloadOutcome>,
     pub(super) broken_anyway: HashSet<Key>,
     holds_scale_down: bool,
+    /// The manifests whose pods cannot all start, and what was taken for granted in finding that.
+    pub(super) never_started: (Vec<TroubleBefore>, Guesses),
 }
 
 impl<'a> Placement<'a> {
     pub(super) fn new(setup: &Setup, seed: u64, options: &'a Options) -> Result<Placement<'a>, Diagnostic> {
         let mut world = Setup { seed, ..setup.clone() }.into_world();
-        let (chosen, premises) = (setup.filter.choose(&world)?, Premises::of(world.cluster()));
+        let chosen = setup.filter.choose(&world)?;
+        let_manifests_start(&mut world);
+        let grounds = Grounds::of(&world, &chosen);
         let holds_scale_down = would_scale_down(world.clone());
         if holds_scale_down {
             world.keep_ready_nodes();
@@ -39,7 +48,8 @@ impl<'a> Placement<'a> {
         options.run_out(&mut untouched, &world);
         let doomed = harmed(&untouched).map(|harmed| (harmed.workload, harmed)).collect();
         let broken_anyway = untouched.record().budgets.iter().map(|broken| broken.budget).collect();
-        Ok(Placement { options, seed, world, chosen, premises, doomed, broken_anyway, holds_scale_down })
+        let never_started = unstarted(&untouched, &chosen);
+        Ok(Placement { options, seed, world, chosen, grounds, doomed, broken_anyway, holds_scale_down, never_started })
     }
 
     /// Whether a workload would have fared no better with no failure.
@@ -55,25 +65,37 @@ impl<'a> Placement<'a> {
         let coming = self.doomed.values().filter(|doomed| !doomed.is_tied_to_node()).filter_map(trouble_to_come);
         let all: BTreeMap<_, _> =
             coming.chain(TroubleBefore::all(&self.world)).map(|trouble| (trouble.workload, trouble)).collect();
-        by_name(all.into_values().filter(|trouble| self.chosen.includes(trouble.workload)), |trouble| trouble.workload)
+        let is_finding = |key| self.never_started.0.iter().any(|it| it.workload == key);
+        let is_listed = |it: &TroubleBefore| self.chosen.includes(it.workload) && !is_finding(it.workload);
+        by_name(all.into_values().filter(is_listed), |trouble| trouble.workload)
     }
 
-    /// With the guesses that any case used, and the number of cases that met a limit.
-    pub(super) fn doubts(&self, guesses: &BTreeSet<Guess>, cut_short: usize) -> Doubts {
-        let Doubts(mut doubts) = Doubts::of(&self.world, guesses, &self.chosen);
-        if let Some(end) = self.options.duration {
-            doubts.insert(
-                0,
-                Doubt::assumption(format!("each case ends at {end}, so \"never\" means not by then (--duration)")),
-            );
-        }
+    /// With what any case used, and the number of cases that were cut short.
+    pub(super) fn doubts(&self, used: &Used, cut_short: usize) -> Doubts {
+        let Doubts(mut doubts) = self.grounds.doubts(used);
         if self.holds_scale_down {
             doubts.push(Doubt::assumption("the autoscaler would remove idle nodes even if none failed; each case leaves that out, as `simulate` does not"));
         }
         if cut_short > 0 {
-            doubts.push(cut_short_doubt(cut_short));
+            let limit =
+                self.options.duration.map_or("a limit on time or events".into(), |end| format!("--duration {end}"));
+            let text = format!("{limit} cut {} short, with more still to happen", count_of(cut_short, "case"));
+            doubts.insert(0, Doubt::new(DoubtKind::CutShort, "cutShort", Scope::Cluster, text));
         }
         Doubts(doubts)
+    }
+
+    /// Those that could be why a manifest seems never to start.
+    pub(super) fn doubts_of_starting(&self) -> Vec<Doubt> {
+        let of_input =
+            self.grounds.of_input().iter().filter(|doubt| !matches!(doubt.when, When::Leaving | When::Evicted));
+        of_input.cloned().chain(as_doubts(&self.never_started.1)).filter(|doubt| doubt.worst > Severity::Safe).collect()
+    }
+
+    /// How many workloads have pods, or should have.
+    pub(super) fn workloads_judged(&self) -> usize {
+        let tracks = self.world.record().health.tracks();
+        tracks.filter(|(_, track)| track.wanted > 0 && self.chosen.judges(track.key)).count()
     }
 }
 
@@ -84,12 +106,29 @@ impl Options {
     }
 }
 
-pub(super) fn cut_short_doubt(cases: usize) -> Doubt {
-    Doubt::new(
-        DoubtKind::CutShort,
-        Scope::Cluster,
-        format!("the limit on events cut {} short", count_of(cases, "case")),
-    )
+/// A failure can harm only pods that run, so those that wait for a pool to grow are given the time.
+fn let_manifests_start(world: &mut World) {
+    let mut coming: Vec<_> = world.manifests().iter().copied().filter(|id| is_unstarted(world, *id)).collect();
+    if coming.is_empty() {
+        return;
+    }
+    let (mut later, latest) = (world.clone(), world.now() + START_HORIZON);
+    later.advance_to(latest);
+    let serving = |world: &World, id| world.record().health.track(id).map_or(0, |track| track.serving);
+    coming.retain(|id| serving(&later, *id) > serving(world, *id));
+    if !coming.is_empty() {
+        world.advance_while(latest, |world| coming.iter().any(|id| serving(world, *id) < serving(&later, *id)));
+        world.start_afresh();
+    }
+}
+
+fn unstarted(untouched: &World, chosen: &Chosen) -> (Vec<TroubleBefore>, Guesses) {
+    let found = by_name(never_started(untouched).filter(|it| chosen.judges(it.workload)), |it| it.workload);
+    let mut guesses = Guesses::default();
+    for (guess, keys) in untouched.guesses().iter() {
+        found.iter().filter(|it| keys.contains(&it.workload)).for_each(|it| guesses.note(guess.clone(), it.workload));
+    }
+    (found, guesses)
 }
 
 pub(super) fn harmed(world: &World) -> impl Iterator<Item = WorkloadOutcome> {

@@ -1,5 +1,6 @@
 //! What a sweep found. It serialises as `sweep -o json`.
 
+use crate::doubt::as_sentences;
 use std::sync::Arc;
 
 use remuda_model::{Doubt, Key, Patch, Severity, Sym, WorkloadKey, count_of, name_a_few};
@@ -34,6 +35,11 @@ pub struct Sweep {
     pub event: Fault,
     /// How many placements were tried.
     pub seeds: u32,
+    /// How many workloads there are to judge.
+    pub workloads_judged: usize,
+    /// What `-n` and `-l` narrowed it to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub narrowed_to: Option<String>,
     /// One for each target, the worst first.
     pub cases: Vec<Case>,
     /// The same, grouped by what went wrong. The worst first.
@@ -43,6 +49,24 @@ pub struct Sweep {
     /// Those of every case, and of the sweep itself.
     #[serde(flatten)]
     pub doubts: Doubts,
+    /// What a gate cannot pass, by id.
+    #[serde(rename = "doubts")]
+    pub open_doubts: Vec<OpenDoubt>,
+}
+
+/// One doubt about one workload, or about the whole cluster.
+#[derive(Clone, Debug, Serialize)]
+pub struct OpenDoubt {
+    /// Its topic and its subject. `--baseline` compares these.
+    pub id: String,
+    /// The worst verdict that the truth could deserve.
+    pub worst: Severity,
+    pub message: Arc<str>,
+    /// It is about workloads that are not in the input, and so about no case.
+    #[serde(skip)]
+    pub is_unseen: bool,
+    /// The baseline has it too.
+    pub known: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -70,9 +94,11 @@ pub struct Case {
     /// The nodes that would have given them room, where that was tried and worked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub spare_nodes: Option<SpareNodes>,
-    /// Those that its own run raised.
+    /// The doubts that its verdict rests on.
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_sentences")]
+    pub unsure: Vec<Doubt>,
     #[serde(skip)]
-    pub doubts: Vec<Doubt>,
+    pub is_cut_short: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -114,6 +140,8 @@ pub struct SpareKind {
 #[serde(rename_all = "camelCase")]
 #[strum(serialize_all = "camelCase")]
 pub enum Problem {
+    /// With no failure at all, a manifest's pods cannot all start.
+    NeverStarts,
     /// The target is a single point of failure for the workload.
     Outage,
     DrainHangs,
@@ -148,8 +176,14 @@ pub struct Finding {
     pub remedy: Option<Remedy>,
     /// Remedies were looked for, whether or not one was found.
     pub remedies_tried: bool,
-    /// The baseline has it too.
+    /// The baseline has it too, and no milder.
     pub known: bool,
+    /// The baseline has it, but milder.
+    #[serde(rename = "worse")]
+    pub is_worse: bool,
+    /// The doubts that it rests on.
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_sentences")]
+    pub unsure: Vec<Doubt>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -159,6 +193,9 @@ pub struct Figures {
     pub min_serving: u32,
     pub down_seconds: Seconds,
     pub recovered_after: Option<Seconds>,
+    /// Its run was stopped, so not to have recovered means not yet.
+    #[serde(skip)]
+    pub is_cut_short: bool,
 }
 
 /// A change that was tried on a copy of the cluster.
@@ -188,10 +225,11 @@ impl Fault {
 }
 
 impl Problem {
+    /// At the least. One that never starts is an outage if none of its pods serves.
     pub fn severity(self) -> Severity {
         match self {
             Problem::Outage => Severity::Outage,
-            Problem::DrainHangs | Problem::NoRoom | Problem::NeverRecovers => Severity::Stuck,
+            Problem::NeverStarts | Problem::DrainHangs | Problem::NoRoom | Problem::NeverRecovers => Severity::Stuck,
             Problem::BudgetBroken | Problem::Degraded => Severity::Degraded,
         }
     }
@@ -199,6 +237,7 @@ impl Problem {
     /// A heading for the findings of this problem.
     pub fn title(self) -> &'static str {
         match self {
+            Problem::NeverStarts => "Manifests that never start",
             Problem::Outage => "Single points of failure",
             Problem::DrainHangs => "Drains that hang",
             Problem::NoRoom => "Pods with nowhere to go",

@@ -1,6 +1,7 @@
 //! One case: a fault, played on a clone, and what came of it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use remuda_document::Diagnostic;
@@ -12,8 +13,9 @@ use remuda_sim::{Ending, Step, World};
 use super::placement::{Placement, harmed};
 use super::{Each, Fault, Figures, Problem};
 
-use crate::doubt::Guess;
+use crate::doubt::{Bearing, Used, cut_short};
 use crate::outcome::{DrainEnd, DrainOutcome, Obstacle, Seconds, Share, WorkloadOutcome};
+use remuda_model::Doubt;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Target {
@@ -72,7 +74,8 @@ pub(crate) struct Trial {
     pub observations: Vec<Observation>,
     pub drained_after: Option<Seconds>,
     pub homeless_pods: usize,
-    pub guesses: BTreeSet<Guess>,
+    pub used: Used,
+    pub unsure: Vec<Doubt>,
     pub is_cut_short: bool,
 }
 
@@ -121,6 +124,7 @@ impl Figures {
             min_serving: desired,
             down_seconds: Seconds::default(),
             recovered_after: Some(Seconds::default()),
+            is_cut_short: false,
         }
     }
 }
@@ -148,8 +152,12 @@ impl Placement<'_> {
 
     fn examine(&self, start: &World, world: &World, ending: Ending) -> Trial {
         let harmed: BTreeMap<_, _> = harmed(world).map(|workload| (workload.workload, workload)).collect();
-        let by_the_fault = harmed.values().filter(|workload| !self.was_doomed(workload));
-        let mut observations: Vec<_> = by_the_fault.flat_map(|workload| observations_of(workload, start)).collect();
+        let by_the_fault = || harmed.values().filter(|workload| !self.was_doomed(workload));
+        let drains = DrainOutcome::all(world);
+        let cut_short = cut_short(world, ending, by_the_fault(), &drains);
+        let is_cut_short = cut_short.is_some();
+        let mut observations: Vec<_> =
+            by_the_fault().flat_map(|workload| observations_of(workload, start, is_cut_short)).collect();
         let mut observe = |problem, workload: WorkloadKey, budget, cause: &str| {
             // One that lost no pod may never have had them all.
             let unharmed =
@@ -169,38 +177,43 @@ impl Placement<'_> {
             let cause = format!("{} healthy, of the {} that it asks for", broken.min_healthy, broken.desired_healthy);
             observe(Problem::BudgetBroken, broken.workload, Some(broken.budget), &cause);
         }
-        let drains = DrainOutcome::all(world);
-        for blocker in
-            drains.iter().filter(|drain| drain.state != DrainEnd::Completed).flat_map(|drain| &drain.blockers)
-        {
+        let hangs = |drain: &&DrainOutcome| {
+            drain.state != DrainEnd::Completed && !(is_cut_short && drain.state == DrainEnd::Running)
+        };
+        for blocker in drains.iter().filter(hangs).flat_map(|drain| &drain.blockers) {
             let alone = || WorkloadKey::new(&blocker.pod.namespace, "Pod", &blocker.pod.name);
             observe(Problem::DrainHangs, blocker.workload.unwrap_or_else(alone), blocker.budget, &blocker.message);
         }
-        observations.retain(|seen| self.chosen.includes(seen.workload));
+        observations.retain(|seen| self.chosen.judges(seen.workload));
         observations.sort_by_cached_key(Observation::order);
         observations.dedup_by_key(|seen| (seen.workload, seen.problem, seen.budget));
         let took = drains.iter().map(|drain| drain.took().filter(|_| drain.state == DrainEnd::Completed));
+        let (bearing, before) = (OnceCell::new(), start.record().timeline.entries.len());
+        let bearing = || bearing.get_or_init(|| Bearing::of(world, before, by_the_fault(), &drains));
+        let (used, mut unsure) = self.grounds.weigh(world, &drains, &self.chosen, bearing);
+        unsure.extend(cut_short);
         Trial {
             observations,
             drained_after: took.collect::<Option<Vec<_>>>().and_then(|spans| spans.into_iter().max()).map(Seconds),
             homeless_pods: homeless(start.cluster(), world.cluster()).count(),
-            guesses: self.premises.guesses_used(world, &self.chosen),
-            is_cut_short: ending == Ending::EventLimit,
+            used,
+            unsure,
+            is_cut_short,
         }
     }
 }
 
-fn observations_of(workload: &WorkloadOutcome, start: &World) -> Vec<Observation> {
+fn observations_of(workload: &WorkloadOutcome, start: &World, is_cut_short: bool) -> Vec<Observation> {
     let Some(harm) = workload.harm.as_ref().filter(|_| !workload.is_tied_to_node()) else { return Vec::new() };
     let lasting = harm.stuck.as_ref().and_then(|stuck| match stuck.reason {
         Obstacle::NoRoom => Some(Problem::NoRoom),
-        Obstacle::Unfinished => None,
+        Obstacle::Unfinished if is_cut_short => None,
         _ => Some(Problem::NeverRecovers),
     });
 
     let outage = (harm.outage && workload.is_service()).then_some(Problem::Outage);
     let passing = (outage.is_none() && lasting.is_none()).then_some(Problem::Degraded);
-    let (figures, cause): (_, Arc<str>) = (figures(workload, start), harm.cause().into());
+    let (figures, cause): (_, Arc<str>) = (Figures { is_cut_short, ..figures(workload, start) }, harm.cause().into());
     let seen = |problem| Observation {
         problem,
         workload: workload.workload,
@@ -221,6 +234,7 @@ fn figures(workload: &WorkloadOutcome, start: &World) -> Figures {
         min_serving: counts.map(|(_, serving)| *serving).min().unwrap_or(workload.min_serving),
         down_seconds: workload.down_seconds,
         recovered_after: workload.recovered_after,
+        is_cut_short: false,
     }
 }
 

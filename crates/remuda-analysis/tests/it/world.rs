@@ -31,7 +31,7 @@ fn fail(world: &mut World, node: &str) -> Ending {
 }
 
 fn outcome(world: &World) -> Outcome {
-    Outcome::of(world, Ending::Settled, &[], &Filter::default()).unwrap()
+    Outcome::of(world, Ending::Settled, &Default::default(), &Filter::default()).unwrap()
 }
 
 fn as_json(world: &World) -> String {
@@ -131,7 +131,7 @@ fn a_filter_narrows_what_is_reported() {
     for (namespace, selector, workloads, pods) in cases {
         let filter =
             Filter { namespace: namespace.map(Into::into), selector: selector.map(|text| text.parse().unwrap()) };
-        let outcome = Outcome::of(&world, Ending::Settled, &[], &filter).unwrap();
+        let outcome = Outcome::of(&world, Ending::Settled, &Default::default(), &filter).unwrap();
         let wanted = outcome.pods.iter().filter(|pod| !pod.terminating || pod.pod.name.contains("db-"));
         assert_eq!((outcome.workloads.len(), wanted.count(), outcome.nodes.len()), (workloads, pods, 6), "{filter:?}");
         let is_listed = |name| outcome.workloads.iter().any(|listed| listed.workload == name);

@@ -1,8 +1,7 @@
 //! PodDisruptionBudgets as the disruption controller counts them, and the Eviction API's verdict on a pod.
 
 use remuda_model::{
-    Budget, BudgetLimit, Cluster, Cohort, CountOrPercent, Doubt, DoubtKind, Phase, Rules, Scope, Workload, WorkloadId,
-    name_a_few,
+    Budget, BudgetLimit, Cluster, Cohort, CountOrPercent, Doubt, Phase, Rules, Scope, Workload, WorkloadId, name_a_few,
 };
 
 use super::{Refusal, Request};
@@ -75,7 +74,7 @@ pub fn assumption(cluster: &Cluster) -> Option<Doubt> {
          pods it has now; without one, its budget would allow no eviction",
         name_a_few(&budgets)
     );
-    (!budgets.is_empty()).then_some(Doubt::new(DoubtKind::Assumption, Scope::Workloads(about), text))
+    (!budgets.is_empty()).then_some(Doubt { scope: Scope::Workloads(about), ..Doubt::assumption(text) })
 }
 
 pub(crate) fn needs_scale(budget: &Budget) -> bool {

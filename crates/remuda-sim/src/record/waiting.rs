@@ -122,5 +122,5 @@ pub(super) fn job_failure(view: &View, id: WorkloadId) -> Option<Trouble> {
 /// Why its pods cannot be made.
 pub(super) fn refusal(view: &View, id: WorkloadId) -> Option<Trouble> {
     let mut troubles = view.cluster.family(id).into_iter().filter_map(|member| view.workloads.trouble(member));
-    troubles.find(|trouble| matches!(trouble, Trouble::Refused { .. } | Trouble::TooManyPods { .. }))
+    troubles.find(Trouble::is_refusal)
 }

@@ -36,6 +36,8 @@ pub struct Scenario {
     pub pools: Vec<(Sym, u32, u32)>,
     /// `None` runs until it settles, or is found to loop.
     pub duration: Option<Span>,
+    /// The duration came from a flag, so it cuts the run short and is no part of the question.
+    pub is_duration_a_limit: bool,
     /// Each with its time. Those of one time are taken in this order.
     pub steps: Vec<(Span, Step)>,
     pub expect: Vec<Expectation>,
@@ -163,6 +165,7 @@ fn read_spec(spec: Value, folder: &Path, faults: &mut Vec<Diagnostic>) -> Option
     let settings = spec.get("settings");
     fields.faults.extend(Settings::default().read(settings));
     Some(Scenario {
+        is_duration_a_limit: false,
         name: None,
         cluster: read_paths(&mut fields, folder),
         nodes: fields.get("nodes"),

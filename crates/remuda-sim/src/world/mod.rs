@@ -16,7 +16,7 @@ use remuda_document::Diagnostic;
 use remuda_engine::schedule::Serves;
 use remuda_engine::{Action, Enabled, Settings};
 use remuda_load::Loaded;
-use remuda_model::{Change, Cluster, Doubt, PodId, Sym, Time};
+use remuda_model::{Change, Cluster, Doubt, PodId, Span, Sym, Time, WorkloadId};
 
 pub use self::clock::Ending;
 use self::control::Control;
@@ -44,6 +44,8 @@ pub struct World {
     verdicts: Verdicts,
     doubts: Arc<Vec<Doubt>>,
     guesses: Guesses,
+    /// The topmost workloads that were brought to rest before time 0, and were not found running.
+    manifests: Arc<[WorkloadId]>,
     warnings: Arc<Vec<Diagnostic>>,
     /// For the names in steps that have none.
     namespace: Sym,
@@ -90,6 +92,7 @@ impl World {
             record: Record::default(),
             verdicts: Verdicts::default(),
             doubts: Arc::new(doubts),
+            manifests: manifests.into(),
             guesses,
             warnings: Arc::new(warnings),
             namespace: "default".into(),
@@ -166,6 +169,10 @@ impl World {
         &self.doubts
     }
 
+    pub fn manifests(&self) -> &[WorkloadId] {
+        &self.manifests
+    }
+
     pub fn guesses(&self) -> &Guesses {
         &self.guesses
     }
@@ -185,11 +192,16 @@ impl World {
         }
     }
 
-    /// Starts the record afresh, so that what has happened so far is not laid to a fault that follows.
-    pub fn forget_harm(&mut self) {
-        if self.record.health.harmed().next().is_some() {
+    /// Lets time pass to where every controller's period stands as it did at time 0, and starts the record afresh, so
+    /// that what has happened so far is not laid to a fault that follows.
+    pub fn start_afresh(&mut self) {
+        if self.now > self.origin {
+            self.advance_to((self.now + Span(1)).next_tick(self.origin, Span::minutes(1)));
+        }
+        if self.now > self.origin || self.record.health.harmed().next().is_some() {
             self.record = Record::new(&self.view());
             self.settle();
+            self.write_record(Record::survey_trouble);
         }
     }
 

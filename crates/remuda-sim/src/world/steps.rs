@@ -243,7 +243,7 @@ fn doubt_of(object: &Object) -> Option<Doubt> {
         Object::CronJob(_) => said("starts no Job").map(Doubt::assumption),
         Object::Policy(_, Policy::ResourceQuota(_)) => said("does not bind").map(Doubt::assumption),
         Object::KarpenterPool(_) | Object::Operated(_) => {
-            said("is not modelled").map(|text| Doubt::unmodelled(text, Scope::Cluster))
+            said("is not modelled").map(|text| Doubt::unmodelled("applied", text, Scope::Cluster))
         }
         _ => None,
     }

@@ -1,6 +1,7 @@
 //! `remuda sweep`.
 
-use std::collections::HashMap;
+use remuda_model::count_of;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
@@ -46,9 +47,12 @@ pub(super) struct Sweep {
     /// Exit with 1 if any finding is this bad or worse
     #[arg(long, value_name = "VERDICT")]
     fail_on: Option<VerdictArg>,
-    /// An earlier result in JSON. Fail only on findings that it does not have: of any verdict, or as --fail-on says
+    /// An earlier result in JSON. Fail only on findings that are new or worse: of any verdict, or as --fail-on says
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+    /// Let a gate pass on what is only unsure
+    #[arg(long)]
+    allow_unmodelled: bool,
     #[arg(short, long, value_name = "FORMAT", default_value = "text", help = "The form of the result")]
     output: Format,
     /// Also write the cases as JUnit XML
@@ -116,12 +120,22 @@ impl Sweep {
             output::save(path, |out| html::write_sweep(out, &found))?;
         }
         self.print(&found)?;
-        let failing = self.threshold().map_or(0, |least| failures(&found, least).count());
-        if failing > 0 {
-            let new = if self.baseline.is_some() { "new finding" } else { "finding" };
-            complain(&[Diagnostic::error(format!("the sweep fails on {}", remuda_model::count_of(failing, new)))]);
+        let Some(gate) = self.threshold().map(|threshold| self.gate(threshold)) else { return Ok(Status::Fine) };
+        Gate::can_judge(&found)?;
+        let findings = found.findings.iter().filter(|finding| gate.fails(*finding)).count();
+        let doubts = failing_doubts(&found, gate);
+        if findings > 0 {
+            let noun = if self.baseline.is_some() { "new or worse finding" } else { "finding" };
+            complain(&[Diagnostic::error(format!("the sweep fails on {}", count_of(findings, noun)))]);
+        } else if let Some(first) = doubts.first() {
+            let fault = format!("the sweep is unsure, and fails on {}: {first}", count_of(doubts.len(), "doubt"));
+            complain(&[Diagnostic::error(fault).hint("--allow-unmodelled, or a baseline that holds it, lets it pass")]);
         }
-        Ok(if failing > 0 { Status::Unmet } else { Status::Fine })
+        Ok(if findings + doubts.len() > 0 { Status::Unmet } else { Status::Fine })
+    }
+
+    fn gate(&self, threshold: Severity) -> Gate {
+        Gate { threshold, allows_doubt: self.allow_unmodelled }
     }
 
     fn options(&self) -> Options {
@@ -154,17 +168,29 @@ impl Sweep {
 
     /// A test for each case. Where the sweep is no gate, what does not mend itself is a failure.
     fn as_tests(&self, found: &sweep::Sweep) -> Vec<junit::Test> {
-        let least = self.threshold().unwrap_or(Severity::Stuck);
+        let gate = self.gate(self.threshold().unwrap_or(Severity::Stuck));
         let mut faults: HashMap<Sym, Vec<String>> = HashMap::new();
-        for finding in failures(found, least) {
+        let mut at_rest = Vec::new();
+        for finding in found.findings.iter().filter(|finding| gate.fails(*finding)) {
             let line = format!("{}: {}: {}", text::sweep::subject(finding), text::sweep::harm(finding), finding.cause);
             finding.targets.iter().for_each(|target| faults.entry(*target).or_default().push(line.clone()));
+            at_rest.extend(finding.targets.is_empty().then_some(line));
         }
         let test = |case: &sweep::Case| junit::Test {
             name: format!("{} {} {}", found.event.gerund(), found.each, case.target),
             failure: faults.remove(&case.target).map(|lines| (format!("{}: {}", case.verdict, lines[0]), lines)),
         };
-        found.cases.iter().map(test).collect()
+        let mut tests: Vec<_> = found.cases.iter().map(test).collect();
+        let unjudged = Vec::from_iter(Gate::can_judge(found).err().map(|fault| fault.message().to_owned()));
+        let doubts = failing_doubts(found, gate).into_iter().map(str::to_owned).collect();
+        for (name, lines) in
+            [("every manifest starts", at_rest), ("there is a workload", unjudged), ("the answer is sure", doubts)]
+        {
+            if let Some(first) = lines.first().cloned() {
+                tests.push(junit::Test { name: name.into(), failure: Some((first, lines)) });
+            }
+        }
+        tests
     }
 
     fn print(&self, found: &sweep::Sweep) -> Result<(), Failure> {
@@ -180,8 +206,10 @@ impl Sweep {
     }
 }
 
-fn failures(found: &sweep::Sweep, threshold: Severity) -> impl Iterator<Item = &sweep::Finding> {
-    found.findings.iter().filter(move |finding| Gate { threshold, allows_doubt: false }.fails(*finding))
+/// Their sentences, each once.
+fn failing_doubts(found: &sweep::Sweep, gate: Gate) -> Vec<&str> {
+    let failing = found.open_doubts.iter().filter(|doubt| gate.fails(*doubt));
+    BTreeSet::from_iter(failing.map(|doubt| &*doubt.message)).into_iter().collect()
 }
 
 /// It draws only on a terminal.

@@ -113,6 +113,8 @@ pub struct Case {
     pub verdict: Verdict,
     /// The workloads that it harms, or that hold up its drain, the worst first.
     pub workloads: Vec<String>,
+    /// What its verdict rests on that Remuda cannot know or play. It is empty for a verdict that is sure.
+    pub unsure: Vec<String>,
 }
 
 impl Sweep {
@@ -136,6 +138,7 @@ impl Sweep {
                 Severity::Outage => Verdict::Outage,
             },
             workloads: found.workloads.iter().map(|casualty| casualty.workload.to_string()).collect(),
+            unsure: found.unsure.iter().map(|doubt| doubt.text.clone()).collect(),
         };
         self.0.cases.iter().map(case).collect()
     }

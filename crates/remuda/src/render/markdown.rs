@@ -39,7 +39,9 @@ fn table(page: &mut String, sweep: &Sweep, findings: &[Finding]) {
     for finding in shown {
         let name = format!("{}{}", subject(finding), if finding.known { " (in the baseline)" } else { "" });
         let remedy = finding.remedy.as_ref().map(promise).unwrap_or_default();
-        let cells = [name, occasion(sweep, finding), harm(finding), finding.cause.to_string(), remedy];
+        let unsure = finding.unsure.iter().map(|doubt| format!(". Unsure: {}", doubt.text));
+        let cause = finding.cause.to_string() + &unsure.collect::<String>();
+        let cells = [name, occasion(sweep, finding), harm(finding), cause, remedy];
         let _ = writeln!(page, "| {} |", cells.map(|cell| escape(&cell)).join(" | "));
     }
     if findings.len() > shown.len() {

@@ -29,6 +29,11 @@ pub enum Trouble {
 }
 
 impl Trouble {
+    /// Whether its pods are not being made.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Trouble::Refused { .. } | Trouble::TooManyPods { .. })
+    }
+
     /// The reason that Kubernetes gives, and a message.
     pub fn as_condition(&self) -> (&'static str, String) {
         let Trouble::Refused { pod, refusal } = self else { return (self.into(), self.to_string()) };

@@ -146,7 +146,7 @@ function remedyCell({ cures, promise, commands }) {
 }
 
 function findingRow(verdict, { name, known, occasion, worst, harm, cause, recoveryShares, remedy }) {
-  const open = button("link", occasion, () => {
+  const open = !worst ? occasion : button("link", occasion, () => {
     openCase(cases.find(({ target }) => target === worst));
     chosen.cell.focus();
     panel.scrollIntoView({ block: "nearest" });

@@ -11,7 +11,9 @@ use serde_json::{Value, json};
 
 use super::{Report, listing, shares};
 use crate::render::text::Page;
-use crate::render::text::sweep::{figures, harm, headline, occasion, promise, render, spare_nodes, subject, tone};
+use crate::render::text::sweep::{
+    figures, harm, headline, headline_tone, occasion, promise, render, spare_nodes, subject,
+};
 use crate::render::text::words::short_workload;
 
 /// Of each problem. The cases still name every workload.
@@ -59,7 +61,7 @@ pub(crate) fn write_sweep(out: &mut dyn Write, sweep: &Sweep) -> io::Result<()> 
         "fates": fates.rows,
         "problems": problems.collect::<Value>(),
     });
-    let tone = tone(sweep.cases.first().map_or(Severity::Safe, |case| case.verdict));
+    let tone = headline_tone(sweep);
     Report { origin: "sweep", tone, headline: &headline(sweep), text: &text, script: include_str!("sweep.js"), data }
         .write(out)
 }
@@ -85,7 +87,7 @@ fn notes(sweep: &Sweep, case: &Case) -> Vec<String> {
         budgets.map(|budgets| format!("budgets that break: {budgets}")),
         spare_nodes(sweep, case).or_else(homeless),
     ];
-    notes.into_iter().flatten().collect()
+    notes.into_iter().flatten().chain(case.unsure.iter().map(|doubt| format!("unsure: {}", doubt.text))).collect()
 }
 
 /// The flags with which `simulate` gives this case, where it has such flags.

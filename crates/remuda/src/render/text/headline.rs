@@ -13,7 +13,7 @@ use remuda_sim::record::{Delay, Event, PodFact};
 use remuda_sim::scenario::NodeStep;
 
 use super::Tone;
-use super::words::{agree, short_workload};
+use super::words::{agree, opening, short_workload};
 
 const MOST_POOLS_NAMED: usize = 2;
 
@@ -27,12 +27,25 @@ pub(super) fn troubled(outcome: &Outcome) -> impl Fn(Option<WorkloadKey>) -> boo
 type Remark = (Tone, String);
 
 pub(crate) fn headline(outcome: &Outcome) -> (Tone, String) {
+    let mut remarks = remarks(outcome);
+    if !outcome.never_starts.is_empty() {
+        let names = name_a_few(outcome.never_starts.iter().copied().map(short_workload));
+        let pods = agree(outcome.never_starts.len(), "its pods", "their pods");
+        remarks.push((Tone::Bad, format!("{names} cannot start all {pods}.")));
+    }
+    remarks.extend(outcome.unsure.first().map(|doubt| (Tone::Wary, format!("It may end otherwise: {}.", doubt.text))));
+    let worst = [Tone::Bad, Tone::Wary].into_iter().find(|worst| remarks.iter().any(|(tone, _)| tone == worst));
+    let text = remarks.into_iter().map(|(_, text)| text).collect::<Vec<_>>().join(" ");
+    (worst.unwrap_or(Tone::Good), opening(outcome.narrowed_to.as_deref()) + &text)
+}
+
+fn remarks(outcome: &Outcome) -> Vec<Remark> {
     let harmed: Vec<&WorkloadOutcome> = outcome.harmed().collect();
     let mut doings: Vec<Remark> =
         [drains, rolls, rules, pressure, resizes, abandoned].iter().flat_map(|remarks| remarks(outcome)).collect();
     let is_played = events(outcome).any(|event| event.step().is_some());
     if !is_played && harmed.is_empty() && doings.is_empty() && outcome.loops.is_empty() {
-        return at_rest(outcome);
+        return vec![at_rest(outcome)];
     }
     // A fault leads, since its harm is the question. Otherwise the question is what came of the steps.
     let fallback = if is_played { "This scenario" } else { "Left alone, the cluster" };
@@ -42,8 +55,7 @@ pub(crate) fn headline(outcome: &Outcome) -> (Tone, String) {
     remarks.extend(recovery(outcome, &harmed));
     remarks.extend(doings);
     remarks.extend(loose_ends(outcome, harmed.is_empty()));
-    let worst = [Tone::Bad, Tone::Wary].into_iter().find(|worst| remarks.iter().any(|(tone, _)| tone == worst));
-    (worst.unwrap_or(Tone::Good), remarks.into_iter().map(|(_, text)| text).collect::<Vec<_>>().join(" "))
+    remarks
 }
 
 fn events(outcome: &Outcome) -> impl Iterator<Item = &Event> + Clone {

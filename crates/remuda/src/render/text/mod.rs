@@ -8,6 +8,7 @@ pub(crate) mod headline;
 pub(crate) mod outcome;
 mod page;
 pub(crate) mod sweep;
+mod sweep_headline;
 pub(crate) mod timeline;
 pub(crate) mod words;
 mod wrap;

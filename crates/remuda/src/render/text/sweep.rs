@@ -1,5 +1,6 @@
 //! A sweep, grouped by finding so that 5,000 nodes read as a page.
 
+pub(crate) use super::sweep_headline::{headline, headline_tone};
 use std::collections::{HashMap, HashSet};
 
 use remuda_analysis::sweep::{Case, Figures, Finding, Problem, Remedy, Sweep};
@@ -13,8 +14,7 @@ use super::{Page, Tone};
 const FINDINGS_SHOWN: usize = 5;
 
 pub(crate) fn render(page: &mut Page, sweep: &Sweep) {
-    let worst = sweep.cases.first().map_or(Severity::Safe, |case| case.verdict);
-    page.line(tone(worst), &headline(sweep));
+    page.line(headline_tone(sweep), &headline(sweep));
     let stories = stories(&sweep.findings);
     for stories in stories.chunk_by(|one, other| one[0].problem == other[0].problem) {
         page.gap();
@@ -61,35 +61,13 @@ pub(crate) fn tone(severity: Severity) -> Tone {
     }
 }
 
-pub(crate) fn headline(sweep: &Sweep) -> String {
-    let counted = |verdict: Severity, one: &str, many: &str| {
-        let cases = sweep.cases.iter().filter(|case| case.verdict == verdict).count();
-        let count = if cases > 1 && cases == sweep.cases.len() { "all".into() } else { cases.to_string() };
-        (cases > 0).then(|| format!("{count} {}", agree(cases, one, many)))
-    };
-    let counts = [
-        counted(Severity::Outage, "causes an outage", "cause an outage"),
-        counted(Severity::Stuck, "leaves pods stuck", "leave pods stuck"),
-        counted(Severity::Degraded, "recovers by itself", "recover by themselves"),
-        counted(Severity::Safe, "is safe", "are safe"),
-    ];
-    let gerund = sweep.event.gerund();
-    let targets = count_of(sweep.cases.len(), &sweep.each.to_string());
-    let placements =
-        if sweep.seeds > 1 { format!(", at its worst of {} placements", sweep.seeds) } else { String::new() };
-    let counts = counts.into_iter().flatten().collect::<Vec<_>>().join(", ");
-    let before = match sweep.trouble_before.len() {
-        0 => String::new(),
-        short => {
-            format!(" {} in trouble with no failure at all.", count_of(short, "workload") + agree(short, " is", " are"))
-        }
-    };
-    format!("{}{} each of {targets} in turn{placements}: {counts}.{before}", gerund[..1].to_uppercase(), &gerund[1..])
-}
-
 fn render_story(page: &mut Page, sweep: &Sweep, story: &[&Finding]) {
     let finding = story[0];
-    let known = if story.iter().all(|finding| finding.known) { "  (in the baseline)" } else { "" };
+    let known = match story.iter().all(|finding| finding.known) {
+        true => "  (in the baseline)",
+        false if story.iter().any(|finding| finding.is_worse) => "  (worse than in the baseline)",
+        false => "",
+    };
     let name = format!("  {}", subject(finding));
     page.spans(&[
         (tone(finding.verdict), &name),
@@ -99,6 +77,9 @@ fn render_story(page: &mut Page, sweep: &Sweep, story: &[&Finding]) {
     page.line(Tone::Plain, &format!("    {}: {}", harm(finding), finding.cause));
     for broken in story[1..].iter().filter(|finding| finding.problem == Problem::BudgetBroken) {
         page.line(Tone::Plain, &format!("    breaks the budget {}", broken.budget.unwrap_or_default()));
+    }
+    for doubt in &finding.unsure {
+        page.spans(&[(Tone::Wary, "    unsure "), (Tone::Plain, &doubt.text)]);
     }
     let mut offered = HashSet::new();
     // Loosening a budget is no answer to the worse harm that broke it.
@@ -125,6 +106,7 @@ pub(crate) fn subject(finding: &Finding) -> String {
 /// `on losing worker-1 or worker-2, in 3 of 5 placements`.
 pub(crate) fn occasion(sweep: &Sweep, finding: &Finding) -> String {
     let targets = match finding.targets.len() {
+        0 => return "with no failure at all".into(),
         many @ 4.. => format!("any of {}, such as {}", count_of(many, &sweep.each.to_string()), finding.targets[0]),
         _ => joined(finding.targets.iter().map(ToString::to_string).collect(), "or"),
     };
@@ -134,12 +116,19 @@ pub(crate) fn occasion(sweep: &Sweep, finding: &Finding) -> String {
 }
 
 pub(crate) fn harm(finding: &Finding) -> String {
-    if finding.problem == Problem::DrainHangs { "the drain never ends".into() } else { figures(&finding.figures) }
+    let Figures { min_serving, desired, .. } = finding.figures;
+    match finding.problem {
+        Problem::DrainHangs => "the drain never ends".into(),
+        Problem::NeverStarts if min_serving >= desired => "its rollout never ends, and the old pods serve on".into(),
+        Problem::NeverStarts => format!("{min_serving} of {desired} serving"),
+        _ => figures(&finding.figures),
+    }
 }
 
 pub(crate) fn figures(figures: &Figures) -> String {
     let serving = format!("{} of {} serving", figures.min_serving, figures.desired);
     match figures.recovered_after {
+        None if figures.is_cut_short => format!("{serving}, not back when the run was stopped"),
         None if figures.min_serving > 0 => format!("{serving}, never back in full"),
         None => format!("{serving}, never back"),
         Some(after) if figures.min_serving >= figures.desired && after.0.0 == 0 => "unharmed".into(),
@@ -158,18 +147,17 @@ pub(crate) fn promise(remedy: &Remedy) -> String {
 }
 
 pub(crate) fn degraded_summary<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
-    let findings: Vec<&Finding> = findings.into_iter().collect();
-    let slowest = findings.iter().max_by_key(|finding| finding.figures.recovered_after);
+    let (back, open): (Vec<&Finding>, Vec<_>) =
+        findings.into_iter().partition(|it| it.figures.recovered_after.is_some());
+    let names = |findings: &[&Finding]| name_a_few(findings.iter().map(|finding| short_workload(finding.workload)));
     let slowest =
-        slowest.and_then(|finding| Some((short_workload(finding.workload), finding.figures.recovered_after?)));
-    let names = name_a_few(findings.iter().map(|finding| short_workload(finding.workload)));
-    match (findings.len(), slowest) {
-        (1, Some((name, after))) => format!("{name} recovers by itself, after {after}."),
-        (_, Some((name, after))) => {
-            format!("{names} recover by themselves. The slowest is {name}, back after {after}.")
-        }
-        (_, None) => format!("{names} had not recovered when the run ended."),
-    }
+        back.iter().filter_map(|it| Some((it.figures.recovered_after?, it.workload))).max_by_key(|(after, _)| *after);
+    let of_back = slowest.map(|(after, workload)| match (back.len(), short_workload(workload)) {
+        (1, name) => format!("{name} recovers by itself, after {after}."),
+        (_, name) => format!("{} recover by themselves. The slowest is {name}, back after {after}.", names(&back)),
+    });
+    let of_open = (!open.is_empty()).then(|| format!("{} had not recovered when the run ended.", names(&open)));
+    of_back.into_iter().chain(of_open).collect::<Vec<_>>().join(" ")
 }
 
 pub(crate) fn spare_nodes(sweep: &Sweep, case: &Case) -> Option<String> {

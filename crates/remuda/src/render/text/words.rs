@@ -29,3 +29,8 @@ pub(crate) fn clock(at: Seconds) -> String {
 pub(crate) fn agree<'a>(count: usize, one: &'a str, many: &'a str) -> &'a str {
     if count == 1 { one } else { many }
 }
+
+/// What comes before a headline, since a report travels without its command line.
+pub(crate) fn opening(narrowed_to: Option<&str>) -> String {
+    narrowed_to.map(|words| format!("Only workloads {words}: ")).unwrap_or_default()
+}

@@ -1,23 +1,16 @@
-//! What Remuda takes for granted only when a run comes to need it.
+//! The usual times that a run came to use, where no setting or export gave the real ones.
 
 use std::collections::BTreeSet;
 
 use remuda_engine::settings::Timings;
-use remuda_model::{Cause, Cluster, Doubt, NodeEvent, NodeId, Rules, WorkloadId, WorkloadKey};
+use remuda_model::{Cause, Cluster, Doubt, NodeEvent, Rules, WorkloadId, WorkloadKey};
 use remuda_sim::World;
 use remuda_sim::record::{Delay, Event, PodFact};
 
 use crate::filter::Chosen;
 
-const CONTROL_PLANE_LABELS: [&str; 2] = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Guess {
-    /// The controllers are played whatever befalls the nodes that they would run on.
-    ControlPlane {
-        down: usize,
-        nodes: usize,
-    },
+pub(crate) enum Timing {
     PodStartup,
     PodShutdown,
     VolumeTimes,
@@ -25,33 +18,30 @@ pub(crate) enum Guess {
     JobRunTime,
 }
 
-/// What guesses hang on, found once so that each case of a sweep need not look at the whole cluster.
+/// What their use hangs on, found once so that each case of a sweep need not look at the whole cluster.
 pub(crate) struct Premises {
-    control_plane: Vec<NodeId>,
     jobs: Vec<WorkloadId>,
 }
 
 impl Premises {
     pub(crate) fn of(cluster: &Cluster) -> Premises {
-        let nodes =
-            cluster.nodes().filter(|(_, node)| CONTROL_PLANE_LABELS.iter().any(|key| node.labels.get(*key).is_some()));
         let jobs = cluster.workloads().filter(|(_, workload)| matches!(workload.rules, Rules::Job(_)));
-        Premises { control_plane: nodes.map(|(id, _)| id).collect(), jobs: jobs.map(|(id, _)| id).collect() }
+        Premises { jobs: jobs.map(|(id, _)| id).collect() }
     }
 
-    pub(crate) fn guesses_used(&self, world: &World, chosen: &Chosen) -> BTreeSet<Guess> {
+    pub(crate) fn timings_used(&self, world: &World, chosen: &Chosen) -> BTreeSet<Timing> {
         let (view, record) = (world.view(), world.record());
         let (cluster, timings, defaults) = (view.cluster, &view.settings.timings, Timings::default());
         let mut used = BTreeSet::new();
         for (_, event) in &record.timeline.entries {
             used.extend(match event {
                 Event::Pod(pod, PodFact::Ready) if !has_recorded_startup(cluster, pod.workload) => {
-                    Some(Guess::PodStartup)
+                    Some(Timing::PodStartup)
                 }
                 Event::Pod(pod, PodFact::Leaving(leaving)) if leaving.cause == Cause::Drain => {
-                    pod.workload.is_none_or(|key| chosen.includes(key)).then_some(Guess::PodShutdown)
+                    pod.workload.is_none_or(|key| chosen.includes(key)).then_some(Timing::PodShutdown)
                 }
-                Event::Node(node) if node.what == NodeEvent::Added && node.pool.is_some() => Some(Guess::NodeStartup),
+                Event::Node(node) if node.what == NodeEvent::Added && node.pool.is_some() => Some(Timing::NodeStartup),
                 _ => None,
             });
         }
@@ -59,33 +49,26 @@ impl Premises {
             record.health.harmed().filter_map(|id| record.health.track(id)).filter(|track| chosen.includes(track.key));
         for share in harmed.filter_map(|track| track.harm(view.now)).flat_map(|harm| harm.recovery) {
             used.extend(match share.cause {
-                Delay::Stopping => Some(Guess::PodShutdown),
-                Delay::Volume => Some(Guess::VolumeTimes),
+                Delay::Stopping => Some(Timing::PodShutdown),
+                Delay::Volume => Some(Timing::VolumeTimes),
                 _ => None,
             });
         }
-        used.extend(self.lost_control_plane(cluster).into_iter().chain(self.job_that_matters(world, chosen)));
-        used.retain(|guess| match guess {
-            Guess::ControlPlane { .. } => true,
-            Guess::PodStartup => timings.pod_startup.is_none(),
-            Guess::PodShutdown => timings.pod_shutdown.is_none(),
-            Guess::VolumeTimes => {
+        used.extend(self.job_that_matters(world, chosen));
+        used.retain(|timing| match timing {
+            Timing::PodStartup => timings.pod_startup.is_none(),
+            Timing::PodShutdown => timings.pod_shutdown.is_none(),
+            Timing::VolumeTimes => {
                 (timings.volume_attach, timings.volume_detach) == (defaults.volume_attach, defaults.volume_detach)
             }
-            Guess::NodeStartup => timings.node_startup == defaults.node_startup,
-            Guess::JobRunTime => timings.job_run_time.is_none(),
+            Timing::NodeStartup => timings.node_startup == defaults.node_startup,
+            Timing::JobRunTime => timings.job_run_time.is_none(),
         });
         used
     }
 
-    fn lost_control_plane(&self, cluster: &Cluster) -> Option<Guess> {
-        let all = self.control_plane.iter().filter_map(|id| cluster.node(*id));
-        let (nodes, down) = (all.clone().count(), all.filter(|node| !node.is_ready()).count());
-        (down > 0 && down * 2 >= nodes).then_some(Guess::ControlPlane { down, nodes })
-    }
-
     /// Whether a running Job was harmed, or holds room that other pods or the autoscaler could use.
-    fn job_that_matters(&self, world: &World, chosen: &Chosen) -> Option<Guess> {
+    fn job_that_matters(&self, world: &World, chosen: &Chosen) -> Option<Timing> {
         let (view, cluster) = (world.view(), world.cluster());
         let is_job =
             |id: WorkloadId| cluster.workload(id).is_some_and(|workload| matches!(workload.rules, Rules::Job(_)));
@@ -96,7 +79,7 @@ impl Premises {
                 || cluster.pools().any(|pool| pool.is_autoscaled())
         };
         let holds_room = || is_room_short() && self.jobs.iter().any(|id| cluster.tally(*id).active > 0);
-        (!self.jobs.is_empty() && (is_harmed() || holds_room())).then_some(Guess::JobRunTime)
+        (!self.jobs.is_empty() && (is_harmed() || holds_room())).then_some(Timing::JobRunTime)
     }
 }
 
@@ -105,23 +88,19 @@ fn has_recorded_startup(cluster: &Cluster, workload: Option<WorkloadKey>) -> boo
     family.into_iter().any(|id| cluster.workload(id).is_some_and(|found| found.recorded_startup.is_some()))
 }
 
-impl Guess {
+impl Timing {
     pub(crate) fn doubt(&self) -> Doubt {
         let Timings { volume_attach: attach, volume_detach: detach, node_startup, .. } = Timings::default();
         Doubt::assumption(match *self {
-            Guess::ControlPlane { down, nodes } => {
-                let share = if nodes == 1 { "its only node".into() } else { format!("{down} of its {nodes} nodes") };
-                format!("the control plane works on with {share} down; a real one would stop, and move no pod")
-            }
-            Guess::PodStartup => {
+            Timing::PodStartup => {
                 "a pod with no recorded start takes 5s plus its probes' delays to turn Ready (podStartup)".into()
             }
-            Guess::PodShutdown => "a pod takes 2s plus its preStop sleep to stop (podShutdown)".into(),
-            Guess::VolumeTimes => {
+            Timing::PodShutdown => "a pod takes 2s plus its preStop sleep to stop (podShutdown)".into(),
+            Timing::VolumeTimes => {
                 format!("a volume takes {attach} to attach and {detach} to detach (volumeAttach, volumeDetach)")
             }
-            Guess::NodeStartup => format!("a new node takes {node_startup} to turn Ready (nodeStartup)"),
-            Guess::JobRunTime => "the pods of Jobs run on, and never finish (jobRunTime)".into(),
+            Timing::NodeStartup => format!("a new node takes {node_startup} to turn Ready (nodeStartup)"),
+            Timing::JobRunTime => "the pods of Jobs run on, and never finish (jobRunTime)".into(),
         })
     }
 }
