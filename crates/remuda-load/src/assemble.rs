@@ -22,8 +22,6 @@ pub(crate) struct Input {
     pub(crate) pools: Vec<Pool>,
     /// Volumes by the id that their driver knows them by.
     pub(crate) volume_ids: FxHashMap<Sym, Sym>,
-    /// The targets of HorizontalPodAutoscalers, each with its minimum.
-    pub(crate) autoscaled: Vec<(WorkloadKey, u32)>,
     pub(crate) cron_jobs: Vec<Key>,
     pub(crate) quotas: Vec<Key>,
     pub(crate) karpenter_pools: Vec<Sym>,
@@ -104,7 +102,6 @@ fn sort_out(objects: Vec<(Object, Location)>, loaded: &mut Loaded) -> Input {
                 input.workloads.push(*given);
             }
             Object::Pools(pools) => input.pools.extend(pools),
-            Object::Autoscaler { target, min_replicas, .. } => input.autoscaled.push((target, min_replicas)),
             Object::CronJob(key) => input.cron_jobs.push(key),
             Object::Policy(key, remuda_model::Policy::ResourceQuota(_)) => input.quotas.push(key),
             Object::KarpenterPool(name) => input.karpenter_pools.push(name),

@@ -23,9 +23,6 @@ pub(crate) fn top_keys(cluster: &Cluster, ids: impl IntoIterator<Item = Workload
 }
 
 pub(crate) fn of_input(cluster: &Cluster, input: &Input, doubts: &mut Vec<Doubt>) {
-    let text =
-        "HorizontalPodAutoscalers change nothing; replicas stay as found, or at their minimum where none are given";
-    assume(doubts, input.autoscaled.iter().map(|(target, _)| target), text);
     assume(doubts, &input.cron_jobs, "CronJobs start no new Job");
     assume(doubts, &input.quotas, "ResourceQuotas hold no pod back");
     if cluster.budgets().next().is_none() && input.pods().any(|given| given.exported) {

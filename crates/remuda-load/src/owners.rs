@@ -14,11 +14,12 @@ use crate::assemble::Input;
 use crate::doubts::{self, assume};
 
 pub(crate) fn add_workloads(cluster: &mut Cluster, input: &mut Input, start: Time, doubts: &mut Vec<Doubt>) {
-    let minimums: FxHashMap<WorkloadKey, u32> = input.autoscaled.iter().copied().collect();
     for given in &input.workloads {
-        let minimum = minimums.get(&given.workload.key).filter(|_| !given.sets_replicas);
+        let Workload { key, replicas, .. } = given.workload;
+        // The autoscaler of a manifest has acted before time 0.
+        let autoscaler = cluster.autoscaler_of(key).filter(|_| !given.exported);
         cluster.set_workload(Workload {
-            replicas: minimum.copied().unwrap_or(given.workload.replicas),
+            replicas: autoscaler.map_or(replicas, |it| it.within_limits(replicas)),
             ..given.workload.clone()
         });
     }

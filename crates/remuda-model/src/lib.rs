@@ -32,6 +32,7 @@ pub use doubt::{Doubt, DoubtKind, Scope, Severity, When};
 pub use fix::{Fix, FixTarget, Patch};
 pub use instance_types::{InstanceType, InstanceTypes};
 pub use kinds::{InSnapshot, Kind, Purpose, Subject, group_of};
+pub use objects::autoscaler::{Autoscaler, Behavior, Metric, MetricTarget, ScalingRules, SelectPolicy};
 pub use objects::budget::{Budget, BudgetLimit, Key};
 pub use objects::demand::Demand;
 pub use objects::labels::Labels;

@@ -14,6 +14,7 @@ pub mod scenario;
 mod view;
 mod world;
 
+pub use controllers::hpa::{Load, Scaled};
 pub use controllers::workloads::Trouble;
 pub use guesses::{Guess, Guesses};
 pub use kubelet::{KubeletEvent, KubeletReport};

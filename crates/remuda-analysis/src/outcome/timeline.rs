@@ -92,6 +92,13 @@ enum Happening {
         budget: Key,
         message: String,
     },
+    /// An autoscaler changed a workload's replicas.
+    Scaled {
+        workload: WorkloadKey,
+        from: u32,
+        to: u32,
+        message: String,
+    },
     ScaleUp {
         pool: Sym,
         from: u32,
@@ -139,6 +146,9 @@ fn as_happening<S: Serializer>(event: &Event, serializer: S) -> Result<S::Ok, S:
             nodes: taken.nodes.clone(),
             message: taken.message.clone(),
         }),
+        Event::Scaled(it) => {
+            Some(Happening::Scaled { workload: it.workload, from: it.from, to: it.to, message: it.to_string() })
+        }
         Event::Node(change) => of_node(change),
         Event::Pod(pod, fact) => Some(of_pod(PodRef { pod: pod.key.clone(), workload, node: pod.node }, fact)),
         Event::Engine(report, _) => Some(of_report(report, workload)),

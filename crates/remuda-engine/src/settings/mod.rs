@@ -79,8 +79,21 @@ settings! {
     }
 }
 
+settings! {
+    /// How the simulated controllers of workloads act.
+    pub struct ControllerSettings {
+        /// How often each HorizontalPodAutoscaler looks. Default: 15s.
+        "horizontalPodAutoscalerSyncPeriod" => hpa_sync_period: Span = Span::seconds(15),
+        /// How far from its target a metric may be, as a share, before replicas change. Default: 0.1.
+        "horizontalPodAutoscalerTolerance" => hpa_tolerance: f64 = 0.1,
+        /// Replicas fall only to the highest recommendation of this long. Default: 5m.
+        "horizontalPodAutoscalerDownscaleStabilization" => hpa_downscale_window: Span = Span::minutes(5),
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
+    pub controllers: ControllerSettings,
     pub timings: Timings,
     pub lifecycle: LifecycleSettings,
     pub pressure: PressureSettings,
@@ -90,9 +103,16 @@ pub struct Settings {
 
 impl Settings {
     pub fn all() -> impl Iterator<Item = &'static Setting> {
-        [Timings::ALL, LifecycleSettings::ALL, PressureSettings::ALL, RepairSettings::ALL, AutoscalerSettings::ALL]
-            .into_iter()
-            .flatten()
+        [
+            Timings::ALL,
+            ControllerSettings::ALL,
+            LifecycleSettings::ALL,
+            PressureSettings::ALL,
+            RepairSettings::ALL,
+            AutoscalerSettings::ALL,
+        ]
+        .into_iter()
+        .flatten()
     }
 
     /// Takes each entry of a map over what is set already, and returns every fault.
@@ -111,6 +131,7 @@ impl Settings {
 
     pub fn set(&mut self, name: &str, value: Value) -> Result<(), Diagnostic> {
         (self.timings.set(name, value))
+            .or_else(|| self.controllers.set(name, value))
             .or_else(|| self.lifecycle.set(name, value))
             .or_else(|| self.pressure.set(name, value))
             .or_else(|| self.node_repair.set(name, value))

@@ -125,7 +125,23 @@ Job: *workload
 Service: {metadata: *metadata, spec: selector}
 LimitRange: {metadata: *metadata, spec: true}
 PodDisruptionBudget: {metadata: *metadata, spec: true, status: disruptionsAllowed}
-HorizontalPodAutoscaler: {metadata: *metadata, spec: scaleTargetRef minReplicas maxReplicas}
+HorizontalPodAutoscaler:
+  metadata: *metadata
+  spec:
+    behavior: true
+    maxReplicas: true
+    metrics: type resource containerResource
+    minReplicas: true
+    scaleTargetRef: true
+ScaledObject:
+  metadata: *metadata
+  spec:
+    advanced: {horizontalPodAutoscalerConfig: behavior, scalingModifiers: {}}
+    idleReplicaCount: true
+    maxReplicaCount: true
+    minReplicaCount: true
+    scaleTargetRef: kind name
+    triggers: =trigger
 PriorityClass: {metadata: *metadata, value: true, globalDefault: true, preemptionPolicy: true}
 RuntimeClass: {metadata: *metadata, handler: true, overhead: true, scheduling: true}
 StorageClass: {metadata: *metadata, provisioner: true, volumeBindingMode: true, allowedTopologies: true}

@@ -17,7 +17,11 @@ static ALLOWED: LazyLock<Vec<Document>> = LazyLock::new(|| {
 });
 
 /// Those that the model reads, besides [`KEPT_ANNOTATIONS`].
-const ANNOTATIONS: [&str; 10] = [
+const ANNOTATIONS: [&str; 14] = [
+    "autoscaling.keda.sh/paused",
+    "autoscaling.keda.sh/paused-replicas",
+    "autoscaling.keda.sh/paused-scale-in",
+    "autoscaling.keda.sh/paused-scale-out",
     "controller.kubernetes.io/pod-deletion-cost",
     "deployment.kubernetes.io/revision",
     "deprecated.daemonset.template.generation",
@@ -74,6 +78,7 @@ impl Redactor {
             Some("=image") => Some(without_credentials(value.text()?).into()),
             Some("=refusedTags") => refused_tags(value),
             Some("=sleep") => sleep(value),
+            Some("=trigger") => Some(trigger(value)),
             Some(fields) => Some(whole_fields(value, |key| fields.split(' ').any(|field| field == key))),
             None => Some(
                 value
@@ -119,6 +124,16 @@ fn whole_fields(map: Value, is_wanted: impl Fn(&str) -> bool) -> Json {
 
 fn is_needed_annotation(key: &str) -> bool {
     ANNOTATIONS.contains(&key) || KEPT_ANNOTATIONS.iter().any(|prefix| key.starts_with(prefix))
+}
+
+/// The settings of a KEDA trigger may hold credentials. Those of `cpu` and `memory` are only a target.
+fn trigger(trigger: Value) -> Json {
+    let mut kept = whole_fields(trigger, |key| matches!(key, "type" | "metricType"));
+    if matches!(trigger.get("type").text(), Some("cpu" | "memory")) {
+        kept["metadata"] =
+            whole_fields(trigger.get("metadata"), |key| matches!(key, "type" | "value" | "containerName"));
+    }
+    kept
 }
 
 /// Of a preStop hook, only how long it sleeps.
@@ -194,6 +209,21 @@ mod tests {
             }
         }
         assert!(compared > 300, "only {compared} objects");
+    }
+
+    #[test]
+    fn an_autoscaler_keeps_its_targets_and_loses_its_credentials() {
+        let triggers = "triggers: [{type: redis, metadata: {value: hunter2, password: hunter2}, authenticationRef: \
+            {name: hunter2}}, {type: cpu, metricType: Utilization, metadata: {value: '60', key: hunter2}}], \
+            advanced: {scalingModifiers: {formula: hunter2}}, minReplicaCount: 2";
+        let metrics = "metrics: [{type: External, external: {metric: {name: hunter2}}}], maxReplicas: 3";
+        for (kind, fields) in [(Kind::ScaledObject, triggers), (Kind::HorizontalPodAutoscaler, metrics)] {
+            let text = format!("--- {{metadata: {{name: a}}, spec: {{scaleTargetRef: {{name: web}}, {fields}}}}}");
+            let given = remuda_document::parse("a", &text).unwrap().remove(0);
+            let kept = redacted(kind, given.root());
+            assert!(!kept.to_string().contains("hunter2"), "{kept}");
+            assert_eq!(read(kind, Document::from_json(&kept).root()), read(kind, given.root()));
+        }
     }
 
     #[test]

@@ -109,7 +109,6 @@ fn what_is_not_played_is_assumed_aloud() {
         "{kind: PodDisruptionBudget, metadata: {name: busy}, spec: {selector: {matchLabels: {app: web}}}}",
     ]);
     assert_eq!(workload_named(&loaded.cluster, "web").replicas, 4);
-    assert_noted(&loaded, &["HorizontalPodAutoscalers", "default/Deployment/web"]);
     assert_noted(&loaded, &["CronJobs", "default/nightly"]);
     assert_noted(&loaded, &["ResourceQuotas", "default/team"]);
     assert_noted(&loaded, &["priority 0: gold"]);

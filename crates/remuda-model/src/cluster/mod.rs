@@ -1,6 +1,7 @@
 //! Every object that Remuda acts on, with the indexes that its decisions need.
 
 pub(crate) mod apply;
+mod autoscalers;
 pub(crate) mod change;
 mod cohorts;
 mod column;
@@ -56,6 +57,7 @@ pub struct Cluster {
     daemon_sets: OrdSet<WorkloadId>,
     /// Each namespace and kind of which a workload's own object was seen.
     kinds_seen: OrdSet<(Sym, Sym)>,
+    autoscalers: autoscalers::Autoscalers,
     budgets: OrdMap<Key, Arc<Budget>>,
     budget_index: SelectorIndex<Key>,
     services: CowMap<Key, Labels>,

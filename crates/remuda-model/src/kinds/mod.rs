@@ -72,8 +72,10 @@ kinds! {
     Service "v1" "services" "svc" Held Optional("pods may be spread over nodes differently");
     PodDisruptionBudget "policy/v1" "poddisruptionbudgets" "pdb" Held
         Optional("a drain or scale-down that a budget would block may seem to succeed");
-    HorizontalPodAutoscaler "autoscaling/v1" "horizontalpodautoscalers" "hpa" Noted
+    HorizontalPodAutoscaler "autoscaling/v2" "horizontalpodautoscalers" "hpa" Held
         Optional("replica counts may change in ways that are not shown");
+    ScaledObject "keda.sh/v1alpha1" "scaledobjects" "so" Held
+        Optional("KEDA may hold replicas to limits that are not shown");
     CronJob "batch/v1" "cronjobs" "cj" Noted Optional("Jobs may start that are not shown");
     AWSNodePool "multicloud.cluster.gke.io/v1" "awsnodepools" "" Held Optional("pools may seem unable to grow");
     NodePool "karpenter.sh/v1" "nodepools" "" Noted

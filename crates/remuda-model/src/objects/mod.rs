@@ -1,5 +1,6 @@
 //! Compact rows for Kubernetes objects, with only the fields that Remuda acts on.
 
+pub(crate) mod autoscaler;
 pub(crate) mod budget;
 pub(crate) mod demand;
 pub(crate) mod labels;

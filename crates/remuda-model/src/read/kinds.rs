@@ -51,6 +51,7 @@ pub(super) fn from_shape(object: Value) -> Option<&'static str> {
         (spec, "jobTemplate", "CronJob"),
         (spec, "minNodeCount maxNodeCount", "AWSNodePool"),
         (spec, "minAvailable maxUnavailable", "PodDisruptionBudget"),
+        (spec, "triggers", "ScaledObject"),
         (spec, "scaleTargetRef", "HorizontalPodAutoscaler"),
         (spec, "capacity", "PersistentVolume"),
         (spec, "accessModes", "PersistentVolumeClaim"),

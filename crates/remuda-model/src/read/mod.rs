@@ -3,6 +3,7 @@
 //! Only the fields that Remuda acts on are read, and only they can be at fault. A manifest is held to the API
 //! server's rules. An export has passed them, so it is at fault only where it cannot be understood.
 
+mod autoscaler;
 mod check;
 mod container;
 pub mod defaults;
@@ -120,7 +121,8 @@ impl Sharing {
             Kind::Namespace => Object::Namespace(metadata.name(), check.labels(metadata.value.get("labels"))),
             Kind::Service => Object::Service(metadata.key(), check.labels(value.get("spec").get("selector"))),
             Kind::PodDisruptionBudget => Object::Budget(policy::budget(check, value, metadata.key(), api_version)),
-            Kind::HorizontalPodAutoscaler => policy::autoscaler(check, value, metadata.key()),
+            Kind::HorizontalPodAutoscaler => Object::Autoscaler(autoscaler::horizontal(check, value, metadata).into()),
+            Kind::ScaledObject => Object::Autoscaler(autoscaler::scaled_object(check, value, metadata).into()),
             Kind::PersistentVolumeClaim => Object::Claim(Box::new(storage::claim(check, value, metadata))),
             Kind::PersistentVolume => storage::volume(check, value, metadata),
             Kind::StorageClass => Object::StorageClass(storage::class(check, value, metadata)),

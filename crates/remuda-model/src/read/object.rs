@@ -39,12 +39,7 @@ pub enum Object {
     },
     /// With its node and volume, if it is attached.
     Attachment(Sym, Option<(Sym, Sym)>),
-    /// A HorizontalPodAutoscaler.
-    Autoscaler {
-        key: Key,
-        target: WorkloadKey,
-        min_replicas: u32,
-    },
+    Autoscaler(Arc<crate::Autoscaler>),
     CronJob(Key),
 
     /// An AWSNodePool, or the node groups of an eksctl file.
@@ -124,7 +119,7 @@ impl Object {
             Object::CsiDriver { name, .. } => ("CSIDriver", global(name)),
             Object::CsiNode { name, .. } => ("CSINode", global(name)),
             Object::Attachment(name, _) => ("VolumeAttachment", global(name)),
-            Object::Autoscaler { key, .. } => ("HorizontalPodAutoscaler", *key),
+            Object::Autoscaler(it) => (it.kind.name(), it.key),
             Object::CronJob(key) => ("CronJob", *key),
 
             Object::KarpenterPool(name) => ("NodePool", global(name)),
@@ -143,7 +138,7 @@ impl Object {
                 Reach::Pod(Key { namespace: given.pod.shape.namespace, name: (*given.pod.name).into() })
             }
             Object::Workload(given) => Reach::Owner(given.workload.key),
-            Object::Autoscaler { target, .. } => Reach::Owner(*target),
+            Object::Autoscaler(it) => Reach::Owner(it.target),
             Object::Claim(claim) => Reach::Claim(claim.key),
             Object::Volume(volume, _) => Reach::Volume(volume.name),
             Object::Budget(Budget { key, .. }) | Object::Service(key, _) | Object::CronJob(key) => {

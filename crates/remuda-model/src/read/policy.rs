@@ -1,4 +1,4 @@
-//! Budgets, autoscalers, and the objects that admission reads.
+//! Budgets, and the objects that admission reads.
 
 use remuda_document::Value;
 
@@ -11,7 +11,7 @@ use super::selectors::{LABEL_OPERATORS, selector};
 use super::taints::toleration;
 use crate::{
     Bounds, Budget, BudgetLimit, HIGHEST_USER_PRIORITY, Key, Kind, LimitRange, Operator, Policy, PriorityClass, Quota,
-    Requirement, RuntimeClass, WorkloadKey,
+    Requirement, RuntimeClass,
 };
 
 static BUDGET: Fields = Fields::closed("minAvailable maxUnavailable selector unhealthyPodEvictionPolicy");
@@ -21,7 +21,6 @@ static RUNTIME_CLASS: Fields = Fields::open("metadata overhead scheduling", "api
 static SCHEDULING: Fields = Fields::closed("nodeSelector tolerations");
 static LIMITS: Fields = Fields::closed("limits");
 static LIMIT: Fields = Fields::closed("type default defaultRequest min max maxLimitRequestRatio");
-static AUTOSCALER: Fields = Fields::open("minReplicas scaleTargetRef", "maxReplicas");
 
 /// Reads one of the kinds that [`crate::Policies`] holds.
 pub(super) fn read(check: &mut Check, kind: Kind, object: Value, metadata: &Metadata) -> Object {
@@ -116,12 +115,4 @@ fn quota(spec: Value) -> Quota {
         Some(Requirement { key: check.sym(item.get("scopeName"))?, operator, values: check.syms(item.get("values")) })
     }));
     Quota { hard: check.amounts(spec.get("hard")), hard_text: check.labels(spec.get("hard")), scopes }
-}
-
-pub(super) fn autoscaler(check: &mut Check, object: Value, key: Key) -> Object {
-    let spec = check.section(object, "spec", &AUTOSCALER);
-    let [kind, name] =
-        ["kind", "name"].map(|field| check.sym(spec.get("scaleTargetRef").get(field)).unwrap_or_default());
-    let min_replicas = super::workload::replicas(check, spec.get("minReplicas")).unwrap_or(1);
-    Object::Autoscaler { key, target: WorkloadKey { namespace: key.namespace, kind, name }, min_replicas }
 }

@@ -4,6 +4,7 @@ use remuda_engine::Report;
 use remuda_engine::capacity::PoolReport;
 use remuda_engine::drain::DrainReport;
 use remuda_model::{Cause, NodeEvent, PodChange, PodKey, Rules, WorkloadId, names};
+use remuda_sim::Scaled;
 use remuda_sim::record::{self, PodFact};
 use serde_json::Value;
 
@@ -70,6 +71,12 @@ impl Bridge {
                 {
                     say(store, about, source, &reason, &format!("Node {name} status is now: {reason}"));
                 }
+            }
+            record::Event::Scaled(scaled) => {
+                let Scaled { autoscaler: (kind, key), to, .. } = **scaled;
+                let about = store.find(Resource::named(kind.plural(), kind.group()), &key.namespace, &key.name);
+                let message = format!("New size: {to}");
+                say(store, about.map(Doc::reference), "horizontal-pod-autoscaler", "SuccessfulRescale", &message);
             }
             record::Event::Engine(report, _) => say_report(report, store),
             record::Event::Kubelet(report, of) => {

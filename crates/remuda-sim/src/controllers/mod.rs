@@ -1,5 +1,6 @@
 //! Stand-ins for kube-controller-manager's controllers, but for those that the engine has.
 
+pub(crate) mod hpa;
 pub(crate) mod pod_gc;
 pub(crate) mod volumes;
 pub(crate) mod workloads;

@@ -20,7 +20,7 @@ use remuda_model::{
 
 pub(crate) use self::report::Wait;
 pub use self::report::{KubeletEvent, KubeletReport};
-pub(crate) use self::usage::{Usage, UsageTarget};
+pub(crate) use self::usage::{Usage, UsageTarget, lasting_containers};
 
 use self::eviction::Watch;
 use self::oom::Crash;
@@ -110,6 +110,10 @@ impl Kubelets {
             kubelets.pod_states.insert(*id, PodState::Stuck);
         }
         kubelets
+    }
+
+    pub(crate) fn machines(&self) -> &Machines {
+        &self.machines
     }
 
     /// Whether its containers run, whatever its status says.

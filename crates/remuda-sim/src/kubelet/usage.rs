@@ -146,7 +146,7 @@ fn name(value: Value) -> Result<Option<Sym>, Diagnostic> {
     value.exists().then(|| value.text().map(Sym::from).ok_or_else(|| refusal(value, "a name"))).transpose()
 }
 
-pub(super) fn lasting_containers(spec: &PodSpec) -> impl Iterator<Item = Sym> {
+pub(crate) fn lasting_containers(spec: &PodSpec) -> impl Iterator<Item = Sym> {
     spec.containers.iter().filter(|container| container.role != Role::Init).map(|container| container.name)
 }
 

@@ -17,6 +17,7 @@ pub enum Event {
     /// With the workload that it is about, if any.
     Engine(Arc<Report>, Option<WorkloadKey>),
     Kubelet(Arc<KubeletReport>, Option<PodRef>),
+    Scaled(Arc<crate::Scaled>),
 }
 
 #[derive(Clone, Debug)]
@@ -54,6 +55,7 @@ impl Event {
     pub fn workload(&self) -> Option<WorkloadKey> {
         match self {
             Event::Pod(pod, _) | Event::Kubelet(_, Some(pod)) => pod.workload,
+            Event::Scaled(scaled) => Some(scaled.workload),
             Event::Engine(_, workload) => *workload,
             _ => None,
         }

@@ -84,6 +84,10 @@ impl Record {
         }
     }
 
+    pub(crate) fn note_scalings(&mut self, scalings: Vec<crate::Scaled>, now: Time) {
+        scalings.into_iter().for_each(|scaled| self.timeline.push(now, Event::Scaled(scaled.into())));
+    }
+
     /// The workloads that were found to loop since this was last called.
     pub(crate) fn take_new_loops(&mut self) -> Vec<WorkloadId> {
         let found = self.loops.take_new();

@@ -8,11 +8,14 @@ use remuda_engine::drain::DrainOptions;
 use remuda_engine::pressure::{Level, Signal};
 use remuda_engine::settings::{SettingValue, refusal};
 use remuda_model::read::Object;
-use remuda_model::{CountOrPercent, LabelEdit, MOST_PODS, Span, Status, Sym, TaintEdit, check_label_key};
+use remuda_model::{
+    CountOrPercent, LabelEdit, MOST_PODS, Quantity, Span, Status, Sym, TaintEdit, check_label_key, names,
+};
 
 use super::form::{Fields, text};
 use super::step_forms::{STEPS, form_of};
 use super::{Named, Nodes, PodName, PoolName, WorkloadName};
+use crate::Load;
 use crate::kubelet::Usage;
 
 #[derive(Clone, Debug, strum::IntoStaticStr)]
@@ -26,6 +29,7 @@ pub enum Step {
     DeleteWorkload(Named<WorkloadName>),
     DeletePod { pod: Named<PodName>, force: bool },
     Usage(User, Amounts),
+    Load { workload: Named<WorkloadName>, load: Load, words: Named<String> },
     Apply { file: Named<String>, objects: Arc<[Object]> },
 }
 
@@ -109,6 +113,7 @@ fn read_body(name: &str, fields: &mut Fields, folder: &Path) -> Option<Step> {
             let (workload, replicas) = (fields.with("workload", workload), fields.with("replicas", replicas));
             Step::Scale { workload: workload?, replicas: replicas? }
         }
+        ("load", _) => read_load(fields)?,
         ("apply", _) => read_apply(fields, folder)?,
         ("usage", choice) => {
             let user = match choice? {
@@ -177,6 +182,24 @@ fn read_apply(fields: &mut Fields, folder: &Path) -> Option<Step> {
             None
         }
     }
+}
+
+fn read_load(fields: &mut Fields) -> Option<Step> {
+    let (step, workload) = (fields.value, fields.with("workload", Named::<WorkloadName>::parse));
+    let container = fields.with("container", text).map(Sym::from);
+    let named: Vec<&str> = [names::CPU, names::MEMORY].into_iter().filter(|name| step.get(name).exists()).collect();
+    if named.is_empty() {
+        let fault = Diagnostic::error("this load step names no amount").at(step.place());
+        fields.faults.push(fault.hint("give cpu or memory"));
+    }
+    let amount = |value: Value| {
+        let amount = value.text().and_then(|text| text.parse::<Quantity>().ok()).filter(|amount| amount.0 >= 0);
+        amount.ok_or_else(|| refusal(value, "an amount such as 1500m or 3Gi"))
+    };
+    let amounts = named.iter().filter_map(|name| Some((Sym::from(*name), fields.with(name, amount)?))).collect();
+    let words = named.iter().filter_map(|name| Some(format!("{name} {}", step.get(name).text()?)));
+    let words = Named::at(step, words.collect::<Vec<_>>().join(", "));
+    Some(Step::Load { workload: workload?, load: Load { container, amounts }, words })
 }
 
 fn read_amounts(fields: &mut Fields) -> Option<Amounts> {

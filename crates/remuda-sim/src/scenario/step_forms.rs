@@ -20,7 +20,7 @@ const fn on_nodes(name: &'static str, about: &'static str, fields: &'static [Fie
     Form { name, about, one_of: NODES, fields }
 }
 
-const FORMS: [Form; 17] = [
+const FORMS: [Form; 18] = [
     on_nodes(
         "fail",
         "The node falls silent. Its Node stays, and turns unreachable.",
@@ -114,6 +114,17 @@ const FORMS: [Form; 17] = [
             optional("volume", string, "The amounts are those of this emptyDir volume alone."),
             optional("unusedImages", string_or_number, "On a node, the size of the images that no pod uses."),
             optional("deadContainers", string_or_number, "On a node, the size of its dead containers."),
+        ],
+    },
+    Form {
+        name: "load",
+        about: "Sets what all the serving pods of a workload use together, which its autoscaler acts on.",
+        one_of: &[],
+        fields: &[
+            required("workload", string, WORKLOAD),
+            optional("cpu", string_or_number, "Such as 1500m."),
+            optional("memory", string_or_number, "Such as 3Gi."),
+            optional("container", string, "The amounts are those of this container alone."),
         ],
     },
     Form {

@@ -3,6 +3,7 @@
 mod clock;
 mod control;
 mod drains;
+mod load;
 mod parts;
 mod rest;
 mod script;
@@ -232,6 +233,7 @@ impl World {
         self.write_record(|record, view| record.observe(view, &changes, &physical));
         self.record.take_new_loops().into_iter().for_each(|id| self.parts.workloads.slow_down(id));
         self.cost.observe(&self.cluster, &changes, self.now);
+        self.parts.hpa.see_machines(self.parts.kubelets.machines());
         for turn in 0..self.parts.each().len() {
             self.act(&changes, resync, |parts, tick| parts.each_mut()[turn].step(tick));
         }
@@ -246,6 +248,7 @@ impl World {
     }
 
     fn catch_up(&mut self) {
+        self.record.note_scalings(self.parts.hpa.take_scalings(), self.now);
         self.record.note_kubelets(&self.cluster, self.parts.kubelets.take_reports(), self.now);
         self.record.timeline.catch_up(&self.cluster, &self.record.health, self.now);
     }

@@ -4,6 +4,7 @@ use remuda_model::Cluster;
 
 use crate::Part;
 use crate::cloud::Cloud;
+use crate::controllers::hpa::PodAutoscalers;
 use crate::controllers::pod_gc::PodGc;
 use crate::controllers::workloads::Workloads;
 use crate::kubelet::Kubelets;
@@ -34,12 +35,19 @@ parts! {
     kubelets: Kubelets,
     cloud: Cloud,
     pod_gc: PodGc,
+    hpa: PodAutoscalers,
     workloads: Workloads,
 }
 
 impl Parts {
     /// These two have brought the cluster to rest.
     pub(super) fn new(cluster: &Cluster, kubelets: Kubelets, workloads: Workloads) -> Parts {
-        Parts { kubelets, cloud: Cloud::new(cluster), pod_gc: PodGc::default(), workloads }
+        Parts {
+            kubelets,
+            cloud: Cloud::new(cluster),
+            pod_gc: PodGc::default(),
+            hpa: PodAutoscalers::default(),
+            workloads,
+        }
     }
 }

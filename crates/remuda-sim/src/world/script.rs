@@ -55,7 +55,7 @@ impl World {
         }
     }
 
-    fn warn(&mut self, warning: Diagnostic) {
+    pub(super) fn warn(&mut self, warning: Diagnostic) {
         Arc::make_mut(&mut self.warnings).push(warning);
     }
 }
@@ -68,9 +68,10 @@ fn had_target(step: &Step, cluster: &Cluster, at_start: &Cluster, namespace: Sym
                 || nodes.find(at_start).is_ok()
         }
         Step::Roll { pool, .. } | Step::StockOut { pool, .. } | Step::DeletePool(pool) => pool.find(at_start).is_ok(),
-        Step::Scale { workload, .. } | Step::DeleteWorkload(workload) | Step::Usage(User::Workload(workload), _) => {
-            workload.find(at_start, namespace).is_ok()
-        }
+        Step::Scale { workload, .. }
+        | Step::Load { workload, .. }
+        | Step::DeleteWorkload(workload)
+        | Step::Usage(User::Workload(workload), _) => workload.find(at_start, namespace).is_ok(),
         Step::DeletePod { pod, .. } | Step::Usage(User::Pod(pod), _) => pod.find(at_start, namespace).is_ok(),
         Step::Apply { .. } => false,
     }

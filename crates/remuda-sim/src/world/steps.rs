@@ -80,6 +80,7 @@ impl World {
                 self.enact(step, message, |_, tick| crate::controllers::workloads::delete(tick, id));
             }
             Step::Usage(ref user, ref amounts) => self.set_usage(step, user, amounts)?,
+            Step::Load { ref workload, ref load, ref words } => self.set_load(step, workload, load, words)?,
             Step::DeletePod { ref pod, force } => {
                 let id = pod.find(cluster, namespace)?;
                 judge(cluster, Request::Delete(id)).map_err(|refusal| {
@@ -109,7 +110,7 @@ impl World {
         self.record.note_step(taken, is_fault, self.now);
     }
 
-    fn enact(&mut self, step: &Step, message: String, work: impl FnOnce(&mut Parts, &mut Tick)) {
+    pub(super) fn enact(&mut self, step: &Step, message: String, work: impl FnOnce(&mut Parts, &mut Tick)) {
         self.note(StepTaken { step: step.clone(), nodes: Vec::new(), pod: None, message });
         self.act(&[], false, work);
     }
@@ -239,7 +240,6 @@ fn is_fault(step: &Step) -> bool {
 fn doubt_of(object: &Object) -> Option<Doubt> {
     let said = |what: &str| object.identity().map(|(kind, key)| format!("the applied {kind} {} {what}", key.name));
     match object {
-        Object::Autoscaler { .. } => said("changes no replicas").map(Doubt::assumption),
         Object::CronJob(_) => said("starts no Job").map(Doubt::assumption),
         Object::Policy(_, Policy::ResourceQuota(_)) => said("does not bind").map(Doubt::assumption),
         Object::KarpenterPool(_) | Object::Operated(_) => {

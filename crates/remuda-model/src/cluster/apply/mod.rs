@@ -37,6 +37,7 @@ impl Cluster {
     pub fn store(&mut self, object: &Object) {
         match object.clone() {
             Object::Budget(budget) => self.set_budget(budget),
+            Object::Autoscaler(autoscaler) => self.set_autoscaler(autoscaler),
             Object::Namespace(name, labels) => self.set_namespace(name, &labels),
             Object::Service(key, selector) => self.set_service(key, selector),
             Object::Policy(key, policy) => self.update_policies(|held| held.set(key, policy)),
@@ -74,6 +75,7 @@ impl Cluster {
                 }
             }
             Kind::PodDisruptionBudget => self.remove_budget(key),
+            Kind::HorizontalPodAutoscaler | Kind::ScaledObject => self.remove_autoscaler(kind, key),
             Kind::Namespace => self.set_namespace(name, &Labels::default()),
             Kind::Service => self.set_service(key, Labels::default()),
             Kind::PersistentVolumeClaim => self.update_storage(Some(key), |held| _ = held.claims.remove(&key)),

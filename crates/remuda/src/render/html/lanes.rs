@@ -112,7 +112,7 @@ impl Lanes {
                     self.lane(node).mark(kind, at, index, near);
                 }
             }
-            Event::Engine(..) | Event::Kubelet(..) => {}
+            Event::Engine(..) | Event::Kubelet(..) | Event::Scaled(_) => {}
         }
     }
 }

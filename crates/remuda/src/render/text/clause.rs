@@ -40,6 +40,7 @@ impl<'a> Clause<'a> {
     pub(super) fn of(event: &'a Event, echoes: &Echoes) -> Option<Clause<'a>> {
         match event {
             Event::Step(taken) => Some(Clause::whole(taken.message.clone(), [])),
+            Event::Scaled(scaled) => Some(Clause::whole(scaled.to_string(), [])),
             Event::Node(change) => of_node(change),
             Event::Pod(pod, fact) => of_pod(pod, fact, echoes),
             Event::Engine(report, _) => Some(of_report(report)),
