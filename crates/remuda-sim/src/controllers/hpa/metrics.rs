@@ -2,8 +2,8 @@
 
 use remuda_model::{Autoscaler, Cluster, Metric, MetricTarget, Selector, Severity, Sym, WorkloadId, admit};
 
-use super::Loaded;
 use super::replicas::{Census, request};
+use super::{Loaded, guess};
 use crate::Tick;
 use crate::kubelet::lasting_containers;
 use crate::machines::Machines;
@@ -43,17 +43,17 @@ pub(super) fn recommend(
     let has_other = autoscaler.metrics.contains(&Metric::Other);
     if shares_load {
         let text = "a load step that names no container is taken to fall on the one that its autoscaler measures";
-        tick.guess(id, Severity::Stuck, text);
+        guess(tick, id, Severity::Stuck, text);
     }
     if has_other && driven.unwrap_or(0).max(autoscaler.min) < autoscaler.max {
         let text = "an autoscaler's metrics that no load step can drive are taken to ask for the replicas that it had";
-        tick.guess(id, Severity::Stuck, text);
+        guess(tick, id, Severity::Stuck, text);
     }
     if let Some(resource) = unnamed {
         // With no step to say otherwise it is as it was, which can only keep replicas from falling.
         let holds_up = driven.is_some_and(|it| it.max(autoscaler.min) < loaded.replicas_before);
         let text = format!("{resource} that no load step names is taken to ask for the replicas that the workload had");
-        tick.guess(id, if holds_up { Severity::Degraded } else { Severity::Safe }, text);
+        guess(tick, id, if holds_up { Severity::Degraded } else { Severity::Safe }, text);
     }
     let recommended = driven.max((has_other || unnamed.is_some()).then_some(loaded.replicas_before))?;
     // With a metric that fails, the others may add replicas, but take none away.

@@ -5,9 +5,11 @@ mod metrics;
 mod pace;
 mod replicas;
 
+use std::sync::Arc;
+
 use imbl::OrdMap;
 use remuda_model::{
-    Autoscaler, Change, Deadlines, Key, Kind, Rules, Severity, Span, Time, Workload, WorkloadId, WorkloadKey,
+    Autoscaler, Change, Deadlines, Key, Kind, Rules, Severity, Span, Time, When, Workload, WorkloadId, WorkloadKey,
 };
 
 pub use self::load::Load;
@@ -15,7 +17,7 @@ use self::load::Loads;
 pub(crate) use self::metrics::why_unheeded;
 use self::pace::History;
 use crate::machines::Machines;
-use crate::{Lull, Part, Tick};
+use crate::{Guess, Lull, Part, Tick};
 
 /// A real one looks at every period. This one wakes only for a look that could change something.
 #[derive(Clone, Debug, Default)]
@@ -115,7 +117,7 @@ impl PodAutoscalers {
         let Some(autoscaler) = tick.cluster.autoscaler_of(workload.key).cloned() else { return };
         if !has_replicas(&workload) {
             let text = "a workload that is known only from what it owns is not scaled, whatever its load";
-            return tick.guess(id, Severity::Stuck, text);
+            return guess(tick, id, Severity::Stuck, text);
         }
         let from = workload.replicas;
         let to = match autoscaler.within_limits(from) {
@@ -126,7 +128,7 @@ impl PodAutoscalers {
             return;
         }
         if let Err(why) = tick.cluster.check_growth(Some(&workload), &Workload { replicas: to, ..workload.clone() }) {
-            return tick.guess(id, Severity::Stuck, format!("an autoscaler is taken to add no replica, since {why}"));
+            return guess(tick, id, Severity::Stuck, format!("an autoscaler is taken to add no replica, since {why}"));
         }
         tick.cluster.update_workload(id, |workload| workload.replicas = to);
         if let Some(loaded) = self.loaded.get_mut(&id) {
@@ -152,6 +154,10 @@ impl PodAutoscalers {
         }
         Some(wanted)
     }
+}
+
+fn guess(tick: &mut Tick, id: WorkloadId, worst: Severity, text: impl Into<Arc<str>>) {
+    tick.guess(id, Guess { topic: "autoscalerMetrics", when: When::Always, worst, text: text.into() });
 }
 
 fn period(tick: &Tick) -> Span {
