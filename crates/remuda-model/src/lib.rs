@@ -58,7 +58,7 @@ pub use objects::pool::{
 };
 pub use objects::resources::{CountOrPercent, Quantity, ResourceList, Resources, exact_amount, format_amount};
 pub use objects::selector::{NodeSelector, NodeTerm, Operator, Requirement, Selector};
-pub use objects::storage::{AccessModes, Claim, Storage, StorageClass, Volume};
+pub use objects::storage::{AccessModes, Claim, Storage, StorageClass, Volume, VolumeReach, is_share};
 pub use objects::taint::{Effect, Taint, Toleration};
 pub use objects::workload::{
     JobEnd, JobRules, OnDisruption, Rolling, Rules, StatefulRules, Template, Workload, WorkloadId, WorkloadKey,

@@ -1,7 +1,10 @@
 //! Claims, volumes and the objects that describe their drivers.
 
+mod reach;
+
 use imbl::OrdMap;
 
+pub use self::reach::{VolumeReach, is_share};
 use crate::collections::cow::remove_from;
 use crate::{CowMap, Key, Labels, Node, NodeSelector, Selector, Sym, names};
 
@@ -158,6 +161,7 @@ pub struct StorageClass {
     pub waits_for_consumer: bool,
     pub allowed_topologies: Option<NodeSelector>,
     pub is_default: bool,
+    pub reach: VolumeReach,
 }
 
 impl Volume {

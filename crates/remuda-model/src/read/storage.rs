@@ -9,6 +9,7 @@ use super::metadata::Metadata;
 use super::selectors::{node_selector, selector};
 use crate::{
     AccessModes, Claim, Key, NodeSelector, NodeTerm, Operator, Requirement, Selector, StorageClass, Sym, Volume,
+    VolumeReach,
 };
 
 static CLAIM: Fields = Fields::open(
@@ -127,9 +128,15 @@ pub(super) fn class(check: &mut Check, object: Value, metadata: &Metadata) -> St
         Some(NodeTerm { labels: Selector(requirements), names: Vec::new() })
     });
     let marks = ["storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class"];
+    let parameter = |name: &str| {
+        let given = object.get("parameters").entries().find(|(key, _)| key.eq_ignore_ascii_case(name));
+        given.and_then(|(_, value)| value.text()).unwrap_or_default().to_lowercase()
+    };
+    let provisioner: Option<Sym> = provisioner.map(by_csi_name);
     StorageClass {
         name: metadata.name(),
-        provisioner: provisioner.map(by_csi_name),
+        provisioner,
+        reach: VolumeReach::of(&provisioner.unwrap_or_default(), parameter),
         waits_for_consumer: check.is_second(object.get("volumeBindingMode"), ["Immediate", "WaitForFirstConsumer"]),
         allowed_topologies: (!topologies.is_empty()).then_some(NodeSelector(topologies)),
         is_default: marks.iter().any(|mark| metadata.annotation(mark).text() == Some("true")),

@@ -42,6 +42,7 @@ impl Cluster {
             provisioner: Some(ASSUMED.into()),
             waits_for_consumer: true,
             allowed_topologies: None,
+            reach: crate::VolumeReach::Assumed,
             is_default: claim.class.is_none(),
         };
         self.update_storage(None, |storage| drop(storage.classes.insert(class.name, class)));

@@ -3,21 +3,12 @@
 use imbl::OrdSet;
 use remuda_engine::Action;
 use remuda_model::{
-    Claim, Cluster, CowMap, Key, Node, NodeSelector, Requirement, StorageClass, Sym, Volume, names, stable_hash,
+    Claim, Cluster, CowMap, Key, Node, NodeSelector, Operator, Requirement, StorageClass, Sym, Volume, VolumeReach,
+    names, stable_hash,
 };
 
+use super::unknown_reach::UnknownReach;
 use crate::Tick;
-
-/// Provisioners whose volumes are on one node's own disk.
-const NODE_LOCAL: [&str; 7] = [
-    "rancher.io/local-path",
-    "k8s.io/minikube-hostpath",
-    "microk8s.io/hostpath",
-    "openebs.io/local",
-    "local.csi.openebs.io",
-    "zfs.csi.openebs.io",
-    "topolvm.io",
-];
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Binder {
@@ -25,6 +16,7 @@ pub(super) struct Binder {
     promised: CowMap<Key, Sym>,
     /// Claims that have a node selected, and no volume.
     pub(super) selected: OrdSet<Key>,
+    pub(super) unknown_reach: UnknownReach,
     provisioned: u64,
 }
 
@@ -69,11 +61,11 @@ impl Binder {
         let volume = match (class.filter(|class| class.provisioner.is_some()), node) {
             // Its node is gone, so the scheduler must choose again.
             (_, Some(None)) => return Action::SelectNode { claim: key, node: None }.apply(cluster, tick.now),
-            (Some(class), Some(node)) => self.provision(claim, class, node),
+            (Some(class), Some(node)) => self.provision(cluster, claim, class, node),
             (Some(class), None) if !class.waits_for_consumer => {
                 let zones = zones.entry(class.name).or_insert_with(|| one_node_per_zone(cluster, class));
                 let turn = (self.provisioned as usize).checked_rem(zones.len());
-                self.provision(claim, class, turn.and_then(|turn| cluster.node_named(zones[turn])))
+                self.provision(cluster, claim, class, turn.and_then(|turn| cluster.node_named(zones[turn])))
             }
             (None, Some(_)) => {
                 self.selected.insert(key);
@@ -89,16 +81,28 @@ impl Binder {
     }
 
     /// A volume for pods on `near`, or anywhere that the class allows.
-    fn provision(&mut self, claim: &Claim, class: &StorageClass, near: Option<&Node>) -> Volume {
+    fn provision(&mut self, cluster: &Cluster, claim: &Claim, class: &StorageClass, near: Option<&Node>) -> Volume {
         self.provisioned += 1;
-        let is_local = class.provisioner.is_some_and(|name| NODE_LOCAL.contains(&name.as_str()));
-        let keys: &[&str] = match (is_local, claim.modes.allows_many_nodes()) {
-            (true, _) => &[names::HOSTNAME],
-            (false, false) => &[names::ZONE, names::BETA_ZONE],
-            (false, true) => &[],
+        let reach = match class.reach {
+            VolumeReach::Unknown | VolumeReach::Assumed if claim.modes.allows_many_nodes() => VolumeReach::Anywhere,
+            VolumeReach::Unknown if names_nodes(class) => VolumeReach::Node,
+            reach => reach,
+        };
+        if let (VolumeReach::Unknown, Some(provisioner)) = (reach, class.provisioner) {
+            self.unknown_reach.add(claim.key, provisioner, claim.selected_node);
+        }
+        let is_local = reach == VolumeReach::Node;
+        let keys: &[&str] = match reach {
+            VolumeReach::Node => &[names::HOSTNAME],
+            VolumeReach::Anywhere => &[],
+            _ => &[names::ZONE, names::BETA_ZONE],
         };
         let same_as = |node: &Node| keys.iter().find_map(|key| Some(Requirement::equals(*key, node.labels.get(*key)?)));
-        let pinned = near.and_then(same_as).map(|requirement| NodeSelector::of(vec![requirement]));
+        let pinned = near.and_then(same_as).map(|own| {
+            let second = (reach == VolumeReach::TwoZones).then(|| next_zone(cluster, class, own.values[0])).flatten();
+            let values = own.values.into_iter().chain(second).collect();
+            NodeSelector::of(vec![Requirement { key: own.key, operator: Operator::In, values }])
+        });
         Volume {
             name: format!("pvc-{:016x}", stable_hash(&(claim.key, self.provisioned))).into(),
             class: Some(class.name),
@@ -111,6 +115,19 @@ impl Binder {
             ..Volume::default()
         }
     }
+}
+
+/// A class that lists the nodes that have its storage makes volumes on them.
+fn names_nodes(class: &StorageClass) -> bool {
+    let terms = class.allowed_topologies.iter().flat_map(|selector| &selector.0);
+    terms.flat_map(|term| &term.labels.0).any(|wanted| wanted.key == names::HOSTNAME)
+}
+
+/// The provisioner offers the driver the allowed zones by name, starting from the pod's own.
+fn next_zone(cluster: &Cluster, class: &StorageClass, own: Sym) -> Option<Sym> {
+    let nodes = one_node_per_zone(cluster, class);
+    let others = nodes.iter().filter_map(|name| cluster.node_named(*name)?.zone()).filter(|zone| *zone != own);
+    others.min_by_key(|zone| (*zone < own, *zone))
 }
 
 fn smallest_suitable(cluster: &Cluster, claim: &Claim, class: Option<&StorageClass>) -> Option<Sym> {

@@ -3,10 +3,12 @@
 mod attach;
 mod binding;
 mod event;
+mod unknown_reach;
 
 use imbl::OrdMap;
 use remuda_model::{
-    Change, Cluster, CowMap, Deadlines, IdMap, Key, NodeEvent, Phase, Pod, PodId, Storage, Sym, Time, Volume, names,
+    Change, Cluster, CowMap, Deadlines, IdMap, Key, NodeEvent, Phase, Pod, PodId, Storage, Sym, Time, Volume, is_share,
+    names,
 };
 use smallvec::SmallVec;
 
@@ -73,6 +75,7 @@ impl Volumes {
         if !std::mem::replace(&mut self.has_begun, true) {
             self.publish_attachments(tick.cluster);
         }
+        self.binder.unknown_reach.follow_changes(tick);
         let mut claims = Vec::new();
         for change in tick.changes {
             match change {
@@ -221,7 +224,7 @@ fn wants_volumes(pod: &Pod) -> bool {
 }
 
 fn is_attachable(storage: &Storage, volume: &Volume) -> bool {
-    volume.driver.is_some_and(|driver| !storage.unattached_drivers.contains(&driver))
+    volume.driver.is_some_and(|driver| !storage.unattached_drivers.contains(&driver) && !is_share(&driver))
 }
 
 fn is_unbound(storage: &Storage, claim: Key) -> bool {
