@@ -7,7 +7,7 @@ use remuda_model::{Doubt, Scope};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gather::{Capped, Gathered};
-use crate::{Loaded, Request, doubts, history, nodes, oddities, owners, partial, pools, storage};
+use crate::{Loaded, Request, doubts, history, hooks, nodes, oddities, overlay, owners, partial, pools, storage};
 
 /// Time 0 for input without times: 2026-01-01T00:00:00Z.
 const FIXED_START: Time = Time(1_767_225_600_000);
@@ -19,6 +19,10 @@ pub(crate) struct Input {
     pub(crate) nodes: Vec<NodeObject>,
     pub(crate) pods: Vec<GivenPod>,
     pub(crate) workloads: Vec<WorkloadObject>,
+    /// The manifests that are laid over exported ones of those.
+    pub(crate) updates: Vec<WorkloadObject>,
+    /// See [`overlay::before_restart`].
+    pub(crate) before_restart: FxHashMap<WorkloadKey, u64>,
     pub(crate) pools: Vec<Pool>,
     /// Volumes by the id that their driver knows them by.
     pub(crate) volume_ids: FxHashMap<Sym, Sym>,
@@ -45,14 +49,21 @@ impl Input {
 }
 
 pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, Vec<Diagnostic>> {
-    if gathered.objects.iter().all(|(object, _)| matches!(object, Object::Operated(_))) && !request.allow_empty {
+    let unrendered = gathered.unrendered.doubts(gathered.objects.iter().chain(gathered.updates.values()));
+    let is_empty = gathered.objects.iter().all(|(object, _)| matches!(object, Object::Operated(_)));
+    if is_empty && unrendered.is_empty() && !request.allow_empty {
         return Err(gathered.emptiness());
     }
     let Gathered { objects, newest, skipped, files_without_objects, has_page, unreadable, warnings, .. } = gathered;
     let (mut oddities, exported_pools) = (gathered.oddities, gathered.exported_pools);
     let start = newest.unwrap_or(FIXED_START);
-    let mut loaded = Loaded { start, skipped, files_without_objects, warnings, ..Loaded::default() };
-    let mut input = sort_out(objects, &mut loaded);
+    let mut loaded =
+        Loaded { start, skipped, files_without_objects, warnings, doubts: unrendered, ..Loaded::default() };
+    let mut input = sort_out(by_name(objects), &mut loaded);
+    input.pools.sort_by_key(|pool| pool.name);
+    input.updates = sort_out(by_name(gathered.updates.into_values().collect()), &mut loaded).workloads;
+    input.before_restart = gathered.before_restart;
+    oddities.sort_by(|one, other| one.object.cmp(&other.object));
     let Loaded { cluster, doubts, .. } = &mut loaded;
 
     cluster.set_instance_types(request.instance_types.clone());
@@ -62,13 +73,18 @@ pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, 
     storage::complete(cluster, &mut input, doubts);
     nodes::add_given(cluster, &input, start, doubts);
     owners::add_workloads(cluster, &mut input, start, doubts);
-    history::learn_from_pods(cluster, &mut input, doubts);
+    let mut changed = history::learn_from_pods(cluster, &mut input, doubts);
     nodes::add_stand_ins(&mut loaded, &input, request)?;
     owners::confine_implied_daemons(&mut loaded.cluster, &input);
     doubts::of_input(&loaded.cluster, &input, &mut loaded.doubts);
     add_pods(&mut loaded, &mut input);
 
-    let cluster = &mut loaded.cluster;
+    let Loaded { cluster, doubts, manifests, .. } = &mut loaded;
+    changed.extend(overlay::apply(cluster, &input, start, doubts));
+    manifests.extend(changed);
+    manifests.sort_unstable();
+    manifests.dedup();
+    gathered.ended_hooks.into_iter().for_each(|job| _ = hooks::leave_pods(cluster, job));
     let exported = input.workloads.iter().filter(|given| given.exported).map(|given| given.workload.key);
     oddities.extend(oddities::cut_outsized(cluster, exported));
     input.pools.drain(..).for_each(|pool| cluster.apply_pool(pool, start));
@@ -84,7 +100,21 @@ pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, 
     Ok(loaded)
 }
 
-fn sort_out(objects: Vec<(Object, Location)>, loaded: &mut Loaded) -> Input {
+/// By kind, namespace and name. Ids and ties follow from this order, so that of the input leaves no trace.
+fn by_name(objects: Vec<(Object, Location)>) -> impl Iterator<Item = (Object, Location)> {
+    let rank = |object: &Object| match object {
+        // Of two pools of one name the last counts, and one object may hold several.
+        Object::Pools(_) => None,
+        _ => object.identity(),
+    };
+    let mut order: Vec<_> = objects.iter().map(|(object, _)| rank(object)).zip(0..).collect();
+    // This sort makes use of runs, and an export comes in a few long ones.
+    order.sort();
+    let mut seats: Vec<_> = objects.into_iter().map(Some).collect();
+    order.into_iter().filter_map(move |(_, seat): (_, usize)| seats[seat].take())
+}
+
+fn sort_out(objects: impl Iterator<Item = (Object, Location)>, loaded: &mut Loaded) -> Input {
     let mut input = Input::default();
     for (object, location) in objects {
         if let Object::Volume(volume, Some(id)) = &object {

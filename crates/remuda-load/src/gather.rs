@@ -1,15 +1,19 @@
 //! Reads every object, keeping the last of each name.
 
-use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
-use remuda_document::{Diagnostic, LIST_GOES_ON, Location, Value};
-use remuda_model::read::{Object, Reading, Sharing, UNDATED};
-use remuda_model::{DoubtKind, MOST_NODES, MOST_PODS, PodKey, Sym, Time, count_of};
+use remuda_document::{Diagnostic, LIST_GOES_ON, Location};
+use remuda_model::read::{Object, Sharing};
+use remuda_model::{MOST_NODES, MOST_PODS, PodKey, Sym, Time, WorkloadKey, count_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Request;
+use crate::convert::{Aside, Converted, Found, convert};
+use crate::kustomize::{self, Rendering};
 use crate::oddities::Oddity;
+use crate::unrendered::{Unrendered, is_chart_template};
+use crate::{Request, overlay};
 
 const MOST_ERRORS: usize = 50;
 const MOST_ERRORS_COUNTED: usize = 10_000;
@@ -17,17 +21,6 @@ const MOST_WARNINGS: usize = 20;
 
 /// What stands for the file of a live cluster's objects.
 const LIVE: &str = "<live>";
-
-type Converted = Result<Found, Vec<Diagnostic>>;
-
-struct Found {
-    object: Object,
-    newest: Time,
-    exported: bool,
-    location: Location,
-    warning: Option<Diagnostic>,
-    oddity: Option<Box<Oddity>>,
-}
 
 #[derive(Default)]
 pub(crate) struct Gathered {
@@ -42,6 +35,13 @@ pub(crate) struct Gathered {
     pub(crate) warnings: Vec<Diagnostic>,
     pub(crate) oddities: Vec<Oddity>,
     pub(crate) exported_pools: FxHashSet<Sym>,
+    pub(crate) unrendered: Unrendered,
+    /// The manifests that are laid over exported workloads, by the seats of those.
+    pub(crate) updates: BTreeMap<usize, (Object, Location)>,
+    /// See [`overlay::before_restart`].
+    pub(crate) before_restart: FxHashMap<WorkloadKey, u64>,
+    /// The Jobs that are hooks, and stay once they have run.
+    pub(crate) ended_hooks: BTreeSet<WorkloadKey>,
 }
 
 #[derive(Default)]
@@ -82,41 +82,6 @@ impl<const N: usize> Capped<N> {
     }
 }
 
-fn convert(sharing: &Sharing, found: remuda_document::Object) -> Converted {
-    let (value, location) = (found.value, found.value.location());
-    if !value.get("metadata").get("resourceVersion").exists() && is_idle_hook(value) {
-        let object = Object::Skipped("Helm hook".into());
-        return Ok(Found { object, newest: UNDATED, exported: false, location, warning: None, oddity: None });
-    }
-    let cut_off =
-        |end| Diagnostic::warning("the file ends in the middle of a line, so it may be cut off").at(Some(end));
-    let Reading { object, newest, exported, faults, slips, doubts } =
-        sharing.read(found.kind, found.api_version, value);
-    let faults: Vec<Diagnostic> = faults.into_iter().map(|fault| fault.diagnostic).collect();
-    // A file that is cut off has lost more than the end of one object.
-    let may_stand = exported && slips.is_empty() && (faults.is_empty() || value.abrupt_end().is_none());
-    let odd = faults.first().map(|fault| (fault, DoubtKind::Unmodelled));
-    let odd = odd.or(doubts.first().map(|fault| (fault, DoubtKind::UnclearGoal))).filter(|_| may_stand);
-    let oddity = odd.and_then(|(fault, kind)| Oddity::of(found, &object, fault, kind)).map(Box::new);
-    if oddity.is_none() && !(faults.is_empty() && slips.is_empty()) {
-        return Err(slips.into_iter().chain(faults).chain(value.abrupt_end().map(cut_off)).collect());
-    }
-    let repeat = value.repeated_entry().map(|entry| {
-        Diagnostic::warning(format!("{} is given twice; only this one counts, as in kubectl", entry.path()))
-            .at(entry.key_place())
-    });
-    let warning = repeat.or_else(|| value.dangling_end().map(cut_off));
-    Ok(Found { object, newest, exported, location, warning, oddity })
-}
-
-/// Helm makes these only when it tests, rolls back or removes a release, but `helm template` prints them too.
-fn is_idle_hook(object: Value) -> bool {
-    let is_idle =
-        |hook: &str| hook.trim().starts_with("test") || hook.contains("-delete") || hook.contains("-rollback");
-    let hooks = object.get("metadata").get("annotations").get("helm.sh/hook").text();
-    hooks.is_some_and(|hooks| hooks.split(',').all(is_idle))
-}
-
 impl Gathered {
     pub(crate) fn from_request(request: &Request) -> Result<Gathered, Vec<Diagnostic>> {
         Gathered::keeping(request, |_, _| (), drop)
@@ -129,18 +94,34 @@ impl Gathered {
         mut sink: impl FnMut(T) + Send,
     ) -> Result<Gathered, Vec<Diagnostic>> {
         let (sharing, mut gathering) = (Sharing::default(), Gathering::default());
+        let is_template = |file: &str| is_chart_template(file, &request.paths);
         let read = |found: remuda_document::Object| {
-            let converted = convert(&sharing, found);
+            let converted = convert(&sharing, found).or_else(|faults| match found.value.location() {
+                at if at.file().is_some_and(is_template) => Ok(Found::skipped("template of a chart", at)),
+                _ => Err(faults),
+            });
             (converted.as_ref().ok().map(|sound| keep(found, &sound.object)), converted)
         };
-        let alias = request.live.as_deref().map(|path| (path, LIVE));
-        let report = remuda_document::read_objects_while(&request.paths, alias, read, |(kept, converted)| {
+        let mut aliases = Vec::from_iter(request.live.clone().map(|path| (path, LIVE.to_owned())));
+        let (mut paths, mut renderings): (Vec<PathBuf>, _) = (request.paths.clone(), Vec::new());
+        for path in paths.iter_mut().filter(|path| request.kustomized.contains(path)) {
+            let rendering = Rendering::of(path).map_err(|fault| vec![fault])?;
+            aliases.push((rendering.path(), kustomize::alias(path)));
+            *path = rendering.path();
+            renderings.push(rendering);
+        }
+        let report = remuda_document::read_objects_while(&paths, &aliases, read, |(kept, converted)| {
             kept.into_iter().for_each(&mut sink);
             gathering.take(converted);
             !gathering.is_hopeless()
         });
         report.errors.into_iter().for_each(|fault| gathering.errors.push(fault));
-        gathering.gathered.unreadable = report.unreadable;
+        let Gathered { unrendered, unreadable, .. } = &mut gathering.gathered;
+        unrendered.add_files(&report.names, &request.kustomized);
+        let is_named = |file: &str| is_template(file) || unrendered.has_recipe(file);
+        *unreadable = report.unreadable;
+        unreadable.retain(|fault| !fault.place().is_some_and(|place| is_named(place.file())));
+        unreadable.sort_by_cached_key(|fault| fault.place().map(|place| place.file().to_owned()));
         gathering.gathered.files_without_objects = report.files_without_objects;
         gathering.finish()
     }
@@ -167,7 +148,10 @@ impl Gathered {
         if self.objects.is_empty() && self.skipped.is_empty() {
             return Err(vec![Diagnostic::error(format!("{name} holds no objects"))]);
         }
-        let mut objects: Vec<Object> = self.objects.into_iter().map(|(object, _)| object).collect();
+        let all = self.objects.into_iter().chain(self.updates.into_values()).map(|(object, _)| object);
+        // Applying a pod starts it afresh.
+        let is_ended_hook = |object: &Object| matches!(object, Object::Pod(it) if !it.exported && it.pod.is_finished());
+        let mut objects: Vec<Object> = all.filter(|object| !is_ended_hook(object)).collect();
         objects.sort_by_key(|object| match object {
             Object::Pod(_) => 4,
             Object::Workload(given) => 2 + u8::from(given.owner.is_some()),
@@ -196,7 +180,13 @@ impl Gathered {
 }
 
 impl Gathering {
-    fn take(&mut self, converted: Converted) {
+    fn take(&mut self, mut converted: Converted) {
+        match converted.as_mut().ok().and_then(|found| found.aside.take()).map(|aside| *aside) {
+            Some(Aside::Release(release)) => self.gathered.unrendered.add_release(release),
+            Some(Aside::EndedHook(job)) => _ = self.gathered.ended_hooks.insert(job),
+            Some(Aside::BeforeRestart(key, fingerprint)) => _ = self.gathered.before_restart.insert(key, fingerprint),
+            None => {}
+        }
         match converted {
             Err(faults) => faults.into_iter().for_each(|fault| self.errors.push(fault)),
             Ok(Found { object: Object::Skipped(kind), .. }) if kind == LIST_GOES_ON => self.gathered.has_page = true,
@@ -205,7 +195,7 @@ impl Gathering {
                 None => self.count_skipped(&kind),
             },
             Ok(found) if self.is_younger_namesake(&found) => {}
-            Ok(Found { object, newest, exported, location, warning, oddity }) => {
+            Ok(Found { object, newest, exported, location, warning, oddity, .. }) => {
                 warning.into_iter().for_each(|warning| self.repeats.push(warning));
                 self.gathered.newest = self.gathered.newest.max(Some(newest).filter(|time| time.0 > 0));
                 if let Object::Pools(pools) = &object {
@@ -219,6 +209,7 @@ impl Gathering {
                 let seat = self.keep(object, location);
                 match oddity {
                     Some(oddity) => self.oddities.insert(seat, *oddity),
+                    None if self.gathered.updates.contains_key(&seat) => None,
                     None => self.oddities.remove(&seat),
                 };
             }
@@ -252,8 +243,10 @@ impl Gathering {
         let objects = &mut self.gathered.objects;
         match object.identity().map(|identity| self.seats.entry(identity)) {
             Some(Entry::Occupied(seat)) => {
-                let (old, old_location) = &objects[*seat.get()];
-                if *old != object {
+                let is_update = overlay::updates(&objects[*seat.get()].0, &object);
+                let earlier_update = self.gathered.updates.remove(seat.get());
+                let earlier = earlier_update.as_ref().or((!is_update).then(|| &objects[*seat.get()]));
+                if let Some((_, old_location)) = earlier.filter(|(old, _)| *old != object) {
                     let (kind, key) = seat.key();
                     let name = key.to_string();
                     self.repeats.push(Diagnostic::warning(format!(
@@ -261,7 +254,10 @@ impl Gathering {
                         name.trim_start_matches('/')
                     )));
                 }
-                objects[*seat.get()] = (object, location);
+                match is_update {
+                    true => _ = self.gathered.updates.insert(*seat.get(), (object, location)),
+                    false => objects[*seat.get()] = (object, location),
+                }
                 return *seat.get();
             }
             Some(Entry::Vacant(seat)) => drop(seat.insert(objects.len())),
@@ -284,7 +280,10 @@ impl Gathering {
                     .push(Diagnostic::error(format!("the input holds more than Remuda's limit of {most} {what}")));
             }
         }
-        self.errors.into_result()?;
+        let unrendered = &self.gathered.unrendered;
+        self.errors
+            .into_result()
+            .map_err(|errors| Vec::from_iter(errors.into_iter().chain(unrendered.explain_errors())))?;
         self.gathered.oddities.extend(self.oddities.into_values());
         let mut of_files = Capped::<MOST_WARNINGS>::default();
         self.gathered.unreadable.iter().for_each(|fault| of_files.push(fault.clone()));

@@ -1,15 +1,20 @@
 //! Internal to Remuda: turns manifests and exports into one [`Cluster`], and says what it had to assume.
 
 mod assemble;
+mod convert;
 mod doubts;
 mod gather;
 mod history;
+mod hooks;
+mod kustomize;
 mod nodes;
 mod oddities;
+mod overlay;
 mod owners;
 mod partial;
 mod pools;
 mod storage;
+mod unrendered;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -25,7 +30,9 @@ use crate::gather::Gathered;
 pub struct Request {
     /// Files, folders and `-`.
     pub paths: Vec<PathBuf>,
-    /// The one of those that holds a snapshot which was just taken of a live cluster.
+    /// Those of them that are kustomize folders, to be rendered.
+    pub kustomized: Vec<PathBuf>,
+    /// The one of them that holds a snapshot which was just taken of a live cluster.
     pub live: Option<PathBuf>,
     pub nodes: Option<u32>,
     pub zones: Option<u32>,
@@ -47,8 +54,8 @@ pub struct Loaded {
     pub skipped: BTreeMap<String, usize>,
     /// Helm values, kustomizations and the like.
     pub files_without_objects: usize,
-    /// The topmost workloads to bring to rest before time 0: those with no pods below them, and lone unbound pods that
-    /// have no status.
+    /// The topmost workloads to bring to rest before time 0: those with no pods below them, those that a manifest
+    /// changes, and lone unbound pods that have no status.
     pub manifests: Vec<WorkloadId>,
     /// Bound pods that were exported as crashing, unable to pull or long unready, and stay so.
     pub stuck_pods: Vec<PodId>,

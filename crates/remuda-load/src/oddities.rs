@@ -17,7 +17,7 @@ const MOST_PODS_LACKING: u64 = 150_000;
 
 pub(crate) struct Oddity {
     /// As `shop/Pod/web`.
-    object: String,
+    pub(crate) object: String,
     pub(crate) fault: Diagnostic,
     kind: DoubtKind,
     extent: Extent,

@@ -30,7 +30,7 @@ pub(crate) fn complete(cluster: &mut Cluster, input: &mut Input, doubts: &mut Ve
         exports them)";
     assume(doubts, drop_missing_claims(cluster.storage(), input, holds_claims), text);
 
-    let templates = input.workloads.iter().flat_map(|given| given.workload.claim_templates());
+    let templates = input.workloads.iter().chain(&input.updates).flat_map(|given| given.workload.claim_templates());
     let claims: Vec<Claim> =
         cluster.storage().claims.values().chain(templates).filter(|claim| claim.volume.is_none()).cloned().collect();
     let classless: BTreeSet<Key> =
@@ -69,8 +69,12 @@ fn drop_missing_claims(storage: &Storage, input: &mut Input, holds_claims: bool)
     let pods =
         input.pods().map(|given| &given.pod).filter(|pod| !pod.is_finished() && (pod.node.is_some() || !holds_claims));
     let of_pods = pods.flat_map(|pod| keys(pod.shape.namespace, &pod.shape.claims));
-    let workloads =
-        input.workloads.iter().map(|given| &given.workload).filter(|workload| !holds_claims && workload.replicas > 0);
+    let workloads = input
+        .workloads
+        .iter()
+        .chain(&input.updates)
+        .map(|given| &given.workload)
+        .filter(|workload| !holds_claims && workload.replicas > 0);
     let of_templates = workloads.flat_map(|workload| keys(workload.key.namespace, &workload.template.claims));
     let dropped: BTreeSet<Key> = of_pods.chain(of_templates).filter(|key| !storage.claims.contains_key(key)).collect();
     if dropped.is_empty() {
@@ -86,7 +90,9 @@ fn drop_missing_claims(storage: &Storage, input: &mut Input, holds_claims: bool)
         }
     }
     let (lost_stems, held_stems) = (stems(dropped.iter()), stems(storage.claims.keys()));
-    for Workload { key, template, rules, .. } in input.workloads.iter_mut().map(|given| &mut given.workload) {
+    for Workload { key, template, rules, .. } in
+        input.workloads.iter_mut().chain(&mut input.updates).map(|given| &mut given.workload)
+    {
         Arc::make_mut(template).claims.retain(|name| is_kept(key.namespace, name));
         if let Rules::StatefulSet(rules) = rules {
             Arc::make_mut(rules).claim_templates.retain(|claim| {

@@ -20,9 +20,8 @@ use remuda_analysis::Setup;
 #[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "The cluster")]
 pub(crate) struct Input {
-    /// Manifests or an export: a file, a folder, or - for standard input. Repeat it for more
-    #[arg(short = 'f', long = "filename", value_name = "PATH")]
-    pub(crate) paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) files: crate::files::Files,
     #[command(flatten)]
     live: crate::live_input::LiveInput,
     /// Make this many nodes, for manifests that come with none
@@ -105,7 +104,7 @@ impl Input {
 
     fn request(&self, scenario: &Scenario, allow_empty: bool) -> Result<Request, Failure> {
         let mut request = Request { allow_empty, ..scenario.request() };
-        request.paths.extend_from_slice(&self.paths);
+        self.files.add_to(&mut request);
         self.live.add_to(&mut request)?;
         if request.paths.is_empty() && !allow_empty {
             let hint = "give manifests or an export with -f, or read the cluster that kubectl uses with --live";

@@ -39,6 +39,7 @@
 mod commands;
 mod failure;
 mod faults;
+mod files;
 mod input;
 mod library;
 mod live_input;

@@ -160,6 +160,9 @@ fn identity(path: &Path) -> PathBuf {
 }
 
 fn has_document_name(path: &Path) -> bool {
+    if ["Kustomization", "helmfile.yaml.gotmpl"].iter().any(|name| path.ends_with(name)) {
+        return true;
+    }
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let name = name.strip_suffix(".gz").unwrap_or(&name);
     // macOS adds a binary "._" twin for each file that it packs or copies.

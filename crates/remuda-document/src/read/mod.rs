@@ -7,7 +7,7 @@ mod inputs;
 mod report;
 
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
@@ -28,7 +28,7 @@ type Job<T> = (Batch, SyncSender<Converted<T>>);
 
 enum Awaited<T> {
     Batch(Receiver<Converted<T>>),
-    EndOfFile { found: Found, fault: Option<Diagnostic> },
+    EndOfFile { name: String, found: Found, fault: Option<Diagnostic> },
 }
 
 /// Reads files, folders, tar archives and `-` (standard input), and flattens their lists.
@@ -40,29 +40,29 @@ pub fn read_objects<T: Send>(
     convert: impl Fn(Object<'_>) -> T + Sync,
     mut sink: impl FnMut(T) + Send,
 ) -> ReadReport {
-    read_objects_while(inputs, None, convert, |converted| {
+    read_objects_while(inputs, &[], convert, |converted| {
         sink(converted);
         true
     })
 }
 
-/// As [`read_objects`], for as long as `sink` wants more. `alias` is a name for one of the inputs, whose path
+/// As [`read_objects`], for as long as `sink` wants more. `aliases` are names for inputs whose paths
 /// would mean nothing to the user.
 pub fn read_objects_while<T: Send>(
     inputs: &[PathBuf],
-    alias: Option<(&Path, &str)>,
+    aliases: &[(PathBuf, String)],
     convert: impl Fn(Object<'_>) -> T + Sync,
     sink: impl FnMut(T) -> bool + Send,
 ) -> ReadReport {
-    let alias = alias.map(|(path, name)| (path.display().to_string(), name.to_owned()));
-    Reading { alias, ..Reading::new(Mode::OBJECTS.batch_bytes, MAX_OBJECTS) }.run(inputs, convert, sink)
+    let aliases = aliases.iter().map(|(path, name)| (path.display().to_string(), name.clone())).collect();
+    Reading { aliases, ..Reading::new(Mode::OBJECTS.batch_bytes, MAX_OBJECTS) }.run(inputs, convert, sink)
 }
 
 /// One run of [`read_objects`], with limits of the caller's choosing.
 pub struct Reading {
     mode: Mode,
     max_objects: usize,
-    alias: Option<(String, String)>,
+    aliases: Vec<(String, String)>,
     /// Files are numbered from 1. The rest of this one is not worth reading.
     failed_file: AtomicUsize,
 }
@@ -70,7 +70,7 @@ pub struct Reading {
 impl Reading {
     pub fn new(batch_bytes: usize, max_objects: usize) -> Reading {
         let mode = Mode { batch_bytes, ..Mode::OBJECTS };
-        Reading { mode, max_objects, alias: None, failed_file: AtomicUsize::new(0) }
+        Reading { mode, max_objects, aliases: Vec::new(), failed_file: AtomicUsize::new(0) }
     }
 
     pub fn run<T: Send>(
@@ -104,11 +104,11 @@ impl Reading {
                 // The fault that made it unwanted is reported in place of this one.
                 if is_wanted { Ok(()) } else { Err(Diagnostic::error("reading was stopped")) }
             };
-            let name = self.alias.as_ref().filter(|(path, _)| path == input.name).map_or(input.name, |(_, name)| name);
+            let name = self.aliases.iter().find(|(path, _)| path == input.name).map_or(input.name, |(_, name)| name);
             let bytes = input.bytes.map_err(|error| decode::cannot_read(name, &error));
             let text = bytes.and_then(|bytes| decode::text(name, bytes));
             let fault = text.and_then(|bytes| file::split(name, bytes, self.mode, &mut deliver)).err();
-            match awaited.send(Awaited::EndOfFile { found: input.found, fault }) {
+            match awaited.send(Awaited::EndOfFile { name: name.into(), found: input.found, fault }) {
                 Ok(()) => ControlFlow::Continue(()),
                 Err(_) => ControlFlow::Break(()),
             }
@@ -163,7 +163,8 @@ impl Reading {
                         }
                     }
                 },
-                Awaited::EndOfFile { found, fault } => {
+                Awaited::EndOfFile { name, found, fault } => {
+                    report.names.push(name);
                     report.record(found, std::mem::take(&mut delivered), first_fault.take().or(fault));
                     file_number += 1;
                 }

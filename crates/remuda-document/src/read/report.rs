@@ -6,6 +6,8 @@ use crate::diagnostic::Diagnostic;
 /// What [`read_objects`](crate::read_objects) met besides the objects.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ReadReport {
+    /// Of every file that was met, whatever became of it.
+    pub names: Vec<String>,
     /// The files that were read to their end, with or without objects.
     pub files: usize,
     /// Those that held none: Helm values, kustomizations, empty lists.

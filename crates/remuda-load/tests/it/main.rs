@@ -3,7 +3,9 @@
 mod api_server;
 mod apply;
 mod exports;
+mod hooks;
 mod mistakes;
+mod newer_fields;
 mod nodes;
 mod objects;
 mod odd_exports;

@@ -11,7 +11,7 @@ pub const DAEMON_SET_ROLLING: Rolling =
 
 /// A field of a pod template, its default, and the types of `core.v1` in which the server fills it in. One with no
 /// type is a zero that the server leaves out.
-pub const OF_TEMPLATE: [(&str, &str, &[&str]); 19] = [
+pub const OF_TEMPLATE: [(&str, &str, &[&str]); 25] = [
     ("apiVersion", "v1", &["ObjectFieldSelector"]),
     (
         "defaultMode",
@@ -22,7 +22,10 @@ pub const OF_TEMPLATE: [(&str, &str, &[&str]); 19] = [
     ("dnsPolicy", "ClusterFirst", &["PodSpec"]),
     ("expirationSeconds", "3600", &["ServiceAccountTokenProjection"]),
     ("failureThreshold", "3", &["Probe"]),
+    ("hostIPC", "false", &[]),
     ("hostNetwork", "false", &[]),
+    ("hostPID", "false", &[]),
+    ("hostPort", "0", &[]),
     ("initialDelaySeconds", "0", &[]),
     ("periodSeconds", "10", &["Probe"]),
     ("protocol", "TCP", &["ContainerPort"]),
@@ -30,11 +33,14 @@ pub const OF_TEMPLATE: [(&str, &str, &[&str]); 19] = [
     ("restartPolicy", "Always", &["PodSpec"]),
     ("schedulerName", names::DEFAULT_SCHEDULER, &["PodSpec"]),
     ("scheme", "HTTP", &["HTTPGetAction"]),
+    ("stdin", "false", &[]),
+    ("stdinOnce", "false", &[]),
     ("successThreshold", "1", &["Probe"]),
     ("terminationGracePeriodSeconds", "30", &["PodSpec"]),
     ("terminationMessagePath", "/dev/termination-log", &["Container", "EphemeralContainer"]),
     ("terminationMessagePolicy", "File", &["Container", "EphemeralContainer"]),
     ("timeoutSeconds", "1", &["Probe"]),
+    ("tty", "false", &[]),
 ];
 
 pub fn backoff_limit(has_limit_per_index: bool) -> u32 {

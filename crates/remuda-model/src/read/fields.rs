@@ -39,7 +39,7 @@ impl Fields {
         self.matter.split_whitespace().chain(self.others.split_whitespace())
     }
 
-    fn has(&self, key: &str) -> bool {
+    pub(super) fn has(&self, key: &str) -> bool {
         self.known.get_or_init(|| self.all().collect()).contains(key)
     }
 

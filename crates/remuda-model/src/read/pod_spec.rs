@@ -16,6 +16,8 @@ const MODELLED_OR_NOT: &str = "affinity containers hostNetwork initContainers no
     preemptionPolicy priority priorityClassName resources restartPolicy runtimeClassName schedulerName schedulingGates \
     terminationGracePeriodSeconds tolerations topologySpreadConstraints volumes activeDeadlineSeconds resourceClaims";
 const UNMODELLED: [&str; 2] = ["activeDeadlineSeconds", "resourceClaims"];
+/// Fields of releases after 1.34.
+const NEWER: [&str; 4] = ["evictionInterceptors", "evictionResponders", "schedulingGroup", "workloadRef"];
 const IRRELEVANT: &str = "automountServiceAccountToken dnsConfig dnsPolicy enableServiceLinks ephemeralContainers \
     hostAliases hostIPC hostPID hostUsers hostname hostnameOverride imagePullSecrets os readinessGates securityContext \
     serviceAccount serviceAccountName setHostnameAsFQDN shareProcessNamespace subdomain";
@@ -85,6 +87,7 @@ pub(super) fn pod_spec(check: &mut Check, value: Value, namespace: Sym) -> Whole
             "topologySpreadConstraints" => spec.spread = spread(check, entry),
             "volumes" => drop(check.list(entry, |check, volume| read_volume(check, volume, namespace, &mut whole))),
             _ if entry.is_list() && entry.is_empty() => {}
+            _ if is_newer(field, entry, check.exported) => spec.unmodelled.push(Sym::from(field).as_str()),
             _ => spec.unmodelled.extend(UNMODELLED.iter().find(|name| **name == field)),
         }
     }
@@ -94,6 +97,11 @@ pub(super) fn pod_spec(check: &mut Check, value: Value, namespace: Sym) -> Whole
         check.refuse(value.get("nodeName"), "cannot be set while the pod has schedulingGates");
     }
     whole
+}
+
+/// An API server stores only the fields that it knows. In a manifest, any other word is more likely a chart's slip.
+fn is_newer(field: &str, value: Value, exported: bool) -> bool {
+    (NEWER.contains(&field) || exported && !POD_SPEC.has(field)) && (value.text().is_some() || !value.is_empty())
 }
 
 pub(super) fn never_preempts(check: &mut Check, policy: Value) -> bool {

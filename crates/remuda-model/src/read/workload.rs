@@ -67,7 +67,7 @@ pub(super) fn workload(
     }
 }
 
-const PATCH_HINT: &str = "if this file is a kustomize patch, give Remuda the output of `kubectl kustomize` instead";
+const PATCH_HINT: &str = "if this file is a kustomize patch, render its folder with -k in place of -f";
 
 /// The limit is a rehearsal's, so the loader holds exports to it.
 pub(super) fn replicas(check: &mut Check, value: Value) -> Option<u32> {

@@ -29,6 +29,8 @@ pub struct Scenario {
     pub name: Option<String>,
     /// Files or folders, with the scenario's own folder put before them.
     pub cluster: Vec<PathBuf>,
+    /// Folders to render, likewise.
+    pub kustomize: Vec<PathBuf>,
     pub nodes: Option<u32>,
     pub zones: Option<u32>,
     pub instance_type: Option<String>,
@@ -63,6 +65,7 @@ const SPEC: Form = Form {
     one_of: &[],
     fields: &[
         optional("cluster", paths_schema, "Files or folders, relative to the scenario."),
+        optional("kustomize", paths_schema, "Kustomize folders to render and add, relative to the scenario."),
         optional("nodes", u32::schema, "How many nodes to make, for manifests that come with none."),
         optional("zones", u32::schema, "How many zones to spread those nodes over."),
         optional("instanceType", string, "The instance type of those nodes."),
@@ -130,7 +133,8 @@ impl Scenario {
     /// What to load for it.
     pub fn request(&self) -> Request {
         Request {
-            paths: self.cluster.clone(),
+            paths: [&self.cluster[..], &self.kustomize].concat(),
+            kustomized: self.kustomize.clone(),
             nodes: self.nodes,
             zones: self.zones,
             instance_type: self.instance_type.clone(),
@@ -167,7 +171,8 @@ fn read_spec(spec: Value, folder: &Path, faults: &mut Vec<Diagnostic>) -> Option
     Some(Scenario {
         is_duration_a_limit: false,
         name: None,
-        cluster: read_paths(&mut fields, folder),
+        cluster: read_paths(&mut fields, "cluster", folder),
+        kustomize: read_paths(&mut fields, "kustomize", folder),
         nodes: fields.get("nodes"),
         zones: fields.get("zones"),
         instance_type: fields.with("instanceType", text).map(str::to_owned),
@@ -179,12 +184,12 @@ fn read_spec(spec: Value, folder: &Path, faults: &mut Vec<Diagnostic>) -> Option
     })
 }
 
-fn read_paths(fields: &mut Fields, folder: &Path) -> Vec<PathBuf> {
+fn read_paths(fields: &mut Fields, field: &'static str, folder: &Path) -> Vec<PathBuf> {
     let path = |value| text(value).map(|name| if name == "-" { PathBuf::from(name) } else { folder.join(name) });
-    if fields.value.get("cluster").as_str().is_some() {
-        return fields.with("cluster", path).into_iter().collect();
+    if fields.value.get(field).as_str().is_some() {
+        return fields.with(field, path).into_iter().collect();
     }
-    fields.list("cluster", |value, faults| path(value).map_err(|fault| faults.push(fault)).ok())
+    fields.list(field, |value, faults| path(value).map_err(|fault| faults.push(fault)).ok())
 }
 
 fn read_steps(fields: &mut Fields, folder: &Path) -> Vec<(Span, Step)> {

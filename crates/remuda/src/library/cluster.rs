@@ -28,8 +28,15 @@ impl Source {
 
     /// Adds manifests or an export: a file or a folder. As `-f`.
     pub fn path(mut self, path: impl Into<PathBuf>) -> Source {
-        self.input.paths.push(path.into());
+        self.input.files.paths.push(path.into());
         self
+    }
+
+    /// Adds a kustomize folder, which [`Source::load`] renders with the `kubectl` or `kustomize` on PATH. As `-k`.
+    pub fn kustomize(mut self, folder: impl Into<PathBuf>) -> Source {
+        let folder = folder.into();
+        self.input.files.kustomized.push(folder.clone());
+        self.path(folder)
     }
 
     /// A Scenario file. Its cluster, pools and settings are loaded, and the other methods add to them.

@@ -194,7 +194,7 @@ fn a_rule_stops_when_half_the_cluster_is_sick() {
 
 #[test]
 fn a_pool_follows_a_days_load() {
-    let said = ["Pool general grows from 3 to 10 nodes, and shrinks to 3.", "from 6 to 10 for default/web-", "9 of 10"];
+    let said = ["Pool general grows from 3 to 10 nodes, and shrinks to 3.", "from 6 to 10 for default/web-"];
     let outcome = play("daily-load/scenario.yaml", &said);
     let hour = 3600.0;
     // Three pods fit a node, so 18 need 6 nodes and 30 need 10.

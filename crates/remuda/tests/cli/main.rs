@@ -2,19 +2,23 @@
 
 mod agent;
 mod commands;
+mod disks;
 mod docs;
 mod examples;
 mod explain;
 mod fixtures;
+mod laid_over;
 mod library;
 mod limits;
 mod manifests;
+mod order;
 mod outcome_schema;
 mod remedies;
 mod run;
 mod schemas;
 mod simulate;
 mod sweep;
+mod unrendered;
 mod untidy;
 mod usage;
 mod wording;

@@ -6,7 +6,7 @@ use crate::run::{one, remuda};
 
 #[test]
 fn pods_and_their_new_nodes_are_named_in_the_same_order() {
-    let line = "simulate -f examples/shop --fail worker-1";
+    let line = "simulate -f examples/shop --fail-zone us-east-1a --seed 1";
     let (text, outcome) = (remuda(line).exits(0).out, remuda(&format!("{line} -o json")).json());
     let (pods, nodes) = text.lines().find_map(|line| line.trim().split_once(" are placed on ")).unwrap();
     let names = |list: &str| list.replace(" and ", ", ").split(", ").map(String::from).collect::<Vec<_>>();

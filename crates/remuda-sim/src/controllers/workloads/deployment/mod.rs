@@ -24,22 +24,8 @@ pub(super) struct Deployment {
 }
 
 impl Deployment {
-    /// A running Deployment always has a ReplicaSet of its template. If none compares equal, that is because the
-    /// export is redacted or lacks ReplicaSets, and no rollout was asked for: the newest in use is taken to be the one.
-    /// But a Deployment that is newer than that is a manifest laid over the export, and does ask for one.
     pub(super) fn meet(visit: &mut Visit) -> Deployment {
         adoption::on_creation(visit);
-        let fingerprint = visit.workload.template.fingerprint;
-        let cluster = visit.cluster();
-        let sets = || cluster.children(visit.id).iter().filter_map(|id| Some((*id, cluster.workload(*id)?)));
-        let paused = matches!(visit.workload.rules, Rules::Deployment { paused: true, .. });
-        if !paused
-            && sets().all(|(_, set)| set.template.fingerprint != fingerprint)
-            && let Some((id, newest)) = sets().max_by_key(|(_, set)| (set.replicas > 0, set.created))
-            && visit.workload.created <= newest.created
-        {
-            visit.tick.cluster.update_workload(id, |set| Arc::make_mut(&mut set.template).fingerprint = fingerprint);
-        }
         Deployment::default()
     }
 
