@@ -33,6 +33,7 @@ pub(super) struct Findings {
 struct Worst {
     seed: u64,
     trial: Trial,
+    is_crowded: bool,
     wants_spares: bool,
     spares: Option<Spares>,
 }
@@ -45,6 +46,8 @@ struct Tracked {
     targets: BTreeSet<usize>,
     last_seed: u64,
     seeds: u32,
+    /// It shows only at a worst placement, which no remedy can be tried on.
+    is_crowded: bool,
     wants_remedy: bool,
     remedy: Option<Remedy>,
     /// Of any case that shows it, one for each topic.
@@ -58,13 +61,34 @@ impl Findings {
             trial.observations.iter().for_each(|seen| self.note(seed, target, seen, &trial.unsure));
             self.used.add(&trial.used);
             trial.unsure.iter().for_each(|doubt| self.open_doubts.add(doubt));
-            let new = Worst { seed, trial, wants_spares: false, spares: None };
+            let new = Worst { seed, trial, is_crowded: false, wants_spares: false, spares: None };
             match self.cases.get_mut(target) {
                 Some(held) if new.badness() > held.badness() => *held = new,
                 Some(_) => {}
                 None => self.cases.push(new),
             }
         }
+    }
+
+    /// A trial at a worst placement. It adds findings, and leaves those of the pods' real places as they are.
+    pub(super) fn take_crowded(&mut self, seed: u64, target: usize, trial: Trial) {
+        for seen in &trial.observations {
+            let key = (seen.problem, seen.workload, seen.budget);
+            if self.places.get(&key).is_none_or(|at| self.findings[*at].is_crowded) {
+                self.note(seed, target, seen, &trial.unsure);
+                self.findings[self.places[&key]].is_crowded = true;
+            }
+        }
+        self.used.add(&trial.used);
+        trial.unsure.iter().for_each(|doubt| self.open_doubts.add(doubt));
+        let new = Worst { seed, trial, is_crowded: true, wants_spares: false, spares: None };
+        if new.badness() > self.cases[target].badness() {
+            self.cases[target] = new;
+        }
+    }
+
+    pub(super) fn has_outage(&self, workload: WorkloadKey) -> bool {
+        self.places.contains_key(&(Problem::Outage, workload, None))
     }
 
     fn note(&mut self, seed: u64, target: usize, seen: &Observation, unsure: &[Doubt]) {
@@ -79,6 +103,7 @@ impl Findings {
                 targets,
                 last_seed: seed,
                 seeds: 1,
+                is_crowded: false,
                 wants_remedy: false,
                 remedy: None,
                 unsure: Vec::new(),
@@ -104,21 +129,23 @@ impl Findings {
     /// Puts the worst findings first. No more trials can be taken.
     pub(super) fn sort(&mut self) {
         self.places.clear();
-        self.findings.sort_by_cached_key(|Tracked { seen, seeds, .. }| {
-            (seen.problem, Reverse((*seeds, seen.figures.badness())), seen.order())
+        self.findings.sort_by_cached_key(|Tracked { seen, seeds, is_crowded, .. }| {
+            (seen.problem, *is_crowded, Reverse((*seeds, seen.figures.badness())), seen.order())
         });
     }
 
     /// Chooses what gets a remedy: `most` findings and as many cases. Gives the number of lasting findings left out.
     pub(super) fn limit_remedies(&mut self, most: usize, most_if_degraded: usize) -> usize {
-        for (at, tracked) in self.findings.iter_mut().enumerate().take(most) {
+        for (at, tracked) in self.findings.iter_mut().filter(|tracked| !tracked.is_crowded).enumerate().take(most) {
             tracked.wants_remedy = tracked.seen.problem != Problem::Degraded || at < most_if_degraded;
         }
-        let mut homeless: Vec<_> = self.cases.iter_mut().filter(|case| case.trial.homeless_pods > 0).collect();
+        let mut homeless: Vec<_> =
+            self.cases.iter_mut().filter(|case| case.trial.homeless_pods > 0 && !case.is_crowded).collect();
         homeless.sort_by_key(|case| Reverse(case.trial.homeless_pods));
         // Even where each case is huge, every zone gets its answer.
         homeless.into_iter().take(most.max(8)).for_each(|case| case.wants_spares = true);
-        self.findings.iter().skip(most).filter(|tracked| tracked.seen.problem != Problem::Degraded).count()
+        let in_place = self.findings.iter().filter(|tracked| !tracked.is_crowded);
+        in_place.skip(most).filter(|tracked| tracked.seen.problem != Problem::Degraded).count()
     }
 
     /// The seed of each search for spares or a remedy.
@@ -186,6 +213,7 @@ impl Worst {
             zone: target.zone,
             nodes: target.nodes.len(),
             seed: self.seed,
+            at_worst_placement: self.is_crowded,
             workloads: worst.into_iter().map(casualty).collect(),
             broken_budgets: broken.filter_map(|seen| seen.budget).collect(),
             drained_after: self.trial.drained_after,
@@ -209,6 +237,7 @@ impl Tracked {
             budget,
             targets: [self.target].into_iter().chain(others).map(|target| targets[target].name).collect(),
             seeds: self.seeds,
+            at_worst_placement: self.is_crowded,
             figures,
             cause,
             recovery,
@@ -231,6 +260,7 @@ impl Finding {
             workload,
             budget: None,
             targets: Vec::new(),
+            at_worst_placement: false,
             seeds,
             figures: Figures {
                 min_serving: trouble.serving,

@@ -1,6 +1,8 @@
 //! Loses each node, zone or pool in turn. Each case is a whole simulation on a clone of the world at time 0.
 
+mod data_at_risk;
 mod findings;
+mod luck;
 mod open_doubts;
 pub(crate) mod placement;
 mod report;
@@ -16,7 +18,10 @@ use rayon::prelude::*;
 use remuda_document::Diagnostic;
 use remuda_model::{Doubt, Span, count_of};
 
+pub use self::data_at_risk::{DataAtRisk, VolumeKind};
 use self::findings::Findings;
+pub use self::luck::Exposure;
+use self::luck::Luck;
 use self::placement::Placement;
 pub use self::report::{
     Case, Casualty, Each, Fault, Figures, Finding, OpenDoubt, Problem, Remedy, SpareKind, SpareNodes, Sweep,
@@ -41,6 +46,8 @@ pub struct Options {
     pub seeds: u32,
     /// Of each case. `None` runs it until it settles.
     pub duration: Option<Span>,
+    /// Also judges each exposed workload where its pods could be.
+    pub worst_placement: bool,
 }
 
 /// Hears how far a sweep has come, from any thread.
@@ -54,7 +61,14 @@ impl Progress for () {}
 
 impl Default for Options {
     fn default() -> Options {
-        Options { each: Each::Node, fault: Fault::Fail, remedies: true, seeds: 1, duration: None }
+        Options {
+            each: Each::Node,
+            fault: Fault::Fail,
+            remedies: true,
+            seeds: 1,
+            duration: None,
+            worst_placement: false,
+        }
     }
 }
 
@@ -81,11 +95,17 @@ pub fn run(setup: &Setup, options: &Options, progress: &dyn Progress) -> Result<
         let play = |target| placement.play(&placement.world, target).0;
         findings.take(seed, targets.par_iter().map(play).inspect(|_| progress.advance()).collect());
     }
+    let luck = Luck::of(&first, &targets, |workload| findings.has_outage(workload));
+    let (crowded, unplayed) =
+        options.worst_placement.then(|| luck.play_worst(&first, &targets, progress)).unwrap_or_default();
+    crowded.into_iter().for_each(|(target, trial)| findings.take_crowded(first.seed, target, trial));
     findings.sort();
     let mut doubts = first.doubts(&findings.used, findings.cases_cut_short());
     let mut open_doubts = std::mem::take(&mut findings.open_doubts);
     let unseen = first.grounds.of_input().iter().filter(|doubt| matches!(doubt.scope, Scope::Unseen(_)));
     unseen.for_each(|doubt| open_doubts.add(doubt));
+    unplayed.iter().for_each(|doubt| open_doubts.add(doubt));
+    doubts.0.extend(unplayed);
     if options.remedies {
         let affordable = (NODES_LOST_IN_REMEDIES * targets.len() / first.world.cluster().node_count().max(1)).max(1);
         if let untried @ 1.. = findings.limit_remedies(affordable, FINDINGS_READ) {
@@ -113,6 +133,9 @@ pub fn run(setup: &Setup, options: &Options, progress: &dyn Progress) -> Result<
         narrowed_to: setup.filter.narrowing(),
         cases,
         findings,
+        exposed: luck.exposures(),
+        is_at_worst_placement: options.worst_placement,
+        data_at_risk: data_at_risk::find(&first),
         trouble_before: first.trouble_before(),
         doubts,
         open_doubts: open_doubts.finish(),

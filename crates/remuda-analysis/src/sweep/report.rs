@@ -44,6 +44,12 @@ pub struct Sweep {
     pub cases: Vec<Case>,
     /// The same, grouped by what went wrong. The worst first.
     pub findings: Vec<Finding>,
+    /// The workloads that survive where their pods are, and might not elsewhere. By name.
+    pub exposed: Vec<super::Exposure>,
+    /// Those were judged there, too.
+    #[serde(skip)]
+    pub is_at_worst_placement: bool,
+    pub data_at_risk: Vec<super::DataAtRisk>,
     /// What was short of pods already, and is not the doing of any failure.
     pub trouble_before: Vec<TroubleBefore>,
     /// Those of every case, and of the sweep itself.
@@ -81,6 +87,9 @@ pub struct Case {
     pub nodes: usize,
     /// The seed with which `simulate` gives this case: of several, the one that did the most harm.
     pub seed: u64,
+    /// Exposed workloads were first crowded onto the target, so `simulate` does not give this case.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub at_worst_placement: bool,
     /// Those that were harmed or held up a drain, the worst first. DaemonSets go with their nodes, and are left out.
     pub workloads: Vec<Casualty>,
     /// The budgets that the failure broke.
@@ -167,6 +176,9 @@ pub struct Finding {
     pub targets: Vec<Sym>,
     /// In how many of the seeds it appears.
     pub seeds: u32,
+    /// It does not appear where the pods are now.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub at_worst_placement: bool,
     /// In the worst case.
     #[serde(flatten)]
     pub figures: Figures,

@@ -41,6 +41,9 @@ pub(super) struct Sweep {
     /// Try this many placements of the pods, counting up from --seed
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(SEEDS))]
     seeds: u32,
+    /// Where the pods are taken to be
+    #[arg(long, default_value = "current")]
+    placement: PlacementArg,
     /// How long to run each case. Default: until nothing more can happen
     #[arg(long, value_name = "D")]
     duration: Option<Span>,
@@ -82,6 +85,14 @@ enum EventArg {
     Terminate,
     /// As by kubectl drain
     Drain,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+enum PlacementArg {
+    /// Where they are, or where the scheduler puts them
+    Current,
+    /// Also as close together as each workload's hard rules and size allow
+    Worst,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -153,6 +164,7 @@ impl Sweep {
             remedies: !self.no_remedies,
             seeds: self.seeds,
             duration: self.duration,
+            worst_placement: self.placement == PlacementArg::Worst,
         }
     }
 

@@ -93,6 +93,12 @@ impl SweepOptions {
         self
     }
 
+    /// Whether to judge each [exposed](Sweep::exposed) workload where its pods could be. `true` is `--placement worst`.
+    pub fn worst_placement(mut self, is_played: bool) -> SweepOptions {
+        self.0.worst_placement = is_played;
+        self
+    }
+
     /// How long to run each case, in virtual time. Default: until nothing more can happen. As `--duration`.
     pub fn duration(mut self, duration: Duration) -> SweepOptions {
         self.0.duration = Some(span(duration));
@@ -141,6 +147,16 @@ impl Sweep {
             unsure: found.unsure.iter().map(|doubt| doubt.text.clone()).collect(),
         };
         self.0.cases.iter().map(case).collect()
+    }
+
+    /// The workloads that survive where their pods are, but whose rules allow a placement that one loss takes down.
+    pub fn exposed(&self) -> Vec<String> {
+        self.0.exposed.iter().map(|exposure| exposure.workload.to_string()).collect()
+    }
+
+    /// Each workload and volume whose data a moved pod leaves behind. Those that look like a store's come first.
+    pub fn data_at_risk(&self) -> Vec<(String, String)> {
+        self.0.data_at_risk.iter().map(|data| (data.workload.to_string(), data.volume.to_string())).collect()
     }
 
     /// All of it, as `remuda sweep -o json` prints it.

@@ -6,6 +6,7 @@ use remuda_analysis::sweep::{Finding, Problem, Sweep};
 use remuda_document::printable;
 use remuda_model::shell_line;
 
+use crate::render::text::risks;
 use crate::render::text::sweep::{degraded_summary, harm, headline, occasion, promise, spare_nodes, subject};
 use crate::render::text::words::short_workload;
 
@@ -22,6 +23,8 @@ pub(crate) fn render(sweep: &Sweep) -> String {
         }
     }
     list(&mut page, "Spare nodes", sweep.cases.iter().filter_map(|case| spare_nodes(sweep, case)));
+    list(&mut page, "Exposed", risks::exposed(sweep, false).into_iter());
+    list(&mut page, "Data at risk", risks::data_at_risk(sweep, false).into_iter().chain(risks::drain_refusal(sweep)));
     let trouble = sweep.trouble_before.iter();
     list(
         &mut page,

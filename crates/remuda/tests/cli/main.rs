@@ -10,6 +10,7 @@ mod fixtures;
 mod laid_over;
 mod library;
 mod limits;
+mod luck;
 mod manifests;
 mod order;
 mod outcome_schema;

@@ -113,7 +113,12 @@ impl Volumes {
     /// Brings what a pod wants up to date, also once it is gone. Safe to repeat.
     pub(crate) fn follow(&mut self, tick: &mut Tick, machines: &Machines, id: PodId) {
         let is_wanting = tick.cluster.pod(id).is_some_and(wants_volumes);
-        let is_stale = |want: &Want| want.need == Need::Binding && !is_unbound(tick.cluster.storage(), want.claim);
+        let is_stale = |want: &Want| match want.need {
+            Need::Binding => !is_unbound(tick.cluster.storage(), want.claim),
+            // A trial may put a running pod on another node.
+            Need::Attachment(slot) => tick.cluster.pod(id).is_some_and(|pod| pod.node != Some(slot.node)),
+            Need::Nothing => false,
+        };
         if self.wants.get(id).map_or(!is_wanting, |wants| is_wanting && !wants.iter().any(is_stale)) {
             return;
         }

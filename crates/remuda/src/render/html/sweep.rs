@@ -93,6 +93,7 @@ fn notes(sweep: &Sweep, case: &Case) -> Vec<String> {
 /// The flags with which `simulate` gives this case, where it has such flags.
 fn replay(sweep: &Sweep, case: &Case) -> Option<String> {
     let flag = match (sweep.event, sweep.each) {
+        _ if case.at_worst_placement => return None,
         (Fault::Fail, Each::Node) => "--fail",
         (Fault::Fail, Each::Zone) => "--fail-zone",
         (Fault::Drain, Each::Node) => "--drain",

@@ -7,6 +7,7 @@ pub(crate) mod explain;
 pub(crate) mod headline;
 pub(crate) mod outcome;
 mod page;
+pub(crate) mod risks;
 pub(crate) mod sweep;
 mod sweep_headline;
 pub(crate) mod timeline;

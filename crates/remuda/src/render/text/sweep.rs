@@ -32,6 +32,9 @@ pub(crate) fn render(page: &mut Page, sweep: &Sweep) {
     }
     page.gap();
     page.labelled(Tone::Good, "room", 4, sweep.cases.iter().filter_map(|case| spare_nodes(sweep, case)));
+    page.labelled(Tone::Wary, "exposed", 1, super::risks::exposed(sweep, page.verbose));
+    page.labelled(Tone::Wary, "data", 3, super::risks::data_at_risk(sweep, page.verbose));
+    page.labelled(Tone::Wary, "drain", 1, super::risks::drain_refusal(sweep));
     render_trouble_before(page, &sweep.trouble_before);
     render_notes(page, &sweep.doubts);
 }
@@ -110,6 +113,9 @@ pub(crate) fn occasion(sweep: &Sweep, finding: &Finding) -> String {
         many @ 4.. => format!("any of {}, such as {}", count_of(many, &sweep.each.to_string()), finding.targets[0]),
         _ => joined(finding.targets.iter().map(ToString::to_string).collect(), "or"),
     };
+    if finding.at_worst_placement {
+        return format!("on {} {targets}, at its worst placement", sweep.event.gerund());
+    }
     let seeds =
         if sweep.seeds > 1 { format!(", in {} of {} placements", finding.seeds, sweep.seeds) } else { String::new() };
     format!("on {} {targets}{seeds}", sweep.event.gerund())
