@@ -43,15 +43,16 @@ impl Filter {
 
     /// Refuses a filter that admits nothing, since a slip in it would otherwise pass every check.
     pub(crate) fn choose(&self, world: &World) -> Result<Chosen, Diagnostic> {
-        if self.namespace.is_none() && self.selector.is_none() {
-            return Ok(Chosen::default());
-        }
         let tracks = || world.record().health.tracks();
+        let ignored = tracks().filter(|(_, track)| track.is_ignored()).map(|(_, track)| track.key).collect();
+        if self.namespace.is_none() && self.selector.is_none() {
+            return Ok(Chosen { keys: None, namespace: None, ignored });
+        }
         let admitted = tracks()
             .filter(|(id, track)| self.admits(track.key, world.cluster().workload(*id), track.pod_labels.as_ref()));
         let keys: FxHashSet<_> = admitted.map(|(_, track)| track.key).collect();
         if !keys.is_empty() {
-            return Ok(Chosen { keys: Some(keys), namespace: self.namespace });
+            return Ok(Chosen { keys: Some(keys), namespace: self.namespace, ignored });
         }
         let namespaces: BTreeSet<Sym> = tracks().map(|(_, track)| track.key.namespace).collect();
         Err(match self.namespace.filter(|namespace| !namespaces.contains(namespace)) {
@@ -68,8 +69,8 @@ impl Filter {
 }
 
 /// The workloads that a filter admits, gone ones too.
-#[derive(Default)]
 pub(crate) struct Chosen {
+    ignored: FxHashSet<WorkloadKey>,
     /// `None` is all.
     keys: Option<FxHashSet<WorkloadKey>>,
     namespace: Option<Sym>,
@@ -80,8 +81,9 @@ impl Chosen {
         self.keys.as_ref().is_none_or(|keys| keys.contains(&key))
     }
 
+    /// One that its profile ignores is reported, but not judged.
     pub(crate) fn judges(&self, key: WorkloadKey) -> bool {
-        self.includes(key)
+        self.includes(key) && !self.ignored.contains(&key)
     }
 
     /// Whether it might admit a workload that is not in the input. The empty namespace is one that is not known.

@@ -14,6 +14,8 @@ pub struct TaintEviction {
     /// Each outlasts its timer, so that a deletion that fails is tried again without a new wait.
     countdowns: IdMap<Pod, Countdown>,
     timers: Deadlines<PodId>,
+    /// The pods whose time ran out, and whose deletion admission refused.
+    refused: Vec<PodId>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -31,13 +33,25 @@ impl TaintEviction {
         } else {
             self.follow(turn.cluster(), turn.changes, turn.now);
         }
+        if !self.refused.is_empty() && turn.has_new_policies() {
+            std::mem::take(&mut self.refused).into_iter().for_each(|pod| self.judge(turn.cluster(), pod, turn.now));
+        }
         while let Some(pod) = self.timers.pop_due(turn.now) {
             let stays = turn.cluster().pod(pod).is_some_and(|pod| !pod.is_terminating());
             if let Some(&Countdown { taint, tolerated, .. }) = self.countdowns.get(pod).filter(|_| stays) {
                 // Not an eviction: NoExecute ignores budgets.
                 turn.act(Action::Delete { pod, cause: Cause::Taint { taint, tolerated } });
+                self.refused.extend(turn.cluster().pod(pod).is_some_and(|pod| !pod.is_terminating()).then_some(pod));
             }
         }
+    }
+
+    /// As upstream's is after a restart, with every countdown begun anew. Remuda's own recalls them from the cluster.
+    pub fn forgetful(cluster: &Cluster, now: Time) -> TaintEviction {
+        let mut controller = TaintEviction::default();
+        let tainted = cluster.nodes().filter(|(_, node)| evicting_taints(node).next().is_some());
+        tainted.for_each(|(node, _)| controller.see_taints(cluster, node, now));
+        controller
     }
 
     pub fn next_wake(&self) -> Option<Time> {

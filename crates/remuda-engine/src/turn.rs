@@ -39,7 +39,8 @@ impl<'a> Turn<'a> {
     /// The one way to change the cluster. The view shows the action as done from here on, so that what is in flight
     /// counts in every later decision.
     ///
-    /// A bind or a deletion that admission refuses is dropped. Whoever evicts asks first, and acts on the answer.
+    /// A bind or a deletion that admission refuses is dropped, and is worth trying again after a [`Change::Policies`].
+    /// Whoever evicts asks first, and acts on the answer.
     pub fn act(&mut self, action: Action) {
         let verdict = match action {
             Action::Bind { pod, .. } => judge(self.cluster, Request::Bind(pod)),
@@ -50,6 +51,11 @@ impl<'a> Turn<'a> {
             action.apply(self.cluster, self.now);
             self.actions.push(action);
         }
+    }
+
+    /// Whether what admission refused may now be let through.
+    pub(crate) fn has_new_policies(&self) -> bool {
+        self.changes.iter().any(|change| matches!(change, Change::Policies))
     }
 
     pub fn report(&mut self, report: impl Into<Report>) {

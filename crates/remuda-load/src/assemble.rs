@@ -7,7 +7,9 @@ use remuda_model::{Doubt, Scope};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gather::{Capped, Gathered};
-use crate::{Loaded, Request, doubts, history, hooks, nodes, oddities, overlay, owners, partial, pools, storage};
+use crate::{
+    Loaded, Request, doubts, history, hooks, nodes, oddities, operators, overlay, owners, partial, pools, storage,
+};
 
 /// Time 0 for input without times: 2026-01-01T00:00:00Z.
 const FIXED_START: Time = Time(1_767_225_600_000);
@@ -27,9 +29,10 @@ pub(crate) struct Input {
     /// Volumes by the id that their driver knows them by.
     pub(crate) volume_ids: FxHashMap<Sym, Sym>,
     pub(crate) cron_jobs: Vec<Key>,
-    pub(crate) quotas: Vec<Key>,
+
     pub(crate) karpenter_pools: Vec<Sym>,
     pub(crate) operated: Vec<WorkloadKey>,
+    pub(crate) plans: Vec<remuda_model::read::Plan>,
     pub(crate) has_namespaces: bool,
 }
 
@@ -56,24 +59,29 @@ pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, 
     }
     let Gathered { objects, newest, skipped, files_without_objects, has_page, unreadable, warnings, .. } = gathered;
     let (mut oddities, exported_pools) = (gathered.oddities, gathered.exported_pools);
+    let has_old_snapshot = gathered.has_old_snapshot;
     let start = newest.unwrap_or(FIXED_START);
     let mut loaded =
         Loaded { start, skipped, files_without_objects, warnings, doubts: unrendered, ..Loaded::default() };
     let mut input = sort_out(by_name(objects), &mut loaded);
     input.pools.sort_by_key(|pool| pool.name);
+    loaded.has_real_nodes = !input.nodes.is_empty();
     input.updates = sort_out(by_name(gathered.updates.into_values().collect()), &mut loaded).workloads;
     input.before_restart = gathered.before_restart;
     oddities.sort_by(|one, other| one.object.cmp(&other.object));
     let Loaded { cluster, doubts, .. } = &mut loaded;
 
     cluster.set_instance_types(request.instance_types.clone());
+    operators::add_unstarted(cluster, &mut input);
     learn_classes(cluster, &input);
     admit_pods(cluster, &mut input)?;
     doubts.extend(partial::doubt(cluster, &input, has_page));
+    doubts.extend(if has_old_snapshot { partial::of_old_snapshot(cluster, &input) } else { Vec::new() });
     storage::complete(cluster, &mut input, doubts);
     nodes::add_given(cluster, &input, start, doubts);
     owners::add_workloads(cluster, &mut input, start, doubts);
     let mut changed = history::learn_from_pods(cluster, &mut input, doubts);
+    changed.extend(operators::join_running(cluster, &input));
     nodes::add_stand_ins(&mut loaded, &input, request)?;
     owners::confine_implied_daemons(&mut loaded.cluster, &input);
     doubts::of_input(&loaded.cluster, &input, &mut loaded.doubts);
@@ -94,7 +102,7 @@ pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, 
     oddities.extend(pools::complete(cluster, request, &exported_pools, start, doubts)?);
     cluster.check_pod_limit().map_err(|fault| vec![Diagnostic::error(fault)])?;
     doubts.extend(oddities::doubts(cluster, &oddities));
-    doubts::of_cluster(cluster, doubts);
+    doubts::of_cluster(cluster, !input.nodes.is_empty(), doubts);
     cluster.take_changes();
     doubts.extend(doubts::of_unreadable(&unreadable));
     Ok(loaded)
@@ -133,9 +141,12 @@ fn sort_out(objects: impl Iterator<Item = (Object, Location)>, loaded: &mut Load
             }
             Object::Pools(pools) => input.pools.extend(pools),
             Object::CronJob(key) => input.cron_jobs.push(key),
-            Object::Policy(key, remuda_model::Policy::ResourceQuota(_)) => input.quotas.push(key),
             Object::KarpenterPool(name) => input.karpenter_pools.push(name),
             Object::Operated(key) => input.operated.push(key),
+            Object::Plan(mut plan) => {
+                date(&mut plan.given.workload.created, loaded.start);
+                input.plans.push(*plan);
+            }
             Object::Unseen(text) => loaded.doubts.push(Doubt::unmodelled("hidden", text, Scope::Cluster)),
             other => loaded.cluster.store(&other),
         }

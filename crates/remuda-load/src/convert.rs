@@ -1,7 +1,7 @@
 //! Reads one object, and decides whether its faults refuse the input.
 
 use remuda_document::{Diagnostic, Location};
-use remuda_model::read::{Object, Reading, Sharing, UNDATED};
+use remuda_model::read::{Object, REDACTION, Reading, SNAPSHOT_CONTENTS, Sharing, UNDATED};
 use remuda_model::{DoubtKind, Time, WorkloadKey};
 
 use crate::hooks::{self, Hook};
@@ -19,6 +19,7 @@ pub(crate) struct Found {
     pub(crate) warning: Option<Diagnostic>,
     pub(crate) oddity: Option<Box<Oddity>>,
     pub(crate) aside: Option<Box<Aside>>,
+    pub(crate) is_of_old_snapshot: bool,
 }
 
 /// What a few objects tell beyond their rows.
@@ -31,7 +32,16 @@ pub(crate) enum Aside {
 impl Found {
     pub(crate) fn skipped(kind: &str, location: Location) -> Found {
         let object = Object::Skipped(kind.into());
-        Found { object, newest: UNDATED, exported: false, location, warning: None, oddity: None, aside: None }
+        Found {
+            object,
+            newest: UNDATED,
+            exported: false,
+            location,
+            warning: None,
+            oddity: None,
+            aside: None,
+            is_of_old_snapshot: false,
+        }
     }
 }
 
@@ -67,5 +77,8 @@ pub(crate) fn convert(sharing: &Sharing, found: remuda_document::Object) -> Conv
         _ if hook.is_some() => hooks::end(&mut object).map(Aside::EndedHook),
         _ => Release::of(found).map(Aside::Release),
     };
-    Ok(Found { object, newest, exported, location, warning, oddity, aside: aside.map(Box::new) })
+    let is_noted = |key| value.get("metadata").get("annotations").get(key).exists();
+    let is_of_old_snapshot =
+        matches!(object, Object::Workload(_)) && is_noted(REDACTION) && !is_noted(SNAPSHOT_CONTENTS);
+    Ok(Found { object, newest, exported, location, warning, oddity, aside: aside.map(Box::new), is_of_old_snapshot })
 }

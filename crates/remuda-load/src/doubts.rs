@@ -10,6 +10,20 @@ use remuda_model::{
 
 use crate::assemble::Input;
 
+/// As [`assume`], for what could leave the workloads `about` with no pod once they need a new one.
+pub(crate) fn doubt_replacement<T: ToString>(
+    doubts: &mut Vec<Doubt>,
+    (topic, about): (&'static str, BTreeSet<WorkloadKey>),
+    things: impl IntoIterator<Item = T>,
+    text: &str,
+) {
+    let names = name_a_few(things);
+    if !names.is_empty() {
+        let doubt = Doubt::unmodelled(topic, format!("{text}: {names}"), Scope::Workloads(Vec::from_iter(about)));
+        doubts.push(doubt.once(When::Replaced, Severity::Stuck));
+    }
+}
+
 /// Adds an assumption about some things, unless there are none. A few of their names follow `text`.
 pub(crate) fn assume<T: ToString>(doubts: &mut Vec<Doubt>, things: impl IntoIterator<Item = T>, text: &str) {
     let names = name_a_few(things);
@@ -24,11 +38,15 @@ pub(crate) fn top_keys(cluster: &Cluster, ids: impl IntoIterator<Item = Workload
 
 pub(crate) fn of_input(cluster: &Cluster, input: &Input, doubts: &mut Vec<Doubt>) {
     assume(doubts, &input.cron_jobs, "CronJobs start no new Job");
-    assume(doubts, &input.quotas, "ResourceQuotas hold no pod back");
     if cluster.budgets().next().is_none() && input.pods().any(|given| given.exported) {
-        doubts.push(Doubt::assumption(
-            "no PodDisruptionBudgets were given; `kubectl get all` leaves them out, and `kubectl get pdb -A -o yaml` exports them",
-        ));
+        let text = "no PodDisruptionBudgets were given; `kubectl get all` leaves them out, and `kubectl get pdb,namespaces -A -o yaml` exports them or shows that there are none";
+        // It looks like what `kubectl get all` or `kubectl get pods` prints.
+        let is_casual =
+            cluster.has_services() || cluster.workloads().any(|(_, it)| it.implied && it.key.kind == "ReplicaSet");
+        doubts.push(match is_casual && !input.has_namespaces {
+            true => Doubt::unmodelled("budgets", text, Scope::Cluster).once(When::Evicted, Severity::Stuck),
+            false => Doubt::assumption(text),
+        });
     }
     if !input.karpenter_pools.is_empty() {
         let text = format!(
@@ -39,7 +57,14 @@ pub(crate) fn of_input(cluster: &Cluster, input: &Input, doubts: &mut Vec<Doubt>
     }
     let is_unseen = |key: &&WorkloadKey| {
         let kind = key.kind.split('.').next().unwrap_or_default().into();
+        // An operator labels what it makes with the name of the resource.
+        let is_its = |made: &Workload| {
+            made.key.namespace == key.namespace
+                && (made.implied || made.is_controlled || made.operator().is_some())
+                && made.template.labels.iter().any(|(_, value)| value == key.name)
+        };
         cluster.workload_id(&WorkloadKey { kind, ..**key }).is_none()
+            && !cluster.workloads().any(|(_, made)| is_its(made))
     };
     let unseen: Vec<WorkloadKey> = input.operated.iter().filter(is_unseen).copied().collect();
     if !unseen.is_empty() {
@@ -61,7 +86,7 @@ pub(crate) fn of_unreadable(files: &[Diagnostic]) -> Option<Doubt> {
 }
 
 /// Looks at the pods that there are, and at those that the templates would make.
-pub(crate) fn of_cluster(cluster: &Cluster, doubts: &mut Vec<Doubt>) {
+pub(crate) fn of_cluster(cluster: &Cluster, has_real_nodes: bool, doubts: &mut Vec<Doubt>) {
     let is_live = |workload: &Workload| workload.wanted_pods(1) > 0 && !workload.key.is_lone_pod();
     let templates: Vec<_> = cluster
         .workloads()
@@ -76,8 +101,15 @@ pub(crate) fn of_cluster(cluster: &Cluster, doubts: &mut Vec<Doubt>) {
     shapes.extend(templates.iter().map(|(id, shape)| (*id, &**shape)));
     doubt_unmodelled(cluster, &shapes, doubts);
     doubt_unrendered_images(&shapes, doubts);
-    doubt_missing_classes(cluster, &shapes, doubts);
+    doubt_missing_classes(cluster, &shapes, has_real_nodes, doubts);
     doubt_idle_budgets(cluster, &shapes, doubts);
+    // Some were raised before pods had their owners.
+    for doubt in doubts {
+        if let Scope::Workloads(keys) = &mut doubt.scope {
+            let top = |key: &WorkloadKey| Some(cluster.workload(cluster.top_owner(cluster.workload_id(key)?))?.key);
+            *keys = Vec::from_iter(BTreeSet::from_iter(keys.iter().map(|key| top(key).unwrap_or(*key))));
+        }
+    }
 }
 
 fn doubt_unmodelled(cluster: &Cluster, shapes: &[(WorkloadId, &Shape)], doubts: &mut Vec<Doubt>) {
@@ -100,17 +132,36 @@ fn doubt_unrendered_images(shapes: &[(WorkloadId, &Shape)], doubts: &mut Vec<Dou
     assume(doubts, unrendered, "images that are unrendered templates are taken to pull");
 }
 
-fn doubt_missing_classes(cluster: &Cluster, shapes: &[(WorkloadId, &Shape)], doubts: &mut Vec<Doubt>) {
-    let specs = shapes.iter().map(|(_, shape)| &shape.spec);
+fn doubt_missing_classes(
+    cluster: &Cluster,
+    shapes: &[(WorkloadId, &Shape)],
+    has_real_nodes: bool,
+    doubts: &mut Vec<Doubt>,
+) {
+    let missing = |class_of: &dyn Fn(&Shape) -> Option<Sym>| {
+        let (users, names): (Vec<_>, BTreeSet<Sym>) =
+            shapes.iter().filter_map(|(id, shape)| Some((*id, class_of(shape)?))).unzip();
+        (top_keys(cluster, users), names)
+    };
     let policies = cluster.policies();
-    let priority =
-        specs.clone().filter_map(|spec| spec.priority_class).filter(|name| policies.priority_class(*name).is_none());
-    let text = "PriorityClasses that are not in the input are taken to give priority 0";
-    assume(doubts, BTreeSet::<Sym>::from_iter(priority), text);
-    let runtime =
-        specs.filter_map(|spec| spec.runtime_class).filter(|name| !policies.runtime_classes.contains_key(name));
+    let (users, names) =
+        missing(&|shape| shape.spec.priority_class.filter(|name| policies.priority_class(*name).is_none()));
+    if !names.is_empty() {
+        let text =
+            format!("PriorityClasses that are not in the input are taken to give priority 0: {}", name_a_few(names));
+        // A pod with no room might really preempt another.
+        doubts.push(
+            Doubt::unmodelled("priorityClass", text, Scope::Workloads(Vec::from_iter(users)))
+                .once(When::Unplaced, Severity::Outage),
+        );
+    }
+    let (users, names) =
+        missing(&|shape| shape.spec.runtime_class.filter(|name| !policies.runtime_classes.contains_key(name)));
     let text = "RuntimeClasses that are not in the input are taken to add no overhead, selector or toleration";
-    assume(doubts, BTreeSet::<Sym>::from_iter(runtime), text);
+    match has_real_nodes {
+        true => doubt_replacement(doubts, ("runtimeClass", users), names, text),
+        false => assume(doubts, names, text),
+    }
 }
 
 fn doubt_idle_budgets(cluster: &Cluster, shapes: &[(WorkloadId, &Shape)], doubts: &mut Vec<Doubt>) {

@@ -31,6 +31,7 @@ pub(crate) struct Gathered {
     pub(crate) files_without_objects: usize,
     /// Some list is one page of a longer one.
     pub(crate) has_page: bool,
+    pub(crate) has_old_snapshot: bool,
     pub(crate) unreadable: Vec<Diagnostic>,
     pub(crate) warnings: Vec<Diagnostic>,
     pub(crate) oddities: Vec<Oddity>,
@@ -195,7 +196,8 @@ impl Gathering {
                 None => self.count_skipped(&kind),
             },
             Ok(found) if self.is_younger_namesake(&found) => {}
-            Ok(Found { object, newest, exported, location, warning, oddity, .. }) => {
+            Ok(Found { object, newest, exported, location, warning, oddity, is_of_old_snapshot, .. }) => {
+                self.gathered.has_old_snapshot |= is_of_old_snapshot;
                 warning.into_iter().for_each(|warning| self.repeats.push(warning));
                 self.gathered.newest = self.gathered.newest.max(Some(newest).filter(|time| time.0 > 0));
                 if let Object::Pools(pools) = &object {

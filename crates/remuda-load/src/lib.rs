@@ -9,6 +9,7 @@ mod hooks;
 mod kustomize;
 mod nodes;
 mod oddities;
+mod operators;
 mod overlay;
 mod owners;
 mod partial;
@@ -59,6 +60,8 @@ pub struct Loaded {
     pub manifests: Vec<WorkloadId>,
     /// Bound pods that were exported as crashing, unable to pull or long unready, and stay so.
     pub stuck_pods: Vec<PodId>,
+    /// The input has nodes, so their labels are facts and not what pods wish for.
+    pub has_real_nodes: bool,
 }
 
 pub fn load(request: &Request) -> Result<Loaded, Vec<Diagnostic>> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use remuda_model::read::defaults::DAEMON_SET_ROLLING;
-use remuda_model::read::{MIN_SERVING, PodObject, WorkloadObject};
+use remuda_model::read::{PodObject, WorkloadObject};
 use remuda_model::{
     Cluster, Doubt, JobEnd, JobRules, Labels, NodeSelector, NodeTerm, Operator, Phase, PodSpec, Requirement, Rules,
     Selector, Sym, Template, Time, Workload, WorkloadId, WorkloadKey, names,
@@ -25,8 +25,13 @@ pub(crate) fn add_workloads(cluster: &mut Cluster, input: &mut Input, start: Tim
     }
     adopt_orphans(input);
     imply_owners_of_pods(cluster, input);
-    for given in &input.workloads {
-        link(cluster, given.workload.key, given.owner, start);
+    let mut children: FxHashMap<WorkloadKey, u32> = FxHashMap::default();
+    input.workloads.iter().filter_map(|given| given.owner).for_each(|owner| *children.entry(owner).or_default() += 1);
+    for WorkloadObject { workload, owner, .. } in &input.workloads {
+        // An operator's Deployments and DaemonSets each do a job of their own, and none serves for another.
+        let is_a_part =
+            |owner: &WorkloadKey| matches!(&*workload.key.kind, "Deployment" | "DaemonSet") && children[owner] > 1;
+        link(cluster, workload.key, owner.filter(|owner| !is_a_part(owner)), start);
     }
     for given in input.pods_mut() {
         let owner = given.owner.and_then(|key| cluster.workload_id(&key));
@@ -124,7 +129,8 @@ fn implied_by(key: WorkloadKey, pods: &[&PodObject]) -> Workload {
             })
         }
         kind => Rules::LikeForLike {
-            keeps_names: kind == "StatefulSet" || pods.iter().all(|given| has_ordinal(&given.pod.name, key.name)),
+            keeps_names: matches!(kind, "StatefulSet" | "StrimziPodSet")
+                || pods.iter().all(|given| has_ordinal(&given.pod.name, key.name)),
         },
     };
     // A pod that keeps its name is wanted back, and has no successor yet.
@@ -140,7 +146,6 @@ fn implied_by(key: WorkloadKey, pods: &[&PodObject]) -> Workload {
         selector: Selector::of(&shared),
         labels: shared,
         template: Arc::new(sample.template()),
-        quorum: sample.pod.shape.annotations.get(MIN_SERVING).and_then(|count| count.parse().ok()),
         implied: true,
         ..Workload::new(key, rules, created)
     }
@@ -162,9 +167,9 @@ fn link(cluster: &mut Cluster, child: WorkloadKey, owner: Option<WorkloadKey>, c
     };
     let (Some(id), Some(key)) = (cluster.workload_id(&child), owner.filter(can_own)) else { return };
     let owner = cluster.workload_id(&key).or_else(|| {
-        let Workload { selector, template, labels, quorum, .. } = cluster.workload(id)?.clone();
+        let Workload { selector, template, labels, annotations, .. } = cluster.workload(id)?.clone();
         let passive = Workload::new(key, Rules::Passive, created);
-        Some(cluster.set_workload(Workload { selector, template, labels, quorum, implied: true, ..passive }))
+        Some(cluster.set_workload(Workload { selector, template, labels, annotations, implied: true, ..passive }))
     });
     cluster.update_workload(id, |child| child.owner = owner);
 }
@@ -197,7 +202,9 @@ pub(crate) fn confine_implied_daemons(cluster: &mut Cluster, input: &Input) {
 
 fn doubt_implied(cluster: &Cluster, doubts: &mut Vec<Doubt>) {
     let implied = |wanted: fn(&Workload) -> bool| {
-        let found = cluster.workloads().filter(move |(_, workload)| workload.implied && wanted(workload));
+        let found = cluster
+            .workloads()
+            .filter(move |(_, workload)| workload.implied && workload.operator().is_none() && wanted(workload));
         found.map(|(id, _)| id)
     };
     let of_pods = implied(|workload| workload.rules != Rules::Passive && workload.replicas > 0);

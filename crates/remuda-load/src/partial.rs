@@ -1,5 +1,7 @@
 //! Tells when an export is only part of its cluster.
 
+use crate::doubts::doubt_replacement;
+use remuda_model::Scope;
 use std::collections::BTreeSet;
 
 use remuda_model::{Cluster, Doubt, Key, Sym, WorkloadKey, joined};
@@ -8,7 +10,8 @@ use rustc_hash::FxHashSet;
 use crate::assemble::Input;
 
 const EXPORT_ALL: &str = "kubectl get all,nodes,namespaces,pdb,pvc,pv,storageclasses,priorityclasses,runtimeclasses,\
-    limitranges,resourcequotas,csidrivers,csinodes,volumeattachments -A -o yaml";
+    limitranges,resourcequotas,csidrivers,csinodes,volumeattachments,validatingwebhookconfigurations,\
+    mutatingwebhookconfigurations -A -o yaml";
 const OWNER_KINDS: [&str; 6] = ["DaemonSet", "Deployment", "Job", "ReplicaSet", "ReplicationController", "StatefulSet"];
 
 /// Call it before anything is made up for what is missing.
@@ -20,7 +23,28 @@ pub(crate) fn doubt(cluster: &Cluster, input: &Input, has_page: bool) -> Option<
         missing.extend(not_asked_for(cluster, input));
     }
     let missing = (!missing.is_empty()).then(|| joined(missing, "and"))?;
-    Some(Doubt::assumption(format!("the export is partial: it lacks {missing}. This gets it all: `{EXPORT_ALL}`")))
+    let text = format!("the export is partial: it lacks {missing}. This gets it all: `{EXPORT_ALL}`");
+    // What else is missing has a doubt of its own, for the answers that it can change.
+    Some(if has_page { Doubt::unmodelled("page", text, Scope::Cluster) } else { Doubt::assumption(text) })
+}
+
+/// A snapshot from before webhooks, quotas and finalizers were played.
+pub(crate) fn of_old_snapshot(cluster: &Cluster, input: &Input) -> Vec<Doubt> {
+    let mut doubts = vec![Doubt::assumption(
+        "an older Remuda took this snapshot, so it lacks webhooks, the limits of quotas, finalizers, the types of Services, \
+         the metrics of autoscalers and the parameters of StorageClasses; `remuda snapshot` takes a new one",
+    )];
+    let blank: Vec<Key> =
+        cluster.policies().quotas.iter().filter(|(_, it)| it.hard.is_empty()).map(|(key, _)| *key).collect();
+    let keys = input.workloads.iter().map(|given| given.workload.key);
+    let about = keys.filter(|key| blank.iter().any(|quota| quota.namespace == key.namespace)).collect();
+    doubt_replacement(
+        &mut doubts,
+        ("quota", about),
+        &blank,
+        "ResourceQuotas that came without their limits are taken to have room",
+    );
+    doubts
 }
 
 /// The kinds of object that exported ones refer to.

@@ -7,7 +7,8 @@ use remuda_model::{Claim, Cluster, Doubt, Key, Rules, Shape, Storage, Sym, Volum
 use rustc_hash::FxHashSet;
 
 use crate::assemble::Input;
-use crate::doubts::assume;
+use crate::doubts::{assume, doubt_replacement};
+use remuda_model::WorkloadKey;
 
 pub(crate) fn complete(cluster: &mut Cluster, input: &mut Input, doubts: &mut Vec<Doubt>) {
     let holds_claims = !cluster.storage().claims.is_empty();
@@ -25,10 +26,15 @@ pub(crate) fn complete(cluster: &mut Cluster, input: &mut Input, doubts: &mut Ve
     });
     let text = "claims whose volume is not in the input are taken to follow their pod to any node (`kubectl get pv` \
         exports volumes)";
-    assume(doubts, volumeless, text);
+    let mounts = mounts(input);
+    let users = |claims: &BTreeSet<Key>| {
+        mounts.iter().filter(|(claim, _)| claims.contains(claim)).map(|(_, user)| *user).collect()
+    };
+    doubt_replacement(doubts, ("volume", users(&volumeless)), &volumeless, text);
     let text = "claims that are not in the input are taken to follow their pod to any node (`kubectl get pvc,pv -A` \
         exports them)";
-    assume(doubts, drop_missing_claims(cluster.storage(), input, holds_claims), text);
+    let dropped = drop_missing_claims(cluster.storage(), input, holds_claims);
+    doubt_replacement(doubts, ("volume", users(&dropped)), &dropped, text);
 
     let templates = input.workloads.iter().chain(&input.updates).flat_map(|given| given.workload.claim_templates());
     let claims: Vec<Claim> =
@@ -37,6 +43,17 @@ pub(crate) fn complete(cluster: &mut Cluster, input: &mut Input, doubts: &mut Ve
         claims.iter().filter(|claim| cluster.assume_class(claim)).map(|claim| claim.key).collect();
     let text = "claims whose StorageClass is not in the input get a volume in the zone where their pod lands";
     assume(doubts, classless, text);
+}
+
+/// Each claim that a pod or template names, with its controller.
+fn mounts(input: &Input) -> Vec<(Key, WorkloadKey)> {
+    let pods = input.pods().filter(|given| !given.pod.shape.claims.is_empty()).map(|given| {
+        let alone = || WorkloadKey::new(&given.pod.shape.namespace, "Pod", &given.pod.name);
+        (&given.pod.shape.claims, given.owner.unwrap_or_else(alone))
+    });
+    let templates = input.workloads.iter().map(|given| (&given.workload.template.claims, given.workload.key));
+    let each = pods.chain(templates).flat_map(|(names, user)| names.iter().map(move |name| (*name, user)));
+    each.map(|(name, user)| (Key { namespace: user.namespace, name }, user)).collect()
 }
 
 /// Returns the claims that are bound to a volume which was not given.

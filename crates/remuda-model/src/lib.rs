@@ -13,6 +13,7 @@ mod instance_types;
 mod kinds;
 pub mod names;
 mod objects;
+mod profile;
 mod prose;
 pub mod read;
 mod rng;
@@ -23,6 +24,7 @@ pub use admission::admit;
 pub use cause::Cause;
 pub use cluster::apply::{MOST_NODES, MOST_PODS};
 pub use cluster::change::{Change, NodeChange, NodeEvent, PodChange, PodEvent};
+pub use cluster::unavailable::Unavailable;
 pub use cluster::{Cluster, Cohort, CohortId, Column, Member, PoolDoubt, Reach, Room, Tally};
 pub use collections::cow::{CowMap, CowVec};
 pub use collections::deadlines::Deadlines;
@@ -37,6 +39,7 @@ pub use objects::budget::{Budget, BudgetLimit, Key};
 pub use objects::demand::Demand;
 pub use objects::labels::Labels;
 pub use objects::node::{Condition, Heartbeat, Node, NodeId, Status};
+pub use objects::operator::PlayedOperator;
 pub use objects::pod::{Leaving, Phase, Pod, PodId, PodKey, Shape};
 pub use objects::pod_spec::{
     Container, HostPort, LocalVolume, Medium, PodAffinity, PodSpec, PodTerm, RestartPolicy, Role, SpreadConstraint,
@@ -58,12 +61,17 @@ pub use objects::pool::{
 };
 pub use objects::resources::{CountOrPercent, Quantity, ResourceList, Resources, exact_amount, format_amount};
 pub use objects::selector::{NodeSelector, NodeTerm, Operator, Requirement, Selector};
+pub use objects::service::Service;
 pub use objects::storage::{AccessModes, Claim, Storage, StorageClass, Volume, VolumeReach, is_share};
 pub use objects::taint::{Effect, Taint, Toleration};
+pub use objects::webhook::{Operation, Webhook};
 pub use objects::workload::{
     JobEnd, JobRules, OnDisruption, Rolling, Rules, StatefulRules, Template, Workload, WorkloadId, WorkloadKey,
 };
+pub use profile::{ClusterService, MinServing, Profile, ProfileRule, program};
 pub use prose::{count_of, joined, name_a_few};
 pub use rng::{Rng, stable_hash};
-pub use syntax::{CommandLine, LabelEdit, TaintEdit, check_label_key, check_label_value, check_name, shell_line};
+pub use syntax::{
+    CommandLine, LabelEdit, TaintEdit, WorkloadName, check_label_key, check_label_value, check_name, shell_line,
+};
 pub use time::{Span, Time};

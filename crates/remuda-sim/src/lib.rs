@@ -9,8 +9,10 @@ mod kubelet;
 pub mod limits;
 mod machines;
 mod part;
+mod profiles;
 pub mod record;
 pub mod scenario;
+mod services;
 mod view;
 mod world;
 
@@ -21,5 +23,6 @@ pub use kubelet::{KubeletEvent, KubeletReport};
 pub use part::Tick;
 pub(crate) use part::{Lull, Part};
 pub use scenario::{Scenario, Step};
+pub use services::ClusterOutage;
 pub use view::View;
 pub use world::{DrainStatus, Driver, Ending, Witness, World};

@@ -38,6 +38,7 @@ impl<'a> View<'a> {
         match self.kubelets.waits_for(self.cluster, pod)? {
             Wait::Crashing => Some(broken().map_or("CrashLoopBackOff", |reason| reason.as_str())),
             Wait::BackOff => Some("CrashLoopBackOff"),
+            Wait::WrongSystem => Some("ImagePullBackOff"),
             _ => None,
         }
     }

@@ -1,7 +1,9 @@
 //! Things to try that no run has tried.
 
+use remuda_engine::admission::Refusal;
 use remuda_engine::drain::{Blocker, Reason};
 use remuda_model::{BudgetLimit, Cause, CountOrPercent, name_a_few};
+use remuda_sim::Trouble;
 use remuda_sim::record::{Hindrance, Obstacle};
 
 fn out_of_service(node: &str) -> String {
@@ -25,6 +27,7 @@ pub fn for_blocker(blocker: &Blocker) -> String {
         Reason::Unready { pods, .. } => format!("get {} Ready first", name_a_few(pods)),
         Reason::Missing { .. } => format!("bring the workload under budget {budget} back to its full size first"),
         Reason::Spared { loss, node } => loss.advice(*node),
+        Reason::Unanswered(refusal) => for_refusal(refusal).unwrap_or_default(),
         Reason::Terminating { .. } => out_of_service("it"),
     }
 }
@@ -50,7 +53,19 @@ pub(crate) fn for_hindrance(hindrance: &Hindrance) -> Option<String> {
             "raise its backoffLimit, or give it a podFailurePolicy that ignores DisruptionTarget".into()
         }
         Obstacle::OomKilled => "raise its memory limit".into(),
-        Obstacle::VolumeHeld { .. } | Obstacle::NotCreated(_) | Obstacle::Crashing(_) | Obstacle::Unfinished(_) => {
+        Obstacle::Refused(ref refusal) | Obstacle::NotCreated(Some(Trouble::Refused { ref refusal, .. })) => {
+            return for_refusal(refusal);
+        }
+        Obstacle::DataLost(_) => "delete its claim and pod, so that it starts empty, and restore its data".into(),
+        Obstacle::NoDriverOnNode(driver) => format!("run {driver} on that node, or keep the pod off it"),
+        Obstacle::WrongSystem => "give it a nodeSelector for kubernetes.io/os, or taint the Windows nodes".into(),
+        Obstacle::Dependency(_)
+        | Obstacle::DriverDown(_)
+        | Obstacle::NoNode
+        | Obstacle::VolumeHeld { .. }
+        | Obstacle::NotCreated(_)
+        | Obstacle::Crashing(_)
+        | Obstacle::Unfinished(_) => {
             return None;
         }
     })
@@ -73,4 +88,15 @@ pub(crate) fn for_loop(cause: Option<&Cause>, node: &str) -> String {
         Some(Cause::NodeGone) => "remove nodeName from its template".into(),
         _ => "raise its memory limit above what it uses".into(),
     }
+}
+
+fn for_refusal(refusal: &Refusal) -> Option<String> {
+    Some(match refusal {
+        Refusal::Webhook { name, .. } => {
+            format!("run the webhook {name} on more than one node, and leave its own namespace out of it")
+        }
+        Refusal::Quota(_) => "raise the quota, so that it has room for a replacement beside the pod that leaves".into(),
+        Refusal::ControlPlane => "run three control-plane nodes, each in a zone of its own".into(),
+        _ => return None,
+    })
 }

@@ -61,7 +61,8 @@ impl Search<'_> {
             if let Some(BudgetLimit::MinAvailable(CountOrPercent::Count(pods))) = limit { Some(pods) } else { None };
         let quicker =
             seen.recovery.iter().any(|share| share.cause == Delay::Toleration).then_some(Fix::ShortToleration);
-        let (spares, quorum) = (spares.map(Spares::as_fix), workload.quorum.unwrap_or(1).max(1));
+        let (spares, quorum) =
+            (spares.map(Spares::as_fix), workload.profile().quorum(workload.replicas).unwrap_or(1).max(1));
         let lists: Vec<Vec<Option<Fix>>> = match seen.problem {
             Problem::Outage => vec![
                 vec![if workload.replicas > quorum { spread.clone() } else { Some(more(quorum.saturating_add(1))) }],
@@ -133,6 +134,12 @@ impl Search<'_> {
     fn can_take(&self, fix: &Fix) -> bool {
         let rolls = matches!(self.workload.rules, Rules::Deployment { .. } | Rules::StatefulSet(_));
         match fix {
+            // Their custom resources have other fields than a StatefulSet's.
+            Fix::Replicas { .. } | Fix::Spread(_) | Fix::SkipDeadDomains | Fix::ShortToleration
+                if matches!(self.workload.rules, Rules::StatefulSet(_)) && self.workload.operator().is_some() =>
+            {
+                false
+            }
             Fix::Replicas { .. } => !self.workload.implied && (rolls || self.workload.rules == Rules::ReplicaSet),
             Fix::Spread(_) | Fix::SkipDeadDomains | Fix::ShortToleration => !self.workload.implied && rolls,
             _ => true,

@@ -3,8 +3,10 @@
 mod bearing;
 mod cut_short;
 mod operators;
+mod profiles;
 mod run;
 mod timings;
+mod webhooks;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -44,6 +46,7 @@ impl Doubts {
         doubts.extend(budget::assumption(view.cluster).into_iter().chain(requestless(&view)));
         doubts.extend(unmodelled_since_loading(&view, world.doubts()));
 
+        doubts.extend(webhooks::doubts(&view).into_iter().chain(profiles::doubts(&view, chosen)));
         doubts.retain(|doubt| match &doubt.scope {
             Scope::Workloads(keys) => keys.is_empty() || keys.iter().any(|key| chosen.includes(*key)),
             Scope::Unseen(keys) => keys.iter().any(|key| chosen.may_hold(key.namespace)),

@@ -85,7 +85,9 @@ impl Premises {
 
 fn has_recorded_startup(cluster: &Cluster, workload: Option<WorkloadKey>) -> bool {
     let family = workload.and_then(|key| cluster.workload_id(&key)).map(|id| cluster.family(id)).unwrap_or_default();
-    family.into_iter().any(|id| cluster.workload(id).is_some_and(|found| found.recorded_startup.is_some()))
+    family.into_iter().any(|id| {
+        cluster.workload(id).is_some_and(|found| found.recorded_startup.or(found.profile().startup).is_some())
+    })
 }
 
 impl Timing {

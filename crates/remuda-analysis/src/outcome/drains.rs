@@ -1,9 +1,11 @@
 //! How each drain ended.
 
+use super::{Obstacle, Stuck};
+use remuda_engine::admission::Refusal;
 use remuda_engine::drain::Reason::*;
 use remuda_engine::drain::{Blocker, DrainState};
 use remuda_model::{Key, PodKey, Span, Sym, WorkloadKey};
-use remuda_sim::{DrainStatus, View, World};
+use remuda_sim::{DrainStatus, World};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -61,17 +63,47 @@ pub enum BlockerKind {
     Loss,
     /// Its kubelet has not said that it stopped.
     Terminating,
+    /// A fail-closed webhook is down, and refuses its eviction or the pod that its budget waits for.
+    Webhook,
+    /// The pod that its budget waits for would pass a ResourceQuota.
+    Quota,
+    ControlPlane,
+    /// The pod that its budget waits for had its volume on a node that is gone.
+    DataLost,
+}
+
+impl BlockerKind {
+    fn behind(obstacle: Obstacle) -> Option<BlockerKind> {
+        match obstacle {
+            Obstacle::Webhook => Some(BlockerKind::Webhook),
+            Obstacle::Quota => Some(BlockerKind::Quota),
+            Obstacle::ControlPlane => Some(BlockerKind::ControlPlane),
+            Obstacle::DataLost => Some(BlockerKind::DataLost),
+            _ => None,
+        }
+    }
 }
 
 impl DrainBlocker {
-    fn of(view: &View, blocker: Blocker) -> DrainBlocker {
+    fn of(world: &World, blocker: Blocker) -> DrainBlocker {
+        let view = world.view();
+        // A budget may only be waiting for a pod that cannot come.
+        let top = view.cluster.top_owner(blocker.owner);
+        let track =
+            world.record().health.track(top).filter(|_| matches!(blocker.reason, Unplaced { .. } | Missing { .. }));
+        let behind = track.map(|track| Stuck::of(track.hindrance(&view, top)));
+        let behind = behind.and_then(|stuck| Some((BlockerKind::behind(stuck.reason)?, stuck)));
         let kind = match blocker.reason {
             ManyBudgets(_) | NoLimit | NoScale { .. } | NoSlack { .. } => BlockerKind::Budget,
-            Unplaced { .. } | Unready { .. } | Missing { .. } => BlockerKind::Budget,
+            Unplaced { .. } | Unready { .. } | Missing { .. } => {
+                behind.as_ref().map_or(BlockerKind::Budget, |(kind, _)| *kind)
+            }
+            Unanswered(Refusal::ControlPlane) => BlockerKind::ControlPlane,
+            Unanswered(_) => BlockerKind::Webhook,
             Spared { .. } => BlockerKind::Loss,
             Terminating { .. } => BlockerKind::Terminating,
         };
-        let message = blocker.to_string();
+        let message = behind.as_ref().map_or(blocker.to_string(), |(_, stuck)| format!("{blocker}: {}", stuck.message));
         let is_sentence = matches!(kind, BlockerKind::Budget | BlockerKind::Loss | BlockerKind::Terminating);
         DrainBlocker {
             workload: view.top_key(blocker.owner),
@@ -79,7 +111,7 @@ impl DrainBlocker {
             kind,
             reason: if is_sentence { message.clone() } else { kind.to_string() },
             message,
-            hint: hint::for_blocker(&blocker),
+            hint: behind.and_then(|(_, stuck)| stuck.hint).unwrap_or_else(|| hint::for_blocker(&blocker)),
             pod: blocker.pod,
         }
     }
@@ -103,7 +135,7 @@ impl DrainOutcome {
         };
         blockers.sort_by(|one, other| one.pod.cmp(&other.pod));
         let view = world.view();
-        let blockers = blockers.into_iter().map(|blocker| DrainBlocker::of(&view, blocker));
+        let blockers = blockers.into_iter().map(|blocker| DrainBlocker::of(world, blocker));
         let (started_at, ended_at) = (Seconds::at(&view, started), ended.map(|at| Seconds::at(&view, at)));
         DrainOutcome { node, state, started_at, ended_at, blockers: blockers.collect() }
     }

@@ -160,7 +160,7 @@ fn of_workload(workload: &WorkloadOutcome, promise: Promise, never_starts: bool)
 }
 
 fn of_pending(outcome: &Outcome, wanted: bool) -> Check {
-    let pending = outcome.pods.iter().filter(|pod| pod.is_pending());
+    let pending = outcome.pods.iter().filter(|pod| pod.is_pending() && !pod.is_ignored);
     let pending: Vec<_> = pending.map(|pod| &pod.pod).collect();
     let found = match pending.len() {
         0 => "none is".to_owned(),

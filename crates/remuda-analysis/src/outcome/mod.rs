@@ -1,5 +1,6 @@
 //! What a rehearsal found. It serialises as `simulate -o json`.
 
+mod cluster_outages;
 mod consequences;
 mod drains;
 mod expectations;
@@ -19,6 +20,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
 
+pub use self::cluster_outages::ClusterOutage;
 pub use self::consequences::{BrokenBudget, Loop};
 pub use self::drains::{BlockerKind, DrainBlocker, DrainEnd, DrainOutcome};
 pub use self::expectations::{ExpectationOutcome, Verdict};
@@ -47,6 +49,8 @@ pub struct Outcome {
     pub workloads: Vec<WorkloadOutcome>,
     /// The bare and static pods that were harmed, each as `namespace/Pod/name`.
     pub lone_pods: Vec<WorkloadOutcome>,
+    /// The cluster's own services that were down, the most vital first.
+    pub cluster_outages: Vec<ClusterOutage>,
     pub pools: Vec<PoolOutcome>,
     /// What was short of pods already, and is not the doing of any fault.
     pub trouble_before: Vec<TroubleBefore>,
@@ -135,9 +139,10 @@ impl Outcome {
             lone_pods: WorkloadOutcome::among(world, record.health.harmed(), |key| {
                 key.is_lone_pod() && chosen.includes(key)
             }),
+            cluster_outages: ClusterOutage::all(world).collect(),
             pools: world.costs().map(|(pool, account)| PoolOutcome::of(&view, pool, &account)).collect(),
             trouble_before: by_name(
-                TroubleBefore::all(world).filter(|trouble| chosen.includes(trouble.workload)),
+                TroubleBefore::all(world).filter(|trouble| chosen.judges(trouble.workload)),
                 |trouble| trouble.workload,
             ),
             never_starts: by_name(never_started(world).map(|it| it.workload).filter(was_short), |key| *key),
@@ -166,12 +171,12 @@ impl Outcome {
         Ok(outcome)
     }
 
-    /// The workloads and lone pods that lost a pod, but for those that only go with their node.
+    /// The workloads and lone pods that lost a pod, but for those that are ignored or only go with their node.
     pub fn harmed(&self) -> impl Iterator<Item = &WorkloadOutcome> {
         self.workloads
             .iter()
             .chain(&self.lone_pods)
-            .filter(|workload| workload.harm.is_some() && !workload.is_tied_to_node())
+            .filter(|workload| workload.harm.is_some() && !workload.is_tied_to_node() && !workload.ignored)
     }
 
     /// As JSON Schema.

@@ -22,6 +22,8 @@ pub struct PodOutcome {
     /// Why it is unbound, in kube-scheduler's words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+    #[serde(skip)]
+    pub is_ignored: bool,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -39,6 +41,7 @@ impl PodOutcome {
         for cohort in view.cluster.cohorts() {
             let workload = view.top_key(cohort.owner);
             if workload.map_or(chosen.is_all(), |key| chosen.includes(key)) {
+                let is_ignored = view.cluster.profile_of(cohort.owner).is_ignored();
                 let members =
                     cohort.members.iter().filter_map(|member| Some((member.pod, view.cluster.pod(member.pod)?)));
                 pods.extend(members.map(|(id, pod)| PodOutcome {
@@ -48,6 +51,7 @@ impl PodOutcome {
                     phase: pod.phase.name(),
                     ready: pod.ready,
                     terminating: pod.is_terminating(),
+                    is_ignored,
                     message: view.verdict(id).filter(|_| pod.is_unbound()).map(ToString::to_string),
                 }));
             }

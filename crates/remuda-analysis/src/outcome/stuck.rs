@@ -1,6 +1,8 @@
 //! Why a workload is short of a pod, in words.
 
+use remuda_engine::admission::Refusal;
 use remuda_model::{PodKey, Sym};
+use remuda_sim::Trouble;
 use remuda_sim::record::{self, Delay, Hindrance};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -44,8 +46,33 @@ pub enum Obstacle {
     NotCreated,
     /// The pod crashes, cannot pull its image, or never turns Ready.
     Crashing,
+    /// A fail-closed admission webhook that matches the pod has no serving pod.
+    Webhook,
+    /// A ResourceQuota is full.
+    Quota,
+    /// The control plane is itself on the lost nodes, or has lost etcd's majority.
+    ControlPlane,
+    /// Something that its workload needs is down.
+    Dependency,
+    /// Its volume was on a node that is gone.
+    DataLost,
+    /// Its volume's CSI driver is not on its node, or that driver's controller is down.
+    CsiDriver,
+    /// Its node has another operating system than its image is for.
+    OperatingSystem,
     /// The run ended while it was still on its way.
     Unfinished,
+}
+
+impl Obstacle {
+    fn of(refusal: &Refusal) -> Obstacle {
+        match refusal {
+            Refusal::Webhook { .. } => Obstacle::Webhook,
+            Refusal::Quota(_) => Obstacle::Quota,
+            Refusal::ControlPlane => Obstacle::ControlPlane,
+            _ => Obstacle::NotCreated,
+        }
+    }
 }
 
 impl Stuck {
@@ -69,7 +96,29 @@ impl Stuck {
             TiedToNode => (Obstacle::TiedToNode, format!("{name} can run only on {place}, which is down")),
             BarePod => (Obstacle::BarePod, format!("{name} is a bare pod, which nothing replaces")),
             JobFailed(failure) => (Obstacle::JobFailed, failure.to_string()),
+            NotCreated(Some(Trouble::Refused { refusal: Refusal::ControlPlane, .. })) => {
+                (Obstacle::ControlPlane, "no pod is made, since the control plane is down".into())
+            }
+            NotCreated(Some(ref trouble @ Trouble::Refused { ref refusal, .. })) => {
+                (Obstacle::of(refusal), trouble.to_string())
+            }
             NotCreated(Some(refusal)) => (Obstacle::NotCreated, refusal.to_string()),
+            Refused(refusal) => {
+                let fate = node.map_or("is not scheduled".into(), |node| format!("stays on {node}"));
+                (Obstacle::of(&refusal), format!("{name} {fate}: {refusal}"))
+            }
+            Dependency(need) => (Obstacle::Dependency, format!("it needs {need}, which is down")),
+            DataLost(volume) => (Obstacle::DataLost, format!("{name} had its volume {volume} on a node that is gone")),
+            NoDriverOnNode(driver) => {
+                (Obstacle::CsiDriver, format!("{name} is on {place}, which lacks the CSI driver {driver}"))
+            }
+            DriverDown(driver) => {
+                (Obstacle::CsiDriver, format!("{name} waits for the controller of {driver}, which is down"))
+            }
+            WrongSystem => {
+                (Obstacle::OperatingSystem, format!("{name} is on {place}, which has another operating system"))
+            }
+            NoNode => (Obstacle::TiedToNode, "no node is left that it may run on".into()),
             NotCreated(None) => (Obstacle::NotCreated, "its controller has not made another pod".into()),
             OomKilled => (Obstacle::Crashing, format!("{name} was killed for passing its memory limit")),
             Crashing(Some(why)) => (Obstacle::Crashing, format!("{name} is not Ready: {why}")),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use remuda_model::{Span, WorkloadId, WorkloadKey};
+use remuda_model::{Span, Sym, WorkloadId, WorkloadKey};
 use remuda_sim::World;
 use remuda_sim::record::{self, Delay};
 use schemars::JsonSchema;
@@ -19,16 +19,27 @@ pub struct WorkloadOutcome {
     /// Pods that are Ready and not terminating, as Kubernetes believes.
     pub ready: u32,
     pub min_ready: u32,
-    /// Ready pods that really run.
+    /// Ready pods that really run, and have what they need.
     pub serving: u32,
     pub min_serving: u32,
     /// Time for which harm left it with no pod serving, or fewer than its quorum.
     pub down_seconds: Seconds,
     /// From the first fault until it has its pods back: 0 if unharmed, null if never.
     pub recovered_after: Option<Seconds>,
-    /// The annotation `remuda.dev/min-serving`.
+    /// With fewer pods serving it is down, as its profile says.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quorum: Option<u32>,
+    /// The built-in profile that was used for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Sym>,
+    /// Its profile says that it is not to be judged.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ignored: bool,
+    #[serde(skip)]
+    is_front_door: bool,
+    /// To be down for less than this is no outage.
+    #[serde(skip)]
+    pub(crate) max_down: Option<Span>,
     /// Present if it lost a serving pod that was still wanted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub harm: Option<Harm>,
@@ -82,6 +93,11 @@ pub struct Share {
 #[schemars(rename = "Delay")]
 enum DelayJson {
     NeverReplaced,
+    DataLost,
+    ControlPlane,
+    Webhook,
+    Quota,
+    Dependency,
     Noticing,
     WaitingForTaint,
     Toleration,
@@ -131,6 +147,10 @@ impl WorkloadOutcome {
             down_seconds: total(harm.as_ref().map_or(&[], |harm| &harm.down)),
             recovered_after: is_recovered.then(|| total(harm.as_ref().map_or(&[], |harm| &harm.recovery))),
             quorum: track.quorum,
+            profile: track.profile.as_ref().and_then(|profile| profile.built_in),
+            ignored: track.is_ignored(),
+            is_front_door: track.is_front_door,
+            max_down: track.profile.as_ref().and_then(|profile| profile.max_down),
             harm,
             shortfall: (is_recovered && track.serving < track.wanted).then(why_short),
             serving_over_time: track.series.iter().map(|(at, serving)| (Seconds::at(&view, *at), *serving)).collect(),
@@ -142,10 +162,12 @@ impl WorkloadOutcome {
         !matches!(&*self.workload.kind, "Pod" | "Job" | "CronJob")
     }
 
-    /// A DaemonSet's or static pod goes with its node, which is no news.
+    /// A DaemonSet's or static pod goes with its node, which is no news, unless that leaves no way into the cluster.
     pub fn is_tied_to_node(&self) -> bool {
         let stuck = self.harm.as_ref().and_then(|harm| harm.stuck.as_ref());
-        self.workload.kind == "DaemonSet" || stuck.is_some_and(|stuck| stuck.reason == Obstacle::TiedToNode)
+        let is_shut = self.is_front_door && self.harm.as_ref().is_some_and(|harm| harm.outage);
+        !is_shut
+            && (self.workload.kind == "DaemonSet" || stuck.is_some_and(|stuck| stuck.reason == Obstacle::TiedToNode))
     }
 
     /// Its desired pods or, for one that has given up as a failed Job does, the most that it had.
@@ -187,6 +209,11 @@ impl fmt::Display for Share {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let phrase = match self.cause {
             Delay::NeverReplaced => "with no replacement",
+            Delay::DataLost => "with its data lost",
+            Delay::ControlPlane => "for the control plane",
+            Delay::Webhook => "for a webhook",
+            Delay::Quota => "for room in a quota",
+            Delay::Dependency => "for what it needs",
             Delay::Noticing => "to notice",
             Delay::WaitingForTaint => "waiting for the taint",
             Delay::Toleration => "toleration",

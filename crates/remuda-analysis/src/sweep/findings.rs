@@ -1,5 +1,6 @@
 //! Gathers the trials of all targets and seeds into cases and findings.
 
+use remuda_model::ClusterService;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -129,15 +130,17 @@ impl Findings {
     /// Puts the worst findings first. No more trials can be taken.
     pub(super) fn sort(&mut self) {
         self.places.clear();
-        self.findings.sort_by_cached_key(|Tracked { seen, seeds, is_crowded, .. }| {
-            (seen.problem, *is_crowded, Reverse((*seeds, seen.figures.badness())), seen.order())
+self.findings.sort_by_cached_key(|Tracked { seen, seeds, is_crowded, .. }| {
+let vitality = (seen.service.is_none(), seen.service);
+(seen.problem, *is_crowded, vitality, Reverse((*seeds, seen.figures.badness())), seen.order())
         });
     }
 
     /// Chooses what gets a remedy: `most` findings and as many cases. Gives the number of lasting findings left out.
     pub(super) fn limit_remedies(&mut self, most: usize, most_if_degraded: usize) -> usize {
-        for (at, tracked) in self.findings.iter_mut().filter(|tracked| !tracked.is_crowded).enumerate().take(most) {
-            tracked.wants_remedy = tracked.seen.problem != Problem::Degraded || at < most_if_degraded;
+for (at, tracked) in self.findings.iter_mut().filter(|tracked| !tracked.is_crowded).enumerate().take(most) {
+            let is_workload = tracked.seen.service != Some(ClusterService::ControlPlane);
+            tracked.wants_remedy = is_workload && (tracked.seen.problem != Problem::Degraded || at < most_if_degraded);
         }
         let mut homeless: Vec<_> =
             self.cases.iter_mut().filter(|case| case.trial.homeless_pods > 0 && !case.is_crowded).collect();
@@ -188,7 +191,13 @@ impl Worst {
     fn badness(&self) -> impl Ord + use<> {
         let verdict = self.trial.verdict();
         let worst = self.trial.observations.iter().filter(|seen| seen.problem.severity() == verdict);
-        (verdict, worst.clone().count(), worst.map(|seen| seen.figures.badness()).max(), self.trial.unsure.len())
+        (
+            verdict,
+            !self.trial.cluster_outages.is_empty(),
+            worst.clone().count(),
+            worst.map(|seen| seen.figures.badness()).max(),
+            self.trial.unsure.len(),
+        )
     }
 
     fn report(self, target: &Target, remedy_of: &dyn Fn(&Observation) -> Option<Arc<str>>) -> Case {
@@ -216,6 +225,7 @@ impl Worst {
             at_worst_placement: self.is_crowded,
             workloads: worst.into_iter().map(casualty).collect(),
             broken_budgets: broken.filter_map(|seen| seen.budget).collect(),
+            cluster_outages: self.trial.cluster_outages.clone(),
             drained_after: self.trial.drained_after,
             homeless_pods: self.trial.homeless_pods,
             spare_nodes: self.spares.map(|spares| spares.report),
@@ -227,7 +237,7 @@ impl Worst {
 
 impl Tracked {
     fn report(self, targets: &[Target]) -> Finding {
-        let Observation { problem, workload, budget, figures, cause, recovery } = self.seen;
+        let Observation { problem, workload, budget, service, figures, cause, recovery } = self.seen;
         let others = self.targets.into_iter().filter(|target| *target != self.target);
         Finding {
             id: format!("{problem}:{workload}{}", budget.map(|budget| format!(":{budget}")).unwrap_or_default()),
@@ -235,6 +245,7 @@ impl Tracked {
             verdict: problem.severity(),
             workload,
             budget,
+            service,
             targets: [self.target].into_iter().chain(others).map(|target| targets[target].name).collect(),
             seeds: self.seeds,
             at_worst_placement: self.is_crowded,
@@ -259,6 +270,7 @@ impl Finding {
             verdict: if trouble.serving == 0 { Severity::Outage } else { problem.severity() },
             workload,
             budget: None,
+            service: None,
             targets: Vec::new(),
             at_worst_placement: false,
             seeds,

@@ -1,5 +1,6 @@
 //! One placement of the pods, with what would befall it even if nothing failed.
 
+use remuda_model::ClusterService;
 use remuda_model::{Severity, When};
 use std::collections::{BTreeMap, HashSet};
 
@@ -29,6 +30,7 @@ pub(crate) struct Placement<'a> {
     /// The harm that comes with no failure, as from a countdown that was running when the cluster was exported.
     doomed: BTreeMap<WorkloadKey, WorkloadOutcome>,
     pub(super) broken_anyway: HashSet<Key>,
+    pub(super) down_anyway: Vec<(ClusterService, WorkloadKey)>,
     holds_scale_down: bool,
     /// The manifests whose pods cannot all start, and what was taken for granted in finding that.
     pub(super) never_started: (Vec<TroubleBefore>, Guesses),
@@ -48,8 +50,20 @@ impl<'a> Placement<'a> {
         options.run_out(&mut untouched, &world);
         let doomed = harmed(&untouched).map(|harmed| (harmed.workload, harmed)).collect();
         let broken_anyway = untouched.record().budgets.iter().map(|broken| broken.budget).collect();
+        let down_anyway = untouched.cluster_outages().map(|outage| (outage.service, outage.workload)).collect();
         let never_started = unstarted(&untouched, &chosen);
-        Ok(Placement { options, seed, world, chosen, grounds, doomed, broken_anyway, holds_scale_down, never_started })
+        Ok(Placement {
+            options,
+            seed,
+            world,
+            chosen,
+            grounds,
+            doomed,
+            broken_anyway,
+            down_anyway,
+            holds_scale_down,
+            never_started,
+        })
     }
 
     /// Whether a workload would have fared no better with no failure.
@@ -66,7 +80,7 @@ impl<'a> Placement<'a> {
         let all: BTreeMap<_, _> =
             coming.chain(TroubleBefore::all(&self.world)).map(|trouble| (trouble.workload, trouble)).collect();
         let is_finding = |key| self.never_started.0.iter().any(|it| it.workload == key);
-        let is_listed = |it: &TroubleBefore| self.chosen.includes(it.workload) && !is_finding(it.workload);
+        let is_listed = |it: &TroubleBefore| self.chosen.judges(it.workload) && !is_finding(it.workload);
         by_name(all.into_values().filter(is_listed), |trouble| trouble.workload)
     }
 

@@ -1,6 +1,8 @@
 //! What a sweep found. It serialises as `sweep -o json`.
 
 use crate::doubt::as_sentences;
+use crate::outcome::ClusterOutage;
+use remuda_model::ClusterService;
 use std::sync::Arc;
 
 use remuda_model::{Doubt, Key, Patch, Severity, Sym, WorkloadKey, count_of, name_a_few};
@@ -92,6 +94,8 @@ pub struct Case {
     pub at_worst_placement: bool,
     /// Those that were harmed or held up a drain, the worst first. DaemonSets go with their nodes, and are left out.
     pub workloads: Vec<Casualty>,
+    /// The cluster's own services that it takes down, the most vital first.
+    pub cluster_outages: Vec<ClusterOutage>,
     /// The budgets that the failure broke.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub broken_budgets: Vec<Key>,
@@ -172,6 +176,9 @@ pub struct Finding {
     pub verdict: Severity,
     pub workload: WorkloadKey,
     pub budget: Option<Key>,
+    /// The cluster's own service that is down with it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub service: Option<ClusterService>,
     /// Every target whose loss shows it, the worst of them first.
     pub targets: Vec<Sym>,
     /// In how many of the seeds it appears.

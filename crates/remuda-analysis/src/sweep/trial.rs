@@ -1,5 +1,7 @@
 //! One case: a fault, played on a clone, and what came of it.
 
+use crate::outcome::ClusterOutage;
+use remuda_model::ClusterService;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -74,6 +76,7 @@ pub(crate) struct Trial {
     pub observations: Vec<Observation>,
     pub drained_after: Option<Seconds>,
     pub homeless_pods: usize,
+    pub cluster_outages: Vec<ClusterOutage>,
     pub used: Used,
     pub unsure: Vec<Doubt>,
     pub is_cut_short: bool,
@@ -85,6 +88,8 @@ pub(crate) struct Observation {
     pub problem: Problem,
     pub workload: WorkloadKey,
     pub budget: Option<Key>,
+    /// The cluster's own service that is down with it.
+    pub service: Option<ClusterService>,
     pub figures: Figures,
     pub cause: Arc<str>,
     pub recovery: Vec<Share>,
@@ -165,6 +170,7 @@ impl Placement<'_> {
             let figures =
                 harmed.get(&workload).map(|it| figures(it, start)).or_else(unharmed).unwrap_or(Figures::unharmed(0));
             observations.push(Observation {
+                service: None,
                 problem,
                 workload,
                 budget,
@@ -185,6 +191,9 @@ impl Placement<'_> {
             observe(Problem::DrainHangs, blocker.workload.unwrap_or_else(alone), blocker.budget, &blocker.message);
         }
         observations.retain(|seen| self.chosen.judges(seen.workload));
+        let is_new = |outage: &ClusterOutage| !self.down_anyway.contains(&(outage.service, outage.workload));
+        let cluster_outages: Vec<_> = ClusterOutage::all(world).filter(is_new).collect();
+        cluster_outages.iter().for_each(|outage| note_outage(&mut observations, outage, (start, world), is_cut_short));
         observations.sort_by_cached_key(Observation::order);
         observations.dedup_by_key(|seen| (seen.workload, seen.problem, seen.budget));
         let took = drains.iter().map(|drain| drain.took().filter(|_| drain.state == DrainEnd::Completed));
@@ -196,6 +205,7 @@ impl Placement<'_> {
             observations,
             drained_after: took.collect::<Option<Vec<_>>>().and_then(|spans| spans.into_iter().max()).map(Seconds),
             homeless_pods: homeless(start.cluster(), world.cluster()).count(),
+            cluster_outages,
             used,
             unsure,
             is_cut_short,
@@ -211,18 +221,58 @@ fn observations_of(workload: &WorkloadOutcome, start: &World, is_cut_short: bool
         _ => Some(Problem::NeverRecovers),
     });
 
-    let outage = (harm.outage && workload.is_service()).then_some(Problem::Outage);
+    let is_tolerated = workload.max_down.is_some_and(|most| !harm.down_at_end && workload.down_seconds.0 < most);
+    let outage = (harm.outage && workload.is_service() && !is_tolerated).then_some(Problem::Outage);
     let passing = (outage.is_none() && lasting.is_none()).then_some(Problem::Degraded);
     let (figures, cause): (_, Arc<str>) = (Figures { is_cut_short, ..figures(workload, start) }, harm.cause().into());
     let seen = |problem| Observation {
         problem,
         workload: workload.workload,
+        service: None,
         budget: None,
         figures,
         cause: cause.clone(),
         recovery: harm.recovery.clone(),
     };
     [outage, lasting, passing].into_iter().flatten().map(seen).collect()
+}
+
+/// It hurts every workload, so it is a finding whatever the sweep was narrowed to.
+fn note_outage(
+    observations: &mut Vec<Observation>,
+    outage: &ClusterOutage,
+    (start, end): (&World, &World),
+    is_cut_short: bool,
+) {
+    let ClusterOutage { service, workload, down_seconds, .. } = *outage;
+    if let Some(seen) =
+        observations.iter_mut().find(|seen| (seen.problem, seen.workload) == (Problem::Outage, workload))
+    {
+        seen.service.get_or_insert(service);
+        return;
+    }
+    let outcome = end.cluster().workload_id(&workload).and_then(|id| WorkloadOutcome::of(end, id));
+    let harm = outcome.as_ref().and_then(|outcome| outcome.harm.as_ref());
+    let cause = match harm {
+        Some(harm) => harm.cause(),
+        None if service == ClusterService::ControlPlane => format!("too few nodes are left that run {}", workload.name),
+        None => "none of its pods serves".into(),
+    };
+    observations.push(Observation {
+        problem: Problem::Outage,
+        workload,
+        budget: None,
+        service: Some(service),
+        figures: Figures {
+            min_serving: 0,
+            down_seconds: down_seconds.unwrap_or(Seconds(end.now() - start.now())),
+            recovered_after: down_seconds,
+            is_cut_short,
+            ..Figures::unharmed(outcome.as_ref().map_or(0, WorkloadOutcome::wanted))
+        },
+        cause: cause.into(),
+        recovery: harm.map(|harm| harm.recovery.clone()).unwrap_or_default(),
+    });
 }
 
 /// Of the time since `start`, which a remedy's own rollout came before.
@@ -240,5 +290,10 @@ fn figures(workload: &WorkloadOutcome, start: &World) -> Figures {
 
 /// The pods that fit nowhere at the end, and did not exist at the start.
 pub(crate) fn homeless<'a>(start: &'a Cluster, end: &'a Cluster) -> impl Iterator<Item = (PodId, &'a Pod)> {
-    end.unbound_pods().filter(|(id, pod)| pod.unschedulable && pod.pinned_to.is_none() && start.pod(*id).is_none())
+    end.unbound_pods().filter(|(id, pod)| {
+        pod.unschedulable
+            && pod.pinned_to.is_none()
+            && start.pod(*id).is_none()
+            && !end.profile_of(pod.owner).is_ignored()
+    })
 }

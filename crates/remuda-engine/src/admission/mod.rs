@@ -1,7 +1,9 @@
 //! What the API server says to a request. Each rule is a file, and [`judge`] asks them all.
 
 pub mod budget;
+mod control_plane;
 pub mod quota;
+pub mod webhook;
 
 use std::sync::Arc;
 
@@ -13,7 +15,7 @@ use self::budget::BudgetStatus;
 type Rule = fn(&Cluster, Request) -> Result<(), Refusal>;
 
 /// In the API server's order.
-const RULES: &[Rule] = &[quota::judge, budget::judge];
+const RULES: &[Rule] = &[control_plane::judge, webhook::judge, quota::judge, budget::judge];
 
 #[derive(Clone, Copy, Debug)]
 pub enum Request<'a> {
@@ -28,6 +30,8 @@ pub enum Request<'a> {
     Bind(PodId),
     Evict(PodId),
     Delete(PodId),
+    /// The node controller marks a node Unknown, or taints it.
+    UpdateNode,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Display)]
@@ -42,6 +46,11 @@ pub enum Refusal {
     /// Status 500, which they do not.
     #[display("it is under budgets {}, and the Eviction API accepts only one", name_a_few(_0))]
     ManyBudgets(Vec<Key>),
+    /// Status 500.
+    #[display("failed calling webhook {:?}: no endpoints available for service {:?}", name.as_str(), service.name.as_str())]
+    Webhook { name: Sym, service: Key },
+    #[display("the control plane is down")]
+    ControlPlane,
 }
 
 /// A request about a pod that is gone needs no permission.

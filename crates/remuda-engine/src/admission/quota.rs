@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Add;
 
 use remuda_model::{
-    Cluster, Container, Key, PodSpec, Quantity, Quota, Requirement, ResourceList, Selector, Sym, names,
+    Cluster, Container, Key, PodSpec, Quantity, Quota, Requirement, ResourceList, Selector, Shape, Sym, names,
 };
 
 use super::{Refusal, Request};
@@ -32,7 +32,7 @@ pub(super) fn judge(cluster: &Cluster, request: Request) -> Result<(), Refusal> 
         Request::Create(pod) => {
             quotas(pod.namespace).filter(|(_, quota)| covers(quota, &pod.spec)).try_for_each(|(key, quota)| {
                 is_stated(key.name, quota, &pod.spec)?;
-                fits(key.name, quota, &charge(&pod.spec, 1, 1), &used_by_pods(cluster, key.namespace, quota))
+                fits(key.name, quota, &charge(quota, pod, 1, 1), &used_by_pods(cluster, key.namespace, quota))
             })
         }
         Request::CreateOther { namespace, charge, used } => quotas(namespace)
@@ -43,32 +43,33 @@ pub(super) fn judge(cluster: &Cluster, request: Request) -> Result<(), Refusal> 
     verdict.map_err(Refusal::Quota)
 }
 
-/// Counts from tallies, and visits no pod.
+/// Counts from tallies, and visits no pod but those that are no longer charged.
 pub fn used_by_pods(cluster: &Cluster, namespace: Sym, quota: &Quota) -> ResourceList {
+    let cohorts = cluster.cohorts_matching(Some(namespace), &Selector::default()).into_iter();
+    let counted = cohorts.map(|it| (&*it.shape, it.tally.pods.into(), (it.tally.active + it.tally.terminating).into()));
+    let uncharged = cluster.uncharged_pods().filter(|pod| pod.shape.namespace == namespace);
+    let all = counted.chain(uncharged.map(|pod| (&*pod.shape, 0, -1)));
     let mut used = ResourceList::default();
-    for cohort in cluster.cohorts_matching(Some(namespace), &Selector::default()) {
-        let (spec, tally) = (&cohort.shape.spec, cohort.tally);
-        if covers(quota, spec) {
-            used.merge(&charge(spec, tally.pods, tally.active + tally.terminating), Add::add);
-        }
+    for (shape, pods, unfinished) in all.filter(|(shape, ..)| covers(quota, &shape.spec)) {
+        used.merge(&charge(quota, shape, pods, unfinished), Add::add);
     }
     used
 }
 
-/// What so many like pods count for. One that has finished counts only as an object.
-fn charge(spec: &PodSpec, pods: u32, unfinished: u32) -> ResourceList {
-    let times = |amount: Quantity| Quantity(amount.0.saturating_mul(unfinished.into()));
-    let mut charge = ResourceList::default();
-    charge.set("count/pods".into(), Quantity::of_units(pods.into()));
-    charge.set(names::PODS.into(), Quantity::of_units(unfinished.into()));
-    for (name, amount) in spec.total(&spec.requests, |container| container.requests.clone()).iter() {
-        charge.set(name, times(amount));
-        charge.set(format!("requests.{name}").into(), times(amount));
-    }
-    for (name, amount) in spec.total(&spec.limits, |container| container.limits.clone()).iter() {
-        charge.set(format!("limits.{name}").into(), times(amount));
-    }
-    charge
+/// What so many like pods count for, of what a quota rations. One that has finished counts only as an object.
+fn charge(quota: &Quota, Shape { spec, demand, .. }: &Shape, pods: i64, unfinished: i64) -> ResourceList {
+    let of_one = |rationed: &str| match rationed.strip_prefix("limits.") {
+        Some(resource) => spec.total(&spec.limits, |container| container.limits.clone()).get(resource),
+        None => match rationed.strip_prefix("requests.").unwrap_or(rationed) {
+            names::CPU => Some(Quantity(demand.requests.cpu.into())),
+            resource => Some(Quantity::of_units(demand.requests.get(resource))).filter(|amount| amount.0 > 0),
+        },
+    };
+    let amount = |(rationed, _): (Sym, Quantity)| match rationed.as_str() {
+        "count/pods" => Some((rationed, Quantity::of_units(pods))),
+        name => Some((rationed, Quantity(of_one(name)?.0.saturating_mul(unfinished.into())))),
+    };
+    quota.hard.iter().filter_map(amount).collect()
 }
 
 fn covers(quota: &Quota, spec: &PodSpec) -> bool {
@@ -78,6 +79,9 @@ fn covers(quota: &Quota, spec: &PodSpec) -> bool {
         "NotBestEffort" => !spec.is_best_effort(),
         "Terminating" => has_deadline,
         "NotTerminating" => !has_deadline,
+        "CrossNamespacePodAffinity" => {
+            spec.pod_terms().any(|term| !term.namespaces.is_empty() || term.namespace_selector.is_some())
+        }
         "PriorityClass" => scope.accepts(spec.priority_class),
         _ => false,
     };

@@ -51,6 +51,9 @@ pub enum Reason {
     /// It was evicted, and its kubelet has not said that it stopped.
     #[display("{}", terminating(*node_is_silent))]
     Terminating { node_is_silent: bool },
+    /// The Eviction API gave an error, and kubectl does not ask again.
+    #[display("cannot be evicted: {_0}")]
+    Unanswered(Refusal),
 }
 
 impl Blocker {
@@ -82,6 +85,7 @@ impl Blocker {
     pub fn lasting(cluster: &Cluster, pod: &Pod, refusal: &Refusal) -> Option<Blocker> {
         let reason = match refusal {
             Refusal::ManyBudgets(budgets) => Reason::ManyBudgets(budgets.clone()),
+            Refusal::Webhook { .. } | Refusal::ControlPlane => Reason::Unanswered(refusal.clone()),
             Refusal::Budget { budget, status } => lasting_reason(cluster, cluster.budget(*budget)?, *status)?,
             _ => return None,
         };

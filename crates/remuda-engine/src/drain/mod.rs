@@ -6,7 +6,9 @@ pub(crate) mod loss;
 mod report;
 mod target;
 
-use remuda_model::{Cause, Change, Cluster, Key, NodeEvent, NodeId, Pod, PodId, PodKey, Rules, Span, Sym, Time};
+use remuda_model::{
+    Cause, Change, Cluster, Key, NodeEvent, NodeId, PlayedOperator, Pod, PodId, PodKey, Rules, Span, Sym, Time,
+};
 
 pub use self::blocker::{Blocker, Reason};
 pub use self::drains::Drains;
@@ -43,7 +45,7 @@ pub enum DrainState {
     TimedOut,
     /// It evicted nothing, for want of `force` or `delete_empty_dir_data`.
     Refused,
-    /// A pod is under more than one budget.
+    /// A pod is under more than one budget, or its eviction met an error.
     Failed,
 }
 
@@ -147,7 +149,7 @@ impl Drain {
     /// What keeps each remaining pod on the node; for a drain that timed out or failed, what did so then.
     pub fn diagnose(&self, cluster: &Cluster) -> Vec<Blocker> {
         match self.state {
-            DrainState::Running => self.targets.iter().filter_map(|target| Blocker::of(cluster, target.pod)).collect(),
+            DrainState::Running => self.targets.iter().filter_map(|target| target.blocker(cluster)).collect(),
             _ => self.last_blockers.clone(),
         }
     }
@@ -273,5 +275,14 @@ impl Drain {
 fn leaves_anyway(turn: &Turn, pod: PodId) -> bool {
     let (cluster, jobs_end) = (turn.cluster(), turn.settings.timings.job_run_time.is_some());
     let is_job = |pod| matches!(cluster.rules_of(pod), Rules::Job(_));
-    cluster.pod(pod).is_some_and(|pod| taint_eviction::will_evict(cluster, pod) || jobs_end && is_job(pod))
+    cluster.pod(pod).is_some_and(|pod| {
+        taint_eviction::will_evict(cluster, pod) || jobs_end && is_job(pod) || will_step_down(cluster, pod)
+    })
+}
+
+/// CloudNativePG moves a primary out from under its budget, if there is a replica to take over.
+fn will_step_down(cluster: &Cluster, pod: &Pod) -> bool {
+    cluster.workload(pod.owner).is_some_and(|owner| owner.operator() == Some(PlayedOperator::CloudNativePg))
+        && pod.shape.labels.is_primary()
+        && cluster.tally(pod.owner).healthy > 1
 }

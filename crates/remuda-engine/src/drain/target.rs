@@ -1,5 +1,6 @@
 //! One pod that a drain has set out to evict.
 
+use super::Blocker;
 use remuda_model::{Cluster, Key, PodId, PodKey, Rules, Sym};
 use smallvec::SmallVec;
 
@@ -15,11 +16,13 @@ pub(super) struct Target {
     pub(super) blocked_by: SmallVec<[Key; 1]>,
     /// The Eviction API gave an error, and kubectl does not ask again.
     pub(super) failed: bool,
+    /// Why, since that may have passed by the time that the drain ends.
+    pub(super) failure: Option<Box<Blocker>>,
 }
 
 impl Target {
     pub(super) fn new(pod: PodId) -> Target {
-        Target { pod, name: None, blocked_by: SmallVec::new(), failed: false }
+        Target { pod, name: None, blocked_by: SmallVec::new(), failed: false, failure: None }
     }
 
     /// kubectl asks by name, so a refused pod that is made again under its name is evicted wherever it then runs.
@@ -35,6 +38,10 @@ impl Target {
     /// Whether its eviction is still to be asked for.
     pub(super) fn waits(&self, cluster: &Cluster) -> bool {
         self.name.is_some() || !self.failed && cluster.pod(self.pod).is_some_and(|pod| !pod.is_terminating())
+    }
+
+    pub(super) fn blocker(&self, cluster: &Cluster) -> Option<Blocker> {
+        Blocker::of(cluster, self.pod).or_else(|| self.failure.as_deref().cloned())
     }
 
     pub(super) fn is_done(&self, cluster: &Cluster) -> bool {
@@ -53,6 +60,8 @@ impl Target {
     pub(super) fn note_refusal(&mut self, turn: &mut Turn, node: Sym, refusal: &Refusal) {
         let Refusal::Budget { budget, .. } = *refusal else {
             (self.failed, self.name) = (true, None);
+            let cluster = turn.cluster();
+            self.failure = cluster.pod(self.pod).and_then(|pod| Blocker::lasting(cluster, pod, refusal)).map(Box::new);
             return;
         };
         let is_news = !self.blocked_by.contains(&budget);

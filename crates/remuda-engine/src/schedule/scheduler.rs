@@ -1,5 +1,6 @@
 //! The scheduler as a controller.
 
+use crate::admission::{self, Request};
 use std::cmp::Reverse;
 use std::sync::Arc;
 
@@ -35,6 +36,8 @@ pub struct Scheduler {
     held: OrdSet<PodId>,
     spared: Arc<Vec<PodId>>,
     released: bool,
+    /// Admission has refused a bind since the policies last changed.
+    was_refused: bool,
     review: Option<Review>,
 }
 
@@ -52,6 +55,7 @@ impl Scheduler {
             held: OrdSet::new(),
             spared: Arc::default(),
             released: false,
+            was_refused: false,
             review: None,
         }
     }
@@ -97,7 +101,9 @@ impl Scheduler {
     fn backlog(&mut self, turn: &Turn) -> Vec<PodId> {
         let cluster = turn.cluster();
         let mut pods = self.parked.stirred_by(cluster, turn.changes);
-        if std::mem::take(&mut self.released) || turn.resync {
+        let may_bind_again = self.was_refused && turn.has_new_policies();
+        self.was_refused &= !may_bind_again;
+        if std::mem::take(&mut self.released) || may_bind_again || turn.resync {
             pods.extend(cluster.unbound_pods().map(|(id, _)| id));
         }
         pods.extend(turn.changes.iter().filter_map(|change| match change {
@@ -142,6 +148,10 @@ impl Scheduler {
     fn schedule(&mut self, turn: &mut Turn, id: PodId, dead_ends: &mut DeadEnds) {
         let cluster = turn.cluster();
         let (Some(pod), Some(cohort)) = (cluster.pod(id), cluster.cohort_of(id)) else { return };
+        if admission::judge(cluster, Request::Bind(id)).is_err() {
+            self.was_refused = true;
+            return;
+        }
         let is_ordinary = pod.nominated.is_none() && pod.pinned_to.is_none();
         let dead_end = dead_ends.get(&cohort).filter(|_| is_ordinary);
         if pod.unschedulable && dead_end.is_some() {

@@ -91,8 +91,17 @@ settings! {
     }
 }
 
+settings! {
+    /// What objects cannot say of workloads.
+    pub struct ProfileSettings {
+        /// Profiles: when a workload is down, what it needs, and how long it takes to start and stop. Default: none.
+        "workloads" => rules: Vec<remuda_model::ProfileRule> = Vec::new(),
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
+    pub profiles: ProfileSettings,
     pub controllers: ControllerSettings,
     pub timings: Timings,
     pub lifecycle: LifecycleSettings,
@@ -105,6 +114,7 @@ impl Settings {
     pub fn all() -> impl Iterator<Item = &'static Setting> {
         [
             Timings::ALL,
+            ProfileSettings::ALL,
             ControllerSettings::ALL,
             LifecycleSettings::ALL,
             PressureSettings::ALL,
@@ -132,6 +142,7 @@ impl Settings {
     pub fn set(&mut self, name: &str, value: Value) -> Result<(), Diagnostic> {
         (self.timings.set(name, value))
             .or_else(|| self.controllers.set(name, value))
+            .or_else(|| self.profiles.set(name, value))
             .or_else(|| self.lifecycle.set(name, value))
             .or_else(|| self.pressure.set(name, value))
             .or_else(|| self.node_repair.set(name, value))

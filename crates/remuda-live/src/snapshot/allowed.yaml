@@ -122,7 +122,31 @@ ReplicationController: *workload
 StatefulSet: *workload
 DaemonSet: *workload
 Job: *workload
-Service: {metadata: *metadata, spec: selector}
+Rollout:
+  metadata: *metadata
+  spec:
+    minReadySeconds: true
+    replicas: true
+    selector: true
+    strategy: {blueGreen: {}, canary: maxSurge maxUnavailable}
+    template:
+      metadata: {labels: true, annotations: =annotations}
+      spec: *podSpec
+    workloadRef: kind name
+Cluster: {metadata: *metadata, spec: instances}
+ResourceQuota: {metadata: *metadata, spec: hard scopes scopeSelector}
+ValidatingWebhookConfiguration: &webhookConfiguration
+  metadata: *metadata
+  webhooks:
+    name: true
+    clientConfig: {service: namespace name}
+    failurePolicy: true
+    matchConditions: name
+    namespaceSelector: true
+    objectSelector: true
+    rules: true
+MutatingWebhookConfiguration: *webhookConfiguration
+Service: {metadata: *metadata, spec: selector type}
 LimitRange: {metadata: *metadata, spec: true}
 PodDisruptionBudget: {metadata: *metadata, spec: true, status: disruptionsAllowed}
 HorizontalPodAutoscaler:
@@ -144,7 +168,13 @@ ScaledObject:
     triggers: =trigger
 PriorityClass: {metadata: *metadata, value: true, globalDefault: true, preemptionPolicy: true}
 RuntimeClass: {metadata: *metadata, handler: true, overhead: true, scheduling: true}
-StorageClass: {metadata: *metadata, provisioner: true, volumeBindingMode: true, allowedTopologies: true}
+StorageClass:
+  metadata: *metadata
+  allowedTopologies: true
+  # Only those that tell how far a volume reaches. Others may name keys and secrets.
+  parameters: dataLocality numberOfReplicas repl replication-type skuName skuname storageAccountType storageaccounttype type
+  provisioner: true
+  volumeBindingMode: true
 CSIDriver: {metadata: *metadata, spec: attachRequired}
 CSINode: {metadata: *metadata, spec: {drivers: name allocatable}}
 VolumeAttachment: {metadata: *metadata, spec: {nodeName: true, source: persistentVolumeName}, status: attached}

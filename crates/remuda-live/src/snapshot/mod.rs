@@ -8,7 +8,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use remuda_document::{Diagnostic, Draft, printable_json};
-use remuda_model::InSnapshot::{Never, Optional};
+use remuda_model::InSnapshot::{IfAllowed, Never, Optional};
 use remuda_model::read::UNSEEN;
 use serde_json::{Value as Json, json};
 
@@ -66,6 +66,7 @@ impl Writer<'_> {
             let page = match (pages.next().await, kind.in_snapshot()) {
                 (Ok(Some(page)), _) => page,
                 (Ok(None), _) | (Err(ApiError::Status { code: 404, .. }), Optional(_)) => return Ok(()),
+                (Err(ApiError::Status { code: 403 | 404, .. }), IfAllowed) => return Ok(()),
                 (Err(ApiError::Status { code: 403, .. }), Optional(loss)) => {
                     return self.add_unseen(api, kind, loss).await;
                 }

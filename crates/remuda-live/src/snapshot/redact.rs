@@ -6,7 +6,9 @@ use std::sync::LazyLock;
 use remuda_document::{Document, Value};
 use remuda_model::Sym;
 use remuda_model::read::pool::check_tag;
-use remuda_model::read::{KEPT_ANNOTATIONS, REDACTION, fingerprint, pre_stop_sleep, unredacted_fingerprint, volume_id};
+use remuda_model::read::{
+    KEPT_ANNOTATIONS, REDACTION, SNAPSHOT_CONTENTS, fingerprint, pre_stop_sleep, unredacted_fingerprint, volume_id,
+};
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
@@ -62,6 +64,7 @@ impl Redactor {
         if let Some(template) = kept.pointer("/spec/template").filter(|_| kept["metadata"].is_object()) {
             let changed = unredacted_fingerprint(object) ^ fingerprint(Document::from_json(template).root());
             kept["metadata"]["annotations"][REDACTION] = format!("{changed:08x}").into();
+            kept["metadata"]["annotations"][SNAPSHOT_CONTENTS] = "2".into();
         }
         kept
     }

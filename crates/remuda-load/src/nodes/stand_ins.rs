@@ -9,8 +9,8 @@ use remuda_model::{Cluster, Key, Labels, MOST_NODES, Pod, Requirement, Resources
 use super::labels::{first_term, meeting, topology_keys, wanted_by, with_topology, with_twin};
 use super::{EXPORT_NODES, Order, USUAL_ZONES, zone_names};
 use crate::assemble::Input;
-use crate::doubts::assume;
 use crate::{Loaded, Request};
+use remuda_model::{Doubt, Scope, Severity, When, name_a_few};
 
 pub(crate) fn add_stand_ins(loaded: &mut Loaded, input: &Input, request: &Request) -> Result<(), Vec<Diagnostic>> {
     let (cluster, doubts, start) = (&mut loaded.cluster, &mut loaded.doubts, loaded.start);
@@ -45,7 +45,13 @@ pub(crate) fn add_stand_ins(loaded: &mut Loaded, input: &Input, request: &Reques
         cluster.set_node(node);
     }
     let text = "nodes that pods name but the input lacks have stand-ins, with room for those pods and no taints";
-    assume(doubts, tenants.keys(), &format!("{text} ({EXPORT_NODES})"));
+    let text = format!("{text} ({EXPORT_NODES}): {}", name_a_few(tenants.keys()));
+    // Nodes that were asked for, or that pods written by hand name, are the question's own premise.
+    let is_real = order.is_empty() && input.pods().any(|given| given.exported);
+    doubts.extend((!tenants.is_empty()).then(|| match is_real {
+        true => Doubt::unmodelled("nodes", text, Scope::Cluster).once(When::Replaced, Severity::Stuck),
+        false => Doubt::assumption(text),
+    }));
     Ok(())
 }
 

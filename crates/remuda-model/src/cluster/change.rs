@@ -15,7 +15,7 @@ pub enum Change {
     Pool(Sym),
     /// A claim or its volume; or, with `None`, anything else in [`crate::Storage`].
     Storage(Option<Key>),
-    /// Namespace labels, or what admission reads.
+    /// Namespace labels, what admission reads, or what is [`crate::Unavailable`].
     Policies,
 }
 

@@ -10,6 +10,8 @@ mod nodes;
 mod pods;
 mod pool_templates;
 mod selector_index;
+mod services;
+pub(crate) mod unavailable;
 mod unreadable;
 mod workloads;
 
@@ -31,8 +33,8 @@ use self::selector_index::SelectorIndex;
 use self::workloads::WorkloadRow;
 use crate::collections::table::Table;
 use crate::{
-    Budget, Change, CowMap, IdMap, Key, Labels, Node, Pod, PodId, PodKey, Policies, Pool, Selector, Shape, Storage,
-    Sym, Workload, WorkloadId, WorkloadKey, names,
+    Budget, Change, CowMap, IdMap, Key, Labels, Node, Pod, PodId, PodKey, Policies, Pool, Shape, Storage, Sym,
+    Workload, WorkloadId, WorkloadKey, names,
 };
 
 /// A clone shares its storage with the original and takes microseconds, so a trial is a clone that is thrown away.
@@ -60,7 +62,7 @@ pub struct Cluster {
     autoscalers: autoscalers::Autoscalers,
     budgets: OrdMap<Key, Arc<Budget>>,
     budget_index: SelectorIndex<Key>,
-    services: CowMap<Key, Labels>,
+    services: CowMap<Key, crate::Service>,
     service_index: SelectorIndex<Key>,
     namespaces: Arc<FxHashMap<Sym, Labels>>,
     policies: Arc<Policies>,
@@ -68,6 +70,9 @@ pub struct Cluster {
     pools: OrdMap<Sym, Arc<Pool>>,
     fleet: fleet::Fleet,
     unreadable: OrdMap<Sym, Reach>,
+    unavailable: Arc<unavailable::Unavailable>,
+    /// The terminating pods that quotas no longer count.
+    uncharged: OrdSet<PodId>,
     changes: Vec<Change>,
 }
 
@@ -114,23 +119,6 @@ impl Cluster {
                 self.budget_index.remove(Some(key.namespace), selector, key);
             }
             self.changes.push(Change::Budget(key));
-        }
-    }
-
-    /// The selectors of the Services that send traffic to pods of this shape.
-    pub fn services_over<'a>(&'a self, shape: &'a Shape) -> impl Iterator<Item = &'a Labels> {
-        let candidates = self.service_index.candidates(shape.namespace, &shape.labels);
-        candidates.into_iter().filter_map(|key| self.services.get(&key)).filter(|wanted| shape.labels.includes(wanted))
-    }
-
-    /// A Service without a selector counts for nothing, so an empty one removes it.
-    pub fn set_service(&mut self, key: Key, selector: Labels) {
-        if let Some(old) = self.services.remove(&key) {
-            self.service_index.remove(Some(key.namespace), &Selector::of(&old), key);
-        }
-        if !selector.is_empty() {
-            self.service_index.insert(Some(key.namespace), &Selector::of(&selector), key);
-            self.services.insert(key, selector);
         }
     }
 

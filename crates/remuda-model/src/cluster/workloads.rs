@@ -24,6 +24,15 @@ impl Cluster {
         self.workload_keys.get(key).copied()
     }
 
+    /// As people write it, with its kind in any case.
+    pub fn workload_called(&self, wanted: WorkloadKey) -> Option<WorkloadId> {
+        let is_it = |key: WorkloadKey| {
+            (key.namespace, key.name) == (wanted.namespace, wanted.name) && key.kind.eq_ignore_ascii_case(&wanted.kind)
+        };
+        self.workload_id(&wanted)
+            .or_else(|| self.workloads().find(|(_, workload)| is_it(workload.key)).map(|(id, _)| id))
+    }
+
     /// At every level: Deployments, their ReplicaSets, and the workloads of lone pods.
     pub fn workloads(&self) -> impl Iterator<Item = (WorkloadId, &Workload)> {
         self.workloads.rows.iter().map(|(id, row)| (id, &row.workload))

@@ -4,7 +4,7 @@ mod subject;
 
 pub use self::subject::Subject;
 
-use self::InSnapshot::{Never, Optional, Required};
+use self::InSnapshot::{IfAllowed, Never, Optional, Required};
 use self::Purpose::{Held, Noted, Unread, Workload};
 
 /// What Remuda does with the objects of a kind.
@@ -25,6 +25,8 @@ pub enum InSnapshot {
     Required,
     /// With what an answer may miss without it.
     Optional(&'static str),
+    /// Its pods tell all that an answer needs.
+    IfAllowed,
     Never,
 }
 
@@ -58,6 +60,7 @@ macro_rules! kinds {
 const OWNERS: InSnapshot = Optional("their pods are taken to be replaced like for like");
 const VOLUMES: InSnapshot = Optional("a volume may seem free to follow its pod anywhere");
 const ATTACHING: InSnapshot = Optional("limits and waits in attaching volumes may be missed");
+const WEBHOOKS: InSnapshot = Optional("a webhook that is down may hold back pods that seem free to start");
 const NEW_PODS: InSnapshot = Optional("new pods may get other defaults than admission would give them");
 
 // In the order in which a snapshot lists them.
@@ -69,6 +72,8 @@ kinds! {
     RuntimeClass "node.k8s.io/v1" "runtimeclasses" "" Held NEW_PODS;
     LimitRange "v1" "limitranges" "limits" Held NEW_PODS;
     ResourceQuota "v1" "resourcequotas" "quota" Held Optional("a quota may hold back pods that seem free to start");
+    ValidatingWebhookConfiguration "admissionregistration.k8s.io/v1" "validatingwebhookconfigurations" "" Held WEBHOOKS;
+    MutatingWebhookConfiguration "admissionregistration.k8s.io/v1" "mutatingwebhookconfigurations" "" Held WEBHOOKS;
     Service "v1" "services" "svc" Held Optional("pods may be spread over nodes differently");
     PodDisruptionBudget "policy/v1" "poddisruptionbudgets" "pdb" Held
         Optional("a drain or scale-down that a budget would block may seem to succeed");
@@ -83,6 +88,10 @@ kinds! {
     StorageClass "storage.k8s.io/v1" "storageclasses" "sc" Held Optional("new volumes may be made in the wrong zone");
     CSIDriver "storage.k8s.io/v1" "csidrivers" "" Held ATTACHING;
     CSINode "storage.k8s.io/v1" "csinodes" "" Held ATTACHING;
+    Rollout "argoproj.io/v1alpha1" "rollouts" "ro" Noted IfAllowed;
+    Cluster "postgresql.cnpg.io/v1" "clusters" "" Noted IfAllowed;
+    StrimziPodSet "core.strimzi.io/v1beta2" "strimzipodsets" "sps" Noted IfAllowed;
+    KafkaNodePool "kafka.strimzi.io/v1beta2" "kafkanodepools" "knp" Noted Never;
     Deployment "apps/v1" "deployments" "deploy" Workload Optional("a rollout that is under way is not played");
     ReplicaSet "apps/v1" "replicasets" "rs" Workload OWNERS;
     ReplicationController "v1" "replicationcontrollers" "rc" Workload OWNERS;
@@ -111,6 +120,12 @@ impl Kind {
     pub fn called(word: &str) -> Option<Kind> {
         let is_word = |own: &&str| !own.is_empty() && own.eq_ignore_ascii_case(word);
         Kind::find(|kind| [kind.name(), kind.plural(), ROWS[kind as usize].short_name].iter().any(is_word))
+    }
+
+    /// The name of the kind that a word means, known or not. It takes kubectl's short names, plurals and API groups.
+    pub fn spelt(word: &str) -> &str {
+        let word = word.split('.').next().unwrap_or(word);
+        Kind::called(word).map_or(word, |kind| kind.name())
     }
 
     pub fn name(self) -> &'static str {

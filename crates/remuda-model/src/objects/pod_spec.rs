@@ -61,7 +61,7 @@ impl PodSpec {
     }
 
     /// Every pod affinity and anti-affinity term.
-    pub(crate) fn pod_terms(&self) -> impl Iterator<Item = &PodTerm> {
+    pub fn pod_terms(&self) -> impl Iterator<Item = &PodTerm> {
         let rules = [&self.affinity, &self.anti_affinity].into_iter();
         rules.flat_map(|rules| rules.required.iter().chain(rules.preferred.iter().map(|weighted| &weighted.term)))
     }

@@ -1,5 +1,6 @@
 //! The objects that are only stored and looked up, such as those that admission reads.
 
+use crate::Webhook;
 use std::collections::BTreeMap;
 
 use crate::{Key, Kind, Labels, Requirement, ResourceList, Sym, Toleration};
@@ -42,6 +43,15 @@ policies! {
     RuntimeClass in runtime_classes: Sym => RuntimeClass;
     LimitRange in limit_ranges: Key => Box<LimitRange>;
     ResourceQuota in quotas: Key => Quota;
+    ValidatingWebhookConfiguration in validating: Sym => Vec<Webhook>;
+    MutatingWebhookConfiguration in mutating: Sym => Vec<Webhook>;
+}
+
+impl Policies {
+    /// In the order in which the API server calls them.
+    pub fn webhooks(&self) -> impl Iterator<Item = &Webhook> {
+        self.mutating.values().chain(self.validating.values()).flatten()
+    }
 }
 
 /// An object of a cluster-wide kind goes by its name alone.

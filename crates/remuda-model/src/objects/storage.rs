@@ -16,6 +16,8 @@ pub struct Storage {
     pub unattached_drivers: imbl::OrdSet<Sym>,
     /// By node: the most volumes of each driver, from its CSINode.
     pub attach_limits: CowMap<Sym, Vec<(Sym, u32)>>,
+    /// By node: the drivers that its CSINode lists.
+    pub node_drivers: CowMap<Sym, Vec<Sym>>,
     /// By node: the volumes that are attached to it, whether or not a pod still uses them.
     pub attachments: CowMap<Sym, Vec<Sym>>,
     volumes: CowMap<Sym, Volume>,
@@ -165,6 +167,14 @@ pub struct StorageClass {
 }
 
 impl Volume {
+    /// Whether it is on one node's own disk. A driver's own topology may be a rack or a site, unless its key says node.
+    pub fn is_on_one_node(&self) -> bool {
+        let mut keys =
+            self.affinity.iter().flat_map(|affinity| &affinity.0).flat_map(|term| &term.labels.0).map(|it| it.key);
+        let names_node = |key: Sym| ["hostname", "node", "nodename"].iter().any(|end| key.ends_with(end));
+        self.node_values().next().is_some() && (self.driver.is_none() || keys.any(names_node))
+    }
+
     fn node_values(&self) -> impl Iterator<Item = Sym> {
         let terms = self.affinity.iter().flat_map(|affinity| &affinity.0);
         let is_wide = |key: &str| key.ends_with("zone") || key.ends_with("region");

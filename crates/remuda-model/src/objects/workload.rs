@@ -41,8 +41,10 @@ pub struct Workload {
     pub selector: Selector,
     pub template: Arc<Template>,
     pub min_ready: Span,
-    /// The annotation `remuda.dev/min-serving`: with fewer pods serving, it is down.
-    pub quorum: Option<u32>,
+    /// Those of its own annotations that are fields of a profile.
+    pub annotations: Labels,
+    /// Only a simulation works it out, and only for a topmost owner.
+    pub profile: Option<Arc<crate::Profile>>,
     /// Its object was not seen, and it is known only from the pods that name it.
     pub implied: bool,
     /// Bound to Ready, as its exported pods recorded.

@@ -9,6 +9,8 @@ const NOTHING: u64 = 0;
 
 /// On a workload in a snapshot: by which bits redaction changed its template's fingerprint, in hexadecimal.
 pub const REDACTION: &str = "remuda.dev/redaction";
+/// Beside it, in a snapshot that has webhooks, quotas and finalizers. The first release's have neither them nor this.
+pub const SNAPSHOT_CONTENTS: &str = "remuda.dev/snapshot-contents";
 
 /// Never 0, which stands for a template that is not known. It has only 32 bits, like `pod-template-hash`, so that a
 /// snapshot tells no more of what it left out than that label does.
@@ -40,7 +42,7 @@ fn hash(key: &str, value: Value) -> u64 {
     }
     let field = |(name, entry): (&str, Value)| {
         let content = match (key, name) {
-            ("labels", names::POD_TEMPLATE_HASH) => NOTHING,
+            ("labels", names::POD_TEMPLATE_HASH | "rollouts-pod-template-hash") => NOTHING,
             ("labels" | "annotations" | "nodeSelector", _) => stable_hash(&entry.text()),
             ("requests" | "limits", _) | (_, "sizeLimit") if entry.exists() => {
                 stable_hash(&entry.text().and_then(|text| text.parse::<Quantity>().ok()))

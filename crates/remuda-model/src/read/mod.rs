@@ -14,6 +14,7 @@ mod kinds;
 mod metadata;
 mod node;
 mod object;
+mod operators;
 mod placement;
 mod pod;
 mod pod_spec;
@@ -26,6 +27,7 @@ mod selectors;
 mod sharing;
 mod storage;
 mod taints;
+mod webhook;
 mod workload;
 
 use remuda_document::{Diagnostic, Value};
@@ -33,13 +35,12 @@ use remuda_document::{Diagnostic, Value};
 pub use self::check::{KEPT_ANNOTATIONS, timestamp};
 pub use self::container::pre_stop_sleep;
 pub use self::fault::{Fault, FaultKind};
-pub use self::fingerprint::{REDACTION, fingerprint, unredacted_fingerprint};
+pub use self::fingerprint::{REDACTION, SNAPSHOT_CONTENTS, fingerprint, unredacted_fingerprint};
 pub use self::node::DEFAULT_MAX_PODS;
-pub use self::object::{NodeObject, Object, PodObject, UNDATED, UNSEEN, WorkloadObject, date};
+pub use self::object::{NodeObject, Object, Plan, PodObject, UNDATED, UNSEEN, WorkloadObject, date};
 pub use self::pool_lessons::lessons as pool_lessons;
 pub use self::sharing::Sharing;
 pub use self::storage::volume_id;
-pub use self::workload::MIN_SERVING;
 
 use self::check::Check;
 use self::kinds::Written;
@@ -112,14 +113,15 @@ impl Sharing {
 
     fn known(&self, check: &mut Check, (kind, api_version): (Kind, Option<&str>), value: Value) -> Object {
         let metadata = &Metadata::read(check, value);
-        if !matches!(kind, Kind::PriorityClass | Kind::RuntimeClass | Kind::StorageClass) {
+        let is_webhook = matches!(kind, Kind::ValidatingWebhookConfiguration | Kind::MutatingWebhookConfiguration);
+        if !is_webhook && !matches!(kind, Kind::PriorityClass | Kind::RuntimeClass | Kind::StorageClass) {
             check.fields(value, &ROOT);
         }
         match kind {
             Kind::Pod => Object::Pod(Box::new(pod::pod(check, value, metadata, self))),
             Kind::Node => Object::Node(Box::new(node::node(check, value, metadata))),
             Kind::Namespace => Object::Namespace(metadata.name(), check.labels(metadata.value.get("labels"))),
-            Kind::Service => Object::Service(metadata.key(), check.labels(value.get("spec").get("selector"))),
+            Kind::Service => Object::Service(metadata.key(), policy::service(check, value.get("spec"))),
             Kind::PodDisruptionBudget => Object::Budget(policy::budget(check, value, metadata.key(), api_version)),
             Kind::HorizontalPodAutoscaler => Object::Autoscaler(autoscaler::horizontal(check, value, metadata).into()),
             Kind::ScaledObject => Object::Autoscaler(autoscaler::scaled_object(check, value, metadata).into()),
@@ -132,6 +134,10 @@ impl Sharing {
             Kind::CronJob => Object::CronJob(metadata.key()),
 
             Kind::NodePool | Kind::Provisioner => Object::KarpenterPool(metadata.name()),
+            Kind::Rollout | Kind::Cluster | Kind::StrimziPodSet | Kind::KafkaNodePool => {
+                Object::Plan(Box::new(operators::plan(check, kind, value, metadata, self)))
+            }
+            _ if is_webhook => webhook::configuration(check, (kind, api_version), value, metadata.name()),
             _ if kind.purpose() == Purpose::Workload => {
                 Object::Workload(Box::new(workload::workload(check, value, metadata, (kind.name(), api_version), self)))
             }
@@ -147,7 +153,8 @@ fn other(written: &str, counted_as: &str, value: Value) -> Result<Object, Vec<Di
         Some(PoolPriorities::CONFIG_MAP) if written == "ConfigMap" => {
             pool::pool_priorities(value).map(Object::PoolPriorities)
         }
-        Some(name) if kinds::runs_pods(written, value) => {
+        // Had an exported one any pods, they would be in the export.
+        Some(name) if kinds::runs_pods(written, value) && !metadata::is_exported(value) => {
             Ok(Object::Operated(WorkloadKey::new(namespace.unwrap_or("default"), counted_as, name)))
         }
         _ => Ok(Object::Skipped(counted_as.into())),

@@ -21,8 +21,7 @@ pub enum Object {
     Workload(Box<WorkloadObject>),
     Budget(Budget),
     Namespace(Sym, Labels),
-    /// With its selector.
-    Service(Key, Labels),
+    Service(Key, crate::Service),
     /// That of a cluster-wide kind has the empty namespace.
     Policy(Key, Policy),
     Claim(Box<Claim>),
@@ -35,6 +34,7 @@ pub enum Object {
     },
     CsiNode {
         name: Sym,
+        drivers: Vec<Sym>,
         limits: Vec<(Sym, u32)>,
     },
     /// With its node and volume, if it is attached.
@@ -48,6 +48,8 @@ pub enum Object {
     PoolPriorities(PoolPriorities),
     /// A Karpenter NodePool or Provisioner.
     KarpenterPool(Sym),
+    /// A custom resource whose operator is played.
+    Plan(Box<Plan>),
     /// A custom resource whose operator would run pods for it.
     Operated(WorkloadKey),
     /// A snapshot's word of a kind that it could not read, and of what an answer may therefore miss.
@@ -99,6 +101,15 @@ pub struct WorkloadObject {
     pub rollout: Option<Sym>,
 }
 
+/// What an operator runs for a custom resource. Where the input has its pods, they count instead.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plan {
+    pub given: WorkloadObject,
+    pub budgets: Vec<Budget>,
+    /// The Deployment whose template it runs, if it has none of its own.
+    pub template_of: Option<WorkloadKey>,
+}
+
 impl Object {
     /// Its kind and name. Cluster-wide objects have the empty namespace.
     pub fn identity(&self) -> Option<(&'static str, PodKey)> {
@@ -109,6 +120,7 @@ impl Object {
             Object::Node(given) => ("Node", global(&given.node.name)),
             Object::Workload(given) => local(&given.workload.key),
             Object::Operated(key) => local(key),
+            Object::Plan(plan) => local(&plan.given.workload.key),
             Object::Budget(budget) => ("PodDisruptionBudget", budget.key),
             Object::Namespace(name, _) => ("Namespace", global(name)),
             Object::Service(key, _) => ("Service", *key),
@@ -138,6 +150,7 @@ impl Object {
                 Reach::Pod(Key { namespace: given.pod.shape.namespace, name: (*given.pod.name).into() })
             }
             Object::Workload(given) => Reach::Owner(given.workload.key),
+            Object::Plan(plan) => Reach::Owner(plan.given.workload.key),
             Object::Autoscaler(it) => Reach::Owner(it.target),
             Object::Claim(claim) => Reach::Claim(claim.key),
             Object::Volume(volume, _) => Reach::Volume(volume.name),

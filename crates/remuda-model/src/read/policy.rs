@@ -1,5 +1,6 @@
 //! Budgets, and the objects that admission reads.
 
+use crate::Service;
 use remuda_document::Value;
 
 use super::Object;
@@ -19,6 +20,7 @@ static PRIORITY_CLASS: Fields =
     Fields::open("metadata value globalDefault preemptionPolicy", "apiVersion kind description");
 static RUNTIME_CLASS: Fields = Fields::open("metadata overhead scheduling", "apiVersion kind handler");
 static SCHEDULING: Fields = Fields::closed("nodeSelector tolerations");
+static QUOTA: Fields = Fields::closed("hard scopes scopeSelector");
 static LIMITS: Fields = Fields::closed("limits");
 static LIMIT: Fields = Fields::closed("type default defaultRequest min max maxLimitRequestRatio");
 
@@ -29,7 +31,7 @@ pub(super) fn read(check: &mut Check, kind: Kind, object: Value, metadata: &Meta
         Kind::PriorityClass => (cluster_wide, Policy::PriorityClass(priority_class(check, object, metadata))),
         Kind::RuntimeClass => (cluster_wide, Policy::RuntimeClass(runtime_class(check, object))),
         Kind::LimitRange => (namespaced, Policy::LimitRange(Box::new(limit_range(check, object)))),
-        Kind::ResourceQuota => (namespaced, Policy::ResourceQuota(quota(object.get("spec")))),
+        Kind::ResourceQuota => (namespaced, Policy::ResourceQuota(quota(check, object))),
         _ => return Object::Skipped(kind.name().into()),
     };
     Object::Policy(key, policy)
@@ -105,14 +107,19 @@ fn bounds(check: &mut Check, item: Value) -> Bounds {
     Bounds { min, max, max_limit_ratio }
 }
 
-/// No rehearsal rests on a quota, so its faults are not the input's. The sandbox has its own rules for them.
-fn quota(spec: Value) -> Quota {
-    let check = &mut Check::new(true);
+pub(super) fn service(check: &mut Check, spec: Value) -> Service {
+    let is_exposed = matches!(spec.get("type").text(), Some("LoadBalancer" | "NodePort"));
+    Service { selector: check.labels(spec.get("selector")), is_exposed }
+}
+
+fn quota(check: &mut Check, object: Value) -> Quota {
+    let spec = check.section(object, "spec", &QUOTA);
     let scope = |key| Requirement { key, operator: Operator::Exists, values: Vec::new() };
     let mut scopes: Vec<Requirement> = check.syms(spec.get("scopes")).into_iter().map(scope).collect();
     scopes.extend(check.list(spec.get("scopeSelector").get("matchExpressions"), |check, item| {
         let operator = check.choice(item.get("operator"), LABEL_OPERATORS)?;
         Some(Requirement { key: check.sym(item.get("scopeName"))?, operator, values: check.syms(item.get("values")) })
     }));
-    Quota { hard: check.amounts(spec.get("hard")), hard_text: check.labels(spec.get("hard")), scopes }
+    let hard_text = spec.get("hard").entries().filter_map(|(name, amount)| Some((name, amount.text()?))).collect();
+    Quota { hard: check.amounts(spec.get("hard")), hard_text, scopes }
 }

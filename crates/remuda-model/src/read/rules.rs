@@ -40,6 +40,11 @@ static JOB: Fields = Fields::open(
     "backoffLimitPerIndex completionMode managedBy manualSelector maxFailedIndexes successPolicy ttlSecondsAfterFinished",
 )
 .with_strays(STRAYS);
+static ROLLOUT: Fields = Fields::open(
+    "replicas selector template workloadRef strategy minReadySeconds",
+    "analysis paused progressDeadlineAbort progressDeadlineSeconds restartAt revisionHistoryLimit rollbackWindow",
+)
+.with_strays(STRAYS);
 static STRATEGY: Fields = Fields::closed("type rollingUpdate");
 static ROLLING: Fields = Fields::closed("maxSurge maxUnavailable");
 static ROLLING_IN_ORDER: Fields = Fields::closed("partition maxUnavailable");
@@ -50,6 +55,7 @@ pub(super) fn fields_of(kind: &str) -> &'static Fields {
         "StatefulSet" => &STATEFUL_SET,
         "DaemonSet" => &DAEMON_SET,
         "Job" => &JOB,
+        "Rollout" => &ROLLOUT,
         _ => &REPLICA_SET,
     }
 }
@@ -59,6 +65,7 @@ pub(super) fn read(check: &mut Check, object: Value, key: WorkloadKey, api_versi
     let is_first_beta = api_version.is_some_and(|version| version.ends_with("/v1beta1"));
     match key.kind.as_str() {
         "Deployment" => deployment(check, spec, api_version == Some("extensions/v1beta1")),
+        "Rollout" => rollout(check, spec.get("strategy")),
         "StatefulSet" => Rules::StatefulSet(Arc::new(stateful_set(check, spec, key, is_first_beta))),
         "DaemonSet" => {
             let update = rolling_update(check, spec.get("updateStrategy"), "OnDelete", !is_first_beta);
@@ -80,6 +87,19 @@ fn deployment(check: &mut Check, spec: Value, is_extension: bool) -> Rules {
         paused: check.flag(spec.get("paused")),
         progress_deadline: check.seconds(spec.get("progressDeadlineSeconds")).unwrap_or(deadline),
     }
+}
+
+/// Its steps, pauses and analyses are taken to pass at once.
+fn rollout(check: &mut Check, strategy: Value) -> Rules {
+    let (canary, usual) = (strategy.get("canary"), defaults::DEPLOYMENT_ROLLING);
+    let rolling = match strategy.get("blueGreen").exists() {
+        true => Rolling { max_surge: Percent(100), max_unavailable: Count(0) },
+        false => Rolling {
+            max_surge: check.parsed(canary.get("maxSurge")).unwrap_or(usual.max_surge),
+            max_unavailable: check.share(canary.get("maxUnavailable")).unwrap_or(usual.max_unavailable),
+        },
+    };
+    Rules::Deployment { rolling: Some(rolling), paused: false, progress_deadline: NO_DEADLINE }
 }
 
 /// The `rollingUpdate` of a strategy of that type, even if it is absent.

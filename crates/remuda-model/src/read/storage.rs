@@ -152,7 +152,8 @@ pub(super) fn csi_node(check: &mut Check, object: Value, name: Sym) -> Object {
     let limits = check.list(object.get("spec").get("drivers"), |check, driver| {
         Some((check.sym(driver.get("name"))?, check.integer(driver.get("allocatable").get("count"))?))
     });
-    Object::CsiNode { name, limits }
+    let drivers = object.get("spec").get("drivers").items().filter_map(|driver| driver.get("name").text());
+    Object::CsiNode { name, drivers: drivers.map(Sym::from).collect(), limits }
 }
 
 pub(super) fn attachment(check: &mut Check, object: Value, name: Sym) -> Object {

@@ -1,5 +1,6 @@
 //! What all the controllers of pods have in common.
 
+use crate::Profile;
 use std::sync::Arc;
 
 use remuda_document::{Diagnostic, Value};
@@ -13,7 +14,6 @@ use super::selectors::selector;
 use super::{Sharing, WorkloadObject, rules};
 use crate::{Labels, MOST_PODS, RestartPolicy, Rules, Selector, Sym, Template, Workload, WorkloadKey};
 
-pub const MIN_SERVING: &str = "remuda.dev/min-serving";
 const JOB_NAME: &str = "batch.kubernetes.io/job-name";
 
 static TEMPLATE: Fields = Fields::closed("metadata spec").with_strays(&[
@@ -40,10 +40,8 @@ pub(super) fn workload(
     workload.replicas = given_replicas.unwrap_or(1);
     workload.labels = check.labels(metadata.value.get("labels"));
     workload.min_ready = check.seconds(spec.get("minReadySeconds")).unwrap_or_default();
-    let of_template = spec.get("template").get("metadata").get("annotations").get(MIN_SERVING);
-    workload.quorum = check
-        .for_verdicts(|check| check.integer(metadata.annotation(MIN_SERVING)).or_else(|| check.integer(of_template)));
-
+    workload.annotations = profile_annotations(check, metadata.value);
+    profile_annotations(check, spec.get("template").get("metadata"));
     if spec.get("template").get("spec").exists() {
         let mut template = template(check, object, key, sharing);
         workload.selector = own_selector(check, spec, key, api_version, &mut template.labels);
@@ -154,4 +152,15 @@ fn current_label(kind: &str, metadata: &Metadata, status: Value) -> Option<(Sym,
         _ => return None,
     };
     Some((label.into(), value.text()?.into()))
+}
+
+/// Those that are fields of a profile, checked.
+pub(super) fn profile_annotations(check: &mut Check, metadata: Value) -> Labels {
+    let given = metadata.get("annotations").entries().filter(|(key, _)| Profile::ANNOTATIONS.contains(key));
+    let sound = given.filter_map(|(key, value)| {
+        let (text, mut profile) = (value.text()?, Profile::NONE);
+        profile.set(key, text).map_err(|why| check.for_verdicts(|check| check.fail(value, why))).ok()?;
+        Some((key, text))
+    });
+    sound.collect()
 }

@@ -5,7 +5,10 @@ mod edits;
 mod quantity;
 mod selector;
 mod words;
+mod workload_name;
 
 pub use command::{CommandLine, shell_line};
 pub use edits::{LabelEdit, TaintEdit};
 pub use words::{check_label_key, check_label_value, check_name};
+
+pub use workload_name::WorkloadName;

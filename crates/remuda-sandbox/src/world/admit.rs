@@ -59,6 +59,8 @@ pub(super) fn ask_the_engine(
             budget.name, status.desired_healthy, status.healthy
         )),
         Refusal::ManyBudgets(_) => Status::new(500, "", MANY_BUDGETS),
+        Refusal::Webhook { .. } => Status::new(500, "InternalError", format!("Internal error occurred: {refusal}")),
+        Refusal::ControlPlane => Status::new(503, "ServiceUnavailable", refusal.to_string()),
         other => Status::forbidden(resource, name, other),
     })
 }

@@ -29,6 +29,8 @@ pub(crate) struct Cloud {
     deletions: Deadlines<NodeId>,
     /// When an agent on the node lifts its startup taints.
     starts: Deadlines<NodeId>,
+    /// With the control plane down, no Node is added, edited or deleted.
+    is_held: bool,
 }
 
 impl Part for Cloud {
@@ -46,6 +48,10 @@ impl Part for Cloud {
                 _ => {}
             }
         }
+        self.is_held = tick.cluster.unavailable().control_plane;
+        if self.is_held {
+            return;
+        }
         while let Some(node) = self.deletions.pop_due(tick.now) {
             tick.cluster.remove_node(node);
         }
@@ -61,7 +67,7 @@ impl Part for Cloud {
 
     fn next_wake(&self) -> Option<Time> {
         let boot = self.boots.earliest().filter(|_| self.is_booting());
-        [boot, self.deletions.earliest(), self.starts.earliest()].into_iter().flatten().min()
+        [boot, self.deletions.earliest(), self.starts.earliest()].into_iter().flatten().min().filter(|_| !self.is_held)
     }
 }
 

@@ -22,6 +22,8 @@ pub(crate) struct PodGc {
     /// Oldest first.
     finished: OrdSet<(Time, PodId)>,
     next_trim: Option<Time>,
+    /// The nodes with a pod whose deletion admission refused.
+    refused: OrdSet<Sym>,
 }
 
 impl Part for PodGc {
@@ -34,7 +36,9 @@ impl Part for PodGc {
             return;
         }
         while let Some(node) = self.nodes.pop_due(tick.now) {
-            collect_from(tick, node);
+            if !collect_from(tick, node) {
+                self.refused.insert(node);
+            }
         }
         while let Some(pod) = self.unbound.pop_due(tick.now) {
             tick.cluster.remove_pod(pod);
@@ -57,6 +61,9 @@ impl PodGc {
 
     fn notice(&mut self, tick: &Tick, change: &Change) {
         match change {
+            Change::Policies => {
+                std::mem::take(&mut self.refused).into_iter().for_each(|name| self.watch_node(tick, name))
+            }
             Change::Node(change) => match change.what {
                 NodeEvent::Added | NodeEvent::Removed(_) => {
                     self.nodes.cancel(change.name);
@@ -129,7 +136,8 @@ fn is_out_of_service(node: &Node) -> bool {
     node.has_taint(names::OUT_OF_SERVICE, None) && !node.is_ready()
 }
 
-fn collect_from(tick: &mut Tick, name: Sym) {
+/// False if admission refused any of it.
+fn collect_from(tick: &mut Tick, name: Sym) -> bool {
     let cluster = &*tick.cluster;
     let (pods, cause) = match cluster.node_id(name) {
         None => (cluster.stranded_on(name).to_vec(), Cause::NodeGone),
@@ -137,12 +145,14 @@ fn collect_from(tick: &mut Tick, name: Sym) {
             let terminating = cluster.tenants(node).filter(|(_, pod)| pod.is_terminating());
             (terminating.map(|(id, _)| id).collect(), Cause::OutOfService)
         }
-        Some(_) => return,
+        Some(_) => return true,
     };
+    let is_allowed = pods.iter().all(|pod| admission::judge(cluster, admission::Request::Delete(*pod)).is_ok());
     for pod in pods {
         // Only a pod that was not yet told to stop is evicted. The others are merely removed.
         if admission::delete(tick.cluster, pod, cause.clone(), Some(Span::ZERO), tick.now).is_ok() {
             tick.cluster.remove_pod(pod);
         }
     }
+    is_allowed
 }

@@ -7,6 +7,7 @@ mod metrics;
 mod oom;
 mod pods;
 mod report;
+mod systems;
 mod timing;
 mod usage;
 
@@ -36,6 +37,7 @@ pub(crate) struct Kubelets {
     /// The nodes whose arrival has been seen.
     known: IdMap<Node, ()>,
     volumes: Volumes,
+    systems: systems::Systems,
     pod_states: IdMap<Pod, PodState>,
     timers: Deadlines<PodId>,
     crashes: IdMap<Pod, Crash>,
@@ -95,6 +97,7 @@ impl Part for Kubelets {
 impl Kubelets {
     pub(crate) fn new(loaded: &Loaded) -> Kubelets {
         let mut kubelets = Kubelets { volumes: Volumes::new(&loaded.cluster, loaded.start), ..Kubelets::default() };
+        kubelets.systems = systems::Systems::seen_in(&loaded.cluster);
         for (id, node) in loaded.cluster.nodes() {
             kubelets.machines.add(node);
             kubelets.known.insert(id, ());
@@ -122,6 +125,15 @@ impl Kubelets {
         pod.and_then(|pod| pod.node).is_some_and(|node| self.machines.runs_containers(node))
     }
 
+    pub(crate) fn runs_containers(&self, node: remuda_model::Sym) -> bool {
+        self.machines.runs_containers(node)
+    }
+
+    /// The attach/detach controller starts its waits anew.
+    pub(crate) fn restart_volume_controller(&mut self, tick: &mut Tick) {
+        self.volumes.restart(tick, &self.machines);
+    }
+
     pub(crate) fn waits_for(&self, cluster: &Cluster, id: PodId) -> Option<Wait> {
         let pod = cluster.pod(id).filter(|pod| !pod.is_finished())?;
         if !self.machines.has_kubelet(pod.node?, cluster.host(id).is_some()) {
@@ -132,6 +144,7 @@ impl Kubelets {
             PodState::Given | PodState::Stopping | PodState::Starting { .. } => Wait::Startup,
             PodState::AwaitingVolumes => Wait::Volume { held_by: self.volumes.holder(id) },
             PodState::Stuck => Wait::Crashing,
+            PodState::WrongSystem => Wait::WrongSystem,
             PodState::BackOff => Wait::BackOff,
         })
     }

@@ -1,5 +1,8 @@
 //! One pod's life on its node: admitted, started, stopped.
 
+use crate::Guess;
+use crate::controllers::volumes::reach::missing_driver;
+use remuda_model::Severity;
 use std::sync::Arc;
 
 use remuda_engine::schedule::{Rejection, kubelet_refusal};
@@ -21,6 +24,7 @@ pub(super) enum PodState {
         ready_at: Time,
     },
     Stuck,
+    WrongSystem,
     BackOff,
     Stopping,
 }
@@ -54,7 +58,7 @@ impl Kubelets {
                 self.launch(tick, id, began);
             }
             (Some(PodState::AwaitingVolumes), _) => self.launch(tick, id, tick.now),
-            (Some(PodState::Starting { .. } | PodState::Stuck | PodState::BackOff), _) => {}
+            (Some(PodState::Starting { .. } | PodState::Stuck | PodState::WrongSystem | PodState::BackOff), _) => {}
         }
     }
 
@@ -134,8 +138,17 @@ impl Kubelets {
 
     pub(super) fn launch(&mut self, tick: &mut Tick, id: PodId, began: Time) {
         let Some(pod) = tick.cluster.pod(id) else { return };
-        if !pod.shape.claims.is_empty() && !self.volumes.are_ready(id) {
+        if !pod.shape.claims.is_empty() && (!self.volumes.are_ready(id) || missing_driver(tick.cluster, pod).is_some())
+        {
             return self.pod_states.insert(id, PodState::AwaitingVolumes);
+        }
+        let node =
+            tick.cluster.host(id).and_then(|host| tick.cluster.node(host)).filter(|_| pod.phase == Phase::Pending);
+        if node.is_some_and(|node| self.systems.is_wrong(tick.cluster, pod, node)) {
+            let text =
+                "it selects no operating system, and its image is taken not to start on the one that it landed on";
+            tick.guess(pod.owner, Guess::of_replacement("operatingSystem", Severity::Stuck, text));
+            return self.pod_states.insert(id, PodState::WrongSystem);
         }
         let broken = tick.cluster.workload(pod.owner).and_then(|owner| owner.broken).filter(|_| !pod.ready);
         if let Some(reason) = broken.filter(|_| !pod.containers_running) {

@@ -18,6 +18,7 @@ pub(crate) enum Wait {
     SilentNode,
     /// It was exported so, or is of a template whose pods were.
     Crashing,
+    WrongSystem,
     /// It was killed for its memory limit.
     BackOff,
     Shutdown,

@@ -14,7 +14,12 @@ pub(super) fn startup(tick: &Tick, pod: &Pod) -> Span {
     }
     let recorded = |owner| tick.cluster.workload(owner)?.recorded_startup;
     let recorded = || recorded(pod.owner).or_else(|| recorded(tick.cluster.top_owner(pod.owner)));
-    tick.settings.timings.pod_startup.or_else(recorded).unwrap_or_else(|| LAUNCH + probing(pod))
+    tick.cluster
+        .profile_of(pod.owner)
+        .startup
+        .or(tick.settings.timings.pod_startup)
+        .or_else(recorded)
+        .unwrap_or_else(|| LAUNCH + probing(pod))
 }
 
 /// The last part of its startup, when its containers run but are not yet Ready.
@@ -24,7 +29,16 @@ pub(super) fn probing(pod: &Pod) -> Span {
 
 pub(super) fn shutdown(tick: &Tick, pod: &Pod, grace: Span) -> Span {
     let usual = || EXIT + longest(pod, |container| container.pre_stop_sleep);
-    if tick.resting { Span::ZERO } else { tick.settings.timings.pod_shutdown.unwrap_or_else(usual).min(grace) }
+    if tick.resting {
+        Span::ZERO
+    } else {
+        tick.cluster
+            .profile_of(pod.owner)
+            .shutdown
+            .or(tick.settings.timings.pod_shutdown)
+            .unwrap_or_else(usual)
+            .min(grace)
+    }
 }
 
 fn longest(pod: &Pod, of: impl Fn(&Container) -> Span) -> Span {

@@ -13,6 +13,12 @@ pub(super) type Reason = (Delay, Option<Arc<Unschedulable>>);
 pub enum Delay {
     /// Nothing replaces the pod: it is bare, its Job failed, or it tolerates the dead node for ever.
     NeverReplaced,
+    DataLost,
+    ControlPlane,
+    Webhook,
+    Quota,
+    /// Its pods run, but something that it needs is down.
+    Dependency,
     Noticing,
     /// The rate limit or the brake holds back the NoExecute taint.
     WaitingForTaint,

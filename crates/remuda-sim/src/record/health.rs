@@ -1,5 +1,6 @@
 //! Counts each workload's Ready and serving pods, and tells harm from other change.
 
+use super::needs::Needs;
 use imbl::OrdSet;
 use remuda_model::{
     Cause, Change, IdMap, NodeEvent, Phase, Pod, PodEvent, PodId, Time, Workload, WorkloadId, WorkloadKey,
@@ -29,6 +30,7 @@ pub struct Health {
     short: OrdSet<WorkloadId>,
 
     first_fault: Option<Fault>,
+    needs: Needs,
     /// What to look at again once the instant has settled, when every controller has had its say.
     stirred_pods: Vec<PodId>,
     stirred_workloads: Vec<WorkloadId>,
@@ -55,7 +57,7 @@ struct Touch {
 enum Loss {
     #[default]
     None,
-    /// Its own controller stopped the pod, which is harm only if that takes the workload down.
+    /// Its own controller stopped the pod, or it went with its Node. That is harm only if it takes the workload down.
     Rollout,
     ScaleDown,
     Fault,
@@ -77,9 +79,9 @@ impl Health {
             health.touch(view, view.cluster.top_owner(id), &mut round);
         }
         view.cluster.pods().for_each(|(id, pod)| health.refresh(view, id, pod, &mut round));
+        health.follow_needs(view, &mut round);
         for id in round.touched.into_keys() {
             if let Some(track) = health.tracks.get_mut(id) {
-                track.read_spec(view, id);
                 (track.min_ready, track.min_serving) = (track.ready, track.serving);
                 health.stirred_workloads.push(id);
             }
@@ -107,6 +109,13 @@ impl Health {
                         pods.extend(cluster.family(*id).into_iter().flat_map(|id| cluster.pods_of(id)).map(|p| p.0));
                     }
                 }
+                // Whether their pods are refused may have changed.
+                Change::Policies => {
+                    self.stirred_workloads.extend(self.short.iter());
+                    let waiting =
+                        self.short.iter().filter_map(|id| self.tracks.get(*id)).flat_map(|track| &track.waiting);
+                    self.stirred_pods.extend(waiting.map(|(_, pod)| *pod));
+                }
                 _ => {}
             }
         }
@@ -115,8 +124,30 @@ impl Health {
         for (id, pod) in pods.into_iter().filter_map(|id| Some((id, cluster.pod(id)?))) {
             self.refresh(view, id, pod, &mut round);
         }
+        self.follow_needs(view, &mut round);
         round.touched.iter().for_each(|(id, touch)| self.sample(view, *id, *touch));
         round
+    }
+
+    /// Touches the workloads that lose or regain what they need.
+    fn follow_needs(&mut self, view: &View, round: &mut Round) {
+        let mut is_news = false;
+        for id in round.touched.keys() {
+            if let Some(track) = self.tracks.get_mut(*id) {
+                track.read_spec(view, *id);
+                is_news |= self.needs.follow(view.cluster, *id, track);
+            }
+        }
+        for (id, lack) in if is_news { self.needs.review(&self.tracks) } else { Vec::new() } {
+            if let Some(touch) = self.touch(view, id, round).filter(|touch| lack.is_some() && touch.serving_before > 0)
+            {
+                touch.loss = Loss::Fault;
+            }
+            if let Some(track) = self.tracks.get_mut(id) {
+                track.lacks = lack;
+                track.read_spec(view, id);
+            }
+        }
     }
 
     fn touch<'r>(&mut self, view: &View, id: WorkloadId, round: &'r mut Round) -> Option<&'r mut Touch> {
@@ -148,7 +179,7 @@ impl Health {
         let Some(track) = self.tracks.get_mut(top) else { return };
         track.pod_labels.get_or_insert_with(|| pod.shape.labels.clone());
         track.ready += u32::from(ready);
-        track.serving += u32::from(serving);
+        track.running += u32::from(serving);
         if track.key.is_lone_pod() && track.episode().is_none() {
             track.wanted = lone_pods_wanted(pod, exists).unwrap_or(track.wanted);
         }
@@ -175,7 +206,7 @@ impl Health {
         }
         let Some(track) = self.tracks.get_mut(old.top) else { return };
         track.ready -= u32::from(old.ready);
-        track.serving -= u32::from(old.serving);
+        track.running -= u32::from(old.serving);
         if let Some(delay) = old.delay.filter(|_| serving || view.cluster.pod(id).is_none()) {
             track.waiting.remove(&(delay, id)).or_else(|| track.excused.remove(&(delay, id)));
         }
@@ -186,7 +217,6 @@ impl Health {
 
     fn sample(&mut self, view: &View, id: WorkloadId, touch: Touch) {
         let Some(track) = self.tracks.get_mut(id) else { return };
-        track.read_spec(view, id);
         track.sample(view, touch.serving_before);
         self.stirred_workloads.push(id);
         let is_harm = match touch.loss {
@@ -330,7 +360,18 @@ impl Health {
     pub(super) fn recovering(&self) -> impl Iterator<Item = WorkloadId> {
         let is_timed = |episode: &Episode| {
             use Delay::*;
-            !matches!(episode.short_for.0, NeverReplaced | StuckTerminating | NoRoom | CrashBackOff)
+            !matches!(
+                episode.short_for.0,
+                NeverReplaced
+                    | DataLost
+                    | ControlPlane
+                    | Webhook
+                    | Quota
+                    | Dependency
+                    | StuckTerminating
+                    | NoRoom
+                    | CrashBackOff
+            )
         };
         self.short.iter().copied().filter(move |id| self.tracks.get(*id).and_then(Track::episode).is_some_and(is_timed))
     }
@@ -356,7 +397,7 @@ fn lone_pods_wanted(pod: &Pod, exists: bool) -> Option<u32> {
 fn loss_of(view: &View, pod: &Pod) -> Loss {
     let is_node_gone = || pod.node.is_some_and(|name| view.cluster.node_id(name).is_none());
     match pod.leaving.as_ref().map(|leaving| &leaving.cause) {
-        _ if waiting::is_tied_to_node(view.cluster, pod) && is_node_gone() => Loss::None,
+        _ if waiting::is_tied_to_node(view.cluster, pod) && is_node_gone() => Loss::Rollout,
         None if pod.phase == Phase::Succeeded => Loss::None,
         Some(Cause::Owner) => Loss::Rollout,
         Some(Cause::ScaleDown) => Loss::ScaleDown,

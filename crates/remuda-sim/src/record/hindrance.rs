@@ -1,5 +1,6 @@
 //! Why a workload is short of a pod.
 
+use remuda_engine::admission::Refusal;
 use remuda_engine::schedule::reasons_by_node;
 use remuda_model::{Key, Pod, PodId, PodKey, Storage, Sym, WorkloadId, WorkloadKey};
 
@@ -36,6 +37,16 @@ pub enum Obstacle {
     /// With the reason that an export gave.
     Crashing(Option<Sym>),
     Unfinished(Delay),
+    /// The API server does not let it be bound, or taken off its node.
+    Refused(Refusal),
+    Dependency(WorkloadKey),
+    /// With the volume that was on a node that is gone.
+    DataLost(Sym),
+    NoDriverOnNode(Sym),
+    DriverDown(Sym),
+    WrongSystem,
+    /// A DaemonSet has no node left.
+    NoNode,
 }
 
 impl Hindrance {
@@ -51,6 +62,7 @@ impl Hindrance {
             match waiting::without_pod(view, id, key) {
                 Some(Delay::JobBackOff) => Obstacle::Unfinished(Delay::JobBackOff),
                 Some(_) => Obstacle::BarePod,
+                None if key.kind == "DaemonSet" && view.desired(id) == 0 => Obstacle::NoNode,
                 None => Obstacle::NotCreated(None),
             }
         };
@@ -65,6 +77,7 @@ impl Hindrance {
             Obstacle::VolumeHeld { holder, .. } => {
                 (node, volume) = (Some(*holder), held_volume(view.cluster.storage(), pod, *holder))
             }
+            Obstacle::DataLost(name) => volume = Some(*name),
             // The verdict is that of its last try, and the nodes may have changed since.
             Obstacle::NoRoom(reasons) => {
                 *reasons = view

@@ -7,6 +7,7 @@ mod harm;
 mod health;
 mod hindrance;
 mod loops;
+mod needs;
 mod timeline;
 mod track;
 mod waiting;

@@ -1,9 +1,10 @@
 //! What is kept of each topmost workload.
 
+use super::Obstacle;
 use std::sync::Arc;
 
 use imbl::OrdSet;
-use remuda_model::{Labels, PodId, Time, WorkloadId, WorkloadKey};
+use remuda_model::{Labels, PodId, Profile, Rules, Time, Workload, WorkloadId, WorkloadKey};
 
 use super::harm::{Delay, Episode, Harm, Reason};
 use super::hindrance::Hindrance;
@@ -19,7 +20,15 @@ pub struct Track {
     pub wanted: u32,
     pub quorum: Option<u32>,
     pub ready: u32,
+    /// Ready pods that really run.
+    pub(super) running: u32,
+    /// The same, but none while something that it needs is down.
     pub serving: u32,
+    pub profile: Option<Arc<Profile>>,
+    /// The one of its needs, or of theirs, that is down.
+    pub(super) lacks: Option<WorkloadKey>,
+    /// It is a DaemonSet by which traffic comes into the cluster, so it is wanted somewhere even with no node left.
+    pub is_front_door: bool,
     pub min_ready: u32,
     pub min_serving: u32,
     /// The pods that it waits for, the least advanced first.
@@ -50,7 +59,11 @@ impl Track {
             wanted: 0,
             quorum: None,
             ready: 0,
+            running: 0,
             serving: 0,
+            profile: None,
+            lacks: None,
+            is_front_door: false,
             min_ready: 0,
             min_serving: 0,
             waiting: OrdSet::new(),
@@ -71,13 +84,28 @@ impl Track {
     }
 
     pub(super) fn read_spec(&mut self, view: &View, id: WorkloadId) {
-        self.quorum = view.cluster.workload(id).and_then(|workload| workload.quorum);
+        let workload = view.cluster.workload(id);
+        if let Some(workload) = workload.filter(|workload| workload.profile != self.profile) {
+            self.profile = workload.profile.clone();
+        }
+        self.is_front_door = self.wanted + self.running > 0 && workload.is_some_and(|it| is_front_door(view, it));
         if !self.key.is_lone_pod() {
-            let desired = view.desired(id);
+            let desired = view.desired(id).max(self.is_front_door.into());
             if desired >= self.wanted || waiting::job_failure(view, id).is_none() {
                 self.wanted = desired;
             }
         }
+        self.quorum = self.profile.as_ref().and_then(|profile| profile.quorum(self.wanted));
+        self.serving = if self.lacks.is_some() { 0 } else { self.running };
+    }
+
+    /// Whether it has the pods to serve another workload, whatever it needs itself.
+    pub(super) fn has_quorum(&self) -> bool {
+        self.running >= self.quorum.unwrap_or(1).min(self.wanted).max(1)
+    }
+
+    pub fn is_ignored(&self) -> bool {
+        self.profile.as_ref().is_some_and(|profile| profile.is_ignored())
     }
 
     pub(super) fn sample(&mut self, view: &View, serving_before: u32) {
@@ -102,11 +130,17 @@ impl Track {
         let Some(episode) = self.episode() else { return };
         let missing = episode.target(self.wanted).saturating_sub(self.serving) as usize;
         let next = (missing > 0).then(|| {
-            let podless = (self.waiting.len() < missing).then(|| self.reason_for_no_pod(view, id)).flatten();
+            let podless = (self.waiting.len() < missing || self.lacks.is_some())
+                .then(|| self.reason_for_no_pod(view, id))
+                .flatten();
             let ends = [self.waiting.get_min(), self.waiting.get_max()].into_iter().flatten();
             let reasons: Vec<_> = ends.map(|(delay, pod)| reason(view, *delay, *pod)).chain(podless).collect();
             let mut next = episode.clone();
-            next.down_for = reasons.iter().max_by_key(|(delay, _)| *delay).filter(|_| self.is_down()).cloned();
+            next.down_for = reasons
+                .iter()
+                .max_by_key(|(delay, _)| (*delay == Delay::Dependency, *delay))
+                .filter(|_| self.is_down())
+                .cloned();
             next.short_for = reasons.into_iter().min_by_key(|(delay, _)| *delay).unwrap_or((Delay::Starting, None));
             next
         });
@@ -119,6 +153,7 @@ impl Track {
     /// Why a missing pod does not even exist. `None` if it only waits its turn behind those that do.
     fn reason_for_no_pod(&self, view: &View, id: WorkloadId) -> Option<Reason> {
         match waiting::without_pod(view, id, self.key) {
+            _ if self.lacks.is_some() => Some((Delay::Dependency, None)),
             Some(delay) => Some((delay, None)),
             None if !self.waiting.is_empty() => None,
             None if self.has_looped => Some((Delay::CrashBackOff, None)),
@@ -129,7 +164,8 @@ impl Track {
     pub(super) fn note_trouble_before(&mut self, view: &View, id: WorkloadId, (desired, serving): (u32, u32)) {
         if self.trouble_before.is_none() && self.harm.is_none() {
             let pod = self.excused.get_min().or(self.waiting.get_min()).map(|(_, pod)| *pod);
-            let hindrance = Hindrance::of(view, id, self.key, pod);
+            let hindrance =
+                if self.lacks.is_some() { self.hindrance(view, id) } else { Hindrance::of(view, id, self.key, pod) };
             self.trouble_before = Some(Arc::new(TroubleBefore { desired, serving, hindrance }));
         }
     }
@@ -145,6 +181,9 @@ impl Track {
 
     /// For one that is short of pods.
     pub fn hindrance(&self, view: &View, id: WorkloadId) -> Hindrance {
+        if let Some(need) = self.lacks.filter(|_| self.has_quorum()) {
+            return Hindrance { obstacle: Obstacle::Dependency(need), pod: None, node: None, volume: None };
+        }
         Hindrance::of(view, id, self.key, self.waiting.get_min().or(self.excused.get_min()).map(|(_, pod)| *pod))
     }
 }
@@ -155,4 +194,9 @@ fn reason(view: &View, delay: Delay, pod: PodId) -> Reason {
         Delay::NoRoom => (delay, view.verdicts.get(pod).cloned()),
         _ => (delay, None),
     }
+}
+
+fn is_front_door(view: &View, Workload { key, rules, template, .. }: &Workload) -> bool {
+    matches!(rules, Rules::DaemonSet { .. })
+        && view.cluster.services_over(key.namespace, &template.labels).any(|service| service.is_exposed)
 }

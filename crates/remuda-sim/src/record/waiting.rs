@@ -1,5 +1,7 @@
 //! Says what a pod that does not serve is waiting for.
 
+use crate::controllers::volumes::reach::{self, lost_volume};
+use remuda_engine::admission::{Refusal, Request, judge};
 use remuda_model::{Cause, Cluster, Effect, JobEnd, Node, Pod, PodId, Rules, Status, WorkloadId, WorkloadKey, names};
 
 use super::{Delay, Obstacle};
@@ -16,14 +18,32 @@ pub(super) fn of_pod(view: &View, id: PodId) -> Option<(Delay, Obstacle)> {
     let cluster = view.cluster;
     let pod = cluster.pod(id).filter(|pod| pod.is_active() || pod.is_terminating() && is_awaited(cluster, pod))?;
     let host = cluster.host(id).and_then(|host| Some((cluster.node(host)?, view.kubelets.is_silent(cluster, host))));
+    let request = match host {
+        None if pod.node.is_none() => Some(Request::Bind(id)),
+        None => Some(Request::Delete(id)),
+        Some((node, true)) if !node.has_taint(names::UNREACHABLE, Some(Effect::NoExecute)) => Some(Request::UpdateNode),
+        Some((_, true)) if !pod.is_terminating() && !counts_down(view, id) => Some(Request::Delete(id)),
+        Some(_) => None,
+    };
+    let may_be_refused = request.filter(|_| !is_tied_to_node(cluster, pod) || pod.node.is_none());
+    if let Some(refusal) = may_be_refused.and_then(|request| judge(cluster, request).err()) {
+        return Some((delay_of(&refusal), Obstacle::Refused(refusal)));
+    }
     Some(match host {
         None if pod.node.is_some() || pod.is_terminating() => passing(Delay::PodCollector),
         None if pod.gated => (Delay::NoRoom, Obstacle::Gated),
         None if pod.nominated.is_some() => passing(Delay::Stopping),
-        None => (Delay::NoRoom, Obstacle::NoRoom(None)),
+        None => match lost_volume(cluster, pod) {
+            Some(volume) => (Delay::DataLost, Obstacle::DataLost(volume)),
+            None => (Delay::NoRoom, Obstacle::NoRoom(None)),
+        },
         Some((node, true)) => on_silent_node(view, id, pod, node),
         Some(_) if pod.leaving.is_some() => passing(Delay::Stopping),
         Some(_) => match view.kubelets.waits_for(cluster, id) {
+            Some(Wait::Volume { .. }) if let Some(obstacle) = driver_in_the_way(cluster, pod) => {
+                (Delay::Volume, obstacle)
+            }
+            Some(Wait::WrongSystem) => (Delay::CrashBackOff, Obstacle::WrongSystem),
             Some(Wait::Volume { held_by: Some(holder) }) => {
                 let is_silent = cluster.node_id(holder).map(|node| view.is_silent(node));
                 (Delay::Volume, Obstacle::VolumeHeld { holder, is_silent })
@@ -92,6 +112,9 @@ pub(super) fn is_under_way(view: &View, delay: Delay, pod: PodId) -> bool {
     match delay {
         Delay::Starting | Delay::Stopping => true,
         Delay::NoRoom => view.cloud.is_booting(),
+        Delay::Volume if view.cluster.pod(pod).is_some_and(|pod| driver_in_the_way(view.cluster, pod).is_some()) => {
+            false
+        }
         Delay::Volume => !matches!(view.kubelets.waits_for(view.cluster, pod), Some(Wait::Volume { held_by: Some(_) })),
         _ => false,
     }
@@ -104,6 +127,9 @@ pub(super) fn without_pod(view: &View, id: WorkloadId, key: WorkloadKey) -> Opti
         matches!(rules, Some(Rules::Job(job)) if job.end.is_none() && !job.suspended)
     };
     let is_bare = key.is_lone_pod() && view.cluster.tally(id).active == 0;
+    if let Some(Trouble::Refused { refusal, .. }) = refusal(view, id) {
+        return Some(delay_of(&refusal));
+    }
     if is_bare || refusal(view, id).is_some() || job_failure(view, id).is_some() {
         return Some(Delay::NeverReplaced);
     }
@@ -123,4 +149,21 @@ pub(super) fn job_failure(view: &View, id: WorkloadId) -> Option<Trouble> {
 pub(super) fn refusal(view: &View, id: WorkloadId) -> Option<Trouble> {
     let mut troubles = view.cluster.family(id).into_iter().filter_map(|member| view.workloads.trouble(member));
     troubles.find(Trouble::is_refusal)
+}
+
+fn delay_of(refusal: &Refusal) -> Delay {
+    match refusal {
+        Refusal::ControlPlane => Delay::ControlPlane,
+        Refusal::Webhook { .. } => Delay::Webhook,
+        Refusal::Quota(_) => Delay::Quota,
+        _ => Delay::NeverReplaced,
+    }
+}
+
+fn driver_in_the_way(cluster: &Cluster, pod: &Pod) -> Option<Obstacle> {
+    let down = cluster.unavailable();
+    let stalled =
+        || reach::drivers(cluster, pod).find(|driver| down.drivers.contains(driver)).map(Obstacle::DriverDown);
+    let absent = reach::missing_driver(cluster, pod).map(Obstacle::NoDriverOnNode);
+    absent.or_else(stalled).or(down.control_plane.then_some(Obstacle::Refused(Refusal::ControlPlane)))
 }

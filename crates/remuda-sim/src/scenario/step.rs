@@ -29,6 +29,7 @@ pub enum Step {
     DeleteWorkload(Named<WorkloadName>),
     DeletePod { pod: Named<PodName>, force: bool },
     Usage(User, Amounts),
+    RestartControllers,
     Load { workload: Named<WorkloadName>, load: Load, words: Named<String> },
     Apply { file: Named<String>, objects: Arc<[Object]> },
 }
@@ -114,6 +115,7 @@ fn read_body(name: &str, fields: &mut Fields, folder: &Path) -> Option<Step> {
             Step::Scale { workload: workload?, replicas: replicas? }
         }
         ("load", _) => read_load(fields)?,
+        ("restartControllers", _) => Step::RestartControllers,
         ("apply", _) => read_apply(fields, folder)?,
         ("usage", choice) => {
             let user = match choice? {

@@ -20,7 +20,7 @@ const fn on_nodes(name: &'static str, about: &'static str, fields: &'static [Fie
     Form { name, about, one_of: NODES, fields }
 }
 
-const FORMS: [Form; 18] = [
+const FORMS: [Form; 19] = [
     on_nodes(
         "fail",
         "The node falls silent. Its Node stays, and turns unreachable.",
@@ -126,6 +126,12 @@ const FORMS: [Form; 18] = [
             optional("memory", string_or_number, "Such as 3Gi."),
             optional("container", string, "The amounts are those of this container alone."),
         ],
+    },
+    Form {
+        name: "restartControllers",
+        about: "The controller manager restarts, and loses what it held in memory.",
+        one_of: &[],
+        fields: &[],
     },
     Form {
         name: "stockOut",

@@ -1,10 +1,11 @@
 //! The nodes, pods, workloads and pools that a scenario names, and how they are found.
 
+pub use remuda_model::WorkloadName;
 use std::fmt;
 use std::str::FromStr;
 
 use remuda_document::{Diagnostic, Place, Value, nearest};
-use remuda_model::{Cluster, Kind, NodeId, PodId, PodKey, Selector, Sym, WorkloadId, WorkloadKey, name_a_few};
+use remuda_model::{Cluster, Kind, NodeId, PodId, PodKey, Selector, Sym, WorkloadId, name_a_few};
 
 use super::form::{did_you_mean, parsed, text};
 
@@ -143,7 +144,7 @@ impl FromStr for PodName {
     type Err = String;
 
     fn from_str(text: &str) -> Result<PodName, String> {
-        let is_pod = |kind: &str| kind_named(kind) == "Pod";
+        let is_pod = |kind: &str| Kind::spelt(kind) == "Pod";
         let (namespace, name) = match parts(text)[..] {
             [name] => (None, name),
             [kind, name] if is_pod(kind) => (None, name),
@@ -172,51 +173,10 @@ impl Named<PodName> {
     }
 }
 
-/// `shop/Deployment/web`, or as kubectl takes it: `deploy/web`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct WorkloadName {
-    namespace: Option<Sym>,
-    kind: Sym,
-    name: Sym,
-}
-
-impl WorkloadName {
-    /// `namespace` serves where the name has none.
-    pub fn key(&self, namespace: Sym) -> WorkloadKey {
-        WorkloadKey { namespace: self.namespace.unwrap_or(namespace), kind: self.kind, name: self.name }
-    }
-}
-
-impl From<WorkloadKey> for WorkloadName {
-    fn from(key: WorkloadKey) -> WorkloadName {
-        WorkloadName { namespace: Some(key.namespace), kind: key.kind, name: key.name }
-    }
-}
-
-impl FromStr for WorkloadName {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<WorkloadName, String> {
-        let (namespace, kind, name) = match parts(text)[..] {
-            [kind, name] => (None, kind, name),
-            [namespace, kind, name] => (Some(namespace.into()), kind, name),
-            _ => return Err(format!("{text:?} is not a workload such as shop/Deployment/web or deploy/web")),
-        };
-        Ok(WorkloadName { namespace, kind: kind_named(kind).into(), name: name.into() })
-    }
-}
-
 impl Named<WorkloadName> {
     pub fn find(&self, cluster: &Cluster, namespace: Sym) -> Result<WorkloadId, Diagnostic> {
         let wanted = self.name.key(namespace);
-        let in_any_case = || {
-            let is_it = |key: WorkloadKey| {
-                (key.namespace, key.name) == (wanted.namespace, wanted.name)
-                    && key.kind.eq_ignore_ascii_case(&wanted.kind)
-            };
-            cluster.workloads().find(|(_, workload)| is_it(workload.key)).map(|(id, _)| id)
-        };
-        cluster.workload_id(&wanted).or_else(in_any_case).ok_or_else(|| {
+        cluster.workload_called(wanted).ok_or_else(|| {
             let tops = cluster.workloads().filter(|(id, _)| cluster.top_owner(*id) == *id);
             let mut keys: Vec<_> = tops.map(|(_, workload)| workload.key).collect();
             keys.sort_by_key(|key| (key.namespace != wanted.namespace, key.kind != wanted.kind, *key));
@@ -233,12 +193,6 @@ impl Named<WorkloadName> {
 /// Empty if any part is.
 fn parts(text: &str) -> Vec<&str> {
     text.split('/').map(|part| (!part.is_empty()).then_some(part)).collect::<Option<_>>().unwrap_or_default()
-}
-
-/// Takes kubectl's short names, plurals and API groups.
-fn kind_named(word: &str) -> &str {
-    let word = word.split('.').next().unwrap_or(word);
-    Kind::called(word).map_or(word, |kind| kind.name())
 }
 
 fn hint(wanted: &str, plural: &str, known: impl Iterator<Item = Sym>) -> Option<String> {

@@ -1,6 +1,8 @@
 //! Where the engine meets the cluster. It sees the cluster as it is, and each action takes effect at once, unless a
 //! test puts a [`Driver`] between them.
 
+use remuda_engine::admission::{Request, judge};
+use remuda_engine::taint_eviction::TaintEviction;
 use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
@@ -15,6 +17,9 @@ use crate::{Lull, Tick};
 #[derive(Clone, Debug)]
 pub(crate) struct Control {
     pub engine: Engine,
+    /// The controllers that are down with the pods or nodes that run them.
+    stopped: Engine,
+    must_resync: bool,
     /// Those that the user began. They are kubectl's work, so they always see the truth.
     pub drains: Drains,
     driver: Option<Box<dyn Driver>>,
@@ -60,11 +65,14 @@ impl World {
 impl Control {
     pub(super) fn new(enabled: Enabled, seed: u64) -> Control {
         let engine = Engine::new(enabled, seed);
-        Control { engine, drains: Drains::default(), driver: None, witness: None }
+        let stopped = Engine::new(Enabled::default(), seed);
+        Control { engine, stopped, must_resync: false, drains: Drains::default(), driver: None, witness: None }
     }
 
     /// Returns the actions that were taken. Those that concern machines are still to be handed to the cloud.
     pub(super) fn step(&mut self, tick: &mut Tick) -> Vec<Action> {
+        self.follow_outages(tick.cluster);
+        tick.resync |= std::mem::take(&mut self.must_resync);
         self.witnessed(tick, |Control { engine, drains, driver, .. }, tick| match driver {
             Some(driver) if !driver.is_over(tick.now) => {
                 [take_turn(tick, |turn| drains.step(turn)), driver.step(engine, tick)].concat()
@@ -74,6 +82,32 @@ impl Control {
                 engine.step(turn);
             }),
         })
+    }
+
+    fn follow_outages(&mut self, cluster: &Cluster) {
+        fn run_if<T>(runs: bool, running: &mut Option<T>, stopped: &mut Option<T>) -> bool {
+            let starts = runs && stopped.is_some();
+            if starts || !runs && running.is_some() {
+                std::mem::swap(running, stopped);
+            }
+            starts
+        }
+        let (Control { engine, stopped, must_resync, .. }, down) = (self, cluster.unavailable());
+        let (is_up, may_taint) = (!down.control_plane, judge(cluster, Request::UpdateNode).is_ok());
+        *must_resync |= run_if(may_taint, &mut engine.node_lifecycle, &mut stopped.node_lifecycle)
+            | run_if(is_up, &mut engine.taint_eviction, &mut stopped.taint_eviction)
+            | run_if(may_taint, &mut engine.node_repair, &mut stopped.node_repair)
+            | run_if(is_up, &mut engine.scheduler, &mut stopped.scheduler)
+            | run_if(is_up && !down.autoscaler, &mut engine.autoscaler, &mut stopped.autoscaler);
+    }
+
+    /// Those of kube-controller-manager lose what they held in memory.
+    pub(super) fn restart_manager(&mut self, tick: &Tick) {
+        for engine in [&mut self.engine, &mut self.stopped] {
+            engine.node_lifecycle.iter_mut().for_each(|controller| *controller = Default::default());
+            engine.taint_eviction.iter_mut().for_each(|it| *it = TaintEviction::forgetful(tick.cluster, tick.now));
+        }
+        self.must_resync = true;
     }
 
     pub(super) fn start_drain(&mut self, tick: &mut Tick, node: NodeId, options: DrainOptions) -> Vec<Action> {

@@ -4,6 +4,7 @@ mod clock;
 mod control;
 mod drains;
 mod load;
+mod outages;
 mod parts;
 mod rest;
 mod script;
@@ -11,6 +12,8 @@ mod served;
 mod step_words;
 mod steps;
 
+use crate::profiles;
+use crate::services::Services;
 use std::sync::Arc;
 
 use remuda_document::Diagnostic;
@@ -40,6 +43,7 @@ pub struct World {
     now: Time,
     control: Control,
     parts: Parts,
+    services: Services,
     cost: CostMeter,
     record: Record,
     verdicts: Verdicts,
@@ -66,7 +70,8 @@ impl World {
 
     fn scheduling(loaded: Loaded, settings: Settings, seed: u64, serves: Serves) -> World {
         let (mut workloads, mut kubelets) = (Workloads::new(seed), Kubelets::new(&loaded));
-        let Loaded { mut cluster, start, doubts, warnings, manifests, .. } = loaded;
+        let Loaded { mut cluster, start, doubts, warnings, manifests, has_real_nodes, .. } = loaded;
+        profiles::assign_all(&mut cluster, &settings);
         rest::forget_verdicts(&mut cluster);
         let mut guesses = Guesses::default();
         let rest = Rest {
@@ -81,8 +86,10 @@ impl World {
         };
         let is_at_rest = manifests.is_empty() || rest.bring_about(&manifests);
         rest::forget_verdicts(&mut cluster);
+        let services = Services::new(&cluster, &kubelets, has_real_nodes);
         let mut world = World {
             parts: Parts::new(&cluster, kubelets, workloads),
+            services,
             cost: CostMeter::new(&cluster, start),
             cluster,
             settings: Arc::new(settings),
@@ -199,6 +206,7 @@ impl World {
         if self.now > self.origin {
             self.advance_to((self.now + Span(1)).next_tick(self.origin, Span::minutes(1)));
         }
+        self.services.forget_past_outages();
         if self.now > self.origin || self.record.health.harmed().next().is_some() {
             self.record = Record::new(&self.view());
             self.settle();
@@ -230,12 +238,19 @@ impl World {
         }
         let mut physical = std::mem::take(&mut self.physical);
         physical.extend(self.parts.kubelets.take_physical_changes());
+        if resync || !changes.is_empty() || !physical.is_empty() {
+            self.observe_services(&changes);
+        }
         self.write_record(|record, view| record.observe(view, &changes, &physical));
         self.record.take_new_loops().into_iter().for_each(|id| self.parts.workloads.slow_down(id));
         self.cost.observe(&self.cluster, &changes, self.now);
         self.parts.hpa.see_machines(self.parts.kubelets.machines());
         for turn in 0..self.parts.each().len() {
             self.act(&changes, resync, |parts, tick| parts.each_mut()[turn].step(tick));
+        }
+        // Only now, so that a webhook which is applied along with its backend lets the first pods of that through.
+        if self.services.discover(&self.cluster, &changes) {
+            self.observe_services(&[]);
         }
         self.take_turn(&changes, resync, |control, tick| control.step(tick));
         self.physical = self.parts.kubelets.take_physical_changes();

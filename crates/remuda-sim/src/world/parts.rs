@@ -1,5 +1,8 @@
 //! The one list of what stands in for the rest of Kubernetes, and for the cloud.
 
+use crate::controllers::cloud_native_pg::CloudNativePg;
+use crate::controllers::quota::QuotaRecount;
+use crate::profiles::Profiles;
 use remuda_model::Cluster;
 
 use crate::Part;
@@ -32,9 +35,12 @@ macro_rules! parts {
 
 // In the order in which they act in a round.
 parts! {
+    profiles: Profiles,
     kubelets: Kubelets,
     cloud: Cloud,
     pod_gc: PodGc,
+    quota_recount: QuotaRecount,
+    cloud_native_pg: CloudNativePg,
     hpa: PodAutoscalers,
     workloads: Workloads,
 }
@@ -46,6 +52,9 @@ impl Parts {
             kubelets,
             cloud: Cloud::new(cluster),
             pod_gc: PodGc::default(),
+            cloud_native_pg: CloudNativePg::default(),
+            quota_recount: QuotaRecount::default(),
+            profiles: Profiles,
             hpa: PodAutoscalers::default(),
             workloads,
         }

@@ -50,6 +50,10 @@ impl World {
                 self.warn(Diagnostic::warning(message).at(fault.place().cloned()));
                 Vec::new()
             }
+            Err(Misstep::TurnedAway(refusal)) => {
+                self.warn(Diagnostic::warning(format!("the step at {at} does nothing: {refusal}")));
+                Vec::new()
+            }
             Err(Misstep::Missing(fault)) => vec![fault],
             Err(Misstep::Refused(faults)) => faults,
         }
@@ -73,6 +77,6 @@ fn had_target(step: &Step, cluster: &Cluster, at_start: &Cluster, namespace: Sym
         | Step::DeleteWorkload(workload)
         | Step::Usage(User::Workload(workload), _) => workload.find(at_start, namespace).is_ok(),
         Step::DeletePod { pod, .. } | Step::Usage(User::Pod(pod), _) => pod.find(at_start, namespace).is_ok(),
-        Step::Apply { .. } => false,
+        Step::Apply { .. } | Step::RestartControllers => false,
     }
 }

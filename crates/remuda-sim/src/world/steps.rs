@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use remuda_document::Diagnostic;
-use remuda_engine::admission::{Request, judge};
+use remuda_engine::admission::{Refusal, Request, judge};
 use remuda_engine::capacity::{delete_pool, start_roll};
 use remuda_model::read::Object;
 use remuda_model::{
-    Cause, Cluster, Doubt, Effect, NodeId, Pod, Policy, Rules, Scope, Span, Status, Sym, TaintEdit, WorkloadId,
-    count_of, names,
+    Cause, Cluster, Doubt, Effect, NodeId, Pod, Rules, Scope, Span, Status, Sym, TaintEdit, WorkloadId, count_of, names,
 };
 
 use super::step_words::{describe, each_of, node_names, pod_name, workload_name};
@@ -23,6 +22,8 @@ pub(super) enum Misstep {
     /// It names something that is not there.
     Missing(Diagnostic),
     Refused(Vec<Diagnostic>),
+    /// The API server does not take it.
+    TurnedAway(Refusal),
 }
 
 impl From<Diagnostic> for Misstep {
@@ -39,12 +40,16 @@ impl World {
         taken.map_err(|misstep| match misstep {
             Misstep::Missing(fault) => vec![fault],
             Misstep::Refused(faults) => faults,
+            Misstep::TurnedAway(refusal) => vec![Diagnostic::error(refusal.to_string())],
         })
     }
 
     /// No controller acts on it until the instant is settled, so that steps of one time happen together.
     pub(super) fn take(&mut self, step: &Step) -> Result<(), Misstep> {
         let (cluster, namespace) = (&self.cluster, self.namespace);
+        if cluster.unavailable().control_plane && is_request(step) {
+            return Err(Misstep::TurnedAway(Refusal::ControlPlane));
+        }
         match *step {
             Step::OnNodes(ref target, ref on_each) => {
                 let ids = target.find(cluster)?;
@@ -83,9 +88,7 @@ impl World {
             Step::Load { ref workload, ref load, ref words } => self.set_load(step, workload, load, words)?,
             Step::DeletePod { ref pod, force } => {
                 let id = pod.find(cluster, namespace)?;
-                judge(cluster, Request::Delete(id)).map_err(|refusal| {
-                    Misstep::Refused(vec![Diagnostic::error(refusal.to_string()).at(pod.place.clone())])
-                })?;
+                judge(cluster, Request::Delete(id)).map_err(Misstep::TurnedAway)?;
                 let message = format!("{} is deleted{}", pod_name(cluster, id), if force { " by force" } else { "" });
                 self.note(StepTaken {
                     step: step.clone(),
@@ -99,6 +102,10 @@ impl World {
                         tick.cluster.remove_pod(id);
                     }
                 });
+            }
+            Step::RestartControllers => {
+                self.enact(step, "the controller manager restarts".into(), |_, _| {});
+                self.restart_controllers();
             }
             Step::Apply { ref file, ref objects } => self.apply(step, file, objects)?,
         }
@@ -141,9 +148,7 @@ impl World {
         let mut faults = Vec::new();
         let message = format!("{} is applied, with {}", file.name, count_of(objects.len(), "object"));
         self.enact(step, message, |_, tick| {
-            let in_force =
-                objects.iter().filter(|object| !matches!(object, Object::Policy(_, Policy::ResourceQuota(_))));
-            let refusals = in_force.filter_map(|object| tick.cluster.apply(object, tick.now).err());
+            let refusals = objects.iter().filter_map(|object| tick.cluster.apply(object, tick.now).err());
             faults.extend(refusals.map(|why| Diagnostic::error(why).at(file.place.clone())));
         });
         Arc::make_mut(&mut self.doubts).extend(objects.iter().filter_map(doubt_of));
@@ -221,6 +226,19 @@ fn scalable(
     }
 }
 
+/// Whether it is a write to the API server. A drain is too, but tells of its own failure.
+fn is_request(step: &Step) -> bool {
+    use NodeStep::{Cordon, Delete, Label, Taint};
+    matches!(
+        step,
+        Step::OnNodes(_, Taint(..) | Label(..) | Cordon(_) | Delete)
+            | Step::Scale { .. }
+            | Step::DeleteWorkload(_)
+            | Step::DeletePod { .. }
+            | Step::Apply { .. }
+    )
+}
+
 /// Recovery is counted from the first of these. Any other step counts from the harm that it does, if it does any.
 fn is_fault(step: &Step) -> bool {
     let Step::OnNodes(_, step) = step else {
@@ -241,8 +259,7 @@ fn doubt_of(object: &Object) -> Option<Doubt> {
     let said = |what: &str| object.identity().map(|(kind, key)| format!("the applied {kind} {} {what}", key.name));
     match object {
         Object::CronJob(_) => said("starts no Job").map(Doubt::assumption),
-        Object::Policy(_, Policy::ResourceQuota(_)) => said("does not bind").map(Doubt::assumption),
-        Object::KarpenterPool(_) | Object::Operated(_) => {
+        Object::KarpenterPool(_) | Object::Operated(_) | Object::Plan(_) => {
             said("is not modelled").map(|text| Doubt::unmodelled("applied", text, Scope::Cluster))
         }
         _ => None,

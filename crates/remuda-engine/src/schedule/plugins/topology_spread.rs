@@ -341,7 +341,12 @@ pub(crate) fn score(raw: Option<i64>, least: i64, most: i64) -> i64 {
 
 /// A pod with no constraints is still spread from the others of its Services and its controller.
 fn default_constraints(cluster: &Cluster, pod: &Pod) -> Vec<SpreadConstraint> {
-    let mut selector = Selector(cluster.services_over(&pod.shape).flat_map(|labels| Selector::of(labels).0).collect());
+    let mut selector = Selector(
+        cluster
+            .services_over(pod.shape.namespace, &pod.shape.labels)
+            .flat_map(|service| Selector::of(&service.selector).0)
+            .collect(),
+    );
     let replicates =
         |rules: &Rules| matches!(rules, Rules::ReplicaSet | Rules::StatefulSet(_) | Rules::LikeForLike { .. });
     if let Some(owner) = cluster.workload(pod.owner).filter(|owner| replicates(&owner.rules)) {

@@ -39,7 +39,7 @@ impl Cluster {
             Object::Budget(budget) => self.set_budget(budget),
             Object::Autoscaler(autoscaler) => self.set_autoscaler(autoscaler),
             Object::Namespace(name, labels) => self.set_namespace(name, &labels),
-            Object::Service(key, selector) => self.set_service(key, selector),
+            Object::Service(key, service) => self.set_service(key, Some(service)),
             Object::Policy(key, policy) => self.update_policies(|held| held.set(key, policy)),
             Object::Claim(claim) => {
                 self.update_storage(Some(claim.key), |held| drop(held.claims.insert(claim.key, *claim)))
@@ -54,9 +54,10 @@ impl Cluster {
                     false => held.unattached_drivers.insert(name),
                 };
             }),
-            Object::CsiNode { name, limits } => {
-                self.update_storage(None, |held| drop(held.attach_limits.insert(name, limits)))
-            }
+            Object::CsiNode { name, drivers, limits } => self.update_storage(None, |held| {
+                held.node_drivers.insert(name, drivers);
+                held.attach_limits.insert(name, limits);
+            }),
             Object::Attachment(_, Some((node, volume))) => {
                 self.update_storage(None, |held| held.record_attachment(node, volume))
             }
@@ -77,12 +78,15 @@ impl Cluster {
             Kind::PodDisruptionBudget => self.remove_budget(key),
             Kind::HorizontalPodAutoscaler | Kind::ScaledObject => self.remove_autoscaler(kind, key),
             Kind::Namespace => self.set_namespace(name, &Labels::default()),
-            Kind::Service => self.set_service(key, Labels::default()),
+            Kind::Service => self.set_service(key, None),
             Kind::PersistentVolumeClaim => self.update_storage(Some(key), |held| _ = held.claims.remove(&key)),
             Kind::PersistentVolume => self.update_storage(None, |held| held.remove_volume(name)),
             Kind::StorageClass => self.update_storage(None, |held| _ = held.classes.remove(&name)),
             Kind::CSIDriver => self.update_storage(None, |held| _ = held.unattached_drivers.remove(&name)),
-            Kind::CSINode => self.update_storage(None, |held| _ = held.attach_limits.remove(&name)),
+            Kind::CSINode => self.update_storage(None, |held| {
+                held.node_drivers.remove(&name);
+                held.attach_limits.remove(&name);
+            }),
             Kind::ConfigMap if name == PoolPriorities::CONFIG_MAP => self.set_pool_priorities(Default::default()),
             _ if Policies::KINDS.contains(&kind) => self.update_policies(|held| held.remove(kind, key)),
             _ => {}

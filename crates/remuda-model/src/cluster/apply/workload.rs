@@ -88,6 +88,7 @@ fn edited(old: &Workload, given: &WorkloadObject) -> Result<Workload, String> {
         created: old.created,
         owner: old.owner,
         recorded_startup: old.recorded_startup,
+        profile: old.profile.clone(),
         ..given.workload.clone()
     };
     if !given.sets_replicas && !matches!(old.rules, Rules::Passive) {

@@ -56,6 +56,18 @@ impl Volumes {
         }
     }
 
+    /// The wait before a volume is detached by force starts again.
+    pub(crate) fn restart(&mut self, tick: &mut Tick, machines: &Machines) {
+        let unwanted =
+            self.attachments.iter().filter(|(_, held)| held.state == State::Attached && held.users.is_empty());
+        for slot in unwanted.map(|(slot, _)| *slot).collect::<Vec<_>>() {
+            if let Some(attachment) = self.attachments.get_mut(&slot) {
+                attachment.unwanted_since = tick.now;
+            }
+            self.review(tick, machines, slot);
+        }
+    }
+
     /// Takes an attachment as far as it can go now. Safe to repeat.
     pub(super) fn review(&mut self, tick: &mut Tick, machines: &Machines, slot: Slot) {
         self.timers.cancel(slot);
@@ -64,6 +76,12 @@ impl Volumes {
         let is_wanted = !attachment.users.is_empty();
         if is_reporting {
             attachment.in_use = is_wanted;
+        }
+        let driver = || tick.cluster.storage().volume(slot.volume)?.driver;
+        let down = tick.cluster.unavailable();
+        if down.control_plane || !down.drivers.is_empty() && driver().is_some_and(|name| down.drivers.contains(&name)) {
+            self.held.insert(slot);
+            return;
         }
         let next = match attachment.state {
             State::Wanted | State::Blocked if !is_wanted => return drop(self.attachments.remove(&slot)),

@@ -14,7 +14,7 @@ use crate::Tick;
 pub(super) struct Binder {
     /// Volumes whose `claimRef` names a claim that is not bound, or not there yet.
     promised: CowMap<Key, Sym>,
-    /// Claims that have a node selected, and no volume.
+    /// Claims that have no volume, though a node is selected or their provisioner is only down.
     pub(super) selected: OrdSet<Key>,
     pub(super) unknown_reach: UnknownReach,
     provisioned: u64,
@@ -56,6 +56,13 @@ impl Binder {
         };
         if let Some(volume) = existing {
             return cluster.update_storage(Some(key), |storage| storage.bind(key, volume));
+        }
+        let down = cluster.unavailable();
+        if down.control_plane
+            || class.and_then(|class| class.provisioner).is_some_and(|name| down.drivers.contains(&name))
+        {
+            self.selected.insert(key);
+            return;
         }
         let node = claim.selected_node.map(|name| cluster.node_named(name));
         let volume = match (class.filter(|class| class.provisioner.is_some()), node) {

@@ -3,6 +3,7 @@
 mod attach;
 mod binding;
 mod event;
+pub(crate) mod reach;
 mod unknown_reach;
 
 use imbl::OrdMap;
@@ -27,6 +28,8 @@ pub(crate) struct Volumes {
     awaiting_claims: CowMap<Key, Vec<PodId>>,
     attachments: OrdMap<Slot, Attachment>,
     timers: Deadlines<Slot>,
+    /// Those that wait for a controller which is down.
+    held: imbl::OrdSet<Slot>,
     has_begun: bool,
     /// How many of the coming notices that any storage may have changed are its own, and so call for no survey.
     own_notices: usize,
@@ -82,6 +85,10 @@ impl Volumes {
                 Change::Storage(Some(claim)) => claims.push(*claim),
                 Change::Storage(None) if self.own_notices > 0 => self.own_notices -= 1,
                 Change::Storage(None) => must_survey = true,
+                Change::Policies => {
+                    claims.extend(self.binder.selected.iter().copied());
+                    std::mem::take(&mut self.held).into_iter().for_each(|slot| self.review(tick, machines, slot));
+                }
                 Change::Node(change) if may_free_volumes(&change.what) => {
                     claims.extend(self.binder.selected.iter().copied());
                     self.review_node(tick, machines, change.name);

@@ -30,6 +30,12 @@ pub(super) fn draw_up<'a>(common: &mut Common, tick: &mut Tick<'a>, everything: 
         agenda.errands = surveys.collect();
     }
     for change in tick.changes {
+        if let Change::Pod(PodChange { owner: id, .. }) | Change::Workload(id) = change
+            && common.requeues.contains_key(id)
+            && let Some(requeue) = common.requeues.get_mut(id)
+        {
+            requeue.prompted = Some(tick.now);
+        }
         match change {
             Change::Pod(change) => agenda.note_pod(common, tick, change),
             Change::Workload(id) => agenda.errand(*id).survey = true,

@@ -1,6 +1,8 @@
 //! Stands in for an owner that is unknown or missing, by replacing each pod that it loses with its like.
 
+use crate::Guess;
 use imbl::{OrdMap, OrdSet};
+use remuda_model::Severity;
 use remuda_model::{Cause, Phase, Pod, PodId};
 
 use super::agenda::{Errand, last_seen};
@@ -76,6 +78,11 @@ impl LikeForLike {
                 return;
             }
             self.lost.remove(&id);
+            let node = visit.cluster().host(id).and_then(|host| visit.cluster().node(host));
+            if node.is_some_and(|node| !node.is_ready()) && visit.workload.operator().is_none() {
+                let text = "its operator is not played, and is taken to replace a pod that is still Terminating on a silent node";
+                visit.tick.guess(visit.id, Guess::of_replacement("operator", Severity::Stuck, text));
+            }
             let pod = Pod { pinned_to: old.pinned_to, ..Pod::new(name, old.shape, visit.id, visit.now()) };
             self.kept.insert(visit.tick.cluster.add_pod(pod));
         }

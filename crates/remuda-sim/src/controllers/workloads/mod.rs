@@ -8,6 +8,7 @@ mod deployment;
 mod job;
 mod like_for_like;
 mod replica_set;
+mod requeue;
 mod revision;
 mod stateful_set;
 mod static_pod;
@@ -56,6 +57,7 @@ struct Common {
     timers: Deadlines<WorkloadId>,
     throttles: IdMap<Workload, Throttle>,
     troubles: OrdMap<WorkloadId, Trouble>,
+    requeues: OrdMap<WorkloadId, requeue::Requeue>,
     /// The names of the pods that were made at time 0 itself, if `minReadySeconds` applies to them.
     made_at_origin: OrdSet<Arc<str>>,
     /// Only then does a finished Job expire, or a new Deployment, StatefulSet or DaemonSet adopt orphans.
@@ -68,6 +70,12 @@ impl Part for Workloads {
         let agenda = agenda::draw_up(&mut self.common, tick, everything);
         for (id, errand) in &agenda.errands {
             self.reconcile(tick, *id, errand, &agenda.nodes);
+        }
+        let Common { requeues, troubles, .. } = &mut self.common;
+        for id in agenda.errands.keys().filter(|id| !troubles.contains_key(*id)) {
+            if requeues.contains_key(id) {
+                requeues.remove(id);
+            }
         }
         self.mirrors.restore(tick);
     }
@@ -90,6 +98,7 @@ impl Workloads {
                 timers: Deadlines::default(),
                 throttles: IdMap::default(),
                 troubles: OrdMap::new(),
+                requeues: OrdMap::new(),
                 made_at_origin: OrdSet::new(),
                 is_served: false,
             },
@@ -109,6 +118,13 @@ impl Workloads {
         self.common.is_served = true;
         for (id, _) in self.jobs.iter() {
             self.common.timers.set(id, now);
+        }
+    }
+
+    /// A controller manager that starts looks at every workload at once.
+    pub(crate) fn restart(&mut self, now: Time) {
+        for id in std::mem::take(&mut self.common.requeues).keys() {
+            self.common.timers.set(*id, now);
         }
     }
 

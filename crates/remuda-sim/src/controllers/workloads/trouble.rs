@@ -37,6 +37,9 @@ impl Trouble {
     /// The reason that Kubernetes gives, and a message.
     pub fn as_condition(&self) -> (&'static str, String) {
         let Trouble::Refused { pod, refusal } = self else { return (self.into(), self.to_string()) };
+        if let Refusal::Webhook { .. } = refusal {
+            return (self.into(), format!("Internal error occurred: {refusal}"));
+        }
         let subject = pod.as_ref().map_or("pods are".to_owned(), |name| format!("pods {name:?} is"));
         (self.into(), format!("{subject} forbidden: {refusal}"))
     }

@@ -1,8 +1,9 @@
 //! What a controller has to hand while it reconciles one workload.
 
+use super::requeue::Requeue;
 use std::sync::Arc;
 
-use remuda_engine::admission::{self, Request};
+use remuda_engine::admission::{self, Refusal, Request};
 use remuda_model::{Cause, Cluster, Pod, PodId, Shape, Span, Time, Workload, WorkloadId};
 
 use super::throttle::Throttle;
@@ -63,10 +64,29 @@ impl Visit<'_, '_> {
 
     /// If not, the workload is in trouble until a pod is let through.
     pub(super) fn may_create(&mut self, name: &Arc<str>, shape: &Shape) -> bool {
-        let refusal = admission::judge(self.cluster(), Request::Create(shape)).err();
+        let refusal = match admission::judge(self.cluster(), Request::Create(shape)) {
+            Err(refusal) => Some(self.requeue(refusal)),
+            Ok(()) => self.backing_off(),
+        };
         let is_admitted = refusal.is_none();
         self.set_trouble(refusal.map(|refusal| Trouble::Refused { pod: Some(name.clone()), refusal }));
         is_admitted
+    }
+
+    fn requeue(&mut self, refusal: Refusal) -> Refusal {
+        let first_refused = self.common.requeues.get(&self.id).map_or(self.now(), |earlier| earlier.first_refused);
+        self.common.requeues.insert(self.id, Requeue { first_refused, refusal: refusal.clone(), prompted: None });
+        refusal
+    }
+
+    /// The last refusal, until it is time to try again.
+    fn backing_off(&mut self) -> Option<Refusal> {
+        let requeue = self.common.requeues.get(&self.id)?.clone();
+        if !self.reached(requeue.next_try(&self.workload.rules, self.now())) {
+            return Some(requeue.refusal);
+        }
+        self.common.requeues.remove(&self.id);
+        None
     }
 
     pub(super) fn delete(&mut self, pod: PodId) {

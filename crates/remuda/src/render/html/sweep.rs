@@ -1,5 +1,6 @@
 //! The page of a sweep.
 
+use crate::render::text::cluster_outage;
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::io::{self, Write};
@@ -87,7 +88,11 @@ fn notes(sweep: &Sweep, case: &Case) -> Vec<String> {
         budgets.map(|budgets| format!("budgets that break: {budgets}")),
         spare_nodes(sweep, case).or_else(homeless),
     ];
-    notes.into_iter().flatten().chain(case.unsure.iter().map(|doubt| format!("unsure: {}", doubt.text))).collect()
+    let outages = case.cluster_outages.iter().map(|outage| cluster_outage::sentence(outage, !case.is_cut_short));
+    outages
+        .chain(notes.into_iter().flatten())
+        .chain(case.unsure.iter().map(|doubt| format!("unsure: {}", doubt.text)))
+        .collect()
 }
 
 /// The flags with which `simulate` gives this case, where it has such flags.

@@ -1,5 +1,7 @@
 //! The one line that answers the question.
 
+use super::cluster_outage;
+use remuda_sim::Ending;
 use std::collections::BTreeSet;
 
 use remuda_analysis::Outcome;
@@ -27,7 +29,9 @@ pub(super) fn troubled(outcome: &Outcome) -> impl Fn(Option<WorkloadKey>) -> boo
 type Remark = (Tone, String);
 
 pub(crate) fn headline(outcome: &Outcome) -> (Tone, String) {
-    let mut remarks = remarks(outcome);
+    let is_final = matches!(outcome.ended_by, Ending::Settled | Ending::BlockedDrain);
+    let outages = outcome.cluster_outages.iter().map(|outage| (Tone::Bad, cluster_outage::sentence(outage, is_final)));
+    let mut remarks: Vec<Remark> = outages.chain(remarks(outcome)).collect();
     if !outcome.never_starts.is_empty() {
         let names = name_a_few(outcome.never_starts.iter().copied().map(short_workload));
         let pods = agree(outcome.never_starts.len(), "its pods", "their pods");
@@ -128,7 +132,7 @@ fn loose_ends(outcome: &Outcome, is_unharmed: bool) -> Vec<Remark> {
         let looping = name_a_few(outcome.loops.iter().map(|found| short_workload(found.workload)));
         remarks.push((Tone::Bad, format!("{looping} {} caught in a loop.", agree(outcome.loops.len(), "is", "are"))));
     }
-    let waiting = outcome.pods.iter().filter(|pod| pod.message.is_some());
+    let waiting = outcome.pods.iter().filter(|pod| pod.message.is_some() && !pod.is_ignored);
     let troubled = troubled(outcome);
     let pending = waiting.filter(|pod| !troubled(pod.workload)).count();
     if is_unharmed && pending > 0 {

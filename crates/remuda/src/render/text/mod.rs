@@ -2,6 +2,7 @@
 
 pub(crate) mod agent;
 mod clause;
+pub(crate) mod cluster_outage;
 mod echoes;
 pub(crate) mod explain;
 pub(crate) mod headline;

@@ -1,6 +1,7 @@
 //! A sweep, grouped by finding so that 5,000 nodes read as a page.
 
 pub(crate) use super::sweep_headline::{headline, headline_tone};
+use remuda_analysis::outcome::ClusterOutage;
 use std::collections::{HashMap, HashSet};
 
 use remuda_analysis::sweep::{Case, Figures, Finding, Problem, Remedy, Sweep};
@@ -127,6 +128,11 @@ pub(crate) fn harm(finding: &Finding) -> String {
         Problem::DrainHangs => "the drain never ends".into(),
         Problem::NeverStarts if min_serving >= desired => "its rollout never ends, and the old pods serve on".into(),
         Problem::NeverStarts => format!("{min_serving} of {desired} serving"),
+        _ if let Some(service) = finding.service => {
+            let (subject, effect) = (ClusterOutage::subject(service), ClusterOutage::effect(service));
+            let pods = if desired > 0 { format!(" ({})", figures(&finding.figures)) } else { String::new() };
+            format!("{subject} is down, so {effect}{pods}")
+        }
         _ => figures(&finding.figures),
     }
 }

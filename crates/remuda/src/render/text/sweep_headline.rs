@@ -1,11 +1,14 @@
 //! The one line that sums up a sweep.
 
+use std::collections::BTreeSet;
+
+use remuda_analysis::outcome::ClusterOutage;
 use remuda_analysis::sweep::{Case, Problem, Sweep};
-use remuda_model::{Severity, count_of, name_a_few};
+use remuda_model::{Severity, count_of, joined, name_a_few};
 
 use super::page::Tone;
 use super::sweep::tone;
-use super::words::{agree, opening, short_workload};
+use super::words::{agree, capital, opening, short_workload};
 
 pub(crate) fn headline_tone(sweep: &Sweep) -> Tone {
     let worst = sweep.findings.iter().map(|finding| finding.verdict).max().unwrap_or_default();
@@ -16,9 +19,28 @@ pub(crate) fn headline_tone(sweep: &Sweep) -> Tone {
 pub(crate) fn headline(sweep: &Sweep) -> String {
     let sentences = match sweep.workloads_judged {
         0 => vec![Some("There is no workload to judge.".into()), unseen(sweep)],
-        _ => vec![unstarted(sweep), Some(verdicts(sweep)), unsure(sweep), unseen(sweep), trouble_before(sweep)],
+        _ => vec![
+            cluster_outages(sweep),
+            unstarted(sweep),
+            Some(verdicts(sweep)),
+            unsure(sweep),
+            unseen(sweep),
+            trouble_before(sweep),
+        ],
     };
     opening(sweep.narrowed_to.as_deref()) + &sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+fn cluster_outages(sweep: &Sweep) -> Option<String> {
+    let cases = || sweep.cases.iter().filter(|case| !case.cluster_outages.is_empty());
+    let services: BTreeSet<_> = cases().flat_map(|case| &case.cluster_outages).map(|outage| outage.service).collect();
+    let services = joined(services.into_iter().map(|service| ClusterOutage::subject(service).into()).collect(), "or");
+    let targets = match cases().count() {
+        0 => return None,
+        many @ 4.. => format!("any of {}", count_of(many, &sweep.each.to_string())),
+        _ => joined(cases().map(|case| case.target.to_string()).collect(), "or"),
+    };
+    Some(format!("{} {targets} takes down {services}.", capital(sweep.event.gerund())))
 }
 
 fn unstarted(sweep: &Sweep) -> Option<String> {
@@ -48,7 +70,7 @@ fn verdicts(sweep: &Sweep) -> String {
     let placements =
         if sweep.seeds > 1 { format!(", at its worst of {} placements", sweep.seeds) } else { String::new() };
     let counts = counts.into_iter().flatten().collect::<Vec<_>>().join(", ");
-    format!("{}{} each of {targets} in turn{placements}: {counts}.", gerund[..1].to_uppercase(), &gerund[1..])
+    format!("{} each of {targets} in turn{placements}: {counts}.", capital(gerund))
 }
 
 fn unsure(sweep: &Sweep) -> Option<String> {

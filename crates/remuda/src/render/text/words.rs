@@ -34,3 +34,8 @@ pub(crate) fn agree<'a>(count: usize, one: &'a str, many: &'a str) -> &'a str {
 pub(crate) fn opening(narrowed_to: Option<&str>) -> String {
     narrowed_to.map(|words| format!("Only workloads {words}: ")).unwrap_or_default()
 }
+
+/// For words in ASCII.
+pub(crate) fn capital(words: &str) -> String {
+    words[..1].to_uppercase() + &words[1..]
+}
