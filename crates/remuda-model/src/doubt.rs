@@ -49,6 +49,8 @@ pub enum When {
     Leaving,
     /// One of its pods is evicted through the Eviction API.
     Evicted,
+    /// A drain waits for one of its pods. Only the drain is in doubt, and not how the workload fares.
+    Drained,
     /// It needs a new pod.
     Replaced,
     /// One of its pods fits on no node.

@@ -37,6 +37,9 @@ pub use kinds::{InSnapshot, Kind, Purpose, Subject, group_of};
 pub use objects::autoscaler::{Autoscaler, Behavior, Metric, MetricTarget, ScalingRules, SelectPolicy};
 pub use objects::budget::{Budget, BudgetLimit, Key};
 pub use objects::demand::Demand;
+pub use objects::finalizers::Finalizers;
+pub use objects::index_set::IndexSet;
+pub use objects::job::{FailureAction, FailureRule, FailureTest, Indexing, JobEnd, JobRules, SuccessRule};
 pub use objects::labels::Labels;
 pub use objects::node::{Condition, Heartbeat, Node, NodeId, Status};
 pub use objects::operator::PlayedOperator;
@@ -65,9 +68,7 @@ pub use objects::service::Service;
 pub use objects::storage::{AccessModes, Claim, Storage, StorageClass, Volume, VolumeReach, is_share};
 pub use objects::taint::{Effect, Taint, Toleration};
 pub use objects::webhook::{Operation, Webhook};
-pub use objects::workload::{
-    JobEnd, JobRules, OnDisruption, Rolling, Rules, StatefulRules, Template, Workload, WorkloadId, WorkloadKey,
-};
+pub use objects::workload::{Rolling, Rules, StatefulRules, Template, Workload, WorkloadId, WorkloadKey};
 pub use profile::{ClusterService, MinServing, Profile, ProfileRule, program};
 pub use prose::{count_of, joined, name_a_few};
 pub use rng::{Rng, stable_hash};

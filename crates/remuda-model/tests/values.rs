@@ -54,3 +54,15 @@ fn a_bad_table_is_refused_with_its_line() {
         assert!(refusal.starts_with(wanted), "{refusal}");
     }
 }
+
+#[test]
+fn indexes_are_joined_into_ranges() {
+    let mut set: remuda_model::IndexSet = "7,0-2,4".parse().unwrap();
+    assert_eq!((set.to_string(), set.len()), ("0-2,4,7".into(), 5));
+    [3, 8, 8].into_iter().for_each(|index| set.insert(index));
+    assert_eq!((set.to_string(), set.next_absent(1)), ("0-4,7,8".into(), 5));
+    assert_eq!(set.shared_with(&"1,4-7".parse().unwrap()), 3);
+    for text in ["", "3-1", "a", "1,,2", "4294967295"] {
+        assert!(text.parse::<remuda_model::IndexSet>().is_err(), "{text}");
+    }
+}

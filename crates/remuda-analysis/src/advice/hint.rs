@@ -10,6 +10,10 @@ fn out_of_service(node: &str) -> String {
     format!("once the machine is surely off, taint {node} node.kubernetes.io/out-of-service:NoExecute")
 }
 
+fn lift(finalizer: &str) -> String {
+    format!("see that the controller behind {finalizer} runs, and can finish its work")
+}
+
 pub fn for_blocker(blocker: &Blocker) -> String {
     let budget = blocker.budget.unwrap_or_default();
     match &blocker.reason {
@@ -28,12 +32,14 @@ pub fn for_blocker(blocker: &Blocker) -> String {
         Reason::Missing { .. } => format!("bring the workload under budget {budget} back to its full size first"),
         Reason::Spared { loss, node } => loss.advice(*node),
         Reason::Unanswered(refusal) => for_refusal(refusal).unwrap_or_default(),
+        Reason::Finalizer(name) => lift(name),
         Reason::Terminating { .. } => out_of_service("it"),
     }
 }
 
 pub(crate) fn for_hindrance(hindrance: &Hindrance) -> Option<String> {
     Some(match hindrance.obstacle {
+        Obstacle::Finalizer(name) => lift(&name),
         Obstacle::StuckTerminating => out_of_service("it"),
         Obstacle::VolumeHeld { holder, is_silent: Some(true) } => out_of_service(&holder),
         Obstacle::VolumeHeld { is_silent: Some(false), .. } => {
@@ -49,6 +55,13 @@ pub(crate) fn for_hindrance(hindrance: &Hindrance) -> Option<String> {
         }
         Obstacle::TiedToNode => format!("bring {} back, or delete its Node", hindrance.node?),
         Obstacle::BarePod => "run it from a Deployment or a Job".into(),
+        Obstacle::JobFailed(Trouble::PodFailurePolicy) => {
+            "begin its podFailurePolicy with a rule that ignores DisruptionTarget".into()
+        }
+        Obstacle::JobFailed(Trouble::FailedIndexes(_) | Trouble::MaxFailedIndexesExceeded { .. }) => {
+            "raise its backoffLimitPerIndex, or begin a podFailurePolicy with a rule that ignores DisruptionTarget"
+                .into()
+        }
         Obstacle::JobFailed(_) => {
             "raise its backoffLimit, or give it a podFailurePolicy that ignores DisruptionTarget".into()
         }

@@ -76,7 +76,7 @@ impl Bearing {
     fn befell(&self, when: When) -> &FxHashSet<WorkloadKey> {
         match when {
             When::Always => &self.touched,
-            When::Leaving => &self.leaving,
+            When::Leaving | When::Drained => &self.leaving,
             When::Evicted => &self.evicted,
             When::Replaced => &self.replaced,
             When::Unplaced => &self.unplaced,
@@ -113,6 +113,7 @@ impl Bearing {
     pub(crate) fn rests_on(&self, question: Question, doubt: &Doubt) -> bool {
         let is_of_new_pods = matches!(doubt.when, When::Replaced | When::Unplaced);
         match (question, &doubt.scope) {
+            _ if doubt.when == When::Drained => matches!(question, Question::Drains),
             (Question::Workload(key), Scope::Workloads(keys)) => keys.contains(&key),
             _ if doubt.kind == DoubtKind::UnclearGoal => false,
             (Question::Drains, Scope::Workloads(keys)) if is_of_new_pods => {

@@ -4,7 +4,7 @@ use super::{Obstacle, Stuck};
 use remuda_engine::admission::Refusal;
 use remuda_engine::drain::Reason::*;
 use remuda_engine::drain::{Blocker, DrainState};
-use remuda_model::{Key, PodKey, Span, Sym, WorkloadKey};
+use remuda_model::{Finalizers, Key, PodKey, Span, Sym, WorkloadKey};
 use remuda_sim::{DrainStatus, World};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -63,6 +63,8 @@ pub enum BlockerKind {
     Loss,
     /// Its kubelet has not said that it stopped.
     Terminating,
+    /// It has stopped, and a finalizer keeps its object.
+    Finalizer,
     /// A fail-closed webhook is down, and refuses its eviction or the pod that its budget waits for.
     Webhook,
     /// The pod that its budget waits for would pass a ResourceQuota.
@@ -76,6 +78,7 @@ impl BlockerKind {
     fn behind(obstacle: Obstacle) -> Option<BlockerKind> {
         match obstacle {
             Obstacle::Webhook => Some(BlockerKind::Webhook),
+            Obstacle::Finalizer => Some(BlockerKind::Finalizer),
             Obstacle::Quota => Some(BlockerKind::Quota),
             Obstacle::ControlPlane => Some(BlockerKind::ControlPlane),
             Obstacle::DataLost => Some(BlockerKind::DataLost),
@@ -100,6 +103,7 @@ impl DrainBlocker {
             }
             Unanswered(Refusal::ControlPlane) => BlockerKind::ControlPlane,
             Unanswered(_) => BlockerKind::Webhook,
+            Finalizer(_) => BlockerKind::Finalizer,
             Spared { .. } => BlockerKind::Loss,
             Terminating { .. } => BlockerKind::Terminating,
         };
@@ -125,6 +129,7 @@ impl DrainOutcome {
     fn of(world: &World, DrainStatus { node, state, started, ended, mut blockers }: DrainStatus) -> DrainOutcome {
         let is_lasting = |blocker: &Blocker| {
             matches!(blocker.reason, ManyBudgets(_) | NoLimit | NoScale { .. } | NoSlack { .. } | Spared { .. })
+                || matches!(blocker.reason, Finalizer(name) if name != Finalizers::JOB_TRACKING)
         };
         let state = match state {
             DrainState::Running if world.next_wake().is_none() || blockers.iter().any(is_lasting) => DrainEnd::Blocked,

@@ -28,6 +28,8 @@ pub struct Stuck {
 pub enum Obstacle {
     /// Its controller waits for a pod that no kubelet will confirm as stopped.
     StuckTerminating,
+    /// Its controller waits for a pod whose object a finalizer keeps.
+    Finalizer,
     /// Its volume stays attached to another node.
     VolumeHeld,
     /// No node fits the pod.
@@ -82,6 +84,9 @@ impl Stuck {
         let (name, place) = (pod.as_ref().map_or("", |pod| &pod.name), node.unwrap_or_default());
         let (reason, message) = match obstacle {
             StuckTerminating => (Obstacle::StuckTerminating, format!("{name} stays Terminating on a silent node")),
+            Finalizer(finalizer) => {
+                (Obstacle::Finalizer, format!("{name} stays Terminating until its finalizer {finalizer} is lifted"))
+            }
             VolumeHeld { holder, .. } => {
                 (Obstacle::VolumeHeld, format!("{name} waits for its volume, which is still attached to {holder}"))
             }

@@ -130,15 +130,15 @@ impl Findings {
     /// Puts the worst findings first. No more trials can be taken.
     pub(super) fn sort(&mut self) {
         self.places.clear();
-self.findings.sort_by_cached_key(|Tracked { seen, seeds, is_crowded, .. }| {
-let vitality = (seen.service.is_none(), seen.service);
-(seen.problem, *is_crowded, vitality, Reverse((*seeds, seen.figures.badness())), seen.order())
+        self.findings.sort_by_cached_key(|Tracked { seen, seeds, is_crowded, .. }| {
+            let vitality = (seen.service.is_none(), seen.service);
+            (seen.problem, *is_crowded, vitality, Reverse((*seeds, seen.figures.badness())), seen.order())
         });
     }
 
     /// Chooses what gets a remedy: `most` findings and as many cases. Gives the number of lasting findings left out.
     pub(super) fn limit_remedies(&mut self, most: usize, most_if_degraded: usize) -> usize {
-for (at, tracked) in self.findings.iter_mut().filter(|tracked| !tracked.is_crowded).enumerate().take(most) {
+        for (at, tracked) in self.findings.iter_mut().filter(|tracked| !tracked.is_crowded).enumerate().take(most) {
             let is_workload = tracked.seen.service != Some(ClusterService::ControlPlane);
             tracked.wants_remedy = is_workload && (tracked.seen.problem != Problem::Degraded || at < most_if_degraded);
         }

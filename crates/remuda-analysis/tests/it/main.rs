@@ -1,10 +1,13 @@
 //! Tests that speak YAML and outcomes.
 
+mod autoscalers;
 mod drain;
 #[path = "../fault_injector/mod.rs"]
 mod fault_injector;
 mod faults;
+mod finalizers;
 mod harm;
+mod jobs;
 mod kubelet;
 mod lifecycle;
 mod loops;

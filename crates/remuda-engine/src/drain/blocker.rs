@@ -54,12 +54,18 @@ pub enum Reason {
     /// The Eviction API gave an error, and kubectl does not ask again.
     #[display("cannot be evicted: {_0}")]
     Unanswered(Refusal),
+    /// Nothing else keeps its object.
+    #[display("stays Terminating until its finalizer {_0} is lifted")]
+    Finalizer(Sym),
 }
 
 impl Blocker {
     /// What keeps a pod on its node as things stand, if anything does. Visits the pods under its budget.
     pub fn of(cluster: &Cluster, id: PodId) -> Option<Blocker> {
         let pod = cluster.pod(id)?;
+        if let Some(name) = pod.finalizers.first().filter(|_| pod.finalizers.are_awaited) {
+            return Some(Blocker::new(pod, None, Reason::Finalizer(name)));
+        }
         if pod.is_terminating() {
             let host = cluster.host(id).and_then(|host| cluster.node(host));
             let node_is_silent = host.is_some_and(|node| node.ready() == Status::Unknown);

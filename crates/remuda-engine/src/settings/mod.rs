@@ -82,6 +82,8 @@ settings! {
 settings! {
     /// How the simulated controllers of workloads act.
     pub struct ControllerSettings {
+        /// A pod's finalizer that no played controller lifts is never lifted. Default: false, and it is lifted at once.
+        "finalizersHold" => finalizers_hold: bool = false,
         /// How often each HorizontalPodAutoscaler looks. Default: 15s.
         "horizontalPodAutoscalerSyncPeriod" => hpa_sync_period: Span = Span::seconds(15),
         /// How far from its target a metric may be, as a share, before replicas change. Default: 0.1.

@@ -11,6 +11,7 @@ parts:
     creationTimestamp: true
     deletionTimestamp: true
     deletionGracePeriodSeconds: true
+    finalizers: true
     labels: true
     annotations: =annotations
     ownerReferences: apiVersion kind name controller
@@ -70,6 +71,7 @@ parts:
       backoffLimitPerIndex: true
       completionMode: true
       completions: true
+      maxFailedIndexes: true
       minReadySeconds: true
       ordinals: true
       parallelism: true
@@ -81,16 +83,19 @@ parts:
       replicas: true
       selector: true
       strategy: true
+      successPolicy: true
       suspend: true
       template:
-        metadata: {labels: true, annotations: =annotations}
+        metadata: {labels: true, annotations: =annotations, finalizers: true}
         spec: *podSpec
       updateStrategy: true
       volumeClaimTemplates: *claimTemplate
     status:
+      completedIndexes: true
       conditions: *conditions
       currentNumberScheduled: true
       failed: true
+      failedIndexes: true
       observedGeneration: true
       succeeded: true
       updateRevision: true

@@ -43,7 +43,7 @@ fn a_job_is_implied_with_what_is_left_to_do() {
     };
     let loaded = load(&[&node("a"), &of_job("a", "Running"), &of_job("b", "Succeeded"), &of_job("c", "Failed")]);
     let job = workload_named(&loaded.cluster, "Job/j");
-    let Rules::Job(rules) = job.rules else { panic!("not a Job") };
+    let Rules::Job(rules) = &job.rules else { panic!("not a Job") };
     assert_eq!((job.replicas, rules.completions, rules.succeeded, rules.end), (1, Some(2), 1, None));
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{Cluster, CohortId, Member};
-use crate::{Cause, Change, Leaving, NodeId, Pod, PodChange, PodEvent, PodId, PodKey, Span, Sym, Time};
+use crate::{Cause, Change, Finalizers, Leaving, NodeId, Pod, PodChange, PodEvent, PodId, PodKey, Span, Sym, Time};
 
 #[derive(Clone, Debug)]
 pub(super) struct PodRow {
@@ -100,22 +100,40 @@ impl Cluster {
         }
     }
 
-    /// Deletes a pod as the API server does: a bound one that has not finished terminates, and any other goes at once.
+    /// Deletes a pod as the API server does: a bound one that has not finished terminates, and any other goes at once,
+    /// unless it has finalizers.
     /// `grace` replaces its own grace period. A pod that is terminating already is left as it is.
     pub fn delete_pod(&mut self, id: PodId, cause: Cause, grace: Option<Span>, now: Time) {
         let Some(pod) = self.pod(id) else { return };
         let lingers = pod.node.is_some() && !pod.is_finished();
-        if !pod.is_terminating() && !pod.is_finished() {
+        if !pod.is_terminating() && !(pod.is_finished() && pod.finalizers.is_empty()) {
             let grace = grace.unwrap_or(pod.shape.spec.termination_grace);
             self.update_pod(id, |pod| pod.leaving = Some(Arc::new(Leaving { since: now, grace, cause })));
         }
         // A grace period of zero, even the pod's own, does not wait for the kubelet.
         if !lingers || self.pod(id).and_then(|pod| pod.leaving.as_ref()).is_some_and(|told| told.grace <= Span::ZERO) {
-            self.remove_pod(id);
+            self.release_pod(id);
         }
     }
 
-    /// Takes the object away at once.
+    /// Ends the grace period of a pod that is terminating. It goes at once, or when its finalizers are lifted.
+    pub fn release_pod(&mut self, id: PodId) {
+        if self.pod(id).is_some_and(|pod| pod.finalizers.is_empty()) {
+            self.remove_pod(id);
+        } else {
+            self.update_pod(id, |pod| pod.finalizers.are_awaited = true);
+        }
+    }
+
+    /// A pod that waited only for them goes with the last.
+    pub fn edit_finalizers(&mut self, id: PodId, edit: impl FnOnce(&mut Finalizers)) {
+        self.update_pod(id, |pod| edit(&mut pod.finalizers));
+        if self.pod(id).is_some_and(|pod| pod.finalizers.are_awaited) {
+            self.release_pod(id);
+        }
+    }
+
+    /// Takes the object away at once, whatever its finalizers.
     pub fn remove_pod(&mut self, id: PodId) {
         let Some(row) = self.pods.remove(id) else { return };
         self.pod_names.remove(&row.pod.key());

@@ -3,6 +3,9 @@
 pub(crate) mod autoscaler;
 pub(crate) mod budget;
 pub(crate) mod demand;
+pub(crate) mod finalizers;
+pub(crate) mod index_set;
+pub(crate) mod job;
 pub(crate) mod labels;
 pub(crate) mod node;
 pub(crate) mod operator;

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use crate::{Cause, Demand, Id, Key, Labels, PodSpec, Span, Sym, Time, WorkloadId, stable_hash};
+use crate::{Cause, Demand, Finalizers, Id, Key, Labels, PodSpec, Span, Sym, Time, WorkloadId, stable_hash};
 
 pub type PodId = Id<Pod>;
 
@@ -109,6 +109,7 @@ pub struct Pod {
     pub ready_changed: Time,
     /// Set once it has been told to stop.
     pub leaving: Option<Arc<Leaving>>,
+    pub finalizers: Finalizers,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr)]
@@ -150,6 +151,7 @@ impl Pod {
             started: None,
             ready_changed: created,
             leaving: None,
+            finalizers: Finalizers::default(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Claim, CountOrPercent, Id, Labels, PodSpec, Selector, Span, Sym, Time};
+use crate::{Claim, CountOrPercent, Id, JobRules, Labels, PodSpec, Selector, Span, Sym, Time};
 
 pub type WorkloadId = Id<Workload>;
 
@@ -72,6 +72,8 @@ pub struct Template {
     pub ephemeral_claims: Vec<Claim>,
     pub node_name: Option<Sym>,
     pub gated: bool,
+    /// As [`crate::Finalizers::foreign`].
+    pub finalizer: Option<Sym>,
     /// Of the whole template as written, less `pod-template-hash`, so that a change to any field starts a rollout.
     pub fingerprint: u64,
 }
@@ -135,36 +137,4 @@ pub struct StatefulRules {
     pub first_ordinal: u32,
     /// Each pod gets a claim `TEMPLATE-POD`.
     pub claim_templates: Vec<Claim>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct JobRules {
-    pub completions: Option<u32>,
-    pub backoff_limit: u32,
-    pub active_deadline: Option<Span>,
-    pub suspended: bool,
-    /// `podReplacementPolicy: Failed`, which a `podFailurePolicy` implies: a terminating pod is not yet replaced.
-    pub replaces_only_failed: bool,
-    /// What its `podFailurePolicy` says of a pod with the condition DisruptionTarget.
-    pub on_disruption: OnDisruption,
-    pub succeeded: u32,
-    pub failed: u32,
-    pub end: Option<JobEnd>,
-    pub ended: Option<Time>,
-    /// `ttlSecondsAfterFinished`.
-    pub ttl: Option<Span>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum OnDisruption {
-    #[default]
-    Count,
-    Ignore,
-    FailJob,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum JobEnd {
-    Complete,
-    Failed,
 }

@@ -12,7 +12,8 @@ use crate::{
 pub(super) const MOST_FAULTS: usize = 50;
 /// The server dates an object's creation, and any client its transitions. One this much later is a mistake.
 const LONGEST_LIFE: Span = Span::minutes(20 * 366 * 24 * 60);
-pub const KEPT_ANNOTATIONS: [&str; 3] = ["remuda.dev/", "cluster-autoscaler.kubernetes.io/", "karpenter.sh/do-not-"];
+pub const KEPT_ANNOTATIONS: [&str; 4] =
+    ["remuda.dev/", "batch.kubernetes.io/job-", "cluster-autoscaler.kubernetes.io/", "karpenter.sh/do-not-"];
 
 /// Each method gives `None` or an empty value for what is absent, `null` or at fault.
 #[derive(Default)]

@@ -10,6 +10,7 @@ pub mod defaults;
 mod fault;
 mod fields;
 mod fingerprint;
+mod job;
 mod kinds;
 mod metadata;
 mod node;

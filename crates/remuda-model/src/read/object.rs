@@ -208,6 +208,7 @@ impl PodObject {
             ephemeral_claims: self.ephemeral_claims.clone(),
             node_name: None,
             gated: false,
+            finalizer: self.pod.finalizers.foreign,
             fingerprint: crate::stable_hash(&spec).max(1),
             spec,
         }

@@ -9,7 +9,7 @@ use super::metadata::Metadata;
 use super::pod_spec::{WholeSpec, pod_spec};
 use super::{PodObject, Sharing, UNDATED, resize};
 use crate::admission::fold_label_keys;
-use crate::{Cause, Id, Leaving, NodeSelector, Operator, Phase, Pod, PodSpec, Span, Sym, Time, names};
+use crate::{Cause, Finalizers, Id, Leaving, NodeSelector, Operator, Phase, Pod, PodSpec, Span, Sym, Time, names};
 
 /// `Unknown` is what old controllers made of a running pod on a silent node.
 const PHASES: [(&str, Phase); 5] = [
@@ -54,6 +54,7 @@ pub(super) fn pod(check: &mut Check, object: Value, metadata: &Metadata, sharing
         pinned_to,
         gated,
         deletion_cost: deletion_cost.and_then(|cost| cost.parse().ok()).unwrap_or(0),
+        finalizers: finalizers(metadata.value),
         leaving: leaving(check, metadata, shape.spec.termination_grace),
         ..Pod::new(&*metadata.name, shape, Id::NONE, metadata.created)
     };
@@ -73,6 +74,20 @@ pub(super) fn pod(check: &mut Check, object: Value, metadata: &Metadata, sharing
     };
     read_status(check, status, &mut given);
     given
+}
+
+pub(super) fn finalizers(metadata: Value) -> Finalizers {
+    // The garbage collector lifts its own as soon as it has seen to a pod's dependents.
+    const LIFTED: [&str; 3] = [Finalizers::JOB_TRACKING, "foregroundDeletion", "orphan"];
+    let names = || metadata.get("finalizers").items().filter_map(Value::text);
+    let finalizers = Finalizers {
+        foreign: names().find(|name| !LIFTED.contains(name)).map(Sym::from),
+        job_tracking: names().any(|name| name == Finalizers::JOB_TRACKING),
+        are_awaited: false,
+    };
+    let is_due =
+        || metadata.get("deletionTimestamp").exists() && metadata.get("deletionGracePeriodSeconds").as_i64() == Some(0);
+    Finalizers { are_awaited: !finalizers.is_empty() && is_due(), ..finalizers }
 }
 
 /// A DaemonSet's controller replaces the required terms with one that names the node.

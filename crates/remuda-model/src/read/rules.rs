@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use remuda_document::Value;
 
-use super::check::{Check, timestamp};
+use super::check::Check;
 use super::defaults;
 use super::fields::{Fields, OF_POD_SPEC};
 use super::storage::claim_spec;
 use crate::CountOrPercent::{Count, Percent};
-use crate::{JobEnd, JobRules, Key, OnDisruption, Rolling, Rules, Span, StatefulRules, WorkloadKey};
+use crate::{Key, Rolling, Rules, Span, StatefulRules, WorkloadKey};
 
 const STRAYS: &[(&str, &str)] = &[
     (OF_POD_SPEC, "in spec.template.spec"),
@@ -36,8 +36,8 @@ static DAEMON_SET: Fields =
         .with_strays(STRAYS);
 static JOB: Fields = Fields::open(
     "selector template parallelism completions backoffLimit activeDeadlineSeconds suspend podFailurePolicy \
-     podReplacementPolicy",
-    "backoffLimitPerIndex completionMode managedBy manualSelector maxFailedIndexes successPolicy ttlSecondsAfterFinished",
+     podReplacementPolicy backoffLimitPerIndex completionMode maxFailedIndexes successPolicy",
+    "managedBy manualSelector ttlSecondsAfterFinished",
 )
 .with_strays(STRAYS);
 static ROLLOUT: Fields = Fields::open(
@@ -71,7 +71,7 @@ pub(super) fn read(check: &mut Check, object: Value, key: WorkloadKey, api_versi
             let update = rolling_update(check, spec.get("updateStrategy"), "OnDelete", !is_first_beta);
             Rules::DaemonSet { rolling: update.map(|update| rolling(check, update, defaults::DAEMON_SET_ROLLING)) }
         }
-        "Job" => Rules::Job(job(check, spec, object.get("status"))),
+        "Job" => Rules::Job(super::job::rules(check, spec, object.get("status"))),
         _ => Rules::ReplicaSet,
     }
 }
@@ -140,44 +140,4 @@ fn stateful_set(check: &mut Check, spec: Value, owner: WorkloadKey, is_first_bet
             Some(claim_spec(check, template, key))
         }),
     }
-}
-
-fn job(check: &mut Check, spec: Value, status: Value) -> JobRules {
-    let policy = spec.get("podFailurePolicy");
-    let replacement =
-        check.choice(spec.get("podReplacementPolicy"), &[("TerminatingOrFailed", false), ("Failed", true)]);
-    let usual_limit = defaults::backoff_limit(spec.get("backoffLimitPerIndex").exists());
-    let end = [("Complete", JobEnd::Complete), ("Failed", JobEnd::Failed)].into_iter().find_map(|(kind, end)| {
-        let holds = |item: &Value| item.get("type").as_str() == Some(kind) && item.get("status").text() == Some("True");
-        Some((end, status.get("conditions").items().find(holds)?))
-    });
-    let mut count = |value| check.integer::<u32>(value).map(|count| count.min(i32::MAX as u32));
-    JobRules {
-        completions: count(spec.get("completions")).or((!spec.get("parallelism").exists()).then_some(1)),
-        backoff_limit: count(spec.get("backoffLimit")).unwrap_or(usual_limit),
-        succeeded: count(status.get("succeeded")).unwrap_or(0),
-        failed: count(status.get("failed")).unwrap_or(0),
-        active_deadline: check.seconds(spec.get("activeDeadlineSeconds")),
-        suspended: check.flag(spec.get("suspend")),
-        replaces_only_failed: replacement.unwrap_or(policy.exists()),
-        on_disruption: on_disruption(check, policy),
-        end: end.map(|(end, _)| end),
-        ended: end.and_then(|(_, condition)| timestamp(condition.get("lastTransitionTime"))),
-        ttl: spec.get("ttlSecondsAfterFinished").as_i64().map(Span::seconds),
-    }
-}
-
-fn on_disruption(check: &mut Check, policy: Value) -> OnDisruption {
-    const ACTIONS: [(&str, OnDisruption); 4] = [
-        ("Count", OnDisruption::Count),
-        ("FailIndex", OnDisruption::Count),
-        ("FailJob", OnDisruption::FailJob),
-        ("Ignore", OnDisruption::Ignore),
-    ];
-    let is_disruption = |pattern: Value| {
-        pattern.get("type").as_str() == Some("DisruptionTarget")
-            && pattern.get("status").text().is_none_or(|status| status.eq_ignore_ascii_case("true"))
-    };
-    let rule = policy.get("rules").items().find(|rule| rule.get("onPodConditions").items().any(is_disruption));
-    rule.and_then(|rule| check.choice(rule.get("action"), &ACTIONS)).unwrap_or_default()
 }

@@ -96,6 +96,7 @@ fn template(check: &mut Check, workload: Value, owner: WorkloadKey, sharing: &Sh
         ephemeral_claims,
         node_name,
         gated,
+        finalizer: super::pod::finalizers(metadata).foreign,
         fingerprint: unredacted_fingerprint(workload),
     }
 }

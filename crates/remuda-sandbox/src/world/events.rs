@@ -16,7 +16,9 @@ use crate::store::{Doc, Event, Store};
 
 const SCHEDULER: &str = names::DEFAULT_SCHEDULER;
 const AUTOSCALER: &str = "cluster-autoscaler";
-const WARNINGS: [&str; 9] = [
+const WARNINGS: [&str; 11] = [
+    "FailedIndexes",
+    "MaxFailedIndexesExceeded",
     "BackoffLimitExceeded",
     "DeadlineExceeded",
     "PodFailurePolicy",

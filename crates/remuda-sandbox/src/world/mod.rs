@@ -57,9 +57,10 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    /// The settings before the user's own: pods and volumes take no time.
+    /// The settings before the user's own: pods and volumes take no time, and it is for clients to lift finalizers.
     pub fn settings() -> Settings {
         let mut settings = Settings::default();
+        settings.controllers.finalizers_hold = true;
         let timings = &mut settings.timings;
         (timings.pod_startup, timings.pod_shutdown) = (Some(Span::ZERO), Some(Span::ZERO));
         (timings.volume_attach, timings.volume_detach, timings.job_run_time) =

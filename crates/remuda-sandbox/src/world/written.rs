@@ -1,6 +1,7 @@
 //! What clients and the garbage collector have stored goes into the world.
 
 use remuda_engine::capacity::delete_pool;
+use remuda_model::Finalizers;
 use remuda_model::read::{NodeObject, Object, PodObject};
 use remuda_model::{
     self as model, Cause, Cluster, NodeId, PodId, Shape, Span, Sym, Time, WorkloadId, WorkloadKey, names,
@@ -125,6 +126,9 @@ impl Bridge {
                     }
                     if new.deleting {
                         cluster.delete_pod(id, cause, Some(Span::seconds(grace)), now);
+                        if grace == 0 {
+                            cluster.release_pod(id);
+                        }
                     }
                 });
                 self.dirty.pods.insert(id);
@@ -199,6 +203,10 @@ fn edit_pod(cluster: &mut Cluster, id: PodId, given: &PodObject, (before, after)
         (pod.gated, pod.deletion_cost, pod.owner) =
             (given.pod.gated, given.pod.deletion_cost, owner.unwrap_or(pod.owner));
     });
+    if differs("metadata.finalizers") {
+        let Finalizers { foreign, job_tracking, .. } = given.pod.finalizers;
+        cluster.edit_finalizers(id, |held| (held.foreign, held.job_tracking) = (foreign, job_tracking));
+    }
 }
 
 /// Another scheduler's verdict counts, and so does the word that a pod has ended. The rest is its kubelet's to say.

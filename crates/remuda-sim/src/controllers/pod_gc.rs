@@ -2,7 +2,7 @@
 
 use imbl::OrdSet;
 use remuda_engine::admission;
-use remuda_model::{Cause, Change, Deadlines, Node, NodeEvent, Pod, PodEvent, PodId, Span, Sym, Time, names};
+use remuda_model::{Cause, Change, Deadlines, Node, NodeEvent, Phase, Pod, PodEvent, PodId, Span, Sym, Time, names};
 
 use crate::{Part, Tick};
 
@@ -17,7 +17,7 @@ const MOST_FINISHED_PODS: usize = 12_500;
 pub(crate) struct PodGc {
     /// The names of nodes that are missing or out of service, by the look that will see to their pods.
     nodes: Deadlines<Sym>,
-    /// Terminating pods that have no node. Only an export has them, since the API server removes them at once.
+    /// Terminating pods that have no node. The API server removes them at once, unless they have finalizers.
     unbound: Deadlines<PodId>,
     /// Oldest first.
     finished: OrdSet<(Time, PodId)>,
@@ -41,7 +41,7 @@ impl Part for PodGc {
             }
         }
         while let Some(pod) = self.unbound.pop_due(tick.now) {
-            tick.cluster.remove_pod(pod);
+            collect(tick, pod, Cause::Deleted);
         }
         self.trim_finished(tick);
     }
@@ -108,7 +108,7 @@ impl PodGc {
         if pod.is_finished() {
             self.finished.insert((pod.created, id));
         }
-        if pod.node.is_none() && pod.is_terminating() && self.unbound.get(id).is_none() {
+        if pod.node.is_none() && pod.is_terminating() && !pod.is_finished() && self.unbound.get(id).is_none() {
             self.unbound.set(id, next_look(tick));
         }
     }
@@ -117,7 +117,7 @@ impl PodGc {
         if self.next_trim.take_if(|due| *due <= tick.now).is_some() {
             while self.finished.len() > MOST_FINISHED_PODS {
                 if let Some((_, pod)) = self.finished.remove_min() {
-                    tick.cluster.remove_pod(pod);
+                    collect(tick, pod, Cause::Deleted);
                 }
             }
         }
@@ -148,11 +148,15 @@ fn collect_from(tick: &mut Tick, name: Sym) -> bool {
         Some(_) => return true,
     };
     let is_allowed = pods.iter().all(|pod| admission::judge(cluster, admission::Request::Delete(*pod)).is_ok());
-    for pod in pods {
-        // Only a pod that was not yet told to stop is evicted. The others are merely removed.
-        if admission::delete(tick.cluster, pod, cause.clone(), Some(Span::ZERO), tick.now).is_ok() {
-            tick.cluster.remove_pod(pod);
-        }
-    }
+    pods.into_iter().for_each(|pod| collect(tick, pod, cause.clone()));
     is_allowed
+}
+
+/// Only a pod that was not yet told to stop is evicted. The others are merely removed, or left Failed for their
+/// finalizers.
+fn collect(tick: &mut Tick, id: PodId, cause: Cause) {
+    if admission::delete(tick.cluster, id, cause, Some(Span::ZERO), tick.now).is_ok() {
+        tick.cluster.release_pod(id);
+        tick.cluster.update_pod(id, |pod| pod.phase = if pod.is_finished() { pod.phase } else { Phase::Failed });
+    }
 }

@@ -47,7 +47,10 @@ impl Kubelets {
         let state = self.pod_states.get(id).copied();
         match (state, pod.phase) {
             (Some(PodState::Given), _) if tick.resting => {}
-            (_, Phase::Succeeded | Phase::Failed) if pod.is_terminating() => tick.cluster.remove_pod(id),
+            (_, Phase::Succeeded | Phase::Failed) if pod.is_terminating() => {
+                self.forget(id);
+                tick.cluster.release_pod(id)
+            }
             (_, Phase::Succeeded | Phase::Failed) => self.forget(id),
             (Some(PodState::Stopping), _) => {}
             _ if pod.leaving.is_some() => self.begin_stop(tick, id),
@@ -216,7 +219,8 @@ impl Kubelets {
     }
 
     fn finish_stop(&mut self, tick: &mut Tick, id: PodId) {
-        if tick.cluster.pod(id).is_some_and(Pod::is_terminating) {
+        // A finalizer keeps the object of a pod that has stopped, and it shows as Failed.
+        if tick.cluster.pod(id).is_some_and(|pod| pod.is_terminating() && pod.finalizers.is_empty()) {
             self.forget(id);
             tick.cluster.remove_pod(id);
         } else {

@@ -24,6 +24,7 @@ pub enum Delay {
     WaitingForTaint,
     Toleration,
     StuckTerminating,
+    Finalizer,
     PodCollector,
     Stopping,
     JobBackOff,

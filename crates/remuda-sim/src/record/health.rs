@@ -224,7 +224,9 @@ impl Health {
             Loss::Rollout => track.is_down(),
             Loss::ScaleDown | Loss::Fault => track.serving < track.wanted,
         };
-        if is_harm {
+        // Work can be lost with a pod that had yet to serve.
+        let has_lost_work = matches!(&*track.key.kind, "Job" | "CronJob") && waiting::job_failure(view, id).is_some();
+        if is_harm || has_lost_work && track.episode().is_none() {
             self.note_fault(view.now, touch.loss != Loss::Fault || view.now == view.origin);
             self.begin_episode(view, id, touch);
         }
@@ -369,6 +371,7 @@ impl Health {
                     | Quota
                     | Dependency
                     | StuckTerminating
+                    | Finalizer
                     | NoRoom
                     | CrashBackOff
             )

@@ -19,6 +19,7 @@ pub struct Hindrance {
 #[derive(Clone, Debug)]
 pub enum Obstacle {
     StuckTerminating,
+    Finalizer(Sym),
     /// `is_silent` is `None` if the Node that has the volume is gone.
     VolumeHeld {
         holder: Sym,

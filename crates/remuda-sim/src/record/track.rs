@@ -129,6 +129,8 @@ impl Track {
     pub(super) fn review(&mut self, view: &View, id: WorkloadId) {
         let Some(episode) = self.episode() else { return };
         let missing = episode.target(self.wanted).saturating_sub(self.serving) as usize;
+        // The pod of the next index does not make up for an index that has failed.
+        let missing = missing.max(waiting::job_failure(view, id).is_some().into());
         let next = (missing > 0).then(|| {
             let podless = (self.waiting.len() < missing || self.lacks.is_some())
                 .then(|| self.reason_for_no_pod(view, id))

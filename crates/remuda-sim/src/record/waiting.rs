@@ -1,8 +1,9 @@
 //! Says what a pod that does not serve is waiting for.
 
 use crate::controllers::volumes::reach::{self, lost_volume};
+use crate::controllers::workloads::holds_its_place;
 use remuda_engine::admission::{Refusal, Request, judge};
-use remuda_model::{Cause, Cluster, Effect, JobEnd, Node, Pod, PodId, Rules, Status, WorkloadId, WorkloadKey, names};
+use remuda_model::{Cause, Cluster, Effect, Node, Pod, PodId, Rules, Status, WorkloadId, WorkloadKey, names};
 
 use super::{Delay, Obstacle};
 use crate::View;
@@ -16,6 +17,11 @@ fn passing(delay: Delay) -> (Delay, Obstacle) {
 /// With what to call it if the run ends so. `None` for a pod that its workload no longer waits for.
 pub(super) fn of_pod(view: &View, id: PodId) -> Option<(Delay, Obstacle)> {
     let cluster = view.cluster;
+    if let Some(name) =
+        cluster.pod(id).and_then(|pod| pod.finalizers.holding().filter(|_| holds_its_place(cluster, pod)))
+    {
+        return Some((Delay::Finalizer, Obstacle::Finalizer(name)));
+    }
     let pod = cluster.pod(id).filter(|pod| pod.is_active() || pod.is_terminating() && is_awaited(cluster, pod))?;
     let host = cluster.host(id).and_then(|host| Some((cluster.node(host)?, view.kubelets.is_silent(cluster, host))));
     let request = match host {
@@ -136,13 +142,13 @@ pub(super) fn without_pod(view: &View, id: WorkloadId, key: WorkloadKey) -> Opti
     view.cluster.family(id).into_iter().any(runs_job).then_some(Delay::JobBackOff)
 }
 
-/// Why its Job, or one that it owns, failed during this run.
+/// Why its Job, or one that it owns, failed or lost an index during this run.
 pub(super) fn job_failure(view: &View, id: WorkloadId) -> Option<Trouble> {
-    let has_failed = |member: &WorkloadId| {
-        let rules = view.cluster.workload(*member).map(|workload| &workload.rules);
-        matches!(rules, Some(Rules::Job(job)) if job.end == Some(JobEnd::Failed))
-    };
-    view.cluster.family(id).into_iter().filter(has_failed).find_map(|job| view.workloads.trouble(job))
+    view.cluster
+        .family(id)
+        .into_iter()
+        .filter_map(|member| view.workloads.trouble(member))
+        .find(Trouble::is_job_failure)
 }
 
 /// Why its pods cannot be made.

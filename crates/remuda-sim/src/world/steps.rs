@@ -99,7 +99,7 @@ impl World {
                 self.act(&[], false, |_, tick| {
                     tick.cluster.delete_pod(id, Cause::Deleted, force.then_some(Span::ZERO), tick.now);
                     if force {
-                        tick.cluster.remove_pod(id);
+                        tick.cluster.release_pod(id);
                     }
                 });
             }

@@ -116,7 +116,8 @@ impl View {
             given.pod.ready_changed = given.pod.created;
         }
         let owner = owners::owner_of(&mut self.cluster, &given);
-        let mut pod = Pod { owner, ..given.pod };
+        // The API server alone says when a pod is gone, so the view need not foresee what finalizers will do.
+        let mut pod = Pod { owner, finalizers: Default::default(), ..given.pod };
         let Some(id) = self.cluster.pod_id(&pod.key()) else {
             self.cluster.add_pod(pod);
             return owners::count_pods(&mut self.cluster, owner);

@@ -17,9 +17,18 @@ impl Cluster {
         let owner = given.owner.filter(|key| !key.is_lone_pod()).and_then(|key| self.workload_id(&key));
         let owner = owner.unwrap_or_else(|| self.set_workload(given.lone_workload(now)));
         let revision = self.workload(owner).map_or(0, |owner| owner.template.fingerprint);
-        let Pod { node, pinned_to, gated, deletion_cost, .. } = given.pod;
+        let Pod { node, pinned_to, gated, deletion_cost, finalizers, .. } = given.pod;
         let new = Pod::new(given.pod.name.clone(), shape, owner, now);
-        self.add_pod(Pod { node, bound: node.map(|_| now), pinned_to, gated, deletion_cost, revision, ..new });
+        self.add_pod(Pod {
+            node,
+            bound: node.map(|_| now),
+            pinned_to,
+            gated,
+            deletion_cost,
+            finalizers,
+            revision,
+            ..new
+        });
         Ok(())
     }
 
@@ -46,6 +55,7 @@ impl Cluster {
         self.update_pod(id, |pod| {
             (pod.shape, pod.gated, pod.deletion_cost) = (shape, given.gated, given.deletion_cost)
         });
+        self.edit_finalizers(id, |held| held.foreign = given.finalizers.foreign);
         Ok(())
     }
 }

@@ -104,6 +104,7 @@ fn edited(old: &Workload, given: &WorkloadObject) -> Result<Workload, String> {
         }
         (Rules::Job(job), Rules::Job(held)) => {
             (job.succeeded, job.failed, job.end, job.ended) = (held.succeeded, held.failed, held.end, held.ended);
+            job.indexing.clone_from(&held.indexing);
             (new.selector, new.template) = (old.selector.clone(), old.template.clone());
         }
         (Rules::StatefulSet(rules), Rules::StatefulSet(held)) => {

@@ -25,6 +25,13 @@ impl Bridge {
         set_count(document, "status.active", counts.active);
         set_count(document, "status.succeeded", rules.succeeded);
         set_count(document, "status.failed", rules.failed);
+        if let Some(indexing) = &rules.indexing {
+            document.set(
+                "status.completedIndexes",
+                (!indexing.completed.is_empty()).then(|| indexing.completed.to_string()),
+            );
+            document.set("status.failedIndexes", indexing.backoff_limit.map(|_| indexing.failed.to_string()));
+        }
         document.set("status.ready", counts.ready);
         document.set("status.terminating", self.world.cluster().tally(id).terminating);
         document.fill("status.uncountedTerminatedPods", json!({}));
@@ -44,9 +51,12 @@ impl Bridge {
             if end == JobEnd::Complete { ["SuccessCriteriaMet", "Complete"] } else { ["FailureTarget", "Failed"] };
         if condition_of(document, kinds[1]).is_none() {
             let (reason, message) = if end == JobEnd::Complete {
-                write_completion(rules, &now, document);
+                document.fill("status.completionTime", now.as_str());
                 report("Completed", "Job completed");
-                ("CompletionsReached", "Reached expected number of succeeded pods".to_owned())
+                match rules.indexing.as_ref().is_some_and(|indexing| indexing.meets_success_policy()) {
+                    true => ("SuccessPolicy", "Matched rules of the success policy".to_owned()),
+                    false => ("CompletionsReached", "Reached expected number of succeeded pods".to_owned()),
+                }
             } else {
                 let trouble = self.world.view().trouble(id).map(|trouble| trouble.as_condition());
                 trouble.inspect(|(reason, message)| report(reason, message)).unwrap_or_default()
@@ -55,18 +65,5 @@ impl Bridge {
                 set_condition(document, (kind, "True"), (reason, &message), &now).set("lastProbeTime", now.as_str());
             }
         }
-    }
-}
-
-fn write_completion(rules: &JobRules, now: &str, document: &mut Value) {
-    document.fill("status.completionTime", now);
-    if document.text("spec.completionMode") == "Indexed" {
-        let indexes = match rules.succeeded {
-            0 => return,
-            1 => "0".to_owned(),
-            2 => "0,1".to_owned(),
-            count => format!("0-{}", count - 1),
-        };
-        document.set("status.completedIndexes", indexes);
     }
 }

@@ -1,6 +1,6 @@
 //! Pods: made from their owner's template, kept up to date, and let go.
 
-use remuda_model::{Phase, Pod, PodId, RestartPolicy, Rules, Time, Workload, WorkloadId, names};
+use remuda_model::{Finalizers, JobRules, Phase, Pod, PodId, RestartPolicy, Rules, Time, Workload, WorkloadId, names};
 use serde_json::{Value, json};
 
 use super::{add_labels, controlled_by, write_admitted};
@@ -79,6 +79,7 @@ impl Bridge {
             document.fill("metadata.deletionTimestamp", self.stamp(leaving.since + leaving.grace));
             document.fill("metadata.deletionGracePeriodSeconds", leaving.grace.0 / 1000);
         }
+        write_finalizers(pod, document);
         self.write_owner(pod, document, store);
         self.write_pod_status(id, pod, document);
         // Kubernetes writes this even when it is null.
@@ -143,8 +144,47 @@ impl Bridge {
         };
         let mut document = json!({});
         document.copy_all(&["spec", "metadata.annotations", "metadata.generateName", OWNERS], &pattern);
+        document
+            .set_list("metadata.finalizers", pod.finalizers.foreign.iter().map(|name| name.as_str().into()).collect());
         document.unset("spec.nodeName");
         document
+    }
+}
+
+/// The world knows only the first of those that are not a Job's, and lifts them together.
+fn write_finalizers(pod: &Pod, document: &mut Value) {
+    const FINALIZERS: &str = "metadata.finalizers";
+    let Finalizers { foreign, job_tracking, are_awaited } = pod.finalizers;
+    if are_awaited {
+        document.set("metadata.deletionGracePeriodSeconds", 0);
+    }
+    let is_kept = |name: &&str| match *name {
+        Finalizers::JOB_TRACKING => job_tracking,
+        "foregroundDeletion" | "orphan" => true,
+        _ => foreign.is_some() || !are_awaited,
+    };
+    let mut names: Vec<&str> = document.texts(FINALIZERS).into_iter().filter(is_kept).collect();
+    if job_tracking && !names.contains(&Finalizers::JOB_TRACKING) {
+        names.push(Finalizers::JOB_TRACKING);
+    }
+    let names = names.into_iter().map(Value::from).collect();
+    document.set_list(FINALIZERS, names);
+}
+
+/// A pod of an Indexed Job learns its index from its host name and its environment.
+fn write_index(job: &Doc, index: &str, document: &mut Value) {
+    let stem = format!("{}-{index}", job.key.name);
+    document.set("metadata.generateName", format!("{stem}-"));
+    document.set("spec.hostname", stem);
+    document.set_entry("metadata.annotations", JobRules::INDEX, index);
+    let source =
+        json!({"fieldRef": {"apiVersion": "v1", "fieldPath": format!("metadata.labels['{}']", JobRules::INDEX)}});
+    for list in ["spec.initContainers", "spec.containers"] {
+        for container in document.list_mut(list) {
+            if container.list("env").iter().all(|variable| variable.text("name") != "JOB_COMPLETION_INDEX") {
+                container.push("env", json!({"name": "JOB_COMPLETION_INDEX", "valueFrom": source}));
+            }
+        }
     }
 }
 
@@ -157,6 +197,9 @@ fn from_owner(pod: &Pod, owner: &Doc, store: &Store) -> Value {
     document.unset("spec.nodeName");
     if let Some(count) = whole.at("metadata.annotations").get(kinds::TEMPLATE_GENERATION) {
         document.set_entry("metadata.labels", "pod-template-generation", count.clone());
+    }
+    if let Some(index) = pod.shape.labels.get(JobRules::INDEX).filter(|_| owner.resource == Resource::JOBS) {
+        write_index(owner, &index, &mut document);
     }
     if owner.resource == Resource::STATEFUL_SETS {
         document.set("spec.hostname", &*pod.name);

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use remuda_engine::admission::Refusal;
-use remuda_model::{Claim, Cluster, Key, Labels, Pod, PodId, PodKey, Shape, Span, Sym, Template, admit};
+use remuda_model::{
+    Claim, Cluster, Finalizers, Key, Labels, Pod, PodId, PodKey, Rules, Shape, Span, Sym, Template, admit,
+};
 
 use super::Trouble;
 use super::visit::Visit;
@@ -38,7 +40,7 @@ impl Batch {
 
     /// Adds a pod with a generated name, unless it is refused.
     pub(super) fn add(&self, visit: &mut Visit, pinned_to: Option<Sym>) -> Option<PodId> {
-        let name = generate_name(visit);
+        let name = generate_name(visit, "");
         let pod = self.pod(visit, name, &[], &[])?;
         Some(visit.tick.cluster.add_pod(Pod { pinned_to, ..pod }))
     }
@@ -77,6 +79,11 @@ impl Batch {
             node: self.template.node_name,
             bound: self.template.node_name.map(|_| visit.now()),
             gated: self.template.gated,
+            finalizers: Finalizers {
+                foreign: self.template.finalizer,
+                job_tracking: matches!(visit.workload.rules, Rules::Job(_)),
+                are_awaited: false,
+            },
             revision: self.template.fingerprint,
             ..Pod::new(name, shape, visit.id, visit.now())
         })
@@ -92,12 +99,16 @@ pub(super) fn has_room(visit: &mut Visit, more: u32) -> bool {
     fits
 }
 
-/// A name that no pod of the namespace has.
-pub(super) fn generate_name(visit: &mut Visit) -> Arc<str> {
+/// A name that no pod of the namespace has. `infix` is kept whole, however long the workload's name.
+pub(super) fn generate_name(visit: &mut Visit, infix: &str) -> Arc<str> {
     let key = visit.workload.key;
     let mut name = String::with_capacity(key.name.len() + 1 + SUFFIX_LENGTH);
     name.push_str(&key.name);
     name.push('-');
+    if !infix.is_empty() {
+        name.truncate(key.name.floor_char_boundary(LONGEST_PREFIX - infix.len()));
+        name.push_str(infix);
+    }
     name.truncate(name.floor_char_boundary(LONGEST_PREFIX));
     let prefix = name.len();
     loop {

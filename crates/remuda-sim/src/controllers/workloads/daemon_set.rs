@@ -122,7 +122,9 @@ impl DaemonSet {
         if rolling.is_some() {
             crew.old = crew.old.filter(|old| !retire(visit, *old, crew.new, surges, wanted));
         }
-        pods.retain(|id| visit.cluster().pod(*id).is_some_and(|pod| pod.owner == visit.id));
+        // A pod that has stopped, and that only a finalizer keeps, is as good as gone.
+        let is_there = |pod: &Pod| pod.owner == visit.id && !(pod.is_finished() && pod.is_terminating());
+        pods.retain(|id| visit.cluster().pod(*id).is_some_and(is_there));
         let [old_serves, new_serves] = [crew.old, crew.new].map(|pod| self.serves(visit, name, pod));
         // Without a surge, a new pod waits for the last one to be gone.
         let has_room = if surges { crew.new.is_none() && !old_serves && !crew.backing_off } else { pods.is_empty() };
@@ -137,7 +139,7 @@ impl DaemonSet {
     fn thin_out(&mut self, visit: &mut Visit, node: Sym, pods: &[PodId], surges: bool) -> Crew {
         let own = pods.iter().filter_map(|id| Some((*id, visit.cluster().pod(*id)?)));
         let mut staying: SmallVec<[_; 2]> = own
-            .filter(|(_, pod)| pod.owner == visit.id && (pod.is_finished() || !pod.is_terminating()))
+            .filter(|(_, pod)| pod.owner == visit.id && !pod.is_terminating())
             .map(|(id, pod)| ((pod.node.is_none(), pod.created, id), pod.phase, self.revisions.is_latest(pod)))
             .collect();
         staying.sort_by_key(|(seniority, ..)| *seniority);

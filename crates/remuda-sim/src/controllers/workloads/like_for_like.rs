@@ -2,8 +2,7 @@
 
 use crate::Guess;
 use imbl::{OrdMap, OrdSet};
-use remuda_model::Severity;
-use remuda_model::{Cause, Phase, Pod, PodId};
+use remuda_model::{Cause, Finalizers, Phase, Pod, PodId, Severity};
 
 use super::agenda::{Errand, last_seen};
 use super::visit::Visit;
@@ -65,7 +64,14 @@ impl LikeForLike {
     }
 
     fn replace(&mut self, visit: &mut Visit, keeps_names: bool) {
-        let holds_name = |id: PodId| keeps_names && visit.cluster().pod(id).is_some_and(|pod| !pod.is_finished());
+        for id in self.lost.keys().filter(|_| keeps_names) {
+            if visit.cluster().pod(*id).is_some_and(|pod| pod.is_finished() && !pod.finalizers.is_empty()) {
+                visit.delete(*id);
+            }
+        }
+        let holds_name = |id: PodId| {
+            keeps_names && visit.cluster().pod(id).is_some_and(|pod| !pod.is_finished() || pod.is_terminating())
+        };
         let due: Vec<PodId> = self.lost.keys().copied().filter(|id| !holds_name(*id)).collect();
         if due.is_empty() || !visit.reached(visit.next_batch()) {
             return;
@@ -73,7 +79,7 @@ impl LikeForLike {
         visit.note_batch();
         for id in due {
             let Some(old) = self.lost.get(&id).cloned() else { continue };
-            let name = if keeps_names { old.name } else { batch::generate_name(visit) };
+            let name = if keeps_names { old.name } else { batch::generate_name(visit, "") };
             if !visit.may_create(&name, &old.shape) {
                 return;
             }
@@ -83,7 +89,8 @@ impl LikeForLike {
                 let text = "its operator is not played, and is taken to replace a pod that is still Terminating on a silent node";
                 visit.tick.guess(visit.id, Guess::of_replacement("operator", Severity::Stuck, text));
             }
-            let pod = Pod { pinned_to: old.pinned_to, ..Pod::new(name, old.shape, visit.id, visit.now()) };
+            let finalizers = Finalizers { foreign: visit.workload.template.finalizer, ..Finalizers::default() };
+            let pod = Pod { pinned_to: old.pinned_to, finalizers, ..Pod::new(name, old.shape, visit.id, visit.now()) };
             self.kept.insert(visit.tick.cluster.add_pod(pod));
         }
     }

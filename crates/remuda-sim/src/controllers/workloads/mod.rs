@@ -5,6 +5,7 @@ mod agenda;
 mod batch;
 mod daemon_set;
 mod deployment;
+mod finalizers;
 mod job;
 mod like_for_like;
 mod replica_set;
@@ -23,6 +24,8 @@ use imbl::{OrdMap, OrdSet};
 use remuda_engine::admission;
 use remuda_model::{Cause, Cluster, Deadlines, IdMap, Phase, Rng, Rules, Sym, Time, Workload, WorkloadId};
 
+use self::finalizers::Lifter;
+pub(crate) use self::finalizers::holds_its_place;
 pub use self::trouble::Trouble;
 
 use self::agenda::Errand;
@@ -45,6 +48,7 @@ pub(crate) struct Workloads {
     jobs: IdMap<Workload, Arc<Job>>,
     unknown_owners: IdMap<Workload, Arc<LikeForLike>>,
     mirrors: Mirrors,
+    lifter: Lifter,
     scope: Option<OrdSet<WorkloadId>>,
     /// Workloads may have been passed over, so the next step looks at them all.
     stale: bool,
@@ -78,6 +82,7 @@ impl Part for Workloads {
             }
         }
         self.mirrors.restore(tick);
+        self.lifter.step(tick);
     }
 
     fn next_wake(&self) -> Option<Time> {
@@ -108,6 +113,7 @@ impl Workloads {
             jobs: IdMap::default(),
             unknown_owners: IdMap::default(),
             mirrors: Mirrors::default(),
+            lifter: Lifter::default(),
             scope: None,
             stale: true,
         }
@@ -202,7 +208,7 @@ impl Workloads {
             Rules::Job(rules) => {
                 let job = self.jobs.get_or_insert_with(id, || Arc::new(Job::meet(visit, rules)));
                 if in_scope {
-                    Arc::make_mut(job).reconcile(visit, *rules, errand);
+                    Arc::make_mut(job).reconcile(visit, rules.clone(), errand);
                     ttl::expire(visit, rules);
                 }
             }

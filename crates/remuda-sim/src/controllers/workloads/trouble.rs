@@ -1,5 +1,6 @@
 //! Why a workload's controller cannot give it what it asks for.
 
+use remuda_model::IndexSet;
 use std::sync::Arc;
 
 use derive_more::Display;
@@ -24,11 +25,29 @@ pub enum Trouble {
     #[display("the Job failed: it ran past its activeDeadlineSeconds of {_0}")]
     #[strum(serialize = "DeadlineExceeded")]
     ActiveDeadlineExceeded(Span),
-    #[display("the Job failed: its podFailurePolicy allows no disruption")]
+    #[display("the Job failed: a pod met a FailJob rule of its podFailurePolicy")]
     PodFailurePolicy,
+    /// The Job fails once its other indexes have ended.
+    #[display("the Job will not try its failed {} {_0} again", if _0.len() == 1 { "index" } else { "indexes" })]
+    FailedIndexes(IndexSet),
+    #[display("the Job failed: more indexes failed than its maxFailedIndexes of {limit} allows")]
+    MaxFailedIndexesExceeded { limit: u32 },
 }
 
 impl Trouble {
+    /// Whether some of a Job's work will never be done.
+    pub(crate) fn is_job_failure(&self) -> bool {
+        use Trouble::*;
+        matches!(
+            self,
+            BackoffLimitExceeded { .. }
+                | ActiveDeadlineExceeded(_)
+                | PodFailurePolicy
+                | FailedIndexes(_)
+                | MaxFailedIndexesExceeded { .. }
+        )
+    }
+
     /// Whether its pods are not being made.
     pub fn is_refusal(&self) -> bool {
         matches!(self, Trouble::Refused { .. } | Trouble::TooManyPods { .. })

@@ -1,0 +1,10 @@
+default/Job/no-retry: index
+default/Job/one-retry: index
+default/Job/most-failed: index
+default/Job/fail-index: index
+default/Job/ignored: index
+default/Job/indexed: index
+default/Job/strict: index
+default/Job/guarded: index
+default/Job/counted: index
+default/Job/other-code: index

@@ -1,0 +1,3 @@
+default/Job/leader: index
+default/Job/enough: index
+default/Job/all: index
