@@ -50,6 +50,7 @@ impl Bearing {
         // A DaemonSet's pod comes and goes with its node, which is no news.
         let moved = bearing.leaving.iter().chain(&bearing.replaced).chain(&bearing.unplaced);
         bearing.touched = moved.copied().filter(|key| key.kind != "DaemonSet").collect();
+        bearing.touched.extend(world.loaded());
         for workload in harmed.filter(|workload| !workload.is_tied_to_node()) {
             bearing.touched.insert(workload.workload);
             bearing.replaced.insert(workload.workload);
@@ -90,7 +91,10 @@ impl Bearing {
     /// The doubt, cut down to the chosen workloads for which it came to matter. `None` if it did for none.
     pub(super) fn narrow(&self, doubt: &Doubt, chosen: &Chosen) -> Option<Doubt> {
         let befallen = self.befell(doubt.when);
-        let counts = |key: &WorkloadKey| befallen.contains(key) && self.has_touched(*key) && chosen.judges(*key);
+        let counts = |key: &WorkloadKey| {
+            // It is guessed only for a node that is drained, and its pod may have left long before.
+            (doubt.when == When::Drained || befallen.contains(key) && self.has_touched(*key)) && chosen.judges(*key)
+        };
         let keys: BTreeSet<WorkloadKey> = match &doubt.scope {
             _ if doubt.worst == Severity::Safe => return None,
             Scope::Unseen(_) => return None,

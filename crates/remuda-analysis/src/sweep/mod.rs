@@ -3,6 +3,7 @@
 mod data_at_risk;
 mod findings;
 mod luck;
+mod minimum;
 mod open_doubts;
 pub(crate) mod placement;
 mod report;

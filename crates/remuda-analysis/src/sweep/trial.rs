@@ -12,6 +12,7 @@ use remuda_model::{Cluster, Key, Node, Pod, PodId, Severity, Span, Sym, Workload
 use remuda_sim::scenario::{NodeStep, Nodes};
 use remuda_sim::{Ending, Step, World};
 
+use super::minimum::AtMinimum;
 use super::placement::{Placement, harmed};
 use super::{Each, Fault, Figures, Problem};
 
@@ -142,6 +143,14 @@ impl Placement<'_> {
 
     /// `respond` may act once the fault has struck.
     pub(crate) fn play_then(&self, start: &World, target: &Target, respond: impl FnOnce(&mut World)) -> (Trial, World) {
+        let (mut trial, world) = self.play_once(start, target, respond);
+        if let Some(minimum) = (self.options.fault == Fault::Drain).then(|| AtMinimum::of(start, target)).flatten() {
+            minimum.add(&mut trial, self.play_once(&minimum.world, target, |_| {}).0);
+        }
+        (trial, world)
+    }
+
+    fn play_once(&self, start: &World, target: &Target, respond: impl FnOnce(&mut World)) -> (Trial, World) {
         let mut world = start.clone();
         let step = match self.options.fault {
             Fault::Fail => NodeStep::Fail { pods_keep_running: false },

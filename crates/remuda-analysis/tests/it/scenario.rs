@@ -183,9 +183,10 @@ fn sample(step: &str, field: &str, schema: &Value) -> Value {
 fn the_schema_and_the_reader_agree_on_every_step() {
     let schema = Scenario::schema();
     let steps = schema["properties"]["spec"]["properties"]["steps"]["items"]["properties"].as_object().unwrap();
-    assert_eq!(steps.len(), 18);
+    assert_eq!(steps.len(), 19);
     for (name, step) in steps.iter().filter(|(name, _)| !["at", "apply"].contains(&name.as_str())) {
-        let extra = [("usage", "memory"), ("signal", "value")].into_iter().filter(|(step, _)| step == name);
+        let extra =
+            [("usage", "memory"), ("load", "cpu"), ("signal", "value")].into_iter().filter(|(step, _)| step == name);
         let required = step["required"].as_array().unwrap().iter().map(|field| field.as_str().unwrap());
         let fields = required.chain(step["oneOf"][0]["required"][0].as_str()).chain(extra.map(|(_, field)| field));
         let body: Value = fields.map(|field| (field, sample(name, field, &step["properties"][field]))).collect();

@@ -117,7 +117,7 @@ fn what_is_not_played_is_assumed_aloud() {
     assert!(loaded.doubts.iter().all(|doubt| doubt.kind == DoubtKind::Assumption));
     assert_eq!(
         workload_named(&load(&[&workload("Deployment", "", "replicas: 2", ""), autoscaler]).cluster, "web").replicas,
-        2
+        4
     );
 }
 

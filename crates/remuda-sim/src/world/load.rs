@@ -1,7 +1,7 @@
 //! Takes a `load` step.
 
 use remuda_document::Diagnostic;
-use remuda_model::{Sym, name_a_few};
+use remuda_model::{Sym, WorkloadKey, name_a_few};
 
 use super::World;
 use super::steps::Misstep;
@@ -11,6 +11,11 @@ use crate::scenario::{Named, WorkloadName};
 use crate::{Load, Step};
 
 impl World {
+    /// The topmost owners that `load` steps have named.
+    pub fn loaded(&self) -> impl Iterator<Item = WorkloadKey> {
+        self.parts.hpa.loaded().filter_map(|id| self.view().top_key(id))
+    }
+
     pub(super) fn set_load(
         &mut self,
         step: &Step,

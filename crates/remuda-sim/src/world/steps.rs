@@ -160,6 +160,9 @@ impl World {
             NodeStep::Drain(options) => {
                 // As kubectl does, so that no pod moves to a node that is next.
                 self.strike_each(ids, &NodeStep::Cordon(true));
+                self.act(&[], false, |parts, tick| {
+                    node_names(tick.cluster, ids).into_iter().for_each(|node| parts.workloads.note_drain(tick, node));
+                });
                 self.take_turn(&[], false, |control, tick| {
                     ids.iter().flat_map(|id| control.start_drain(tick, *id, options)).collect()
                 });

@@ -89,6 +89,10 @@ impl PodAutoscalers {
         self.look_soon(tick, id);
     }
 
+    pub(crate) fn loaded(&self) -> impl Iterator<Item = WorkloadId> {
+        self.loaded.keys().copied()
+    }
+
     pub(crate) fn see_machines(&mut self, machines: &Machines) {
         if !self.loaded.is_empty() {
             self.machines = machines.clone();

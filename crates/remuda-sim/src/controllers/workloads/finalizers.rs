@@ -28,11 +28,7 @@ impl Lifter {
                 }
                 Change::Pod(change) if self.left_to_jobs.contains(&change.id) => pods.push(change.id),
                 Change::Workload(id) => may_have_lost_job |= tick.cluster.workload(*id).is_none(),
-                // Had they not been lifted, a drain would now wait for them.
-                Change::Node(node) if node.what == NodeEvent::Cordoned(true) => {
-                    let lifted = self.unawaited.get(&node.name).into_iter().flatten();
-                    lifted.for_each(|(owner, finalizer)| guess(tick, *owner, *finalizer, When::Drained));
-                }
+                Change::Node(node) if node.what == NodeEvent::Cordoned(true) => self.note_drain(tick, node.name),
                 _ => {}
             }
         }
@@ -40,6 +36,13 @@ impl Lifter {
             pods.extend(self.left_to_jobs.iter());
         }
         pods.into_iter().for_each(|id| self.lift(tick, id));
+    }
+
+    /// Had they not been lifted, a drain of the node would now wait for them.
+    pub(super) fn note_drain(&self, tick: &mut Tick, node: Sym) {
+        for (owner, finalizer) in self.unawaited.get(&node).into_iter().flatten() {
+            guess(tick, *owner, *finalizer, When::Drained);
+        }
     }
 
     fn lift(&mut self, tick: &mut Tick, id: PodId) {
@@ -53,7 +56,8 @@ impl Lifter {
             (Some(finalizer), _) if holds_its_place(tick.cluster, &pod) => {
                 guess(tick, pod.owner, finalizer, When::Leaving)
             }
-            (Some(finalizer), _) if is_drained(tick.cluster, &pod) => guess(tick, pod.owner, finalizer, When::Drained),
+            (Some(finalizer), _) if is_drained(tick, &pod) => guess(tick, pod.owner, finalizer, When::Drained),
+            (Some(_), _) if tick.cluster.rules_of(&pod).belongs_to_node() => {}
             (Some(finalizer), Some(node)) => _ = self.unawaited.entry(node).or_default().insert((pod.owner, finalizer)),
             _ => {}
         }
@@ -74,7 +78,9 @@ pub(crate) fn holds_its_place(cluster: &Cluster, pod: &Pod) -> bool {
     matches!(cluster.rules_of(pod), Rules::StatefulSet(_) | Rules::LikeForLike { keeps_names: true })
 }
 
-fn is_drained(cluster: &Cluster, pod: &Pod) -> bool {
+/// A node that was cordoned before time 0 may have no drain.
+fn is_drained(tick: &Tick, pod: &Pod) -> bool {
+    let is_cordoned = || pod.node.and_then(|name| tick.cluster.node_named(name)).is_some_and(|node| node.cordoned);
     pod.leaving.as_ref().is_some_and(|leaving| matches!(leaving.cause, Cause::Drain | Cause::ScaleDown))
-        || pod.node.and_then(|name| cluster.node_named(name)).is_some_and(|node| node.cordoned)
+        || tick.now > tick.origin && !tick.cluster.rules_of(pod).belongs_to_node() && is_cordoned()
 }

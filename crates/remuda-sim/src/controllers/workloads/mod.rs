@@ -161,6 +161,10 @@ impl Workloads {
         revisions.latest.labels.get(revision::REVISION_LABEL)
     }
 
+    pub(crate) fn note_drain(&self, tick: &mut Tick, node: Sym) {
+        self.lifter.note_drain(tick, node);
+    }
+
     /// The workload is in a loop, so at least a second must pass between its replacements.
     pub(crate) fn slow_down(&mut self, id: WorkloadId) {
         self.common.throttles.get_or_insert_with(id, Throttle::default).is_slow = true;
