@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::convert::{Aside, Converted, Found, convert};
 use crate::kustomize::{self, Rendering};
 use crate::oddities::Oddity;
-use crate::unrendered::{Unrendered, is_chart_template};
+use crate::unrendered::{Unrendered, is_chart_template, is_helmfile};
 use crate::{Request, overlay};
 
 const MOST_ERRORS: usize = 50;
@@ -119,7 +119,7 @@ impl Gathered {
         report.errors.into_iter().for_each(|fault| gathering.errors.push(fault));
         let Gathered { unrendered, unreadable, .. } = &mut gathering.gathered;
         unrendered.add_files(&report.names, &request.kustomized);
-        let is_named = |file: &str| is_template(file) || unrendered.has_recipe(file);
+        let is_named = |file: &str| is_template(file) || is_helmfile(file);
         *unreadable = report.unreadable;
         unreadable.retain(|fault| !fault.place().is_some_and(|place| is_named(place.file())));
         unreadable.sort_by_cached_key(|fault| fault.place().map(|place| place.file().to_owned()));

@@ -81,5 +81,6 @@ fn looks_like_store(workload: &Workload, cohort: &Cohort, volume: Sym, kind: Vol
 }
 
 fn keeps_data(workload: &Workload) -> bool {
-    workload.key.kind == "StatefulSet"
+    let profile = workload.profile();
+    profile.store.unwrap_or(profile.replicates == Some(true) || workload.key.kind == "StatefulSet")
 }

@@ -129,9 +129,13 @@ fn let_manifests_start(world: &mut World) {
     let (mut later, latest) = (world.clone(), world.now() + START_HORIZON);
     later.advance_to(latest);
     let serving = |world: &World, id| world.record().health.track(id).map_or(0, |track| track.serving);
-    coming.retain(|id| serving(&later, *id) > serving(world, *id));
+    // A rollout gets further while as many pods serve.
+    let is_behind = |world: &World, id| {
+        serving(world, id) < serving(&later, id) || is_unstarted(world, id) && !is_unstarted(&later, id)
+    };
+    coming.retain(|id| is_behind(world, *id));
     if !coming.is_empty() {
-        world.advance_while(latest, |world| coming.iter().any(|id| serving(world, *id) < serving(&later, *id)));
+        world.advance_while(latest, |world| coming.iter().any(|id| is_behind(world, *id)));
         world.start_afresh();
     }
 }

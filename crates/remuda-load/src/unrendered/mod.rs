@@ -10,8 +10,8 @@ use remuda_document::{Diagnostic, Location};
 use remuda_model::read::{Object, WorkloadObject};
 use remuda_model::{Doubt, Scope, WorkloadKey, count_of, name_a_few};
 
-pub(crate) use self::recipes::is_chart_template;
 use self::recipes::{Recipe, Tool, resolved};
+pub(crate) use self::recipes::{is_chart_template, is_helmfile};
 pub(crate) use self::releases::Release;
 
 #[derive(Default)]
@@ -34,11 +34,6 @@ impl Unrendered {
         self.rendered = rendered.iter().map(|folder| resolved(folder)).collect();
         let is_rendered = |recipe: &Recipe| self.rendered.contains(&resolved(recipe.folder()));
         self.recipes = files.iter().filter_map(|file| Recipe::of(file)).filter(|it| !is_rendered(it)).collect();
-    }
-
-    /// Whether a doubt of its own speaks for a file that cannot be read.
-    pub(crate) fn has_recipe(&self, file: &str) -> bool {
-        Recipe::of(file).is_some_and(|recipe| self.recipes.contains(&recipe))
     }
 
     /// A kustomization's patches are no whole objects, so they are errors when read as they stand.

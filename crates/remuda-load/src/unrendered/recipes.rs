@@ -76,6 +76,11 @@ impl Recipe {
     }
 }
 
+/// It is a template, and so need not be YAML.
+pub(crate) fn is_helmfile(file: &str) -> bool {
+    Recipe::of(file).is_some_and(|recipe| recipe.tool == Tool::Helmfile)
+}
+
 /// Whether a file is among the templates of a chart whose folder is one of `paths`, or lies below one.
 pub(crate) fn is_chart_template(file: &str, paths: &[PathBuf]) -> bool {
     let mut charts =

@@ -103,3 +103,14 @@ fn a_manifest_that_would_be_refused_is_doubted() {
     assert_eq!(placement(&result), NODES);
     assert!(result["unmodelled"][0].as_str().unwrap().contains("selector"), "{result}");
 }
+
+#[test]
+fn a_sweep_waits_for_a_rollout_that_needs_a_new_node() {
+    let pool = "---\n{apiVersion: multicloud.cluster.gke.io/v1, kind: AWSNodePool, metadata: {name: large}, \
+        spec: {instanceType: m5.4xlarge, minNodeCount: 0, maxNodeCount: 1}}\n";
+    let manifest = workload("Deployment", "name: web", "replicas: 3", "").replace("100m", "3");
+    let folder = Folder::with(&[("export.yaml", &(export("Deployment") + pool)), ("change.yaml", &manifest)]);
+    let result = folder.remuda("sweep -f export.yaml -f change.yaml --no-remedies -o json").json();
+    // Only the pool's one node has 3 CPUs, so all three pods end up there.
+    one(&result["findings"], json!({"id": "outage:default/Deployment/web"}));
+}

@@ -95,6 +95,21 @@ fn the_worst_placement_is_played_for_each_of_several_that_want_the_same_room() {
 }
 
 #[test]
+fn profiles_say_what_has_a_quorum_is_ignored_or_is_a_store() {
+    let with = |annotation: &str, workload: String| {
+        workload
+            .replace("namespace: default,", &format!("namespace: default, annotations: {{remuda.dev/{annotation}}},"))
+    };
+    let exposed = |manifests: String| items(&sweep(&manifests, "--no-remedies")["exposed"]).len();
+    assert_eq!(exposed(with("min-serving: majority", deployment("web", 3, ""))), 1);
+    assert_eq!(exposed(with("ignore: 'true'", deployment("web", 2, "")) + &deployment("api", 1, "")), 0);
+    let plain = deployment("web", 1, "volumes: [{name: files, emptyDir: {}}]");
+    for (manifests, expected) in [(with("store: 'true'", plain.clone()), true), (plain, false)] {
+        assert_eq!(sweep(&manifests, "--no-remedies")["dataAtRisk"][0]["looksLikeStore"], expected);
+    }
+}
+
+#[test]
 fn data_that_stays_behind_is_listed_and_a_stores_comes_first() {
     let manifests = [
         deployment("api", 1, "volumes: [{name: tmp, emptyDir: {}}, {name: key, secret: {secretName: key}}]"),
