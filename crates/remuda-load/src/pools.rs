@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use remuda_document::{Diagnostic, nearest};
 use remuda_model::{
-    Cluster, Doubt, MOST_POOL_NODES, Pool, PoolState, Sym, Time, check_pool_sizes, count_of, is_agent_key,
-    is_startup_key, name_a_few,
+    CapacityType, Cluster, Doubt, MOST_POOL_NODES, Pool, PoolState, Sym, Time, check_pool_sizes, count_of,
+    is_agent_key, is_startup_key, name_a_few,
 };
 use rustc_hash::FxHashSet;
 
@@ -40,6 +40,10 @@ pub(crate) fn complete(
     }
     let mut faults: Vec<Diagnostic> =
         request.pool_limits.iter().filter_map(|(name, min, max)| limit(cluster, *name, *min, *max).err()).collect();
+    // A pool that a controller really has is in error if its type is unknown, and is played so.
+    for pool in Vec::from_iter(cluster.pools().filter(|pool| !exported.contains(&pool.name)).cloned()) {
+        doubts.extend(cluster.guess_instance_type(&pool));
+    }
     give_templates(cluster, &sizes);
     let mut oddities = Vec::new();
     for pool in cluster.pools().filter(|pool| pool.templates.is_empty()) {
@@ -128,11 +132,18 @@ fn add_assumptions(cluster: &Cluster, doubts: &mut Vec<Doubt>) {
     let text = "pools found by node label keep their size, unless given limits with --pool NAME=MIN:MAX";
     assume(doubts, pools(|pool| pool.limits_assumed), text);
 
-    let unpriced = pools(|pool| pool.is_autoscaled() && pool.templates.iter().any(|it| it.usd_per_hour.is_none()));
+    let text = "pools of spot nodes have no price, unless --instance-types gives their spot_usd_per_hour";
+    assume(doubts, pools(|pool| lacks_price(pool, CapacityType::Spot)), text);
+
+    let unpriced = pools(|pool| pool.is_autoscaled() && lacks_price(pool, CapacityType::OnDemand));
     let text = "Pools of an unknown instance type have no price, so the price expander compares them by least waste";
     assume(doubts, unpriced, text);
 
     let tainted = pools(|pool| pool.spec.iter().flat_map(|spec| &spec.taints).any(|taint| is_startup_key(&taint.key)));
     let text = "New nodes keep their startup taints until a step or the setting startupTaintTime lifts them, in";
     assume(doubts, tainted, text);
+}
+
+fn lacks_price(pool: &Pool, bought: CapacityType) -> bool {
+    pool.templates.iter().any(|template| template.usd_per_hour.is_none() && template.node.capacity_type() == bought)
 }

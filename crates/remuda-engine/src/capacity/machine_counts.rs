@@ -111,9 +111,11 @@ impl ZoneCounts {
         *self.0.entry(zone).or_default() += 1;
     }
 
-    /// The indexes of templates, best first: in a zone that is up, with the fewest machines, and cheap.
-    pub(crate) fn rank(&self, node_index: &NodeIndex, templates: &[NodeTemplate]) -> Vec<usize> {
-        let mut order: Vec<usize> = (0..templates.len()).collect();
+    /// The indexes of the templates that can be launched, best first: in a zone that has Ready nodes, with the fewest
+    /// machines, and cheap.
+    pub(crate) fn rank(&self, cluster: &Cluster, node_index: &NodeIndex, templates: &[NodeTemplate]) -> Vec<usize> {
+        let can_launch = |index: &usize| !cluster.is_zone_down(templates[*index].node.zone());
+        let mut order: Vec<usize> = (0..templates.len()).filter(can_launch).collect();
         order.sort_by_key(|index| {
             let NodeTemplate { node, usd_per_hour, .. } = &templates[*index];
             let price = usd_per_hour.map_or(u64::MAX, |price| (price * 1e6) as u64);

@@ -75,6 +75,8 @@ pub enum WhyNot {
     StuckStarting(Sym),
     #[display("has an instance type that is not known")]
     NoTemplate,
+    #[display("has no zone that is up")]
+    ZoneDown,
     #[display("{}", in_doubt(_0))]
     InDoubt(PoolDoubt),
     /// The scheduler's reasons against a new node of the pool.

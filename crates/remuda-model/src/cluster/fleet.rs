@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use imbl::OrdSet;
+
 use super::Cluster;
 use crate::{Change, CowMap, Instance, InstanceTypes, Node, NodeId, NodeTemplate, PoolPriorities, Sym};
 
@@ -10,6 +12,7 @@ pub(super) struct Fleet {
     instances: CowMap<Sym, Instance>,
     /// By pool.
     doubts: CowMap<Sym, PoolDoubt>,
+    down_zones: OrdSet<Sym>,
     instance_types: Option<Arc<InstanceTypes>>,
     priorities: Option<Arc<PoolPriorities>>,
 }
@@ -63,6 +66,23 @@ impl Cluster {
     /// Whether the provider says so. Silence from the node proves nothing.
     pub fn machine_is_off(&self, node: &Node) -> bool {
         self.instance(node.machine()).is_some_and(|instance| instance.state.is_off())
+    }
+
+    /// Whether the cloud launches nothing in a zone. Only a simulated one says so.
+    pub fn is_zone_down(&self, zone: Option<Sym>) -> bool {
+        zone.is_some_and(|zone| self.fleet.down_zones.contains(&zone))
+    }
+
+    /// Comes as a change of every pool.
+    pub fn set_zone_down(&mut self, zone: Sym, is_down: bool) {
+        if self.is_zone_down(Some(zone)) != is_down {
+            match is_down {
+                true => self.fleet.down_zones.insert(zone),
+                false => self.fleet.down_zones.remove(&zone),
+            };
+            let changes: Vec<Change> = self.pools().map(|pool| Change::Pool(pool.name)).collect();
+            self.changes.extend(changes);
+        }
     }
 
     pub fn instance_types(&self) -> Arc<InstanceTypes> {

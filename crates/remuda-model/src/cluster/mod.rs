@@ -12,6 +12,7 @@ mod pool_templates;
 mod selector_index;
 mod services;
 pub(crate) mod unavailable;
+mod unknown_types;
 mod unreadable;
 mod workloads;
 

@@ -7,8 +7,8 @@ use remuda_document::Diagnostic;
 
 use crate::read::DEFAULT_MAX_PODS;
 use crate::{
-    Cluster, InstanceTypes, Node, NodeId, NodeTemplate, Pool, PoolSpec, Registration, Resources, Rules, Slot, Span,
-    Sym, Taint, Time, is_agent_key, is_startup_key, is_status_key, names,
+    Cluster, InstanceTypes, Node, NodeId, NodeSize, NodeTemplate, Pool, PoolSpec, Registration, Resources, Rules, Slot,
+    Span, Sym, Taint, Time, is_agent_key, is_startup_key, is_status_key, names,
 };
 
 /// The EBS driver puts this on every node, and ties its volumes to it.
@@ -87,7 +87,7 @@ impl Cluster {
     /// In dollars an hour. A node without an instance type is taken to be of the one that its pool declares.
     pub fn price_of(&self, node: &Node, types: &InstanceTypes) -> Option<f64> {
         let declared = || Some(self.pool(node.pool?)?.spec.as_ref()?.instance_type);
-        types.get(&node.instance_type().or_else(declared)?)?.usd_per_hour
+        types.get(&node.instance_type().or_else(declared)?)?.price(node.capacity_type())
     }
 
     fn zones_of(&self, pool: &Pool, spec: &PoolSpec, members: &[Member]) -> BTreeSet<Sym> {
@@ -137,13 +137,16 @@ impl Cluster {
             (None, Some(sample)) => sample.make(TEMPLATE_NAME.into(), Time::default()),
             (None, None) => known.map(|_| NodeTemplate::default().make(TEMPLATE_NAME.into(), Time::default()))?,
         };
+        if let Some((listed, setup)) = listed.zip(spec.setup.as_ref()) {
+            NodeSize { capacity: node.capacity, allocatable: node.allocatable } = listed.real_size(setup);
+        }
         if let Some(sample) = &sample {
             // It may be Ready, and have yet to show its GPUs.
             let listed = std::mem::replace(&mut node.capacity, sample.node.capacity.clone());
             node.allocatable = sample.node.allocatable.clone();
             node.capacity.fill_in(&listed);
             node.allocatable.fill_in(&listed);
-        } else if let Some(gib) = spec.root_volume.size_gib {
+        } else if let Some(gib) = spec.root_volume.size_gib.filter(|_| spec.setup.is_none()) {
             node.capacity.ephemeral_storage = i64::from(gib) << 30;
             node.allocatable.ephemeral_storage = node.capacity.ephemeral_storage / 10 * 9;
         }
@@ -161,7 +164,8 @@ impl Cluster {
         node.pool = Some(pool);
         node.kubelet_minor = spec.version.and_then(|version| version.split('.').nth(1)?.parse().ok());
         let attach_limits = sample.map(|sample| sample.attach_limits).unwrap_or_default();
-        Some(NodeTemplate { node, attach_limits, usd_per_hour: listed.and_then(|listed| listed.usd_per_hour) })
+        let usd_per_hour = listed.and_then(|listed| listed.price(node.capacity_type()));
+        Some(NodeTemplate { node, attach_limits, usd_per_hour })
     }
 
     /// One for each slot. A label or taint that some of the pool's nodes lack was put on later, and is left out.

@@ -9,7 +9,18 @@ use remuda_document::nearest;
 use super::{InstanceType, InstanceTypes};
 
 const NAME: &str = "instance_type";
-const COLUMNS: [&str; 6] = [NAME, "vcpu", "memory_mib", "gpu", "architecture", "usd_per_hour"];
+const COLUMNS: [&str; 10] = [
+    NAME,
+    "vcpu",
+    "memory_mib",
+    "gpu",
+    "architecture",
+    "usd_per_hour",
+    "spot_usd_per_hour",
+    "max_pods",
+    "local_disk_gib",
+    "provider",
+];
 const COLUMN_WORDS: [(&str, &str); 10] = [
     ("price", "usd_per_hour"),
     ("cost", "usd_per_hour"),
@@ -72,8 +83,11 @@ fn column(cell: &str) -> String {
 fn check_header(header: &[String]) -> Result<(), String> {
     let is_given = |column: &str| header.iter().any(|name| name == column);
     for (index, name) in header.iter().enumerate() {
-        if COLUMNS.contains(&name.as_str()) && header[..index].contains(name) {
-            return Err(format!("the column {name:?} is given twice"));
+        if COLUMNS.contains(&name.as_str()) {
+            if header[..index].contains(name) {
+                return Err(format!("the column {name:?} is given twice"));
+            }
+            continue;
         }
         let by_word = COLUMN_WORDS.into_iter().find(|(word, _)| name.contains(word)).map(|(_, column)| column);
         if let Some(likely) = nearest(name, COLUMNS).or(by_word).filter(|likely| !is_given(likely)) {
@@ -105,31 +119,37 @@ impl<'a> Row<'a> {
 
     fn over(&self, catalog: &InstanceTypes) -> Result<InstanceType, String> {
         let name = *self.cells.get(NAME).ok_or("instance_type is missing")?;
-        let old = catalog.get(name);
-        let size = |column: &str, old: Option<u32>| {
-            let size = self.count(column)?.or(old).filter(|size| *size > 0);
-            size.ok_or_else(|| match catalog.nearest(name).filter(|likely| *likely != name) {
+        let old = catalog.get(name).copied().unwrap_or_else(|| InstanceType::named(name.into()));
+        let size = |column: &str, old: u32| {
+            let size = Some(self.count(column)?.unwrap_or(old)).filter(|size| *size > 0);
+            size.ok_or_else(|| match catalog.nearest(name).filter(|_| catalog.get(name).is_none()) {
                 Some(likely) => format!("{name:?} needs a {column} above 0; or did you mean {likely:?}?"),
                 None => format!("{name:?} needs a {column} above 0"),
             })
         };
-        let usd_per_hour = self.price()?.or(old.and_then(|old| old.usd_per_hour));
-        if usd_per_hour.is_some_and(|price| !(0.0..1e9).contains(&price)) {
+        let usd_per_hour = self.price("usd_per_hour")?.or(old.usd_per_hour);
+        let spot_usd_per_hour = self.price("spot_usd_per_hour")?.or(old.spot_usd_per_hour);
+        if usd_per_hour.iter().chain(&spot_usd_per_hour).any(|price| !(0.0..1e9).contains(price)) {
             return Err(format!("the price of {name:?} is out of range"));
         }
         let architecture = match self.cells.get("architecture").map(|cell| cell.to_lowercase()).as_deref() {
-            None => old.map_or("amd64".into(), |old| old.architecture),
+            None => old.architecture,
             Some("x86_64") => "amd64".into(),
             Some("aarch64") => "arm64".into(),
             Some(other) => other.into(),
         };
         Ok(InstanceType {
-            name: name.into(),
-            vcpu: size("vcpu", old.map(|old| old.vcpu))?,
-            memory_mib: size("memory_mib", old.map(|old| old.memory_mib))?,
-            gpus: self.count("gpu")?.or(old.map(|old| old.gpus)).unwrap_or(0),
+            name: old.name,
+            // A sheet of one's own may name any supplier here.
+            provider: self.cells.get("provider").and_then(|cell| cell.to_lowercase().parse().ok()).or(old.provider),
+            vcpu: size("vcpu", old.vcpu)?,
+            memory_mib: size("memory_mib", old.memory_mib)?,
+            gpus: self.count("gpu")?.unwrap_or(old.gpus),
             architecture,
+            max_pods: self.count("max_pods")?.or(old.max_pods),
+            local_disk_gib: self.count("local_disk_gib")?.or(old.local_disk_gib),
             usd_per_hour,
+            spot_usd_per_hour,
         })
     }
 
@@ -143,10 +163,10 @@ impl<'a> Row<'a> {
             .map_err(|_| format!("{cell:?} is not a valid {column}; write a whole number in digits alone"))
     }
 
-    fn price(&self) -> Result<Option<f64>, String> {
-        let Some(cell) = self.cells.get("usd_per_hour") else { return Ok(None) };
+    fn price(&self, column: &str) -> Result<Option<f64>, String> {
+        let Some(cell) = self.cells.get(column) else { return Ok(None) };
         let number = cell.trim_matches('$').trim();
         let number = if self.has_decimal_commas { number.replace(',', ".") } else { number.to_owned() };
-        number.parse().map(Some).map_err(|_| format!("{cell:?} is not a valid usd_per_hour; write it as 0.096"))
+        number.parse().map(Some).map_err(|_| format!("{cell:?} is not a valid {column}; write it as 0.096"))
     }
 }

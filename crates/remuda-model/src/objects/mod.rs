@@ -2,6 +2,7 @@
 
 pub(crate) mod autoscaler;
 pub(crate) mod budget;
+pub(crate) mod capacity_type;
 pub(crate) mod demand;
 pub(crate) mod finalizers;
 pub(crate) mod index_set;

@@ -6,8 +6,8 @@ use remuda_document::{Diagnostic, Value, nearest};
 
 use super::pool_lessons::lessons;
 use crate::{
-    Effect, Labels, MOST_POOL_NODES, Pool, PoolPriorities, PoolSpec, PoolStatus, RETRY, RootVolume, Sym, Taint,
-    check_label_key, check_label_value, check_name, names,
+    Effect, Labels, MOST_POOL_NODES, NodeSetup, Pool, PoolPriorities, PoolSpec, PoolStatus, RETRY, RootVolume, Sym,
+    Taint, check_label_key, check_label_value, check_name, names,
 };
 
 const SPEC_FIELDS: [&str; 16] = [
@@ -161,6 +161,12 @@ fn node_group(config: Value, group: Value, is_managed: bool, faults: &mut Faults
         instance_type: instance_type.and_then(|given| faults.word(given)).unwrap_or_else(|| "m5.large".into()),
         instance_type_place: instance_type.and_then(Value::place),
         max_pods: faults.number(group.get("maxPodsPerNode"), 0, MOST_PODS_ON_A_NODE).filter(|most| *most > 0),
+        setup: Some(NodeSetup {
+            max_pods: faults.number(group.get("maxPodsPerNode"), 0, MOST_PODS_ON_A_NODE).filter(|most| *most > 0),
+            is_managed,
+            disk_gib: faults.number(group.get("volumeSize"), 1, MOST_GIB).or(Some(80)),
+            ..NodeSetup::default()
+        }),
         first_size: Some(first_size),
         labels,
         taints: faults.taints(group.get("taints")),

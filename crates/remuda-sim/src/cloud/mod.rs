@@ -100,6 +100,16 @@ impl Cloud {
         *end = until.max(*end);
     }
 
+    /// Nothing is launched there until it recovers, and the machines that were booting there never join.
+    pub(crate) fn lose_zone(&mut self, tick: &mut Tick, zone: Sym) {
+        tick.cluster.set_zone_down(zone, true);
+        let booting = self.booting.iter().filter(|(_, template)| template.node.zone() == Some(zone));
+        for (instance, pool) in Vec::from_iter(booting.map(|(instance, template)| (*instance, template.node.pool))) {
+            self.booting.remove(&instance);
+            set_state(tick, instance, pool, InstanceState::Terminated);
+        }
+    }
+
     /// Ends a node's machine behind Kubernetes' back.
     pub(crate) fn terminate(&mut self, tick: &mut Tick, kubelets: &mut Kubelets, node: NodeId) {
         let Some((machine, pool)) = tick.cluster.node(node).map(|node| (node.machine(), node.pool)) else { return };
@@ -139,6 +149,8 @@ impl Cloud {
         }
         let (id, state) = if self.stock_outs.get(&pool).is_some_and(|until| tick.now < *until) {
             (token, InstanceState::Failed("the cloud has no capacity for it".into()))
+        } else if tick.cluster.is_zone_down(template.node.zone()) {
+            (token, InstanceState::Failed("its zone is down".into()))
         } else {
             let id = Sym::from(format!("simulated:///i-{:016x}", stable_hash(&token)));
             self.booting.insert(id, template);

@@ -15,7 +15,7 @@ use super::{Parts, World};
 use crate::Tick;
 use crate::kubelet::UsageTarget;
 use crate::record::StepTaken;
-use crate::scenario::{Amounts, Named, NodeStep, Step, User, WorkloadName};
+use crate::scenario::{Amounts, Named, NodeStep, Nodes, Step, User, WorkloadName};
 
 /// Why a step was not taken.
 pub(super) enum Misstep {
@@ -52,10 +52,22 @@ impl World {
         }
         match *step {
             Step::OnNodes(ref target, ref on_each) => {
-                let ids = target.find(cluster)?;
-                let nodes = node_names(cluster, &ids);
-                let message = describe(on_each, &each_of(&target.name, &nodes));
+                let zone = zone_struck(&target.name, on_each);
+                let is_empty_zone =
+                    |fault| zone.filter(|zone| has_zone(cluster, *zone)).map(|_| Vec::new()).ok_or(fault);
+                let ids = target.find(cluster).or_else(is_empty_zone)?;
+                let (nodes, recovers) = (node_names(cluster, &ids), matches!(on_each, NodeStep::Recover));
+                let message = match zone.filter(|_| ids.is_empty()) {
+                    Some(zone) => format!("the zone {zone} {}", if recovers { "recovers" } else { "goes down" }),
+                    None => describe(on_each, &each_of(&target.name, &nodes)),
+                };
                 self.note(StepTaken { step: step.clone(), nodes, pod: None, message });
+                if let Some(zone) = zone {
+                    self.act(&[], false, |parts, tick| match recovers {
+                        true => tick.cluster.set_zone_down(zone, false),
+                        false => parts.cloud.lose_zone(tick, zone),
+                    });
+                }
                 self.strike(&ids, on_each);
             }
             Step::Roll { ref pool, max_surge, max_unavailable } => {
@@ -145,13 +157,15 @@ impl World {
     }
 
     fn apply(&mut self, step: &Step, file: &Named<String>, objects: &[Object]) -> Result<(), Misstep> {
-        let mut faults = Vec::new();
+        let (mut faults, mut guessed) = (Vec::new(), Vec::new());
         let message = format!("{} is applied, with {}", file.name, count_of(objects.len(), "object"));
         self.enact(step, message, |_, tick| {
+            let pools = objects.iter().filter_map(|it| if let Object::Pools(pools) = it { Some(pools) } else { None });
+            guessed.extend(pools.flatten().filter_map(|pool| tick.cluster.guess_instance_type(pool)));
             let refusals = objects.iter().filter_map(|object| tick.cluster.apply(object, tick.now).err());
             faults.extend(refusals.map(|why| Diagnostic::error(why).at(file.place.clone())));
         });
-        Arc::make_mut(&mut self.doubts).extend(objects.iter().filter_map(doubt_of));
+        Arc::make_mut(&mut self.doubts).extend(objects.iter().filter_map(doubt_of).chain(guessed));
         if faults.is_empty() { Ok(()) } else { Err(Misstep::Refused(faults)) }
     }
 
@@ -201,6 +215,20 @@ fn strike(parts: &mut Parts, tick: &mut Tick, id: NodeId, step: &NodeStep) {
         }
         NodeStep::Drain(_) => {}
     }
+}
+
+/// The zone that a step takes down or brings back.
+fn zone_struck(target: &Nodes, step: &NodeStep) -> Option<Sym> {
+    match (target, step) {
+        (Nodes::Zone(zone), NodeStep::Fail { .. } | NodeStep::Terminate | NodeStep::Recover) => Some(*zone),
+        _ => None,
+    }
+}
+
+/// Whether a zone that has no nodes is the cluster's all the same.
+fn has_zone(cluster: &Cluster, zone: Sym) -> bool {
+    let mut templates = cluster.pools().flat_map(|pool| pool.templates.iter());
+    cluster.is_zone_down(Some(zone)) || templates.any(|template| template.node.zone() == Some(zone))
 }
 
 fn scalable(

@@ -112,13 +112,25 @@ impl Reconcile<'_> {
         }
         let templates = self.update.pool.templates.clone();
         let mut zones = ZoneCounts::of(self.node_index, &self.update.pool);
-        let replacements = machines.min(self.reconciler.vacancies.len() as u32);
+        let (mut replacements, mut unfilled) = (0, imbl::Vector::new());
         for _ in 0..machines {
-            let like = self.reconciler.vacancies.pop_front().and_then(|slot| self.update.pool.template(slot));
-            let slot = like.unwrap_or_else(|| &templates[zones.rank(self.node_index, &templates)[0]]).slot();
+            let vacancy = self.reconciler.vacancies.pop_front();
+            let like = vacancy.and_then(|slot| self.update.pool.template(slot)).map(|template| template.slot());
+            let best = || zones.rank(self.cluster, self.node_index, &templates).first().map(|at| templates[*at].slot());
+            let slot = match like {
+                Some(slot) if !self.cluster.is_zone_down(slot.zone) => Some(slot),
+                Some(_) if self.update.pool.is_zonal() => None,
+                _ => best(),
+            };
+            let Some(slot) = slot else {
+                unfilled.extend(vacancy);
+                continue;
+            };
             zones.add(slot.zone);
             self.update.order(slot, false, self.now);
+            replacements += u32::from(vacancy.is_some());
         }
+        self.reconciler.vacancies.append(unfilled);
         if replacements > 0 {
             self.update.report(PoolReport::Replacing { pool: self.update.pool.name, machines: replacements });
         }

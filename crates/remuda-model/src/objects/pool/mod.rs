@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use remuda_document::Place;
 
-use crate::{Cluster, CountOrPercent, Labels, NodeTemplate, PoolStatus, Slot, Sym, Taint, Time, names};
+use crate::{Cluster, CountOrPercent, Labels, NodeSetup, NodeTemplate, PoolStatus, Slot, Sym, Taint, Time, names};
 
 /// The CustomResourceDefinition of AWSNodePool, in YAML.
 pub const POOL_DEFINITION: &str = include_str!("definition.yaml");
@@ -72,6 +72,8 @@ pub struct PoolSpec {
     /// Where `instance_type` is written.
     pub instance_type_place: Option<Place>,
     pub max_pods: Option<u32>,
+    /// For an eksctl group, whose nodes are sized as real ones are.
+    pub setup: Option<NodeSetup>,
     /// eksctl's `desiredCapacity`: how many nodes it starts with, if not its minimum.
     pub first_size: Option<u32>,
     pub labels: Labels,
@@ -119,6 +121,11 @@ impl Pool {
     /// Whether pods make it grow and shrink.
     pub fn is_autoscaled(&self) -> bool {
         self.min < self.max && !self.deleting && self.fault.is_none()
+    }
+
+    /// Whether it is a group for each zone, as on GKE, so that one zone does not make up for another.
+    pub fn is_zonal(&self) -> bool {
+        self.templates.iter().any(|template| template.node.labels.get("cloud.google.com/gke-nodepool").is_some())
     }
 
     pub fn running_roll(&self) -> Option<Roll> {

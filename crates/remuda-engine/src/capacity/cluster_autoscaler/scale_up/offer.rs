@@ -43,8 +43,10 @@ impl<'a> Offer<'a> {
             let mut run = runs[index].clone();
             trial.fill(&mut run, &opened);
             while !run.pods.is_empty() && opened.len() < headroom as usize {
-                let mut ranked =
-                    zones.rank(node_index, &pool.templates).into_iter().map(|index| &pool.templates[index]);
+                let mut ranked = zones
+                    .rank(trial.judge.cluster, node_index, &pool.templates)
+                    .into_iter()
+                    .map(|index| &pool.templates[index]);
                 let Some(template) = ranked.find(|template| trial.open(&mut run, template, &mut opened)) else { break };
                 zones.add(template.node.zone());
                 offer.is_risky |= node_index.is_down(template.node.zone());
@@ -91,6 +93,7 @@ pub(super) fn headroom(
         _ if pool.deleting => WhyNot::Deleting,
         _ if min == max => WhyNot::Fixed(max),
         _ if pool.templates.is_empty() => WhyNot::NoTemplate,
+        _ if pool.templates.iter().all(|it| judge.cluster.is_zone_down(it.node.zone())) => WhyNot::ZoneDown,
         _ if taken >= max => WhyNot::AtMaximum(max),
         _ if taken == 0 && !settings.from_zero => WhyNot::AtZero,
         (Err(why), ..) => why.clone(),
@@ -128,7 +131,9 @@ pub(super) fn misfits(trial: &Trial, pool: &Pool, pods: &[PodId]) -> Vec<Option<
 /// For each pod, the scheduler's reasons against the new node that comes nearest to taking it.
 fn rejections(trial: &Trial, templates: &[NodeTemplate], pods: &[PodId]) -> Vec<Option<String>> {
     let mut nearest = vec![None; pods.len()];
-    for template in templates {
+    let is_down = |template: &&NodeTemplate| trial.cluster.is_zone_down(template.node.zone());
+    let down = templates.iter().find(is_down).and_then(|template| template.node.zone());
+    for template in templates.iter().filter(|template| !is_down(template)) {
         let mut trial = trial.clone();
         let node = trial.add_node(template);
         let cluster = &trial.cluster;
@@ -140,6 +145,9 @@ fn rejections(trial: &Trial, templates: &[NodeTemplate], pods: &[PodId]) -> Vec<
             }
         }
     }
-    let worded = |reasons: Vec<_>| reasons.iter().map(ToString::to_string).collect::<Vec<_>>().join(", and ");
+    let worded = |reasons: Vec<_>| {
+        let clauses = reasons.iter().map(ToString::to_string).chain(down.map(|zone| format!("{zone} is down")));
+        clauses.collect::<Vec<_>>().join(", and ")
+    };
     nearest.into_iter().map(|reasons| reasons.filter(|reasons| !reasons.is_empty()).map(worded)).collect()
 }
