@@ -1,0 +1,4 @@
+apiVersion: v1
+kind: ResourceQuota
+metadata: {name: team, namespace: default}
+spec: {hard: {requests.cpu: "1"}}
