@@ -39,12 +39,13 @@ impl<'a> Turn<'a> {
     /// The one way to change the cluster. The view shows the action as done from here on, so that what is in flight
     /// counts in every later decision.
     ///
-    /// A bind or a deletion that admission refuses is dropped, and is worth trying again after a [`Change::Policies`].
+    /// A bind, a deletion or a taint that admission refuses is dropped, and is worth trying again after a [`Change::Policies`].
     /// Whoever evicts asks first, and acts on the answer.
     pub fn act(&mut self, action: Action) {
         let verdict = match action {
             Action::Bind { pod, .. } => judge(self.cluster, Request::Bind(pod)),
             Action::Delete { pod, .. } => judge(self.cluster, Request::Delete(pod)),
+            Action::EditTaints { .. } => judge(self.cluster, Request::UpdateNode),
             _ => Ok(()),
         };
         if verdict.is_ok() {

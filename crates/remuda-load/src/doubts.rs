@@ -41,8 +41,10 @@ pub(crate) fn of_input(cluster: &Cluster, input: &Input, doubts: &mut Vec<Doubt>
     if cluster.budgets().next().is_none() && input.pods().any(|given| given.exported) {
         let text = "no PodDisruptionBudgets were given; `kubectl get all` leaves them out, and `kubectl get pdb,namespaces -A -o yaml` exports them or shows that there are none";
         // It looks like what `kubectl get all` or `kubectl get pods` prints.
-        let is_casual =
-            cluster.has_services() || cluster.workloads().any(|(_, it)| it.implied && it.key.kind == "ReplicaSet");
+        let is_casual = cluster.has_services()
+            || cluster
+                .workloads()
+                .any(|(_, it)| it.implied && matches!(&*it.key.kind, "ReplicaSet" | "DaemonSet" | "StatefulSet"));
         doubts.push(match is_casual && !input.has_namespaces {
             true => Doubt::unmodelled("budgets", text, Scope::Cluster).once(When::Evicted, Severity::Stuck),
             false => Doubt::assumption(text),
@@ -167,10 +169,11 @@ fn doubt_missing_classes(
 fn doubt_idle_budgets(cluster: &Cluster, shapes: &[(WorkloadId, &Shape)], doubts: &mut Vec<Doubt>) {
     let busy: BTreeSet<Key> =
         shapes.iter().flat_map(|(_, shape)| cluster.budgets_over(shape)).map(|budget| budget.key).collect();
-    // A StatefulSet gives each pod labels that its template lacks.
+    // A StatefulSet, and CloudNativePG, give single pods labels that their template lacks.
     let names_one_pod = |selector: &Selector| {
         selector.0.iter().any(|wanted| {
-            ["statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"].contains(&&*wanted.key)
+            ["statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index", "cnpg.io/instanceRole"]
+                .contains(&&*wanted.key)
         })
     };
     let idle = cluster

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use remuda_model::{Doubt, Scope, Sym, WorkloadKey, name_a_few};
+use remuda_model::{Doubt, Rules, Scope, Sym, WorkloadKey, name_a_few};
 use remuda_sim::View;
 
 use crate::filter::Chosen;
@@ -10,7 +10,10 @@ use crate::filter::Chosen;
 pub(super) fn doubts(view: &View, chosen: &Chosen) -> Vec<Doubt> {
     let cluster = view.cluster;
     let (mut built_in, mut missing) = (BTreeMap::<Sym, BTreeSet<WorkloadKey>>::new(), BTreeSet::new());
-    for (_, workload) in cluster.workloads().filter(|(_, it)| it.profile.is_some() && chosen.includes(it.key)) {
+    for (_, workload) in cluster
+        .workloads()
+        .filter(|(_, it)| it.profile.is_some() && it.rules != Rules::Static && chosen.includes(it.key))
+    {
         if let Some(name) = workload.profile().built_in {
             built_in.entry(name).or_default().insert(workload.key);
         }

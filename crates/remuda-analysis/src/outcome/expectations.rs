@@ -84,9 +84,9 @@ pub(super) fn judge(
         };
         let question =
             workload.map_or(if asks_of_drains { Question::Drains } else { Question::Placement }, Question::Workload);
-        // What is unclear about a workload itself makes any answer about it so, whatever befell it.
+        // What is unclear about a workload itself makes any answer about it or its pods so, whatever befell it.
         let of_itself = grounds.of_input().iter().filter(|doubt| {
-            workload.is_some() && doubt.when == When::Always && matches!(doubt.scope, Scope::Workloads(_))
+            !asks_of_drains && doubt.when == When::Always && matches!(doubt.scope, Scope::Workloads(_))
         });
         let doubts = outcome.unsure.iter().chain(of_itself).filter(|doubt| doubt.worst > Severity::Safe);
         let doubt = doubts.filter(|doubt| bearing.rests_on(question, doubt)).min_by_key(|doubt| Reverse(doubt.worst));

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use remuda_model::{Span, Sym, WorkloadId, WorkloadKey};
+use remuda_model::{Rules, Span, Sym, WorkloadId, WorkloadKey};
 use remuda_sim::World;
 use remuda_sim::record::{self, Delay};
 use schemars::JsonSchema;
@@ -37,6 +37,8 @@ pub struct WorkloadOutcome {
     pub ignored: bool,
     #[serde(skip)]
     is_front_door: bool,
+    #[serde(skip)]
+    is_static: bool,
     /// To be down for less than this is no outage.
     #[serde(skip)]
     pub(crate) max_down: Option<Span>,
@@ -151,6 +153,7 @@ impl WorkloadOutcome {
             profile: track.profile.as_ref().and_then(|profile| profile.built_in),
             ignored: track.is_ignored(),
             is_front_door: track.is_front_door,
+            is_static: view.cluster.workload(id).is_some_and(|workload| workload.rules == Rules::Static),
             max_down: track.profile.as_ref().and_then(|profile| profile.max_down),
             harm,
             shortfall: (is_recovered && track.serving < track.wanted).then(why_short),
@@ -168,7 +171,9 @@ impl WorkloadOutcome {
         let stuck = self.harm.as_ref().and_then(|harm| harm.stuck.as_ref());
         let is_shut = self.is_front_door && self.harm.as_ref().is_some_and(|harm| harm.outage);
         !is_shut
-            && (self.workload.kind == "DaemonSet" || stuck.is_some_and(|stuck| stuck.reason == Obstacle::TiedToNode))
+            && (self.is_static
+                || self.workload.kind == "DaemonSet"
+                || stuck.is_some_and(|stuck| stuck.reason == Obstacle::TiedToNode))
     }
 
     /// Its desired pods or, for one that has given up as a failed Job does, the most that it had.

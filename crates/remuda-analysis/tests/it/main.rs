@@ -1,6 +1,8 @@
 //! Tests that speak YAML and outcomes.
 
+mod admission;
 mod autoscalers;
+mod cluster_services;
 mod drain;
 #[path = "../fault_injector/mod.rs"]
 mod fault_injector;
@@ -12,8 +14,11 @@ mod kubelet;
 mod lifecycle;
 mod loops;
 mod manifests;
+mod operators;
+mod pinned;
 mod pools;
 mod pressure;
+mod profiles;
 mod remedy;
 mod scenario;
 mod volumes;

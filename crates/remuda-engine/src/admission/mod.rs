@@ -30,8 +30,10 @@ pub enum Request<'a> {
     Bind(PodId),
     Evict(PodId),
     Delete(PodId),
-    /// The node controller marks a node Unknown, or taints it.
+    /// The node controller taints a node.
     UpdateNode,
+    /// It marks one Unknown.
+    UpdateNodeStatus,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Display)]

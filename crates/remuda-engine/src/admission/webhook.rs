@@ -16,6 +16,7 @@ pub(super) fn judge(cluster: &Cluster, request: Request) -> Result<(), Refusal> 
         Request::Evict(id) => of_pod(Operation::EvictPod, id),
         Request::Delete(id) => of_pod(Operation::DeletePod, id),
         Request::UpdateNode => Some((Operation::UpdateNode, None)),
+        Request::UpdateNodeStatus => Some((Operation::UpdateNodeStatus, None)),
         Request::CreateOther { .. } => None,
     };
     let Some((operation, shape)) = asked else { return Ok(()) };

@@ -74,6 +74,8 @@ settings! {
         "volumeDetach" => volume_detach: Span = Span::seconds(10),
         /// Never detach a volume from a node that has not let go of it, unless the node is out of service. Default: false.
         "disableForceDetachOnTimeout" => disable_force_detach: bool = false,
+        /// How often quotas are counted again, which frees the share of a pod that outstays its grace period. Default: 5m.
+        "resourceQuotaSyncPeriod" => quota_sync_period: Span = Span::minutes(5),
         /// How long a Job's pod runs before it succeeds. Default: it outlasts the rehearsal.
         "jobRunTime" => job_run_time: Option<Span> = None,
     }

@@ -37,6 +37,7 @@ parts:
     initContainers: *container
     nodeName: true
     nodeSelector: true
+    os: true
     overhead: true
     preemptionPolicy: true
     priority: true

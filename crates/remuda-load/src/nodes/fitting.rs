@@ -24,6 +24,7 @@ const MANY_NODES: u64 = 100;
 struct Need {
     shape: Arc<Shape>,
     pods: u64,
+    has_volume: bool,
 }
 
 /// Nodes with the same labels but for their zone, and the pods that are meant for them.
@@ -48,7 +49,10 @@ pub(super) fn add_nodes(loaded: &mut Loaded, order: &Order) -> Result<(), Vec<Di
     for (index, group) in groups.iter().enumerate() {
         let overhead = group.daemon_overhead(&daemons);
         let (machine, size, count) = group.size(order, &overhead);
-        let count = (count + 1).max(group.zones.len() as u64).max(if index == 0 { FEWEST_NODES } else { 0 });
+        // A pod whose volume is in one zone has a node to spare only in that zone.
+        let in_each_zone = 1 + u64::from(group.needs.iter().any(|need| need.has_volume));
+        let count =
+            (count + 1).max(in_each_zone * group.zones.len() as u64).max(if index == 0 { FEWEST_NODES } else { 0 });
         if count + cluster.node_count() as u64 > MOST_NODES.into() {
             let message = format!("the workloads need more than Remuda's limit of {MOST_NODES} nodes");
             return Err(vec![Diagnostic::error(message).hint("choose the nodes with --nodes and --instance-type")]);
@@ -93,7 +97,8 @@ fn needs(cluster: &Cluster) -> (Vec<Need>, Vec<Need>) {
             && let Ok(shape) = admit(cluster, workload.key.namespace, &workload.template)
         {
             let list = if matches!(workload.rules, Rules::DaemonSet { .. }) { &mut daemons } else { &mut needs };
-            list.push(Need { shape, pods });
+            let has_volume = !shape.claims.is_empty() || workload.claim_templates().next().is_some();
+            list.push(Need { shape, pods, has_volume });
         }
     }
     (needs, daemons)

@@ -1,7 +1,7 @@
 //! Kinds, versions, times and repeats, and the doubts about what is not played.
 
 use remuda_model::CountOrPercent::{Count, Percent};
-use remuda_model::{DoubtKind, Rolling, Rules, Scope, Span, Time};
+use remuda_model::{DoubtKind, Rolling, Rules, Scope, Span, Time, When};
 
 use crate::*;
 
@@ -104,17 +104,15 @@ fn what_is_not_played_is_assumed_aloud() {
         &workload("Deployment", "", "", "priorityClassName: gold, runtimeClassName: gvisor"),
         autoscaler,
         "{kind: CronJob, metadata: {name: nightly}}",
-        "{kind: ResourceQuota, metadata: {name: team}}",
         "{kind: PodDisruptionBudget, metadata: {name: idle}, spec: {selector: {matchLabels: {app: db}}}}",
         "{kind: PodDisruptionBudget, metadata: {name: busy}, spec: {selector: {matchLabels: {app: web}}}}",
     ]);
     assert_eq!(workload_named(&loaded.cluster, "web").replicas, 4);
     assert_noted(&loaded, &["CronJobs", "default/nightly"]);
-    assert_noted(&loaded, &["ResourceQuotas", "default/team"]);
     assert_noted(&loaded, &["priority 0: gold"]);
     assert_noted(&loaded, &["RuntimeClasses", "gvisor"]);
     assert_noted(&loaded, &["protect nothing: default/idle"]);
-    assert!(loaded.doubts.iter().all(|doubt| doubt.kind == DoubtKind::Assumption));
+    assert!(loaded.doubts.iter().all(|doubt| doubt.kind == DoubtKind::Assumption || doubt.when == When::Unplaced));
     assert_eq!(
         workload_named(&load(&[&workload("Deployment", "", "replicas: 2", ""), autoscaler]).cluster, "web").replicas,
         4
@@ -149,7 +147,11 @@ fn what_cannot_be_played_is_unmodelled_and_says_for_whom() {
         doubts.retain(|doubt| !doubt.text.starts_with("the export is partial"));
         let [doubt] = &doubts[..] else { panic!("{doubts:?}") };
         assert!(doubt.kind == DoubtKind::Unmodelled && doubt.text.contains(wanted), "{doubt:?}");
-        let first = if let Scope::Workloads(keys) = &doubt.scope { Some(keys[0].to_string()) } else { None };
+        let first = if let Scope::Workloads(keys) | Scope::Unseen(keys) = &doubt.scope {
+            Some(keys[0].to_string())
+        } else {
+            None
+        };
         assert_eq!(first.as_deref(), about);
     }
 }

@@ -31,7 +31,10 @@ fn a_missing_owner_is_implied_by_its_pods() {
         let loaded = load(&[&node("a"), &running(name, labels, &owned_by(kind, owner))]);
         assert_eq!(owners_of(&loaded.cluster, name), owners);
         assert_eq!(*loaded.cluster.rules_of(pod_named(&loaded.cluster, name)), rules, "{owners}");
-        assert_eq!(loaded.doubts.iter().any(|doubt| doubt.text.contains("like for like")), !owners.starts_with("Pod/"));
+        assert_eq!(
+            loaded.doubts.iter().any(|doubt| doubt.text.contains("like for like")),
+            !owners.starts_with("Pod/") && kind != "StrimziPodSet"
+        );
         assert!(loaded.manifests.is_empty(), "{owners}");
     }
 }

@@ -26,6 +26,8 @@ pub struct PodSpec {
     pub spread: Vec<SpreadConstraint>,
     pub tolerations: Vec<Toleration>,
     pub host_network: bool,
+    /// `os.name`.
+    pub os: Option<Sym>,
     pub restart_policy: RestartPolicy,
     pub termination_grace: Span,
     pub local_volumes: Vec<LocalVolume>,

@@ -20,8 +20,10 @@ pub enum Operation {
     BindPod,
     EvictPod,
     DeletePod,
-    /// The node controller marks a node Unknown, or taints it.
+    /// The node controller taints a node.
     UpdateNode,
+    /// It marks one Unknown.
+    UpdateNodeStatus,
 }
 
 impl Webhook {
@@ -32,6 +34,7 @@ impl Webhook {
         let selects = |labels: &Labels| self.object_selector.matches(labels);
         self.operations.contains(&operation)
             && if is_on_pod { selects(pod) } else { selects(&Labels::default()) }
-            && (operation == Operation::UpdateNode || self.namespace_selector.matches(&namespace()))
+            && (matches!(operation, Operation::UpdateNode | Operation::UpdateNodeStatus)
+                || self.namespace_selector.matches(&namespace()))
     }
 }

@@ -12,14 +12,14 @@ use super::taints::{compares_numbers, toleration};
 use crate::{Claim, Key, LocalVolume, Medium, PodSpec, RestartPolicy, Role, Span, Sym, names};
 
 /// With [`IRRELEVANT`], every field of a PodSpec. A test holds the two to the API server's list.
-const MODELLED_OR_NOT: &str = "affinity containers hostNetwork initContainers nodeName nodeSelector overhead \
+const MODELLED_OR_NOT: &str = "affinity containers hostNetwork initContainers nodeName nodeSelector os overhead \
     preemptionPolicy priority priorityClassName resources restartPolicy runtimeClassName schedulerName schedulingGates \
     terminationGracePeriodSeconds tolerations topologySpreadConstraints volumes activeDeadlineSeconds resourceClaims";
 const UNMODELLED: [&str; 2] = ["activeDeadlineSeconds", "resourceClaims"];
 /// Fields of releases after 1.34.
 const NEWER: [&str; 4] = ["evictionInterceptors", "evictionResponders", "schedulingGroup", "workloadRef"];
 const IRRELEVANT: &str = "automountServiceAccountToken dnsConfig dnsPolicy enableServiceLinks ephemeralContainers \
-    hostAliases hostIPC hostPID hostUsers hostname hostnameOverride imagePullSecrets os readinessGates securityContext \
+    hostAliases hostIPC hostPID hostUsers hostname hostnameOverride imagePullSecrets readinessGates securityContext \
     serviceAccount serviceAccountName setHostnameAsFQDN shareProcessNamespace subdomain";
 
 static POD_SPEC: Fields = Fields::open(MODELLED_OR_NOT, IRRELEVANT).with_strays(&[
@@ -62,6 +62,7 @@ pub(super) fn pod_spec(check: &mut Check, value: Value, namespace: Sym) -> Whole
             "affinity" => read_affinity(check, entry, spec),
             "nodeName" => whole.node_name = check.sym(entry),
             "nodeSelector" => spec.node_selector = check.labels(entry),
+            "os" => spec.os = check.sym(entry.get("name")),
             "overhead" => spec.overhead = check.resources(entry),
             "preemptionPolicy" => spec.never_preempts = never_preempts(check, entry),
             "priority" => spec.priority = check.integer(entry),

@@ -22,7 +22,7 @@ const REQUESTS: [(Operation, [&str; 4]); 6] = [
     (Operation::EvictPod, ["CREATE", "pods", "eviction", "Namespaced"]),
     (Operation::DeletePod, ["DELETE", "pods", "", "Namespaced"]),
     (Operation::UpdateNode, ["UPDATE", "nodes", "", "Cluster"]),
-    (Operation::UpdateNode, ["UPDATE", "nodes", "status", "Cluster"]),
+    (Operation::UpdateNodeStatus, ["UPDATE", "nodes", "status", "Cluster"]),
 ];
 
 pub(super) fn configuration(

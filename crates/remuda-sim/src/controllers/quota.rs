@@ -1,12 +1,9 @@
 //! The quota controller's recount. A pod that goes frees its share at once. One that outstays its grace period, as on
 //! a silent node, does so only at the next recount, which is taken to be as late as it can be.
 
-use remuda_model::{Change, Deadlines, Key, Pod, PodEvent, PodId, Span, Time};
+use remuda_model::{Change, Deadlines, Key, Pod, PodEvent, PodId, Time};
 
 use crate::{Part, Tick};
-
-/// `--resource-quota-sync-period`.
-const RECOUNT: Span = Span::minutes(5);
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct QuotaRecount(Deadlines<PodId>);
@@ -46,7 +43,7 @@ impl QuotaRecount {
         if let Some(leaving) = pod.leaving.as_ref().filter(|_| pod.is_terminating() && !pod.is_finished())
             && Key::within(&tick.cluster.policies().quotas, pod.shape.namespace).next().is_some()
         {
-            self.0.set(id, leaving.since + leaving.grace + RECOUNT);
+            self.0.set(id, leaving.since + leaving.grace + tick.settings.timings.quota_sync_period);
         }
     }
 }

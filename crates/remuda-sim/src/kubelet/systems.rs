@@ -22,6 +22,9 @@ impl Systems {
 
     pub(super) fn is_wrong(&self, cluster: &Cluster, pod: &Pod, node: &Node) -> bool {
         let (spec, on_windows) = (&pod.shape.spec, is_windows(node));
+        if let Some(os) = spec.os {
+            return (os == "windows") != on_windows;
+        }
         if !on_windows && self.0.is_empty() || chooses_system(spec) {
             return false;
         }

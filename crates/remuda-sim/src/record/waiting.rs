@@ -27,6 +27,7 @@ pub(super) fn of_pod(view: &View, id: PodId) -> Option<(Delay, Obstacle)> {
     let request = match host {
         None if pod.node.is_none() => Some(Request::Bind(id)),
         None => Some(Request::Delete(id)),
+        Some((node, true)) if node.ready() != Status::Unknown => Some(Request::UpdateNodeStatus),
         Some((node, true)) if !node.has_taint(names::UNREACHABLE, Some(Effect::NoExecute)) => Some(Request::UpdateNode),
         Some((_, true)) if !pod.is_terminating() && !counts_down(view, id) => Some(Request::Delete(id)),
         Some(_) => None,

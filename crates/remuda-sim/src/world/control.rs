@@ -20,6 +20,7 @@ pub(crate) struct Control {
     /// The controllers that are down with the pods or nodes that run them.
     stopped: Engine,
     must_resync: bool,
+    were_taints_refused: bool,
     /// Those that the user began. They are kubectl's work, so they always see the truth.
     pub drains: Drains,
     driver: Option<Box<dyn Driver>>,
@@ -66,7 +67,15 @@ impl Control {
     pub(super) fn new(enabled: Enabled, seed: u64) -> Control {
         let engine = Engine::new(enabled, seed);
         let stopped = Engine::new(Enabled::default(), seed);
-        Control { engine, stopped, must_resync: false, drains: Drains::default(), driver: None, witness: None }
+        Control {
+            engine,
+            stopped,
+            must_resync: false,
+            were_taints_refused: false,
+            drains: Drains::default(),
+            driver: None,
+            witness: None,
+        }
     }
 
     /// Returns the actions that were taken. Those that concern machines are still to be handed to the cloud.
@@ -92,13 +101,15 @@ impl Control {
             }
             starts
         }
-        let (Control { engine, stopped, must_resync, .. }, down) = (self, cluster.unavailable());
+        let (Control { engine, stopped, must_resync, were_taints_refused, .. }, down) = (self, cluster.unavailable());
         let (is_up, may_taint) = (!down.control_plane, judge(cluster, Request::UpdateNode).is_ok());
-        *must_resync |= run_if(may_taint, &mut engine.node_lifecycle, &mut stopped.node_lifecycle)
+        let may_mark = judge(cluster, Request::UpdateNodeStatus).is_ok();
+        *must_resync |= (std::mem::replace(were_taints_refused, !may_taint) && may_taint)
+            | run_if(may_mark, &mut engine.node_lifecycle, &mut stopped.node_lifecycle)
             | run_if(is_up, &mut engine.taint_eviction, &mut stopped.taint_eviction)
             | run_if(may_taint, &mut engine.node_repair, &mut stopped.node_repair)
             | run_if(is_up, &mut engine.scheduler, &mut stopped.scheduler)
-            | run_if(is_up && !down.autoscaler, &mut engine.autoscaler, &mut stopped.autoscaler);
+            | run_if(may_taint && !down.autoscaler, &mut engine.autoscaler, &mut stopped.autoscaler);
     }
 
     /// Those of kube-controller-manager lose what they held in memory.

@@ -7,6 +7,7 @@ mod docs;
 mod examples;
 mod explain;
 mod fixtures;
+mod gates;
 mod laid_over;
 mod library;
 mod limits;

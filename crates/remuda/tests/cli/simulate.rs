@@ -167,7 +167,10 @@ fn a_pod_that_waited_already_is_not_blamed_on_the_drain() {
     let stuck = deployment("stuck", 1, "nodeSelector: {disk: ssd}");
     let folder = Folder::with(&[("cluster.yaml", &(nodes(&["a1", "b1"]) + &stuck))]);
     let run = folder.remuda("simulate -f cluster.yaml --drain a1").exits(0).says(&["had 0 of 1 serving already"]);
-    assert_eq!(run.out.lines().next(), Some("The drain of a1 is done at once. No workload is harmed."));
+    assert_eq!(
+        run.out.lines().next(),
+        Some("The drain of a1 is done at once. No workload is harmed. default/deploy/stuck cannot start all its pods.")
+    );
 }
 
 #[test]
@@ -184,16 +187,6 @@ spec: {storageClassName: local, accessModes: [ReadWriteOnce], resources: {reques
     let nodes = node("a1", "taints: [{key: node-role.kubernetes.io/master, effect: NoSchedule}]") + &node("a2", "");
     let folder = Folder::with(&[("cluster.yaml", &(nodes + storage + &db))]);
     assert_eq!(column(&folder.remuda("simulate -f cluster.yaml -o json").json()["pods"], "node"), ["a2"]);
-}
-
-#[test]
-fn losing_the_only_control_plane_node_is_admitted() {
-    let role = "    node-role.kubernetes.io/control-plane: ''\n    kubernetes.io/hostname: a1";
-    let folder = Folder::with(&[("cluster.yaml", &cluster().replace("    kubernetes.io/hostname: a1", role))]);
-    for (node, is_admitted) in [("a1", true), ("b1", false)] {
-        let run = folder.remuda(&format!("simulate -f cluster.yaml --fail {node}")).exits(0);
-        assert_eq!(run.out.contains("the control plane works on"), is_admitted, "{}", run.out);
-    }
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn figures<'a>(workloads: impl Iterator<Item = &'a Value>) -> BTreeMap<String, [
 fn each_case_is_what_simulate_gives_for_that_failure() {
     let shop = "-f examples/shop";
     let pools = "-f examples/lost-zone/cluster.yaml -f examples/shop/data.yaml -f examples/shop/platform.yaml \
-                 --set scaleDownEnabled=false";
+                 --set scaleDownEnabled=false --pool zone-a=3:4 --pool zone-b=3:4 --pool zone-c=3:4";
     let folder = Folder::with(&[]);
     for (each, cluster, targets) in [("node", shop, 6), ("zone", shop, 3), ("pool", pools, 3)] {
         for event in ["fail", "terminate", "drain"] {
@@ -73,7 +73,7 @@ fn seeds_count_the_placements_that_have_a_finding() {
 fn fail_on_is_a_gate_at_that_verdict_or_worse() {
     let web = |replicas| nodes(&["a1", "b1"]) + &deployment("web", replicas, "");
     let cases = [
-        ("safe", web(0), "fail", [0, 0, 0]),
+        ("safe", web(0), "fail", [2, 2, 2]),
         ("degraded", web(2), "fail", [1, 0, 0]),
         ("stuck", web(2) + &budget("web", "maxUnavailable: 0"), "drain", [1, 1, 0]),
         ("outage", web(1), "fail", [1, 1, 1]),
@@ -97,7 +97,7 @@ fn a_baseline_fails_only_on_new_findings() {
     for seed in 0..4 {
         folder.remuda(&format!("{gate} --seed {seed}")).exits(0).says(&["(in the baseline)"]);
     }
-    let worse = folder.remuda(&format!("{gate} -f more.yaml -o json")).exits(1).complains(&["1 new finding"]);
+    let worse = folder.remuda(&format!("{gate} -f more.yaml -o json")).exits(1).complains(&["1 new or worse finding"]);
     let findings = serde_json::from_str::<Value>(&worse.out).unwrap()["findings"].take();
     assert_eq!(one(&findings, json!({"known": false}))["workload"], "default/Deployment/cart");
     assert_eq!(column(&matching(&findings, json!({"known": true})), "workload"), ["default/Deployment/web"]);
@@ -122,7 +122,7 @@ fn names_stay_text_in_junit() {
             _ => {}
         }
     }
-    assert_eq!(elements, ["testsuites", "testsuite", "testcase", "failure", "testcase"]);
+    assert_eq!(elements, ["testsuites", "testsuite", "testcase", "failure", "testcase", "testcase", "failure"]);
     assert!(names.contains("<b>|@team") && names.contains("]]><i>&'`|"), "{names}");
 }
 

@@ -22,8 +22,9 @@ fn only_what_ends_the_outage_is_called_its_fix() {
 }
 
 #[test]
-fn a_sweep_that_is_cut_short_says_what_never_means() {
-    remuda("sweep -f examples/shop --no-remedies --duration 1m").says(&["never back", "\"never\" means not by then"]);
+fn a_sweep_that_is_cut_short_does_not_say_never() {
+    let run = remuda("sweep -f examples/shop --no-remedies --duration 1m").says(&["not back when the run was stopped"]);
+    assert!(!run.out.contains("never back"), "{}", run.out);
 }
 
 #[test]

@@ -29,6 +29,10 @@ pub(super) fn draw_up<'a>(common: &mut Common, tick: &mut Tick<'a>, everything: 
         let surveys = tick.cluster.workloads().map(|(id, _)| (id, Errand { survey: true, pods: Vec::new() }));
         agenda.errands = surveys.collect();
     }
+    // The clock of a sandbox may stand still, so there a controller is told when the cause has gone.
+    if common.is_served && tick.changes.iter().any(|change| matches!(change, Change::Policies)) {
+        common.requeues.clear();
+    }
     for change in tick.changes {
         if let Change::Pod(PodChange { owner: id, .. }) | Change::Workload(id) = change
             && common.requeues.contains_key(id)

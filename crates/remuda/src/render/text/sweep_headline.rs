@@ -34,11 +34,14 @@ pub(crate) fn headline(sweep: &Sweep) -> String {
 fn cluster_outages(sweep: &Sweep) -> Option<String> {
     let cases = || sweep.cases.iter().filter(|case| !case.cluster_outages.is_empty());
     let services: BTreeSet<_> = cases().flat_map(|case| &case.cluster_outages).map(|outage| outage.service).collect();
-    let services = joined(services.into_iter().map(|service| ClusterOutage::subject(service).into()).collect(), "or");
+    let services = joined(
+        services.into_iter().map(|service| ClusterOutage::subject(service).into()).collect(),
+        if cases().count() == 1 { "and" } else { "or" },
+    );
     let targets = match cases().count() {
         0 => return None,
         many @ 4.. => format!("any of {}", count_of(many, &sweep.each.to_string())),
-        _ => joined(cases().map(|case| case.target.to_string()).collect(), "or"),
+        _ => joined(Vec::from_iter(BTreeSet::from_iter(cases().map(|case| case.target.to_string()))), "or"),
     };
     Some(format!("{} {targets} takes down {services}.", capital(sweep.event.gerund())))
 }
