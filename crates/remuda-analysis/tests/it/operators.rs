@@ -13,7 +13,7 @@ fn drain_the_node_of(cluster: &str, pod: &str) -> Value {
 #[test]
 fn a_postgres_primary_is_drained_only_once_a_replica_has_taken_over() {
     for (spec, state, took) in [
-        ("instances: 2", "completed", json!(17.0)),
+        ("instances: 2", "completed", json!(12.0)),
         ("instances: 1", "blocked", Value::Null),
         ("instances: 1, enablePDB: false", "completed", json!(2.0)),
     ] {
@@ -21,7 +21,7 @@ fn a_postgres_primary_is_drained_only_once_a_replica_has_taken_over() {
             "---\n{{apiVersion: postgresql.cnpg.io/v1, kind: Cluster, metadata: {{name: pg}}, spec: {{{spec}, storage: {{size: 1Gi}}}}}}\n"
         );
         let outcome = drain_the_node_of(&(nodes(3) + &postgres), "default/pg-1");
-        // The switchover takes 10 s, kubectl's next try is 5 s later, and the pod takes 2 s to stop.
+        // The switchover takes 10 s, which is when kubectl tries for the third time, and the pod takes 2 s to stop.
         assert_eq!(
             (&outcome["drains"][0]["state"], &outcome["drains"][0]["endedAt"]),
             (&json!(state), &took),
