@@ -81,8 +81,8 @@ pub(crate) fn apply(cluster: &mut Cluster, input: &Input, now: Time, doubts: &mu
 
 /// The sidecars that something injected into the running pods will be injected into the new ones too.
 fn keep_injected(cluster: &Cluster, (id, export): (WorkloadId, &Workload), manifest: &mut WorkloadObject) {
-    let family = cluster.family(id).into_iter().filter_map(|member| cluster.workload(member));
-    let Some(running) = family.filter(|it| it.template.fingerprint == export.template.fingerprint).next_back() else {
+    let mut family = cluster.family(id).into_iter().filter_map(|member| cluster.workload(member));
+    let Some(running) = family.rfind(|it| it.template.fingerprint == export.template.fingerprint) else {
         return;
     };
     let new = &mut manifest.workload.template;

@@ -98,7 +98,7 @@ pub fn run(setup: &Setup, options: &Options, progress: &dyn Progress) -> Result<
     }
     let luck = Luck::of(&first, &targets, |workload| findings.has_outage(workload));
     let (crowded, unplayed) =
-        options.worst_placement.then(|| luck.play_worst(&first, &targets, progress)).unwrap_or_default();
+        if options.worst_placement { luck.play_worst(&first, &targets, progress) } else { Default::default() };
     crowded.into_iter().for_each(|(target, trial)| findings.take_crowded(first.seed, target, trial));
     findings.sort();
     let mut doubts = first.doubts(&findings.used, findings.cases_cut_short());

@@ -64,7 +64,7 @@ impl Unrendered {
         let helmfiles = self.outermost(Tool::Helmfile);
         let named =
             |kind: &str, path: &Path| (path.display().to_string(), WorkloadKey::new("", kind, &path.to_string_lossy()));
-        let mut unseen: Vec<(&str, Vec<(String, WorkloadKey)>, &str)> = vec![
+        let mut unseen: Vec<(&str, Vec<_>, &str)> = vec![
             (
                 "kustomization",
                 kustomizations.iter().map(|it| named("Kustomization", it.folder())).collect(),
