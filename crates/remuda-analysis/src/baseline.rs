@@ -1,6 +1,6 @@
 //! The result of an earlier sweep, which says what a gate already knows.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::BufReader;
 use std::path::Path;
 
@@ -8,11 +8,16 @@ use remuda_document::Diagnostic;
 use remuda_model::Severity;
 use serde::{Deserialize, Deserializer};
 use serde_json::error::Category;
+use serde_json::{Value, json};
 
-use crate::sweep::{Finding, Sweep};
+use crate::sweep::{Change, Finding, Fixed, Problem, Sweep};
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Baseline {
+    each: Option<Value>,
+    event: Option<Value>,
+    narrowed_to: Option<String>,
     findings: Vec<KnownFinding>,
     #[serde(default)]
     doubts: Vec<KnownDoubt>,
@@ -23,6 +28,7 @@ pub struct Baseline {
 #[serde(rename_all = "camelCase")]
 struct KnownFinding {
     id: String,
+    workload: Option<String>,
     verdict: Option<Severity>,
     down_seconds: Option<f64>,
     /// `Some(None)` is never.
@@ -57,16 +63,53 @@ impl Baseline {
     }
 
     pub fn mark_known(&self, sweep: &mut Sweep) {
-        let findings: HashMap<_, _> = self.findings.iter().map(|known| (&known.id, known)).collect();
-        for finding in &mut sweep.findings {
-            let known = findings.get(&finding.id);
-            finding.is_worse = known.is_some_and(|known| known.is_milder_than(finding));
-            finding.known = known.is_some() && !finding.is_worse;
+        let findings: HashMap<_, _> = self.findings.iter().map(|known| (&*known.id, known)).collect();
+        let mut worst_before: HashMap<&str, Option<Severity>> = HashMap::new();
+        for (workload, verdict) in self.findings.iter().filter_map(|it| Some((it.workload.as_deref()?, it.verdict))) {
+            worst_before.entry(workload).and_modify(|worst| *worst = verdict.max(*worst)).or_insert(verdict);
         }
+        for finding in &mut sweep.findings {
+            let before = || worst_before.get(&*finding.workload.to_string()).copied().flatten();
+            finding.change = match findings.get(&*finding.id) {
+                Some(known) => known.is_milder_than(finding).then_some(Change::Worse),
+                // What is left of a cured outage.
+                None if finding.problem == Problem::Degraded && before() > Some(Severity::Degraded) => {
+                    Some(Change::Better)
+                }
+                None => Some(Change::New),
+            };
+            finding.known = matches!(finding.change, None | Some(Change::Better));
+        }
+        sweep.fixed = Some(self.fixed(sweep));
         let doubts: HashMap<_, _> = self.doubts.iter().map(|known| (&known.id, known.worst)).collect();
         for doubt in &mut sweep.open_doubts {
             doubt.known = doubts.get(&doubt.id).is_some_and(|worst| worst.is_none_or(|worst| worst >= doubt.worst));
         }
+    }
+
+    /// A finding is not fixed because another question was asked, or because one as bad took its place.
+    fn fixed(&self, sweep: &Sweep) -> Vec<Fixed> {
+        let agrees = |then: &Option<Value>, now: Value| then.as_ref().is_none_or(|then| *then == now);
+        if !(agrees(&self.each, json!(sweep.each)) && agrees(&self.event, json!(sweep.event)))
+            || self.narrowed_to != sweep.narrowed_to
+        {
+            return Vec::new();
+        }
+        let ids: HashSet<&str> = sweep.findings.iter().map(|finding| &*finding.id).collect();
+        let mut new: HashMap<String, Severity> = HashMap::new();
+        for finding in sweep.findings.iter().filter(|finding| finding.change == Some(Change::New)) {
+            let worst = new.entry(finding.workload.to_string()).or_default();
+            *worst = finding.verdict.max(*worst);
+        }
+        let is_replaced = |known: &KnownFinding| {
+            known
+                .workload
+                .as_ref()
+                .and_then(|workload| new.get(workload))
+                .is_some_and(|now| Some(*now) >= known.verdict)
+        };
+        let gone = self.findings.iter().filter(|known| !ids.contains(&*known.id) && !is_replaced(known));
+        gone.map(|known| Fixed { id: known.id.clone() }).collect()
     }
 }
 

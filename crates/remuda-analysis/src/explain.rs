@@ -10,7 +10,7 @@ use remuda_model::{Cluster, Pod, PodId, Sym, Time};
 use remuda_sim::World;
 use remuda_sim::scenario::{Named, Nodes, PodName};
 
-use crate::advice::{Suggestion, suggest};
+use crate::advice::{Advice, Suggestion, for_drain, suggest};
 use crate::{Doubts, Filter, Outcome, Setup};
 
 pub struct Scene {
@@ -19,6 +19,13 @@ pub struct Scene {
     now: Time,
     filter: Filter,
     pub doubts: Doubts,
+    origin: Origin,
+}
+
+/// What a drain can be played from.
+enum Origin {
+    Loaded(Box<Setup>),
+    Run(Box<World>),
 }
 
 /// Pods are only named here, and explained one by one, since all pods by all nodes may not fit in memory.
@@ -46,14 +53,23 @@ impl Answer {
 }
 
 impl Scene {
-    pub fn as_loaded(Setup { loaded, settings, seed, filter }: Setup) -> Scene {
-        let cluster = World::for_explaining(&loaded, &settings, seed);
-        Scene { cluster, settings, now: loaded.start, filter, doubts: Doubts(loaded.doubts) }
+    pub fn as_loaded(setup: Setup) -> Scene {
+        let Setup { loaded, settings, seed, filter } = &setup;
+        let (cluster, doubts) = (World::for_explaining(loaded, settings, *seed), Doubts(loaded.doubts.clone()));
+        let (settings, now, filter) = (settings.clone(), loaded.start, filter.clone());
+        Scene { cluster, settings, now, filter, doubts, origin: Origin::Loaded(setup.into()) }
     }
 
     pub fn after(world: &World, outcome: &Outcome, filter: Filter) -> Scene {
         let (cluster, settings) = (world.cluster().clone(), world.view().settings.clone());
-        Scene { cluster, settings, now: world.now(), filter, doubts: outcome.doubts.clone() }
+        Scene {
+            cluster,
+            settings,
+            now: world.now(),
+            filter,
+            doubts: outcome.doubts.clone(),
+            origin: Origin::Run(world.clone().into()),
+        }
     }
 
     pub fn pending(&self) -> Answer {
@@ -71,6 +87,19 @@ impl Scene {
         let explain = |id: &_| capacity::explain_node(&self.cluster, &self.settings, *id, self.now);
         let gone = || Diagnostic::error(format!("no node is named {name:?}"));
         found.first().and_then(explain).map(Answer::Node).ok_or_else(gone)
+    }
+
+    /// For the workloads that would hold up a drain of the node.
+    pub fn drain_advice(&self, node: &NodeExplanation) -> Vec<Advice> {
+        if node.can_drain() {
+            return Vec::new();
+        }
+        let mut world = match &self.origin {
+            Origin::Loaded(setup) => Setup::clone(setup).into_world(),
+            Origin::Run(world) => World::clone(world),
+        };
+        world.start_afresh();
+        for_drain(&world, node.node)
     }
 
     pub fn fit(&self, id: PodId) -> Option<Explanation> {

@@ -83,7 +83,11 @@ impl Chosen {
 
     /// One that its profile ignores is reported, but not judged.
     pub(crate) fn judges(&self, key: WorkloadKey) -> bool {
-        self.includes(key) && !self.ignored.contains(&key)
+        self.includes(key) && !self.ignores(key)
+    }
+
+    pub(crate) fn ignores(&self, key: WorkloadKey) -> bool {
+        self.ignored.contains(&key)
     }
 
     /// Whether it might admit a workload that is not in the input. The empty namespace is one that is not known.

@@ -49,7 +49,7 @@ impl From<&ExpectationOutcome> for Standing {
 
 impl From<&Finding> for Standing {
     fn from(finding: &Finding) -> Standing {
-        let sure = if finding.known { Severity::Safe } else { finding.verdict };
+        let sure = if finding.known || finding.accepted.is_some() { Severity::Safe } else { finding.verdict };
         Standing { sure, at_worst: sure }
     }
 }

@@ -17,5 +17,5 @@ pub use baseline::Baseline;
 pub use doubt::Doubts;
 pub use filter::Filter;
 pub use gate::Gate;
-pub use outcome::{Outcome, rehearse};
+pub use outcome::{Outcome, play, rehearse};
 pub use setup::Setup;

@@ -158,6 +158,13 @@ impl<'a> Value<'a> {
         self.tape.source.location(self.tape.tree.written(self.node().text).start as usize)
     }
 
+    /// The comments that stand right above it, the nearest first, without their `#`.
+    pub fn comments_above(self) -> impl Iterator<Item = &'a str> {
+        let before = &self.tape.source.text[..self.tape.tree.written(self.node().text).start as usize];
+        let lines = before.lines().rev().map(str::trim).filter(|line| !line.is_empty());
+        lines.map_while(|line| line.strip_prefix('#')).map(str::trim)
+    }
+
     /// The way from the object's root, as `spec.tolerations[0].key`. An absent value gives its nearest parent's.
     pub fn path(self) -> String {
         let mut path = self.tape.base_path.clone();

@@ -63,6 +63,7 @@ pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, 
     let start = newest.unwrap_or(FIXED_START);
     let mut loaded =
         Loaded { start, skipped, files_without_objects, warnings, doubts: unrendered, ..Loaded::default() };
+    loaded.context = gathered.context.into();
     let mut input = sort_out(by_name(objects), &mut loaded);
     input.pools.sort_by_key(|pool| pool.name);
     loaded.has_real_nodes = !input.nodes.is_empty();

@@ -4,6 +4,7 @@ use remuda_document::{Diagnostic, Location};
 use remuda_model::read::{Object, REDACTION, Reading, SNAPSHOT_CONTENTS, Sharing, UNDATED};
 use remuda_model::{DoubtKind, Time, WorkloadKey};
 
+use crate::context::Remark;
 use crate::hooks::{self, Hook};
 use crate::oddities::Oddity;
 use crate::overlay;
@@ -19,6 +20,7 @@ pub(crate) struct Found {
     pub(crate) warning: Option<Diagnostic>,
     pub(crate) oddity: Option<Box<Oddity>>,
     pub(crate) aside: Option<Box<Aside>>,
+    pub(crate) remark: Option<Box<Remark>>,
     pub(crate) is_of_old_snapshot: bool,
 }
 
@@ -40,6 +42,7 @@ impl Found {
             warning: None,
             oddity: None,
             aside: None,
+            remark: None,
             is_of_old_snapshot: false,
         }
     }
@@ -80,5 +83,16 @@ pub(crate) fn convert(sharing: &Sharing, found: remuda_document::Object) -> Conv
     let is_noted = |key| value.get("metadata").get("annotations").get(key).exists();
     let is_of_old_snapshot =
         matches!(object, Object::Workload(_)) && is_noted(REDACTION) && !is_noted(SNAPSHOT_CONTENTS);
-    Ok(Found { object, newest, exported, location, warning, oddity, aside: aside.map(Box::new), is_of_old_snapshot })
+    let remark = Remark::of(found, &object, exported).map(Box::new);
+    Ok(Found {
+        remark,
+        object,
+        newest,
+        exported,
+        location,
+        warning,
+        oddity,
+        aside: aside.map(Box::new),
+        is_of_old_snapshot,
+    })
 }

@@ -13,7 +13,7 @@ use crate::convert::{Aside, Converted, Found, convert};
 use crate::kustomize::{self, Rendering};
 use crate::oddities::Oddity;
 use crate::unrendered::{Unrendered, is_chart_template, is_helmfile};
-use crate::{Request, overlay};
+use crate::{Context, Request, overlay};
 
 const MOST_ERRORS: usize = 50;
 const MOST_ERRORS_COUNTED: usize = 10_000;
@@ -37,6 +37,7 @@ pub(crate) struct Gathered {
     pub(crate) oddities: Vec<Oddity>,
     pub(crate) exported_pools: FxHashSet<Sym>,
     pub(crate) unrendered: Unrendered,
+    pub(crate) context: Context,
     /// The manifests that are laid over exported workloads, by the seats of those.
     pub(crate) updates: BTreeMap<usize, (Object, Location)>,
     /// See [`overlay::before_restart`].
@@ -117,7 +118,10 @@ impl Gathered {
             !gathering.is_hopeless()
         });
         report.errors.into_iter().for_each(|fault| gathering.errors.push(fault));
-        let Gathered { unrendered, unreadable, .. } = &mut gathering.gathered;
+                let Gathered { unrendered, unreadable, context, .. } = &mut gathering.gathered;
+        for (folder, file) in request.kustomized.iter().filter_map(|it| Some((it, kustomize::file_in(it)?))) {
+            context.trace(&kustomize::alias(folder), &file);
+        }
         unrendered.add_files(&report.names, &request.kustomized);
         let is_named = |file: &str| is_template(file) || is_helmfile(file);
         *unreadable = report.unreadable;
@@ -182,6 +186,9 @@ impl Gathered {
 
 impl Gathering {
     fn take(&mut self, mut converted: Converted) {
+        if let Some(remark) = converted.as_mut().ok().and_then(|found| found.remark.take()) {
+            self.gathered.context.add(*remark);
+        }
         match converted.as_mut().ok().and_then(|found| found.aside.take()).map(|aside| *aside) {
             Some(Aside::Release(release)) => self.gathered.unrendered.add_release(release),
             Some(Aside::EndedHook(job)) => _ = self.gathered.ended_hooks.insert(job),

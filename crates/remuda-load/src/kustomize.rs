@@ -50,9 +50,13 @@ pub(crate) fn alias(folder: &Path) -> String {
     format!("<kustomize {}>", folder.display())
 }
 
+pub(crate) fn file_in(folder: &Path) -> Option<PathBuf> {
+    FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())
+}
+
 fn check(folder: &Path) -> Result<(), Diagnostic> {
     let (fault, hint) = match folder {
-        _ if FILE_NAMES.iter().any(|name| folder.join(name).is_file()) => return Ok(()),
+        _ if file_in(folder).is_some() => return Ok(()),
         _ if folder.is_dir() => ("it has no kustomization.yaml", "plain manifests are given with -f"),
         _ if folder.exists() => ("it is not a folder", "give -k the folder that holds the kustomization.yaml"),
         _ => ("there is no such folder", "give -k a folder on this machine that holds a kustomization.yaml"),

@@ -1,6 +1,7 @@
 //! Internal to Remuda: turns manifests and exports into one [`Cluster`], and says what it had to assume.
 
 mod assemble;
+mod context;
 mod convert;
 mod doubts;
 mod gather;
@@ -25,6 +26,7 @@ use remuda_document::Diagnostic;
 use remuda_model::read::Object;
 use remuda_model::{Cluster, Doubt, InstanceTypes, PodId, Sym, Time, WorkloadId};
 
+pub use crate::context::Context;
 use crate::gather::Gathered;
 
 #[derive(Clone, Debug, Default)]
@@ -62,6 +64,7 @@ pub struct Loaded {
     pub stuck_pods: Vec<PodId>,
     /// The input has nodes, so their labels are facts and not what pods wish for.
     pub has_real_nodes: bool,
+    pub context: Arc<Context>,
 }
 
 pub fn load(request: &Request) -> Result<Loaded, Vec<Diagnostic>> {

@@ -17,6 +17,7 @@ mod profile;
 mod prose;
 pub mod read;
 mod rng;
+mod source;
 mod syntax;
 mod time;
 
@@ -70,9 +71,10 @@ pub use objects::storage::{AccessModes, Claim, Storage, StorageClass, Volume, Vo
 pub use objects::taint::{Effect, Taint, Toleration};
 pub use objects::webhook::{Operation, Webhook};
 pub use objects::workload::{Rolling, Rules, StatefulRules, Template, Workload, WorkloadId, WorkloadKey};
-pub use profile::{ClusterService, MinServing, Profile, ProfileRule, program};
+pub use profile::{Acceptance, ClusterService, MinServing, Profile, ProfileRule, program};
 pub use prose::{count_of, joined, name_a_few};
 pub use rng::{Rng, stable_hash};
+pub use source::Source;
 pub use syntax::{
     CommandLine, LabelEdit, TaintEdit, WorkloadName, check_label_key, check_label_value, check_name, shell_line,
 };

@@ -47,6 +47,11 @@ impl<'a> View<'a> {
         self.kubelets.is_silent(self.cluster, node)
     }
 
+    /// Whether its machine runs nothing, which the cluster cannot tell from a cut cable.
+    pub fn is_off(&self, node: Sym) -> bool {
+        !self.kubelets.machines().runs_containers(node)
+    }
+
     /// How many pods a topmost owner wants just now.
     pub fn desired(&self, workload: WorkloadId) -> u32 {
         self.cluster.workload(workload).map_or(0, |_| self.workloads.desired(self.cluster, workload))

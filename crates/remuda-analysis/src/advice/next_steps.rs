@@ -1,49 +1,31 @@
-//! The hints of a whole rehearsal, gathered.
+//! What is left to say of a rehearsal beside its advice.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use remuda_model::{CommandLine, Sym, name_a_few};
+use remuda_model::{CommandLine, Sym, WorkloadKey};
 
-use crate::outcome::{Outcome, WorkloadOutcome, by_name};
+use crate::outcome::Outcome;
 
-/// Each thing to try, once, with all that it is for.
-pub fn next_steps(outcome: &Outcome) -> Vec<String> {
-    let for_harm = outcome
-        .harmed()
-        .filter_map(|it| Some((it.harm.as_ref()?.stuck.as_ref()?.hint.as_ref()?, it.workload.name.as_str())));
-    let blockers = outcome.drains.iter().flat_map(|drain| &drain.blockers);
-    let for_drains = blockers.map(|it| (&it.hint, it.workload.map_or(&*it.pod.name, |key| key.name.as_str())));
-    let for_loops = outcome.loops.iter().map(|found| (&found.hint, found.workload.name.as_str()));
-    let mut subjects: BTreeMap<&String, Vec<&str>> = BTreeMap::new();
-    for (hint, name) in for_harm.chain(for_drains).chain(for_loops) {
-        let names = subjects.entry(hint).or_default();
-        if names.last() != Some(&name) {
-            names.push(name);
-        }
+impl Outcome {
+    /// What each workload's owner must decide. A run that was too large to be given advice has these too.
+    pub fn decisions(&self) -> Vec<(WorkloadKey, &str)> {
+        let of_harm =
+            self.harmed().filter_map(|it| Some((it.workload, it.harm.as_ref()?.stuck.as_ref()?.hint.as_deref()?)));
+        let blockers = self.drains.iter().flat_map(|drain| &drain.blockers);
+        let alone = |pod: &remuda_model::PodKey| WorkloadKey::new(&pod.namespace, "Pod", &pod.name);
+        let of_drains = blockers.map(|it| (it.workload.unwrap_or_else(|| alone(&it.pod)), &*it.hint));
+        let untried = of_harm.chain(of_drains).filter(|(key, _)| self.advice.iter().all(|it| it.workload != *key));
+        let advised = self.advice.iter().filter_map(|it| Some((it.workload, it.decision.as_deref()?)));
+        advised.chain(untried).chain(self.loops.iter().map(|found| (found.workload, &*found.hint))).collect()
     }
-    let mut hints: Vec<String> =
-        subjects.into_iter().map(|(hint, names)| format!("{}: {hint}", name_a_few(names))).collect();
-    let snags = outcome.pools.iter().flat_map(|pool| &pool.roll).flat_map(|roll| &roll.stuck);
-    let budgets = by_name(BTreeSet::from_iter(snags.flat_map(|snag| snag.budget)), |budget| *budget);
-    hints.extend(budgets.into_iter().map(|budget| format!("budget {budget}: loosen it, or run more of its pods")));
-    hints.extend(more_replicas(outcome));
-    if outcome.pods.iter().any(|pod| pod.message.is_some()) {
-        hints.push(
-            "`remuda explain --pending`, with the same flags or --after SCENARIO, says what would let pods in".into(),
-        );
-    }
-    hints.extend(first_step(outcome));
-    hints
 }
 
-fn more_replicas(outcome: &Outcome) -> Option<String> {
-    let would_help = |it: &&WorkloadOutcome| {
-        it.is_service() && it.harm.as_ref().is_some_and(|harm| harm.outage && harm.stuck.is_none())
-    };
-    let names = name_a_few(outcome.harmed().filter(would_help).map(|it| it.workload.name));
-    (!names.is_empty())
-        .then(|| format!("{names}: run a replica somewhere else too. `remuda sweep` tries such changes for you"))
+/// Other commands that would tell more.
+pub fn next_steps(outcome: &Outcome) -> Vec<String> {
+    let has_pending = outcome.pods.iter().any(|pod| pod.message.is_some());
+    let explain = "`remuda explain --pending`, with the same flags or --after SCENARIO, says what would let pods in";
+    has_pending.then(|| explain.to_owned()).into_iter().chain(first_step(outcome)).collect()
 }
 
 /// For a run with no steps: something to do to the node with the most pods.

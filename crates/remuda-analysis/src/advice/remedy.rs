@@ -1,95 +1,102 @@
 //! The likely fixes for a finding, of which the least that works is kept.
 
 use remuda_model::{
-    BudgetLimit, CountOrPercent, Fix, FixTarget, Rules, Selector, SpreadConstraint, check_label_key, check_label_value,
+    BudgetLimit, CountOrPercent, Fix, MinServing, Selector, SpreadConstraint, Sym, check_label_key, check_label_value,
     names,
 };
-
 use remuda_sim::record::Delay;
 
+use super::bench::{Bench, Counsel, Search, Want};
+use super::data::keeps_data;
 use super::spare::{self, Spares};
-use super::verifier::{Search, verify_survival};
-use crate::sweep::placement::Placement;
-use crate::sweep::trial::{Observation, Target};
-use crate::sweep::{Each, Fault, Problem, Remedy};
+use super::verifier::{Offer, apply, verify_survival};
+use crate::sweep::trial::Target;
+use crate::sweep::{Each, Problem};
 
 /// Rolling more pods than this to even them out is no likely answer to a broken budget.
 const MOST_PODS_TO_RESPREAD: u32 = 50;
+/// With an even number of members, a quorum stands no more losses than with one fewer.
+const QUORUM_SIZES: [u32; 2] = [3, 5];
 
-pub(crate) fn find(
-    placement: &Placement,
-    seen: &Observation,
-    targets: &[Target],
-    worst: usize,
-    spares: Option<&Spares>,
-) -> Option<Remedy> {
-    let cluster = placement.world.cluster();
-    let id = cluster.workload_id(&seen.workload)?;
-    let search =
-        Search { placement, id, workload: cluster.workload(id)?, seen, targets, worst_target: &targets[worst] };
-    let mut candidates = search.candidates(spares);
-    candidates.retain(|fixes| fixes.iter().all(|fix| search.can_take(fix)));
-    let more_replicas = candidates.iter().flatten().filter(|fix| matches!(fix, Fix::Replicas { .. })).take(1);
-    let last_resort = more_replicas.filter_map(|replicas| search.with_room(replicas));
-    let mut lesser = Vec::new();
-    for remedy in candidates.iter().cloned().chain(last_resort).filter_map(|fixes| verify_survival(&search, &fixes)) {
-        if remedy.cures && remedy.verdict_after <= seen.problem.severity() {
-            return Some(remedy);
+impl Bench<'_> {
+    pub(crate) fn advise(&self, want: &Want) -> Counsel {
+        let Some(search) = Search::new(self, want) else { return Counsel::default() };
+        let candidates = search.candidates(&want.spares);
+        let more_replicas = candidates.iter().filter(|fixes| matches!(fixes[..], [Fix::Replicas { .. }, ..]));
+        let with_room = more_replicas.take(2).filter_map(|fixes| search.with_room(fixes));
+        let (mut lesser, mut withheld) = (Vec::<Offer>::new(), Vec::new());
+        for fixes in candidates.iter().cloned().chain(with_room) {
+            match verify_survival(&search, fixes) {
+                Ok(offer) if offer.remedy.cures && offer.remedy.verdict_after <= want.seen.problem.severity() => {
+                    return Counsel { offer: Some(offer), withheld: None };
+                }
+                Ok(offer) => lesser.push(offer),
+                Err(why) => withheld.extend(why),
+            }
         }
-        if remedy.cures || remedy.after.badness() < seen.figures.badness() {
-            lesser.push(remedy);
-        }
+        let withheld = match want.seen.problem {
+            Problem::DrainHangs => withheld.into_iter().min(),
+            // A budget that breaks is only told of, and no drain waits for it.
+            Problem::BudgetBroken => None,
+            _ => withheld.into_iter().next(),
+        };
+        let offer = lesser.into_iter().min_by_key(|offer| (!offer.remedy.cures, offer.remedy.after.badness()));
+        Counsel { offer, withheld }
     }
-    lesser.into_iter().min_by_key(|remedy| (!remedy.cures, remedy.after.badness()))
 }
 
 impl Search<'_> {
     /// The least change first.
-    fn candidates(&self, spares: Option<&Spares>) -> Vec<Vec<Fix>> {
-        let (Search { workload, seen, .. }, Placement { world, options, .. }) = (self, self.placement);
-        let budget = seen.budget;
+    fn candidates(&self, spares: &[&Spares]) -> Vec<Vec<Fix>> {
+        let (Search { workload, seen, .. }, world) = (self, &self.bench.placement.world);
+        let (budget, spread) = (seen.budget, self.spread_over_targets());
         let limit = budget.and_then(|key| world.cluster().budget(key)?.limit);
-        let spread = match options.each {
-            Each::Node => Some(self.spread(names::HOSTNAME)),
-            Each::Zone => Some(self.spread(names::ZONE)),
-            Each::Pool => None,
-        };
-        let most_lost = self.busiest(world).first().map_or(1, |(_, pods)| *pods);
-        let has_state = workload.key.kind == "StatefulSet";
-        let more = |needed: u32| Fix::Replicas { count: needed.max(workload.replicas.saturating_add(1)), has_state };
+        let most_lost = self.bench.busiest(world, self.id).first().map_or(1, |(_, pods)| *pods);
         let counted =
             if let Some(BudgetLimit::MinAvailable(CountOrPercent::Count(pods))) = limit { Some(pods) } else { None };
         let quicker =
             seen.recovery.iter().any(|share| share.cause == Delay::Toleration).then_some(Fix::ShortToleration);
-        let (spares, quorum) =
-            (spares.map(Spares::as_fix), workload.profile().quorum(workload.replicas).unwrap_or(1).max(1));
+        let with_spares = |other: &[Option<Fix>]| -> Vec<Vec<Option<Fix>>> {
+            spares.iter().map(|spares| [&[Some(spares.as_fix())], other].concat()).collect()
+        };
         let lists: Vec<Vec<Option<Fix>>> = match seen.problem {
-            Problem::Outage => vec![
-                vec![if workload.replicas > quorum { spread.clone() } else { Some(more(quorum.saturating_add(1))) }],
-                vec![Some(more(quorum.saturating_add(most_lost))), spread],
-                vec![quicker],
-            ],
-            Problem::DrainHangs => vec![
-                vec![counted.map(|pods| more(pods.saturating_add(1)))],
-                vec![spares],
-                vec![budget.map(Fix::AlwaysAllowUnhealthy)],
-                vec![budget.map(|key| Fix::MaxUnavailable(key, 1))],
-                vec![Some(more(2)), budget.map(|key| Fix::MaxUnavailable(key, 1))],
-                vec![budget.map(|key| Fix::MaxUnavailable(key, most_lost.max(2)))],
-            ],
+            Problem::Outage => {
+                let has_enough = self.stands(self.fewest_replicas(), 1);
+                vec![
+                    vec![if has_enough { spread.clone() } else { self.more(0, 1) }],
+                    vec![self.more(0, 1).filter(|_| !has_enough), spread.clone()],
+                    vec![
+                        self.more(0, most_lost).filter(|more| has_enough || Some(more) != self.more(0, 1).as_ref()),
+                        spread,
+                    ],
+                    vec![quicker],
+                ]
+            }
+            Problem::DrainHangs => {
+                let loosen = |pods| budget.map(|key| Fix::MaxUnavailable(key, pods));
+                let more = vec![vec![counted.and_then(|pods| self.more(pods.saturating_add(1), 1))]];
+                let looser = vec![
+                    vec![budget.map(Fix::AlwaysAllowUnhealthy)],
+                    vec![loosen(1)],
+                    vec![self.more(2, 1), loosen(1)],
+                    vec![loosen(most_lost.max(2))],
+                ];
+                [more, with_spares(&[]), looser].concat()
+            }
             Problem::NoRoom => {
                 let is_held_back =
                     workload.template.spec.spread.iter().any(|constraint| constraint.hard && !constraint.honors_taints);
                 let skip = is_held_back.then_some(Fix::SkipDeadDomains);
-                vec![vec![skip.clone()], vec![spares.clone()], vec![skip, spares]]
+                [vec![vec![skip.clone()]], with_spares(&[]), with_spares(&[skip])].concat()
             }
             Problem::NeverRecovers => {
-                let response = (options.fault == Fault::Fail).then(|| self.out_of_service());
+                let response = self.named().next().and_then(|target| self.out_of_service(target));
                 let lingers = seen.recovery.iter().all(|share| share.cause != Delay::Toleration);
-                vec![vec![lingers.then_some(Fix::ShortToleration)], vec![response.clone()], vec![spares, response]]
+                let alone = vec![vec![lingers.then_some(Fix::ShortToleration)], vec![response.clone()]];
+                [alone, with_spares(&[response])].concat()
             }
             Problem::BudgetBroken => vec![
-                vec![counted.map(|pods| more(pods.saturating_add(most_lost)))],
+                vec![counted.and_then(|pods| self.more(pods.saturating_add(most_lost), 1))],
                 vec![spread.filter(|_| most_lost > 1 && workload.replicas <= MOST_PODS_TO_RESPREAD)],
                 vec![budget.map(|key| Fix::MaxUnavailable(key, most_lost))],
             ],
@@ -97,6 +104,40 @@ impl Search<'_> {
             Problem::NeverStarts => Vec::new(),
         };
         lists.into_iter().filter_map(|fixes| fixes.into_iter().collect()).collect()
+    }
+
+    /// Its replicas, or the fewest that its autoscaler may leave it.
+    fn fewest_replicas(&self) -> u32 {
+        let autoscaler = self.bench.placement.world.cluster().autoscaler_of(self.workload.key);
+        let is_tried_there = self.seen.is_at_minimum;
+        autoscaler.filter(|_| is_tried_there).map_or(self.workload.replicas, |it| it.floor(self.workload.replicas))
+    }
+
+    /// Whether so many replicas still serve after losing `lost`.
+    fn stands(&self, replicas: u32, lost: u32) -> bool {
+        replicas.saturating_sub(lost) >= self.workload.profile().quorum(replicas).unwrap_or(1).max(1)
+    }
+
+    /// More replicas, and `at_least` so many, that stand the loss of `lost`.
+    fn more(&self, at_least: u32, lost: u32) -> Option<Fix> {
+        let (cluster, from) =
+            (self.bench.placement.world.cluster(), at_least.max(self.fewest_replicas().saturating_add(1)));
+        let is_quorum = self.workload.profile().min_serving == Some(MinServing::Majority);
+        let mut sizes =
+            (from..from.saturating_add(lost.saturating_mul(10))).filter(|it| !is_quorum || QUORUM_SIZES.contains(it));
+        Some(Fix::Replicas {
+            count: sizes.find(|count| self.stands(*count, lost))?,
+            are_members: (is_quorum || keeps_data(cluster, self.id)) && self.workload.operator().is_none(),
+            autoscaler: cluster.autoscaler_of(self.workload.key).cloned(),
+        })
+    }
+
+    pub(super) fn spread_over_targets(&self) -> Option<Fix> {
+        match self.bench.placement.options.each {
+            Each::Node => Some(self.spread(names::HOSTNAME)),
+            Each::Zone => Some(self.spread(names::ZONE)),
+            _ => None,
+        }
     }
 
     fn spread(&self, key: &str) -> Fix {
@@ -113,36 +154,25 @@ impl Search<'_> {
         })
     }
 
-    /// A zone or pool is named by the label that its nodes have it from, unless a selector would misread that.
-    fn out_of_service(&self) -> Fix {
-        let (target, cluster) = (self.worst_target, self.placement.world.cluster());
-        let node =
-            target.nodes.first().and_then(|name| cluster.node_named(*name)).filter(|_| target.each != Each::Node);
+    /// Only for machines that are off. A zone or pool is named by its nodes' label, unless a selector would misread that.
+    fn out_of_service(&self, target: &Target) -> Option<Fix> {
+        let placement = self.bench.placement;
+        let node = placement.world.cluster().node_named(*target.nodes.first()?).filter(|_| target.each != Each::Node);
         let label = node.and_then(|node| node.labels.iter().filter(|(_, value)| *value == target.name).last());
         let label = label.filter(|(key, value)| check_label_key(key).is_ok() && check_label_value(value).is_ok());
-        Fix::OutOfService { nodes: target.nodes.clone(), label }
+        placement.turns_targets_off().then(|| Fix::OutOfService { nodes: target.nodes.clone(), label })
     }
 
-    /// More replicas, with whatever nodes they need.
-    fn with_room(&self, replicas: &Fix) -> Option<Vec<Fix>> {
-        let spares = spare::find(self.placement, self.worst_target, |cluster| {
-            replicas.apply(cluster, FixTarget::Workload(self.id))
-        })?;
-        Some(vec![replicas.clone(), spares.as_fix()])
+    /// The command that answers the loss of this target.
+    pub(super) fn response_to(&self, target: &Target) -> Option<(Sym, Vec<String>)> {
+        Some((target.name, self.out_of_service(target)?.command()?))
     }
 
-    fn can_take(&self, fix: &Fix) -> bool {
-        let rolls = matches!(self.workload.rules, Rules::Deployment { .. } | Rules::StatefulSet(_));
-        match fix {
-            // Their custom resources have other fields than a StatefulSet's.
-            Fix::Replicas { .. } | Fix::Spread(_) | Fix::SkipDeadDomains | Fix::ShortToleration
-                if matches!(self.workload.rules, Rules::StatefulSet(_)) && self.workload.operator().is_some() =>
-            {
-                false
-            }
-            Fix::Replicas { .. } => !self.workload.implied && (rolls || self.workload.rules == Rules::ReplicaSet),
-            Fix::Spread(_) | Fix::SkipDeadDomains | Fix::ShortToleration => !self.workload.implied && rolls,
-            _ => true,
-        }
+    /// The fixes, with whatever nodes they need.
+    fn with_room(&self, fixes: &[Fix]) -> Option<Vec<Fix>> {
+        self.allows(fixes).ok()?;
+        let (placement, changes) = (self.bench.placement, [(self.id, fixes)]);
+        let spares = spare::find(placement, &self.targets(&placement.world), |cluster| apply(&changes, cluster))?;
+        Some([fixes, &[spares.as_fix()]].concat())
     }
 }

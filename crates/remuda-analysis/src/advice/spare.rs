@@ -28,22 +28,25 @@ impl Spares {
 /// The nodes to add, each with the existing node that it is like.
 type Order = Vec<(Sym, Node)>;
 
-/// With the cluster as `change` leaves it. `None` if no number of nodes would help.
-pub(crate) fn find(placement: &Placement, target: &Target, change: impl Fn(&mut Cluster)) -> Option<Spares> {
-    let models = models(placement.world.cluster(), target);
-    let mut order = Order::new();
-    for attempt in 0.. {
-        let mut start = placement.world.clone();
-        start.edit(|cluster, _| {
-            order.iter().for_each(|(_, node)| _ = cluster.set_node(node.clone()));
-            change(cluster);
-        });
-        let (trial, end) = placement.play(&start, target);
-        if attempt == MOST_ATTEMPTS || !top_up(&mut order, &models, &placement.world, &end) {
-            return (!order.is_empty()).then(|| spares(placement.world.cluster(), order, trial.homeless_pods));
+/// For each of the targets, with the cluster as `change` leaves it. `None` if no number of nodes would help.
+pub(crate) fn find(placement: &Placement, targets: &[Target], change: impl Fn(&mut Cluster)) -> Option<Spares> {
+    let (mut order, mut still_homeless) = (Order::new(), 0);
+    for target in targets {
+        let models = models(placement.world.cluster(), target);
+        for attempt in 0.. {
+            let mut start = placement.world.clone();
+            start.edit(|cluster, _| {
+                order.iter().for_each(|(_, node)| _ = cluster.set_node(node.clone()));
+                change(cluster);
+            });
+            let (trial, end) = placement.play(&start, target);
+            if attempt == MOST_ATTEMPTS || !top_up(&mut order, &models, &placement.world, &end) {
+                still_homeless = trial.homeless_pods.max(still_homeless);
+                break;
+            }
         }
     }
-    None
+    (!order.is_empty()).then(|| spares(placement.world.cluster(), order, still_homeless))
 }
 
 /// One healthy node of each kind that outlives the failure, the cheapest first. For one node, its own kind will do.
@@ -89,7 +92,9 @@ fn node_for(cluster: &Cluster, pod: PodId, models: &[&Node], order: &Order, now:
     let mut models = models.to_vec();
     models.sort_by_cached_key(|model| order.iter().filter(|(_, node)| node.zone() == model.zone()).count());
     models.into_iter().find_map(|model| {
-        let node = Node { created: now, ..model.healthy_twin(format!("spare-{}", order.len() + 1).into()) };
+        // Two remedies that each keep one like this model mean the same node.
+        let nth = order.iter().filter(|(like, _)| *like == model.name).count() + 1;
+        let node = Node { created: now, ..model.healthy_twin(format!("spare-{nth}-{}", model.name).into()) };
         let mut trial = cluster.clone();
         let id = trial.set_node(node.clone());
         Fit::new(&trial, trial.pod(pod)?).check(&trial, id).is_ok().then_some((model.name, node))

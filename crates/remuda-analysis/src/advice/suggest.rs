@@ -26,7 +26,7 @@ pub fn suggest(cluster: &Cluster, id: PodId) -> Vec<Suggestion> {
         let cleared = [false, true]
             .into_iter()
             .filter_map(|edits_node| Some((clear_the_way(cluster, id, node, edits_node)?, like)));
-        found.extend(cleared.chain([(vec![Fix::AddNode { like }], Fix::twin_name(like))]).filter_map(verify));
+        found.extend(cleared.chain([(vec![new_node(cluster, id, like)], Fix::twin_name(like))]).filter_map(verify));
     }
     found.sort_by_key(|suggestion| (suggestion.fixes.iter().map(size).sum::<u32>(), suggestion.fixes.len()));
     let mut offered: Vec<Suggestion> = Vec::new();
@@ -43,6 +43,16 @@ pub fn suggest(cluster: &Cluster, id: PodId) -> Vec<Suggestion> {
     offered
 }
 
+/// One like an existing node, and bigger where even an empty one has too little for the pod.
+fn new_node(cluster: &Cluster, id: PodId, like: Sym) -> Fix {
+    let (mut trial, same) = (cluster.clone(), Fix::AddNode { like });
+    same.apply(&mut trial, FixTarget::Pod(id));
+    let cures = trial.node_id(Fix::twin_name(like)).and_then(|twin| clear_the_way(&trial, id, twin, false));
+    let lack = |fix| if let Fix::LowerRequest { resource, from, .. } = fix { Some((resource, from)) } else { None };
+    let room: Vec<_> = cures.into_iter().flatten().filter_map(lack).collect();
+    if room.is_empty() { same } else { Fix::AddBiggerNode { like, room } }
+}
+
 /// How much a fix asks of its reader. Undoing what keeps a pod off the node that it chose comes before changing its choice.
 fn size(fix: &Fix) -> u32 {
     match fix {
@@ -52,6 +62,7 @@ fn size(fix: &Fix) -> u32 {
         Fix::LowerRequest { from, to, .. } => 10 + ((from - to) as f64 / *from as f64 * 9.0) as u32,
         Fix::Label { .. } | Fix::SoftenSpread { .. } | Fix::SoftenAffinity | Fix::SoftenAntiAffinity { .. } => 14,
         Fix::AddNode { .. } => 15,
+        Fix::AddBiggerNode { .. } => 17,
         Fix::DropSelector { .. } | Fix::DropNodeAffinity | Fix::DropHostPort { .. } => 16,
         _ => 19,
     }

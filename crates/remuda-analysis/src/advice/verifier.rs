@@ -1,19 +1,16 @@
 //! Tries fixes on a copy of the cluster. It alone makes the [`Suggestion`]s and [`Remedy`]s that readers are given.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-
 use remuda_engine::schedule::Fit;
-use remuda_model::{Cluster, Fix, FixTarget, Patch, PodId, Severity, Span, Sym, Tally, Workload, WorkloadId};
-use remuda_sim::World;
-use remuda_sim::scenario::NodeStep;
+use remuda_model::{Cluster, Fix, FixTarget, Key, Patch, PodId, Severity, Span, Sym, Tally, WorkloadId, WorkloadKey};
+use remuda_sim::scenario::{NodeStep, Nodes};
+use remuda_sim::{Step, World};
 
-use crate::sweep::placement::Placement;
-use crate::sweep::trial::{Observation, Target};
-use crate::sweep::{Figures, Remedy};
+use super::bench::Search;
+use super::limits::{Withheld, allows_for_pod};
+use crate::sweep::placement::{Placement, harmed};
+use crate::sweep::trial::{Observation, Target, Trial};
+use crate::sweep::{Figures, Problem, Remedy};
 
-/// A change moves pods, so it is judged on the targets that then hold the most of them, and not only on the old one.
-const TARGETS_RETRIED: usize = 3;
 const LONGEST_ROLLOUT: Span = Span::hours(1);
 /// How long a person is taken to need to make sure that a machine is off.
 const TIME_TO_RESPOND: Span = Span::minutes(2);
@@ -27,110 +24,158 @@ pub struct Suggestion {
     pub node: Option<Sym>,
 }
 
-/// The finding that a remedy is sought for.
-pub(super) struct Search<'a> {
-    pub placement: &'a Placement<'a>,
-    pub id: WorkloadId,
-    pub workload: &'a Workload,
-    pub seen: &'a Observation,
-    pub targets: &'a [Target],
-    pub worst_target: &'a Target,
+/// A remedy, with the fixes that it was tried with.
+#[derive(Clone)]
+pub(super) struct Offer {
+    pub fixes: Vec<Fix>,
+    pub remedy: Remedy,
 }
 
-impl<'a> Search<'a> {
-    /// The targets that hold the workload's pods, with how many, the most first.
-    pub(super) fn busiest(&self, world: &World) -> Vec<(&'a Target, u32)> {
-        let (cluster, mut counts) = (world.cluster(), BTreeMap::new());
-        let members = cluster
-            .family(self.id)
-            .into_iter()
-            .flat_map(|id| cluster.cohorts_of(id))
-            .flat_map(|cohort| &cohort.members);
-        for name in
-            members.filter_map(|member| self.placement.options.each.of(cluster.node_at(member.host? as usize)?.1))
-        {
-            *counts.entry(name).or_insert(0) += 1;
-        }
-        let target =
-            |name| self.targets.binary_search_by_key(&name, |target| target.name).ok().map(|at| &self.targets[at]);
-        let mut busiest: Vec<_> = counts.into_iter().filter_map(|(name, pods)| Some((target(name)?, pods))).collect();
-        busiest.sort_by_key(|(_, pods)| Reverse(*pods));
-        busiest
-    }
+pub(super) enum Stall {
+    /// These never get the pods that they were given.
+    Own(Vec<WorkloadId>),
+    /// Their new pods take the place of this workload's.
+    Harms(WorkloadKey),
 }
 
-/// `None` unless the pod then fits the node.
+/// `None` unless the fixes may be advised, and the pod then fits the node.
 pub(super) fn verify_fit(cluster: &Cluster, pod: PodId, fixes: Vec<Fix>, node: Sym) -> Option<Suggestion> {
+    fixes.iter().all(|fix| allows_for_pod(cluster, fix)).then_some(())?;
     let mut trial = cluster.clone();
-    apply(&fixes, &mut trial, FixTarget::Pod(pod));
+    fixes.iter().for_each(|fix| fix.apply(&mut trial, FixTarget::Pod(pod)));
     Fit::new(&trial, trial.pod(pod)?).check(&trial, trial.node_id(node)?).ok()?;
     Some(Suggestion { fixes, node: cluster.node_id(node).map(|_| node) })
 }
 
-/// Rolls the fixes out, and plays the failure again. `None` if they never roll out.
-pub(super) fn verify_survival(search: &Search, fixes: &[Fix]) -> Option<Remedy> {
-    let start = rolled_out(search, fixes)?;
-    let after = play_again(search, &start, fixes);
-    let patches: Vec<_> = fixes.iter().filter_map(|fix| fix.patch(search.workload)).collect();
-    let worst = after.iter().map(|seen| seen.figures).max_by_key(Figures::badness);
-    Some(Remedy {
+/// Rolls the fixes out, and plays the failures again. `Err(None)` if they are of no help.
+pub(super) fn verify_survival(search: &Search, fixes: Vec<Fix>) -> Result<Offer, Option<Withheld>> {
+    search.allows(&fixes)?;
+    let (Search { bench, seen, .. }, placement) = (search, search.bench.placement);
+    let start = rolled_out(placement, &[(search.id, &fixes)]).map_err(|stall| match stall {
+        Stall::Harms(other) => Some(Withheld::Harms(other)),
+        Stall::Own(_) => None,
+    })?;
+    let (targets, mut after) = (targets_for(search, &start, &fixes), Vec::new());
+    for target in &targets {
+        let trial = play(placement, &start, target, responds(&fixes));
+        let own = trial.observations.iter().filter(|other| other.workload == seen.workload);
+        after.extend(own.cloned());
+        if !helps(seen, &after) || is_inconclusive(search, &fixes, &trial) {
+            return Err(None);
+        }
+        if let Some(other) = bench.bystander(&trial, |key| key == seen.workload) {
+            return Err(Some(Withheld::Harms(other)));
+        }
+    }
+    let verdict_after = after.iter().map(|seen| seen.problem.severity()).max().unwrap_or(Severity::Safe);
+    if verdict_after > Severity::Safe && bench.known.is_worse(seen.workload, verdict_after) {
+        return Err(
+            (seen.problem == Problem::DrainHangs && verdict_after == Severity::Outage).then_some(Withheld::Downtime)
+        );
+    }
+    let patches: Vec<_> =
+        fixes.iter().filter_map(|fix| fix.patch(search.workload)).map(|it| located(it, &start)).collect();
+    let remedy = Remedy {
         summary: fixes.iter().map(Fix::to_string).collect::<Vec<_>>().join(", and ").into(),
-        cures: !after.iter().any(|seen| seen.is_like(search.seen)),
+        cures: !after.iter().any(|other| other.is_like(seen)),
         commands: patches.iter().map(Patch::command).chain(fixes.iter().filter_map(Fix::command)).collect(),
         patches,
-        after: worst.unwrap_or_else(|| Figures::unharmed(tally(&start, search.id).healthy)),
-        verdict_after: after.iter().map(|seen| seen.problem.severity()).max().unwrap_or(Severity::Safe),
-    })
-}
-
-fn apply(fixes: &[Fix], cluster: &mut Cluster, target: FixTarget) {
-    fixes.iter().for_each(|fix| fix.apply(cluster, target));
-}
-
-fn rolled_out(&Search { placement, id, workload, .. }: &Search, fixes: &[Fix]) -> Option<World> {
-    let mut world = placement.world.clone();
-    world.edit(|cluster, _| apply(fixes, cluster, FixTarget::Workload(id)));
-    // Time passes only for as long as the workload is changing, since the rest of the cluster should stay as it was.
-    world.advance_while(world.now() + LONGEST_ROLLOUT, |world| {
-        let pods = tally(world, id);
-        pods.terminating > 0 || pods.healthy < pods.active || pods.active > world.view().desired(id)
-    });
-    world.start_afresh();
-    let added = world.cluster().workload(id)?.replicas.saturating_sub(workload.replicas);
-    let (before, after) = (tally(&placement.world, id), tally(&world, id));
-    (after.healthy >= before.healthy + added && after.active <= before.active + added).then_some(world)
-}
-
-/// What the workload suffers with the fixes.
-fn play_again(search: &Search, start: &World, fixes: &[Fix]) -> Vec<Observation> {
-    let is_response = fixes.iter().any(|fix| matches!(fix, Fix::OutOfService { .. }));
-    let mut targets = vec![search.worst_target];
-    // Spare nodes are chosen for one loss, and an answer to a loss moves nothing beforehand.
-    if !is_response && !fixes.iter().any(|fix| matches!(fix, Fix::AddNodes { .. })) {
-        let others = search.busiest(start).into_iter().map(|(target, _)| target);
-        targets.extend(others.filter(|target| target.name != search.worst_target.name).take(TARGETS_RETRIED));
-    }
-    let play = |target: &Target| {
-        let respond = |world: &mut World| {
-            if is_response {
-                declare_out_of_service(world, target)
-            }
-        };
-        search.placement.play_then(start, target, respond).0.observations
+        after: worst(&after).unwrap_or_else(|| Figures::unharmed(tally(&start, search.id).healthy)),
+        verdict_after,
+        restarts_pods: fixes.iter().any(Fix::restarts_pods),
+        tried_on: targets.len(),
+        tried_together: false,
+        responses: targets.iter().filter(|_| responds(&fixes)).filter_map(|it| search.response_to(it)).collect(),
     };
-    targets.into_iter().flat_map(play).filter(|seen| seen.workload == search.seen.workload).collect()
+    Ok(Offer { fixes, remedy })
+}
+
+/// Whether they hold an answer to a loss, which moves nothing beforehand.
+pub(super) fn responds(fixes: &[Fix]) -> bool {
+    fixes.iter().any(|fix| matches!(fix, Fix::OutOfService { .. }))
+}
+
+pub(super) fn targets_for(search: &Search, start: &World, fixes: &[Fix]) -> Vec<Target> {
+    if responds(fixes) { search.named().cloned().collect() } else { search.targets(start) }
+}
+
+fn helps(seen: &Observation, after: &[Observation]) -> bool {
+    !after.iter().any(|other| other.is_like(seen))
+        || worst(after).is_some_and(|it| it.badness() < seen.figures.badness())
+}
+
+fn worst(observations: &[Observation]) -> Option<Figures> {
+    observations.iter().map(|seen| seen.figures).max_by_key(Figures::badness)
+}
+
+/// A harm that does not show may only have been missed.
+fn is_inconclusive(Search { bench, seen, .. }: &Search, fixes: &[Fix], trial: &Trial) -> bool {
+    let mut own = trial.observations.iter().filter(|other| other.workload == seen.workload).peekable();
+    // Steps name their nodes, so a pod that is made anew may be out of their way by chance.
+    let has_dodged = bench.placement.steps.is_some() && fixes.contains(&Fix::ShortToleration) && own.peek().is_none();
+    let is_open = match seen.problem {
+        Problem::DrainHangs => trial.drained_after.is_none(),
+        _ => seen.problem.severity() == Severity::Stuck && own.any(|other| other.figures.recovered_after.is_none()),
+    };
+    trial.has_misstep || has_dodged || trial.is_cut_short && is_open
+}
+
+fn located(patch: Patch, world: &World) -> Patch {
+    let source = world.context().source(patch.kind, Key { namespace: patch.namespace, name: patch.name });
+    Patch { source: source.cloned(), ..patch }
+}
+
+/// The world once each workload has its fixes.
+pub(super) fn rolled_out(placement: &Placement, changes: &[(WorkloadId, &[Fix])]) -> Result<World, Stall> {
+    let (before, mut world) = (&placement.world, placement.world.clone());
+    world.edit(|cluster, _| apply(changes, cluster));
+    let ids = || changes.iter().map(|(id, _)| *id);
+    // Time passes only for as long as the workloads are changing, since the rest of the cluster should stay as it was.
+    world.advance_while(world.now() + LONGEST_ROLLOUT, |world| {
+        ids().any(|id| {
+            let pods = tally(world, id);
+            pods.terminating > 0 || pods.healthy < pods.active || pods.active > world.view().desired(id)
+        })
+    });
+    let is_changed = |key| before.cluster().workload_id(&key).is_some_and(|id| ids().any(|own| own == id));
+    let displaced = harmed(&world).find(|it| !it.ignored && !is_changed(it.workload) && !placement.was_doomed(it));
+    world.start_afresh();
+    let replicas = |world: &World, id| world.cluster().workload(id).map_or(0, |workload| workload.replicas);
+    let stalls = |id: &WorkloadId| {
+        let added = replicas(&world, *id).saturating_sub(replicas(before, *id));
+        let (before, after) = (tally(before, *id), tally(&world, *id));
+        after.healthy < before.healthy + added || after.active > before.active + added
+    };
+    match (ids().filter(stalls).collect::<Vec<_>>(), displaced) {
+        (stalled, _) if !stalled.is_empty() => Err(Stall::Own(stalled)),
+        (_, Some(other)) => Err(Stall::Harms(other.workload)),
+        _ => Ok(world),
+    }
+}
+
+pub(super) fn apply(changes: &[(WorkloadId, &[Fix])], cluster: &mut Cluster) {
+    for (id, fixes) in changes {
+        fixes.iter().for_each(|fix| fix.apply(cluster, FixTarget::Workload(*id)));
+    }
+}
+
+pub(super) fn play(placement: &Placement, start: &World, target: &Target, responds: bool) -> Trial {
+    let respond = |world: &mut World| {
+        let Some(edit) = Fix::OUT_OF_SERVICE.parse().ok().filter(|_| responds) else { return };
+        let taint = NodeStep::Taint(edit, Fix::OUT_OF_SERVICE.into());
+        let steps = match placement.steps {
+            Some(_) => target.nodes.iter().map(|node| Step::on(Nodes::Node(*node), taint.clone())).collect(),
+            None => vec![target.step(taint)],
+        };
+        world.advance_to(world.now() + TIME_TO_RESPOND);
+        // One is refused only if its nodes are gone, and then they need no taint.
+        steps.iter().for_each(|step| _ = world.play(step));
+    };
+    placement.play_then(start, target, respond).0
 }
 
 fn tally(world: &World, id: WorkloadId) -> Tally {
     let mut sum = Tally::default();
     world.cluster().family(id).into_iter().for_each(|member| sum += world.cluster().tally(member));
     sum
-}
-
-fn declare_out_of_service(world: &mut World, target: &Target) {
-    world.advance_to(world.now() + TIME_TO_RESPOND);
-    if let Ok(edit) = Fix::OUT_OF_SERVICE.parse() {
-        // It is refused only if the nodes are gone, and then they need no taint.
-        let _ = world.play(&target.step(NodeStep::Taint(edit, Fix::OUT_OF_SERVICE.into())));
-    }
 }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::values::{Seconds, unless_lone};
-use crate::advice::hint;
+use crate::advice::decision;
 
 /// A PodDisruptionBudget that was broken by something that does not ask it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -42,7 +42,7 @@ pub struct Loop {
     pub found_at: Seconds,
     pub times: u32,
     pub message: String,
-    /// Something to try.
+    /// What its owner must decide.
     pub hint: String,
 }
 
@@ -105,7 +105,7 @@ impl Loop {
             found_at: Seconds::at(view, found.found_at.unwrap_or(view.now)),
             times: found.laps,
             message: format!("{} never settles: {what} ({} so far)", found.key, count_of(found.laps as usize, "time")),
-            hint: hint::for_loop(found.cause.as_ref(), node),
+            hint: decision::for_loop(found.cause.as_ref(), node),
         }
     }
 }

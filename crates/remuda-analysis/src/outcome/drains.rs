@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::values::{Seconds, unless_lone};
-use crate::advice::hint;
+use crate::advice::decision;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -48,7 +48,7 @@ pub struct DrainBlocker {
     pub reason: String,
     /// One clause that names the pod, the budget and the reason.
     pub message: String,
-    /// Something to try.
+    /// The change that was found to help, or else what its owner must decide.
     pub hint: String,
 }
 
@@ -115,7 +115,7 @@ impl DrainBlocker {
             kind,
             reason: if is_sentence { message.clone() } else { kind.to_string() },
             message,
-            hint: behind.and_then(|(_, stuck)| stuck.hint).unwrap_or_else(|| hint::for_blocker(&blocker)),
+            hint: behind.and_then(|(_, stuck)| stuck.hint).unwrap_or_else(|| decision::for_blocker(&blocker)),
             pod: blocker.pod,
         }
     }

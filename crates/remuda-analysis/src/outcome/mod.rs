@@ -32,6 +32,7 @@ pub use self::timeline::Entry;
 pub use self::values::Seconds;
 pub(crate) use self::values::by_name;
 pub use self::workloads::{Harm, Share, TroubleBefore, WorkloadOutcome};
+use crate::advice::{Advice, Adviser};
 use crate::doubt::{Bearing, Grounds, as_sentences, cut_short};
 use crate::{Doubts, Filter};
 use remuda_model::{Doubt, WorkloadKey};
@@ -59,6 +60,8 @@ pub struct Outcome {
     pub drains: Vec<DrainOutcome>,
     pub broken_budgets: Vec<BrokenBudget>,
     pub loops: Vec<Loop>,
+    /// For what went down or is stuck, the worst first.
+    pub advice: Vec<Advice>,
     pub expectations: Vec<ExpectationOutcome>,
     #[serde(flatten)]
     pub doubts: Doubts,
@@ -99,8 +102,16 @@ enum EndingJson {
     EventLimit,
 }
 
-/// Plays a scenario's steps, runs to its end and judges the outcome.
+/// As [`play`], and then tries changes for what went wrong.
 pub fn rehearse(world: &mut World, scenario: &Scenario, filter: &Filter) -> Result<Outcome, Vec<Diagnostic>> {
+    let adviser = Adviser::new(world, &scenario.steps, scenario.duration);
+    let mut outcome = play(world, scenario, filter)?;
+    adviser.advise(world, &mut outcome, filter);
+    Ok(outcome)
+}
+
+/// Plays a scenario's steps, runs to its end and judges the outcome.
+pub fn play(world: &mut World, scenario: &Scenario, filter: &Filter) -> Result<Outcome, Vec<Diagnostic>> {
     let end = scenario.duration.map(|duration| world.now() + duration);
     let mut faults = world.play_steps(&scenario.steps, scenario.duration);
     for expectation in &scenario.expect {
@@ -149,6 +160,7 @@ impl Outcome {
             drains: DrainOutcome::all(world),
             broken_budgets: budgets.map(|broken| BrokenBudget::of(&view, broken)).collect(),
             loops: by_name(loops.map(|found| Loop::of(&view, &found)), |found| found.workload),
+            advice: Vec::new(),
             expectations: Vec::new(),
             doubts: Doubts::default(),
             unsure: Vec::new(),

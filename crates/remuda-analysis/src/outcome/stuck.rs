@@ -7,7 +7,7 @@ use remuda_sim::record::{self, Delay, Hindrance};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::advice::hint;
+use crate::advice::decision;
 
 /// Why a workload is short of a pod.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -19,11 +19,11 @@ pub struct Stuck {
     pub volume: Option<Sym>,
     /// Such as `db-0 stays Terminating on a silent node`.
     pub message: String,
-    /// Something to try.
+    /// The change that was found to help, or else what its owner must decide.
     pub hint: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Obstacle {
     /// Its controller waits for a pod that no kubelet will confirm as stopped.
@@ -80,7 +80,7 @@ impl Obstacle {
 impl Stuck {
     pub(super) fn of(hindrance: Hindrance) -> Stuck {
         use record::Obstacle::*;
-        let (hint, Hindrance { obstacle, pod, node, volume }) = (hint::for_hindrance(&hindrance), hindrance);
+        let (hint, Hindrance { obstacle, pod, node, volume }) = (decision::for_hindrance(&hindrance), hindrance);
         let (name, place) = (pod.as_ref().map_or("", |pod| &pod.name), node.unwrap_or_default());
         let (reason, message) = match obstacle {
             StuckTerminating => (Obstacle::StuckTerminating, format!("{name} stays Terminating on a silent node")),

@@ -42,17 +42,27 @@ pub(super) fn find(placement: &Placement) -> Vec<DataAtRisk> {
         let top =
             cluster.workload(cluster.top_owner(cohort.owner)).filter(|top| moves && placement.chosen.judges(top.key));
         let Some(top) = top else { continue };
-        let of_pod = cohort.shape.spec.local_volumes.iter().map(|volume| {
-            (volume.name, if volume.medium == Medium::HostPath { VolumeKind::HostPath } else { VolumeKind::EmptyDir })
-        });
-        for (volume, kind) in of_pod.chain(local_claims(cluster, cohort).map(|name| (name, VolumeKind::Local))) {
-            let looks_like_store = looks_like_store(top, cohort, volume, kind);
-            found.entry((top.key, volume)).or_insert(DataAtRisk { workload: top.key, volume, kind, looks_like_store });
-        }
+        volumes_on_node(cluster, top, cohort).for_each(|data| _ = found.entry((top.key, data.volume)).or_insert(data));
     }
     let mut found: Vec<DataAtRisk> = found.into_values().collect();
     found.sort_by_key(|data| !data.looks_like_store);
     found
+}
+
+pub(crate) fn volumes_on_node<'a>(
+    cluster: &'a Cluster,
+    top: &'a Workload,
+    cohort: &'a Cohort,
+) -> impl Iterator<Item = DataAtRisk> + 'a {
+    let of_pod = cohort.shape.spec.local_volumes.iter().map(|volume| {
+        (volume.name, if volume.medium == Medium::HostPath { VolumeKind::HostPath } else { VolumeKind::EmptyDir })
+    });
+    of_pod.chain(local_claims(cluster, cohort).map(|name| (name, VolumeKind::Local))).map(|(volume, kind)| DataAtRisk {
+        workload: top.key,
+        volume,
+        kind,
+        looks_like_store: looks_like_store(top, cohort, volume, kind),
+    })
 }
 
 fn local_claims<'a>(cluster: &'a Cluster, cohort: &'a Cohort) -> impl Iterator<Item = Sym> + 'a {

@@ -1,6 +1,5 @@
 //! Gathers the trials of all targets and seeds into cases and findings.
 
-use remuda_model::ClusterService;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -10,20 +9,22 @@ use remuda_model::{Key, WorkloadKey};
 
 use super::Figures;
 use super::open_doubts::OpenDoubts;
-use super::placement::Placement;
+use super::rank::{Outward, Rank, Routes};
 use super::trial::{Observation, Target, Trial};
-use super::{Case, Casualty, Finding, Problem, Progress, Remedy};
-use crate::advice::remedy;
-use crate::advice::spare::{self, Spares};
+use super::{Case, Casualty, Finding, Problem};
+use crate::advice::spare::Spares;
+use crate::advice::{Counsel, Known};
 use crate::doubt::Used;
 use crate::outcome::TroubleBefore;
 use remuda_model::{Doubt, Scope, Severity};
+use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub(super) struct Findings {
     /// By target.
-    cases: Vec<Worst>,
-    findings: Vec<Tracked>,
+    pub cases: Vec<Worst>,
+    pub findings: Vec<Tracked>,
+    pub known: Known,
     places: HashMap<(Problem, WorkloadKey, Option<Key>), usize>,
     /// Of all the trials.
     pub used: Used,
@@ -31,26 +32,27 @@ pub(super) struct Findings {
 }
 
 /// A target's trial under the seed that did the most harm.
-struct Worst {
-    seed: u64,
-    trial: Trial,
-    is_crowded: bool,
-    wants_spares: bool,
-    spares: Option<Spares>,
+pub(super) struct Worst {
+    pub seed: u64,
+    pub trial: Trial,
+    pub is_crowded: bool,
+    pub wants_spares: bool,
+    pub spares: Option<Spares>,
 }
 
-struct Tracked {
+pub(super) struct Tracked {
     /// The worst that was seen of it, and the seed and target that gave that.
-    seen: Observation,
-    seed: u64,
-    target: usize,
-    targets: BTreeSet<usize>,
+    pub seen: Observation,
+    pub seed: u64,
+    pub target: usize,
+    pub targets: BTreeSet<usize>,
     last_seed: u64,
     seeds: u32,
     /// It shows only at a worst placement, which no remedy can be tried on.
-    is_crowded: bool,
-    wants_remedy: bool,
-    remedy: Option<Remedy>,
+    pub is_crowded: bool,
+    outward: Option<Outward>,
+    pub wants_remedy: bool,
+    pub counsel: Option<Box<Counsel>>,
     /// Of any case that shows it, one for each topic.
     unsure: Vec<Doubt>,
 }
@@ -61,6 +63,7 @@ impl Findings {
         for (target, trial) in trials.into_iter().enumerate() {
             trial.observations.iter().for_each(|seen| self.note(seed, target, seen, &trial.unsure));
             self.used.add(&trial.used);
+            self.known.add(&trial);
             trial.unsure.iter().for_each(|doubt| self.open_doubts.add(doubt));
             let new = Worst { seed, trial, is_crowded: false, wants_spares: false, spares: None };
             match self.cases.get_mut(target) {
@@ -106,7 +109,8 @@ impl Findings {
                 seeds: 1,
                 is_crowded: false,
                 wants_remedy: false,
-                remedy: None,
+                outward: None,
+                counsel: None,
                 unsure: Vec::new(),
             });
         }
@@ -128,62 +132,24 @@ impl Findings {
     }
 
     /// Puts the worst findings first. No more trials can be taken.
-    pub(super) fn sort(&mut self) {
+    pub(super) fn sort(&mut self, routes: &Routes) {
         self.places.clear();
-        self.findings.sort_by_cached_key(|Tracked { seen, seeds, is_crowded, .. }| {
-            let vitality = (seen.service.is_none(), seen.service);
-            (seen.problem, *is_crowded, vitality, Reverse((*seeds, seen.figures.badness())), seen.order())
-        });
-    }
-
-    /// Chooses what gets a remedy: `most` findings and as many cases. Gives the number of lasting findings left out.
-    pub(super) fn limit_remedies(&mut self, most: usize, most_if_degraded: usize) -> usize {
-        for (at, tracked) in self.findings.iter_mut().filter(|tracked| !tracked.is_crowded).enumerate().take(most) {
-            let is_workload = tracked.seen.service != Some(ClusterService::ControlPlane);
-            tracked.wants_remedy = is_workload && (tracked.seen.problem != Problem::Degraded || at < most_if_degraded);
-        }
-        let mut homeless: Vec<_> =
-            self.cases.iter_mut().filter(|case| case.trial.homeless_pods > 0 && !case.is_crowded).collect();
-        homeless.sort_by_key(|case| Reverse(case.trial.homeless_pods));
-        // Even where each case is huge, every zone gets its answer.
-        homeless.into_iter().take(most.max(8)).for_each(|case| case.wants_spares = true);
-        let in_place = self.findings.iter().filter(|tracked| !tracked.is_crowded);
-        in_place.skip(most).filter(|tracked| tracked.seen.problem != Problem::Degraded).count()
-    }
-
-    /// The seed of each search for spares or a remedy.
-    pub(super) fn work(&self) -> impl Iterator<Item = u64> {
-        let cases = self.cases.iter().filter(|case| case.wants_spares).map(|case| case.seed);
-        cases.chain(self.findings.iter().filter(|tracked| tracked.wants_remedy).map(|tracked| tracked.seed))
-    }
-
-    /// For what was at its worst under this placement's seed.
-    pub(super) fn find_remedies(&mut self, placement: &Placement, targets: &[Target], progress: &dyn Progress) {
-        let cases =
-            self.cases.par_iter_mut().zip(targets).filter(|(case, _)| case.wants_spares && case.seed == placement.seed);
-        cases.for_each(|(case, target)| {
-            case.spares = spare::find(placement, target, |_| {});
-            progress.advance();
-        });
-        let findings = self.findings.par_iter_mut().with_max_len(1);
-        findings.filter(|tracked| tracked.wants_remedy && tracked.seed == placement.seed).for_each(|tracked| {
-            let spares = self.cases[tracked.target].spares.as_ref();
-            tracked.remedy = remedy::find(placement, &tracked.seen, targets, tracked.target, spares);
-            progress.advance();
+        self.findings.par_iter_mut().for_each(|tracked| tracked.outward = routes.outward(tracked.seen.workload));
+        self.findings.sort_by_cached_key(|Tracked { seen, seeds, is_crowded, outward, .. }| {
+            let is_minor = seen.problem.severity() <= Severity::Degraded;
+            (is_minor, *is_crowded, seen.rank(*outward), Reverse((*seeds, seen.figures.badness())), seen.order())
         });
     }
 
     pub(super) fn finish(self, targets: &[Target]) -> (Vec<Case>, Vec<Finding>) {
-        let with_remedy =
-            self.findings.iter().rev().filter_map(|tracked| Some((&tracked.seen, tracked.remedy.as_ref()?)));
-        let remedies: HashMap<_, _> =
-            with_remedy.map(|(seen, remedy)| ((seen.problem, &seen.workload), &remedy.summary)).collect();
+        let findings: Vec<Finding> = self.findings.into_iter().map(|tracked| tracked.report(targets)).collect();
+        let by_subject: FxHashMap<_, _> =
+            findings.iter().map(|it| ((it.problem, it.workload, it.budget), it)).collect();
         let mut cases: Vec<_> = self.cases.into_iter().zip(targets).collect();
         cases.sort_by_cached_key(|(case, _)| Reverse(case.badness()));
-        let remedy_of =
-            |seen: &Observation| remedies.get(&(seen.problem, &seen.workload)).map(|summary| Arc::clone(summary));
-        let cases = cases.into_par_iter().map(|(case, target)| case.report(target, &remedy_of)).collect();
-        (cases, self.findings.into_iter().map(|tracked| tracked.report(targets)).collect())
+        let finding_of = |seen: &Observation| by_subject[&(seen.problem, seen.workload, seen.budget)];
+        let cases = cases.into_par_iter().map(|(case, target)| case.report(target, &finding_of)).collect();
+        (cases, findings)
     }
 }
 
@@ -200,7 +166,7 @@ impl Worst {
         )
     }
 
-    fn report(self, target: &Target, remedy_of: &dyn Fn(&Observation) -> Option<Arc<str>>) -> Case {
+    fn report<'a>(self, target: &Target, finding_of: &dyn Fn(&Observation) -> &'a Finding) -> Case {
         let observations = &self.trial.observations;
         let of_workloads = observations.chunk_by(|one, other| one.workload == other.workload);
         // What befell the workload says more than that its budget broke.
@@ -213,7 +179,8 @@ impl Worst {
             verdict: seen.problem.severity(),
             figures: seen.figures,
             cause: seen.cause.clone(),
-            remedy: remedy_of(seen),
+            remedy: finding_of(seen).remedy.as_ref().map(|remedy| remedy.summary.clone()),
+            finding: finding_of(seen).id.clone(),
         };
         let broken = observations.iter().filter(|seen| seen.problem == Problem::BudgetBroken);
         Case {
@@ -227,6 +194,7 @@ impl Worst {
             broken_budgets: broken.filter_map(|seen| seen.budget).collect(),
             cluster_outages: self.trial.cluster_outages.clone(),
             drained_after: self.trial.drained_after,
+            drain_hangs: observations.iter().any(|seen| seen.problem == Problem::DrainHangs),
             homeless_pods: self.trial.homeless_pods,
             spare_nodes: self.spares.map(|spares| spares.report),
             unsure: self.trial.unsure,
@@ -236,56 +204,84 @@ impl Worst {
 }
 
 impl Tracked {
+    pub(super) fn worst_first(&self) -> impl Iterator<Item = usize> {
+        [self.target].into_iter().chain(self.targets.iter().copied().filter(|target| *target != self.target))
+    }
+
     fn report(self, targets: &[Target]) -> Finding {
-        let Observation { problem, workload, budget, service, figures, cause, recovery } = self.seen;
-        let others = self.targets.into_iter().filter(|target| *target != self.target);
+        let targets = self.worst_first().map(|target| targets[target].name).collect();
+        let (rank, counsel) = (self.seen.rank(self.outward), self.counsel.map(|it| *it).unwrap_or_default());
+        let (remedy, decision) = counsel.finish(&self.seen);
+        let Observation { problem, workload, budget, service, figures, cause, recovery, obstacle, .. } = self.seen;
         Finding {
-            id: format!("{problem}:{workload}{}", budget.map(|budget| format!(":{budget}")).unwrap_or_default()),
-            problem,
-            verdict: problem.severity(),
-            workload,
+            id: format!("{problem}:{workload}{}", budget.map(|budget| format!(":{budget}")).unwrap_or_default()).into(),
             budget,
             service,
-            targets: [self.target].into_iter().chain(others).map(|target| targets[target].name).collect(),
-            seeds: self.seeds,
+            faces_outward: self.outward.is_some(),
+            targets,
             at_worst_placement: self.is_crowded,
-            figures,
-            cause,
             recovery,
-            remedy: self.remedy,
+            obstacle,
+            remedy,
+            decision,
             remedies_tried: self.wants_remedy,
-            known: false,
-            is_worse: false,
             unsure: self.unsure,
+            ..Finding::new(problem, workload, figures, cause, self.seeds, rank)
         }
     }
 }
 
 impl Finding {
-    pub(super) fn never_starts(trouble: &TroubleBefore, doubts: &[Doubt], seeds: u32) -> Finding {
-        let (problem, workload) = (Problem::NeverStarts, trouble.workload);
+    fn new(
+        problem: Problem,
+        workload: WorkloadKey,
+        figures: Figures,
+        cause: Arc<str>,
+        seeds: u32,
+        rank: Rank,
+    ) -> Finding {
         Finding {
-            id: format!("{problem}:{workload}"),
+            id: Arc::default(),
             problem,
-            verdict: if trouble.serving == 0 { Severity::Outage } else { problem.severity() },
+            verdict: problem.severity(),
             workload,
             budget: None,
             service: None,
+            faces_outward: false,
+            source: None,
+            team: None,
             targets: Vec::new(),
-            at_worst_placement: false,
             seeds,
-            figures: Figures {
-                min_serving: trouble.serving,
-                recovered_after: None,
-                ..Figures::unharmed(trouble.desired)
-            },
-            cause: trouble.reason.message.as_str().into(),
+            at_worst_placement: false,
+            figures,
+            cause,
             recovery: Vec::new(),
+            obstacle: None,
             remedy: None,
+            decision: None,
             remedies_tried: false,
+            accepted: None,
             known: false,
-            is_worse: false,
+            change: None,
+            unsure: Vec::new(),
+            rank,
+        }
+    }
+
+    pub(super) fn never_starts(trouble: &TroubleBefore, doubts: &[Doubt], seeds: u32, routes: &Routes) -> Finding {
+        let (problem, workload, outward) = (Problem::NeverStarts, trouble.workload, routes.outward(trouble.workload));
+        let verdict = if trouble.serving == 0 { Severity::Outage } else { problem.severity() };
+        let figures =
+            Figures { min_serving: trouble.serving, recovered_after: None, ..Figures::unharmed(trouble.desired) };
+        let (cause, rank) = (trouble.reason.message.as_str().into(), Rank::of_unstarted(verdict, outward));
+        Finding {
+            id: format!("{problem}:{workload}").into(),
+            verdict,
+            faces_outward: outward.is_some(),
+            obstacle: Some(trouble.reason.reason),
+            decision: trouble.reason.hint.as_deref().map(Arc::from),
             unsure: doubts.iter().filter(|doubt| is_about(doubt, workload)).cloned().collect(),
+            ..Finding::new(problem, workload, figures, cause, seeds, rank)
         }
     }
 }

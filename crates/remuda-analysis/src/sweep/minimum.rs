@@ -55,6 +55,7 @@ impl AtMinimum {
                 None if seen.problem == Problem::DrainHangs => "with autoscaled workloads at their minimum".into(),
                 None => continue,
             };
+            seen.is_at_minimum = true;
             seen.cause = format!("{when}, {}", seen.cause).into();
             trial.drained_after.take_if(|_| seen.problem == Problem::DrainHangs);
             trial.observations.push(seen);

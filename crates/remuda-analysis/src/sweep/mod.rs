@@ -1,42 +1,43 @@
 //! Loses each node, zone or pool in turn. Each case is a whole simulation on a clone of the world at time 0.
 
-mod data_at_risk;
+pub(crate) mod data_at_risk;
 mod findings;
 mod luck;
 mod minimum;
 mod open_doubts;
+mod owners;
 pub(crate) mod placement;
+mod rank;
+mod remedies;
 mod report;
 pub(crate) mod trial;
 
 use crate::outcome::TroubleBefore;
 use remuda_model::Scope;
-use std::cmp::Reverse;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
+use std::time::UNIX_EPOCH;
 
 use rayon::prelude::*;
 use remuda_document::Diagnostic;
-use remuda_model::{Doubt, Span, count_of};
+use remuda_model::{Doubt, Severity, Span, Time, count_of};
 
 pub use self::data_at_risk::{DataAtRisk, VolumeKind};
 use self::findings::Findings;
 pub use self::luck::Exposure;
 use self::luck::Luck;
 use self::placement::Placement;
+use self::rank::Routes;
 pub use self::report::{
-    Case, Casualty, Each, Fault, Figures, Finding, OpenDoubt, Problem, Remedy, SpareKind, SpareNodes, Sweep,
+    Case, Casualty, Change, Each, Fault, Figures, Finding, Fixed, GroupBy, OpenDoubt, Problem, Remedy, SpareKind,
+    SpareNodes, Sweep,
 };
 use self::trial::Target;
 use crate::Setup;
 
 /// How many placements a sweep may try.
 pub const SEEDS: RangeInclusive<i64> = 1..=1000;
-
-/// Trying a remedy plays its case again several times, so how many are tried depends on how many nodes a case loses.
-const NODES_LOST_IN_REMEDIES: usize = 2000;
-/// A workload that recovers by itself gets a remedy only in a result of so few findings that it will be read.
-const FINDINGS_READ: usize = 50;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -49,6 +50,7 @@ pub struct Options {
     pub duration: Option<Span>,
     /// Also judges each exposed workload where its pods could be.
     pub worst_placement: bool,
+    pub group_by: Option<GroupBy>,
 }
 
 /// Hears how far a sweep has come, from any thread.
@@ -69,6 +71,7 @@ impl Default for Options {
             seeds: 1,
             duration: None,
             worst_placement: false,
+            group_by: None,
         }
     }
 }
@@ -100,7 +103,8 @@ pub fn run(setup: &Setup, options: &Options, progress: &dyn Progress) -> Result<
     let (crowded, unplayed) =
         if options.worst_placement { luck.play_worst(&first, &targets, progress) } else { Default::default() };
     crowded.into_iter().for_each(|(target, trial)| findings.take_crowded(first.seed, target, trial));
-    findings.sort();
+    let routes = Routes::of(&first.world);
+    findings.sort(&routes);
     let mut doubts = first.doubts(&findings.used, findings.cases_cut_short());
     let mut open_doubts = std::mem::take(&mut findings.open_doubts);
     let unseen = first.grounds.of_input().iter().filter(|doubt| matches!(doubt.scope, Scope::Unseen(_)));
@@ -108,24 +112,25 @@ pub fn run(setup: &Setup, options: &Options, progress: &dyn Progress) -> Result<
     unplayed.iter().for_each(|doubt| open_doubts.add(doubt));
     doubts.0.extend(unplayed);
     if options.remedies {
-        let affordable = (NODES_LOST_IN_REMEDIES * targets.len() / first.world.cluster().node_count().max(1)).max(1);
-        if let untried @ 1.. = findings.limit_remedies(affordable, FINDINGS_READ) {
+        if let untried @ 1.. = findings.choose_remedies(first.world.cluster().node_count()) {
             let findings = count_of(untried, "finding");
-            doubts.0.push(Doubt::assumption(format!(
-                "no remedy was tried for the last {findings}; -n or -l narrows a sweep"
-            )));
+            doubts.0.push(Doubt::assumption(format!("no remedy was tried for {findings}; -n or -l narrows a sweep")));
         }
         progress.begin("remedies", findings.work().count());
         for seed in BTreeSet::from_iter(findings.work()) {
             findings.find_remedies(later(seed)?.as_ref().unwrap_or(&first), &targets, progress);
         }
+        findings.reconcile_remedies(&first, &targets);
     }
     let (cases, of_cases) = findings.finish(&targets);
     let of_starting = first.doubts_of_starting();
-    let unstarted = unstarted.values().map(|(trouble, seeds)| Finding::never_starts(trouble, &of_starting, *seeds));
-    let mut findings = Vec::from_iter(unstarted);
-    findings.sort_by_key(|finding| Reverse(finding.verdict));
-    findings.extend(of_cases);
+    let unstarted =
+        unstarted.values().map(|(trouble, seeds)| Finding::never_starts(trouble, &of_starting, *seeds, &routes));
+    let mut findings = Vec::from_iter(unstarted.chain(of_cases));
+    findings.sort_by_key(|finding| (finding.verdict <= Severity::Degraded, finding.at_worst_placement, finding.rank));
+    owners::attribute(&mut findings, &first.world);
+    let now = Time(UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64));
+    doubts.0.extend(owners::accept(&mut findings, &setup.settings.profiles.accepted, now, first.chosen.is_all()));
     Ok(Sweep {
         each: options.each,
         event: options.fault,
@@ -134,6 +139,8 @@ pub fn run(setup: &Setup, options: &Options, progress: &dyn Progress) -> Result<
         narrowed_to: setup.filter.narrowing(),
         cases,
         findings,
+        fixed: None,
+        group_by: options.group_by,
         exposed: luck.exposures(),
         is_at_worst_placement: options.worst_placement,
         data_at_risk: data_at_risk::find(&first),

@@ -6,14 +6,14 @@ use std::collections::{BTreeMap, HashSet};
 
 use remuda_document::Diagnostic;
 use remuda_model::{Doubt, DoubtKind, Key, Scope, Span, WorkloadKey, count_of};
-use remuda_sim::{Ending, World};
+use remuda_sim::{Ending, Step, World};
 
-use super::Options;
+use super::{Fault, Options};
 use crate::doubt::{Grounds, Used, as_doubts};
 use crate::filter::Chosen;
 use crate::outcome::{Obstacle, Stuck, TroubleBefore, WorkloadOutcome, by_name};
 use crate::outcome::{is_unstarted, never_started};
-use crate::{Doubts, Setup};
+use crate::{Doubts, Filter, Setup};
 use remuda_sim::Guesses;
 
 /// A scale-down that was coming anyway has begun by then.
@@ -25,6 +25,8 @@ pub(crate) struct Placement<'a> {
     pub options: &'a Options,
     pub seed: u64,
     pub world: World,
+    /// A scenario's, which are played in place of a target's loss.
+    pub steps: Option<&'a [(Span, Step)]>,
     pub(super) chosen: Chosen,
     pub(super) grounds: Grounds,
     /// The harm that comes with no failure, as from a countdown that was running when the cluster was exported.
@@ -55,6 +57,7 @@ impl<'a> Placement<'a> {
         Ok(Placement {
             options,
             seed,
+            steps: None,
             world,
             chosen,
             grounds,
@@ -66,8 +69,35 @@ impl<'a> Placement<'a> {
         })
     }
 
+    pub(crate) fn for_steps(
+        world: World,
+        steps: &'a [(Span, Step)],
+        filter: &Filter,
+        options: &'a Options,
+    ) -> Result<Placement<'a>, Diagnostic> {
+        let chosen = filter.choose(&world)?;
+        Ok(Placement {
+            options,
+            seed: 0,
+            steps: Some(steps),
+            grounds: Grounds::of(&world, &chosen),
+            world,
+            chosen,
+            doomed: BTreeMap::new(),
+            broken_anyway: HashSet::new(),
+            down_anyway: Vec::new(),
+            holds_scale_down: false,
+            never_started: Default::default(),
+        })
+    }
+
+    /// Whether a target's machines are off in its case, while their Nodes stay. Steps have only such nodes as a target.
+    pub(crate) fn turns_targets_off(&self) -> bool {
+        self.steps.is_some() || self.options.fault == Fault::Fail
+    }
+
     /// Whether a workload would have fared no better with no failure.
-    pub(super) fn was_doomed(&self, harmed: &WorkloadOutcome) -> bool {
+    pub(crate) fn was_doomed(&self, harmed: &WorkloadOutcome) -> bool {
         self.doomed.get(&harmed.workload).is_some_and(|anyway| {
             let no_later = |anyway| harmed.recovered_after.is_some_and(|after| after <= anyway);
             harmed.min_serving >= anyway.min_serving && anyway.recovered_after.is_none_or(no_later)
@@ -149,7 +179,7 @@ fn unstarted(untouched: &World, chosen: &Chosen) -> (Vec<TroubleBefore>, Guesses
     (found, guesses)
 }
 
-pub(super) fn harmed(world: &World) -> impl Iterator<Item = WorkloadOutcome> {
+pub(crate) fn harmed(world: &World) -> impl Iterator<Item = WorkloadOutcome> {
     world.record().health.harmed().filter_map(|id| WorkloadOutcome::of(world, id))
 }
 

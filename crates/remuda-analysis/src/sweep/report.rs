@@ -5,11 +5,12 @@ use crate::outcome::ClusterOutage;
 use remuda_model::ClusterService;
 use std::sync::Arc;
 
-use remuda_model::{Doubt, Key, Patch, Severity, Sym, WorkloadKey, count_of, name_a_few};
+use remuda_model::{Doubt, Key, Patch, Severity, Source, Sym, WorkloadKey, count_of, name_a_few};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Doubts;
-use crate::outcome::{Seconds, Share, TroubleBefore};
+use crate::outcome::{Obstacle, Seconds, Share, TroubleBefore};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "camelCase")]
@@ -44,8 +45,13 @@ pub struct Sweep {
     pub narrowed_to: Option<String>,
     /// One for each target, the worst first.
     pub cases: Vec<Case>,
-    /// The same, grouped by what went wrong. The worst first.
+    /// The same, grouped by what went wrong, and ordered by what that hurts.
     pub findings: Vec<Finding>,
+    /// The findings of the baseline that are gone. There are none without one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fixed: Option<Vec<Fixed>>,
+    #[serde(skip)]
+    pub group_by: Option<GroupBy>,
     /// The workloads that survive where their pods are, and might not elsewhere. By name.
     pub exposed: Vec<super::Exposure>,
     /// Those were judged there, too.
@@ -60,6 +66,28 @@ pub struct Sweep {
     /// What a gate cannot pass, by id.
     #[serde(rename = "doubts")]
     pub open_doubts: Vec<OpenDoubt>,
+}
+
+/// What gives a report its sections.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GroupBy {
+    Team,
+    Namespace,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Fixed {
+    pub id: String,
+}
+
+/// How a finding differs from the baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, strum::Display)]
+#[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "camelCase")]
+pub enum Change {
+    New,
+    Worse,
+    Better,
 }
 
 /// One doubt about one workload, or about the whole cluster.
@@ -102,6 +130,9 @@ pub struct Case {
     /// How long the drain took, if it completed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub drained_after: Option<Seconds>,
+    /// The drain never ends, whatever else it does.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub drain_hangs: bool,
     /// Pods that were left with nowhere to go.
     pub homeless_pods: usize,
     /// The nodes that would have given them room, where that was tried and worked.
@@ -125,6 +156,9 @@ pub struct Casualty {
     pub cause: Arc<str>,
     /// The summary of its worst finding's remedy.
     pub remedy: Option<Arc<str>>,
+    /// The id of that finding.
+    #[serde(skip)]
+    pub finding: Arc<str>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -149,7 +183,7 @@ pub struct SpareKind {
 }
 
 /// From the worst to the mildest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "camelCase")]
 #[strum(serialize_all = "camelCase")]
 pub enum Problem {
@@ -171,7 +205,7 @@ pub enum Problem {
 #[serde(rename_all = "camelCase")]
 pub struct Finding {
     /// The problem and its subject. It names no node, so it stays the same when pods move. `--baseline` compares these.
-    pub id: String,
+    pub id: Arc<str>,
     pub problem: Problem,
     pub verdict: Severity,
     pub workload: WorkloadKey,
@@ -179,6 +213,14 @@ pub struct Finding {
     /// The cluster's own service that is down with it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub service: Option<ClusterService>,
+    /// Traffic from outside the cluster reaches it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub faces_outward: bool,
+    /// Where its workload is written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<Sym>,
     /// Every target whose loss shows it, the worst of them first.
     pub targets: Vec<Sym>,
     /// In how many of the seeds it appears.
@@ -192,20 +234,29 @@ pub struct Finding {
     pub cause: Arc<str>,
     /// The time to recover, split by cause.
     pub recovery: Vec<Share>,
+    #[serde(skip)]
+    pub obstacle: Option<Obstacle>,
     pub remedy: Option<Remedy>,
+    /// What its owner must decide, where no safe change cures it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Option<Arc<str>>,
     /// Remedies were looked for, whether or not one was found.
     pub remedies_tried: bool,
+    /// Why it fails no gate, from the setting `accept`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<String>,
     /// The baseline has it too, and no milder.
     pub known: bool,
-    /// The baseline has it, but milder.
-    #[serde(rename = "worse")]
-    pub is_worse: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
     /// The doubts that it rests on.
     #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_sentences")]
     pub unsure: Vec<Doubt>,
+    #[serde(skip)]
+    pub(crate) rank: super::rank::Rank,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Figures {
     pub desired: u32,
@@ -218,7 +269,7 @@ pub struct Figures {
 }
 
 /// A change that was tried on a copy of the cluster.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Remedy {
     pub summary: Arc<str>,
@@ -227,9 +278,30 @@ pub struct Remedy {
     pub patches: Vec<Patch>,
     /// Each a list of words. They apply the patches, and do what is no patch.
     pub commands: Vec<Vec<String>>,
-    /// The workload's worst case with the change, over the targets that then hold its pods.
+    /// The workload's worst case with the change.
     pub after: Figures,
     pub verdict_after: Severity,
+    /// It changes the pod template, so every pod is made anew.
+    pub restarts_pods: bool,
+    /// On how many targets: all of its finding's, and others that it could harm.
+    pub tried_on: usize,
+    /// It was also tried beside the other remedies that say so.
+    pub tried_together: bool,
+    /// For each target, the last of the commands as it is for the loss of that one.
+    #[serde(skip)]
+    pub(crate) responses: Vec<(Sym, Vec<String>)>,
+}
+
+impl Remedy {
+    /// Its commands, for the case that loses `target`.
+    pub fn commands_for(&self, target: Sym) -> Vec<Vec<String>> {
+        let mut commands = self.commands.clone();
+        if !self.responses.is_empty() {
+            commands.pop();
+        }
+        commands.extend(self.responses.iter().filter(|(own, _)| *own == target).map(|(_, words)| words.clone()));
+        commands
+    }
 }
 
 impl Fault {

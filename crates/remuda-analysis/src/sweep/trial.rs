@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use remuda_document::Diagnostic;
-use remuda_engine::drain::DrainOptions;
+use remuda_engine::capacity::roll_progress;
+use remuda_engine::drain::{Blocker, DrainOptions};
 use remuda_model::{Cluster, Key, Node, Pod, PodId, Severity, Span, Sym, WorkloadKey};
 use remuda_sim::scenario::{NodeStep, Nodes};
 use remuda_sim::{Ending, Step, World};
@@ -16,6 +17,7 @@ use super::minimum::AtMinimum;
 use super::placement::{Placement, harmed};
 use super::{Each, Fault, Figures, Problem};
 
+use crate::advice::decision;
 use crate::doubt::{Bearing, Used, cut_short};
 use crate::outcome::{DrainEnd, DrainOutcome, Obstacle, Seconds, Share, WorkloadOutcome};
 use remuda_model::Doubt;
@@ -81,6 +83,10 @@ pub(crate) struct Trial {
     pub used: Used,
     pub unsure: Vec<Doubt>,
     pub is_cut_short: bool,
+    /// A step was refused, so this is not the run that was asked for.
+    pub has_misstep: bool,
+    /// The problems of workloads that `-n` or `-l` leaves out. No fix may add to them.
+    pub unjudged: Vec<(WorkloadKey, Problem)>,
 }
 
 /// One problem of one workload, in one case.
@@ -94,9 +100,31 @@ pub(crate) struct Observation {
     pub figures: Figures,
     pub cause: Arc<str>,
     pub recovery: Vec<Share>,
+    /// What it is stuck on, and what its owner must decide about that.
+    pub obstacle: Option<Obstacle>,
+    pub decision: Option<Arc<str>>,
+    pub is_down_at_end: bool,
+    /// It shows only once autoscaled workloads have shrunk.
+    pub is_at_minimum: bool,
 }
 
 impl Observation {
+    fn new(problem: Problem, workload: WorkloadKey, figures: Figures, cause: Arc<str>) -> Observation {
+        Observation {
+            problem,
+            workload,
+            budget: None,
+            service: None,
+            figures,
+            cause,
+            recovery: Vec::new(),
+            obstacle: None,
+            decision: None,
+            is_down_at_end: false,
+            is_at_minimum: false,
+        }
+    }
+
     /// One way of being stuck is no cure for another.
     pub(crate) fn is_like(&self, other: &Observation) -> bool {
         (self.problem, self.budget) == (other.problem, other.budget)
@@ -110,6 +138,11 @@ impl Observation {
 }
 
 impl Trial {
+    /// Of all workloads, judged or not.
+    pub(crate) fn problems(&self) -> impl Iterator<Item = (WorkloadKey, Problem)> {
+        self.observations.iter().map(|seen| (seen.workload, seen.problem)).chain(self.unjudged.iter().copied())
+    }
+
     pub(crate) fn verdict(&self) -> Severity {
         self.observations.iter().map(|seen| seen.problem.severity()).max().unwrap_or_default()
     }
@@ -157,14 +190,17 @@ impl Placement<'_> {
             Fault::Terminate => NodeStep::Terminate,
             Fault::Drain => NodeStep::Drain(DrainOptions::default()),
         };
-        // It is refused only if the target has no node left, and then there is nothing to lose.
-        let _ = world.play(&target.step(step));
+        let has_misstep = match self.steps {
+            Some(steps) => !world.play_steps(steps, self.options.duration).is_empty(),
+            // It is refused only if the target has no node left, and then there is nothing to lose.
+            None => world.play(&target.step(step)).is_err(),
+        };
         respond(&mut world);
         let ending = self.options.run_out(&mut world, start);
-        (self.examine(start, &world, ending), world)
+        (Trial { has_misstep, ..self.examine(start, &world, ending) }, world)
     }
 
-    fn examine(&self, start: &World, world: &World, ending: Ending) -> Trial {
+    pub(crate) fn examine(&self, start: &World, world: &World, ending: Ending) -> Trial {
         let harmed: BTreeMap<_, _> = harmed(world).map(|workload| (workload.workload, workload)).collect();
         let by_the_fault = || harmed.values().filter(|workload| !self.was_doomed(workload));
         let drains = DrainOutcome::all(world);
@@ -172,34 +208,48 @@ impl Placement<'_> {
         let is_cut_short = cut_short.is_some();
         let mut observations: Vec<_> =
             by_the_fault().flat_map(|workload| observations_of(workload, start, is_cut_short)).collect();
-        let mut observe = |problem, workload: WorkloadKey, budget, cause: &str| {
+        let mut observe = |problem, workload: WorkloadKey, budget, cause: &str, decision: Option<&str>| {
             // One that lost no pod may never have had them all.
             let unharmed =
                 || Some(figures(&WorkloadOutcome::of(world, world.cluster().workload_id(&workload)?)?, start));
             let figures =
                 harmed.get(&workload).map(|it| figures(it, start)).or_else(unharmed).unwrap_or(Figures::unharmed(0));
+            let decision = decision.map(Arc::from);
             observations.push(Observation {
-                service: None,
-                problem,
-                workload,
                 budget,
-                figures,
-                cause: cause.into(),
-                recovery: Vec::new(),
+                decision,
+                ..Observation::new(problem, workload, figures, cause.into())
             });
         };
         for broken in world.record().budgets.iter().filter(|broken| !self.broken_anyway.contains(&broken.budget)) {
             let cause = format!("{} healthy, of the {} that it asks for", broken.min_healthy, broken.desired_healthy);
-            observe(Problem::BudgetBroken, broken.workload, Some(broken.budget), &cause);
+            observe(Problem::BudgetBroken, broken.workload, Some(broken.budget), &cause, None);
         }
         let hangs = |drain: &&DrainOutcome| {
             drain.state != DrainEnd::Completed && !(is_cut_short && drain.state == DrainEnd::Running)
         };
         for blocker in drains.iter().filter(hangs).flat_map(|drain| &drain.blockers) {
             let alone = || WorkloadKey::new(&blocker.pod.namespace, "Pod", &blocker.pod.name);
-            observe(Problem::DrainHangs, blocker.workload.unwrap_or_else(alone), blocker.budget, &blocker.message);
+            observe(
+                Problem::DrainHangs,
+                blocker.workload.unwrap_or_else(alone),
+                blocker.budget,
+                &blocker.message,
+                Some(&blocker.hint),
+            );
         }
-        observations.retain(|seen| self.chosen.judges(seen.workload));
+        for (workload, blocker) in self.steps.into_iter().flat_map(|_| holding_rolls(world.cluster())) {
+            observe(
+                Problem::DrainHangs,
+                workload,
+                blocker.budget,
+                &blocker.to_string(),
+                Some(&decision::for_blocker(&blocker)),
+            );
+        }
+        let unjudged = observations.extract_if(.., |seen| !self.chosen.judges(seen.workload));
+        let unjudged =
+            unjudged.filter(|seen| !self.chosen.ignores(seen.workload)).map(|it| (it.workload, it.problem)).collect();
         let is_new = |outage: &ClusterOutage| !self.down_anyway.contains(&(outage.service, outage.workload));
         let cluster_outages: Vec<_> = ClusterOutage::all(world).filter(is_new).collect();
         cluster_outages.iter().for_each(|outage| note_outage(&mut observations, outage, (start, world), is_cut_short));
@@ -218,8 +268,18 @@ impl Placement<'_> {
             used,
             unsure,
             is_cut_short,
+            has_misstep: false,
+            unjudged,
         }
     }
+}
+
+/// The pods whose budgets keep a pool's roll from going on, each with its topmost owner.
+fn holding_rolls(cluster: &Cluster) -> impl Iterator<Item = (WorkloadKey, Blocker)> {
+    let snags = cluster.pools().filter_map(|pool| roll_progress(cluster, pool)).flat_map(|roll| roll.snags);
+    let blockers =
+        snags.filter_map(|snag| Blocker::of(cluster, cluster.pod_id(&snag.pod.filter(|_| snag.budget.is_some())?)?));
+    blockers.filter_map(|blocker| Some((cluster.workload(cluster.top_owner(blocker.owner))?.key, blocker)))
 }
 
 fn observations_of(workload: &WorkloadOutcome, start: &World, is_cut_short: bool) -> Vec<Observation> {
@@ -234,14 +294,13 @@ fn observations_of(workload: &WorkloadOutcome, start: &World, is_cut_short: bool
     let outage = (harm.outage && workload.is_service() && !is_tolerated).then_some(Problem::Outage);
     let passing = (outage.is_none() && lasting.is_none()).then_some(Problem::Degraded);
     let (figures, cause): (_, Arc<str>) = (Figures { is_cut_short, ..figures(workload, start) }, harm.cause().into());
+    let decision = harm.stuck.as_ref().and_then(|stuck| stuck.hint.as_deref()).map(Arc::from);
     let seen = |problem| Observation {
-        problem,
-        workload: workload.workload,
-        service: None,
-        budget: None,
-        figures,
-        cause: cause.clone(),
         recovery: harm.recovery.clone(),
+        obstacle: harm.stuck.as_ref().map(|stuck| stuck.reason),
+        decision: decision.clone(),
+        is_down_at_end: harm.down_at_end,
+        ..Observation::new(problem, workload.workload, figures, cause.clone())
     };
     [outage, lasting, passing].into_iter().flatten().map(seen).collect()
 }
@@ -267,20 +326,19 @@ fn note_outage(
         None if service == ClusterService::ControlPlane => format!("too few nodes are left that run {}", workload.name),
         None => "none of its pods serves".into(),
     };
+    let figures = Figures {
+        min_serving: 0,
+        down_seconds: down_seconds.unwrap_or(Seconds(end.now() - start.now())),
+        recovered_after: down_seconds,
+        is_cut_short,
+        ..Figures::unharmed(outcome.as_ref().map_or(0, WorkloadOutcome::wanted))
+    };
     observations.push(Observation {
-        problem: Problem::Outage,
-        workload,
-        budget: None,
         service: Some(service),
-        figures: Figures {
-            min_serving: 0,
-            down_seconds: down_seconds.unwrap_or(Seconds(end.now() - start.now())),
-            recovered_after: down_seconds,
-            is_cut_short,
-            ..Figures::unharmed(outcome.as_ref().map_or(0, WorkloadOutcome::wanted))
-        },
-        cause: cause.into(),
         recovery: harm.map(|harm| harm.recovery.clone()).unwrap_or_default(),
+        decision: (service == ClusterService::ControlPlane).then(|| decision::CONTROL_PLANE.into()),
+        is_down_at_end: down_seconds.is_none(),
+        ..Observation::new(Problem::Outage, workload, figures, cause.into())
     });
 }
 

@@ -100,6 +100,8 @@ settings! {
     pub struct ProfileSettings {
         /// Profiles: when a workload is down, what it needs, and how long it takes to start and stop. Default: none.
         "workloads" => rules: Vec<remuda_model::ProfileRule> = Vec::new(),
+        /// The findings of a sweep that are listed, but fail no gate. Default: none.
+        "accept" => accepted: Vec<remuda_model::Acceptance> = Vec::new(),
     }
 }
 

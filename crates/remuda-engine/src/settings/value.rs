@@ -1,7 +1,7 @@
 //! The types that a setting can have.
 
 use remuda_document::{Diagnostic, Value};
-use remuda_model::{ProfileRule, Span, Sym};
+use remuda_model::{Acceptance, ProfileRule, Span, Sym};
 use serde_json::json;
 
 pub trait SettingValue: Sized {
@@ -100,6 +100,16 @@ impl SettingValue for Sym {
 
     fn schema() -> serde_json::Value {
         json!({"type": "string"})
+    }
+}
+
+impl SettingValue for Acceptance {
+    fn read(value: Value) -> Result<Acceptance, Diagnostic> {
+        Acceptance::read(value)
+    }
+
+    fn schema() -> serde_json::Value {
+        Acceptance::schema()
     }
 }
 

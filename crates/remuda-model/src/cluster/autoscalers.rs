@@ -27,7 +27,7 @@ impl Cluster {
         self.autoscalers.by_target.get(&target).is_some_and(|all| all.iter().filter(|it| !it.is_kedas).count() > 1)
     }
 
-    pub(super) fn set_autoscaler(&mut self, autoscaler: Arc<Autoscaler>) {
+    pub(crate) fn set_autoscaler(&mut self, autoscaler: Arc<Autoscaler>) {
         let Autoscaler { kind, key, target, .. } = *autoscaler;
         self.remove_autoscaler(kind, key);
         self.autoscalers.targets.insert((kind, key), target);

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{Fix, FixTarget, SHORT_TOLERATION_SECONDS};
 use crate::{
-    Budget, BudgetLimit, Cluster, CountOrPercent, Effect, Key, Node, PodSpec, Quantity, ResourceList, Sym, Template,
-    Toleration, Weighted, names, stable_hash,
+    Autoscaler, Budget, BudgetLimit, Cluster, CountOrPercent, Effect, Key, Node, PodSpec, Quantity, ResourceList,
+    Resources, Sym, Template, Toleration, Weighted, names, stable_hash,
 };
 
 impl Fix {
@@ -26,11 +26,8 @@ impl Fix {
                     cluster.remove_pod(pod);
                 }
             }
-            (Fix::AddNode { like }, _) => {
-                if let Some(twin) = cluster.node_named(*like).map(|node| node.healthy_twin(Fix::twin_name(*like))) {
-                    cluster.set_node(twin);
-                }
-            }
+            (Fix::AddNode { like }, _) => add_twin(cluster, *like, &[]),
+            (Fix::AddBiggerNode { like, room }, _) => add_twin(cluster, *like, room),
             (Fix::AddNodes { nodes, .. }, _) => nodes.iter().for_each(|node| _ = cluster.set_node(node.clone())),
             (Fix::MaxUnavailable(budget, pods), _) => edit_budget(cluster, *budget, |budget| {
                 budget.limit = Some(BudgetLimit::MaxUnavailable(CountOrPercent::Count(*pods)));
@@ -40,8 +37,12 @@ impl Fix {
             }
             (Fix::OutOfService { .. }, _) => {}
             (Fix::RemoveGates, FixTarget::Pod(id)) => cluster.update_pod(id, |pod| pod.gated = false),
-            (Fix::Replicas { count, .. }, FixTarget::Workload(id)) => {
-                cluster.update_workload(id, |workload| workload.replicas = *count)
+            (Fix::Replicas { count, autoscaler, .. }, FixTarget::Workload(id)) => {
+                if let Some(old) = autoscaler {
+                    let new = Autoscaler { min: *count, max: old.max.max(*count), ..Autoscaler::clone(old) };
+                    cluster.set_autoscaler(new.into());
+                }
+                cluster.update_workload(id, |workload| workload.replicas = workload.replicas.max(*count))
             }
             (_, FixTarget::Pod(id)) => {
                 cluster.update_pod(id, |pod| pod.shape = pod.shape.with_spec(self.edited(&pod.shape.spec)))
@@ -101,6 +102,21 @@ impl Fix {
         }
         spec
     }
+}
+
+/// What the DaemonSets of its model take is no room for other pods.
+fn add_twin(cluster: &mut Cluster, like: Sym, room: &[(&'static str, i64)]) {
+    let Some((id, model)) = cluster.node_id(like).and_then(|id| Some((id, cluster.node(id)?))) else { return };
+    let mut twin = model.healthy_twin(Fix::twin_name(like));
+    let daemons = cluster.tenants(id).filter(|(_, pod)| pod.is_active() && cluster.rules_of(pod).belongs_to_node());
+    daemons.for_each(|(_, pod)| twin.allocatable.add(&pod.shape.demand.requests, -1));
+    let Resources { cpu, memory, ephemeral_storage, other, .. } = &mut twin.allocatable;
+    let others = other.iter_mut().map(|(name, amount)| (name.as_str(), amount));
+    let usual = [(names::CPU, cpu), (names::MEMORY, memory), (names::EPHEMERAL_STORAGE, ephemeral_storage)];
+    for (name, amount) in usual.into_iter().chain(others) {
+        *amount = room.iter().find(|(resource, _)| *resource == name).map_or(*amount, |(_, wanted)| *wanted);
+    }
+    cluster.set_node(twin);
 }
 
 fn edit_node(cluster: &mut Cluster, name: Sym, edit: impl FnOnce(&mut Node)) {

@@ -7,7 +7,9 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use self::patch::Patch;
-use crate::{Key, Node, PodId, PodKey, SpreadConstraint, Sym, Taint, WorkloadId, format_amount, names};
+use crate::{
+    Autoscaler, Key, Node, PodId, PodKey, SpreadConstraint, Sym, Taint, WorkloadId, format_amount, joined, names,
+};
 
 const SHORT_TOLERATION_SECONDS: i64 = 30;
 
@@ -66,13 +68,21 @@ pub enum Fix {
     AddNode {
         like: Sym,
     },
+    /// The same, with room for each of these amounts beside its DaemonSets.
+    AddBiggerNode {
+        like: Sym,
+        room: Vec<(&'static str, i64)>,
+    },
     AddNodes {
         nodes: Arc<[Node]>,
         summary: String,
     },
     Replicas {
         count: u32,
-        has_state: bool,
+        /// Each must join the others, as a store's or a quorum's must.
+        are_members: bool,
+        /// It would undo a change of the replicas, so its minimum is raised instead.
+        autoscaler: Option<Arc<Autoscaler>>,
     },
     /// In place of any other constraint over its topology key.
     Spread(SpreadConstraint),
@@ -90,6 +100,11 @@ pub enum Fix {
 
 impl Fix {
     pub const OUT_OF_SERVICE: &str = "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute";
+
+    /// Whether it changes a workload's template, so that all its pods are made anew.
+    pub fn restarts_pods(&self) -> bool {
+        matches!(self, Fix::Spread(_) | Fix::SkipDeadDomains | Fix::ShortToleration)
+    }
 
     /// The name of the node that [`Fix::AddNode`] adds.
     pub fn twin_name(node: Sym) -> Sym {
@@ -122,7 +137,17 @@ impl fmt::Display for Fix {
             Fix::DeletePod(pod) => write!(f, "delete pod {pod}"),
             Fix::AddNode { like } => write!(f, "add a healthy node like {like}"),
             Fix::AddNodes { summary, .. } => write!(f, "keep {summary}"),
-            Fix::Replicas { count, has_state: true } => write!(f, "run {count} replicas, if it can replicate"),
+            Fix::AddBiggerNode { like, room } => {
+                let room =
+                    room.iter().map(|(resource, amount)| format!("{} {resource}", format_amount(resource, *amount)));
+                write!(f, "add a bigger node, like {like} but with {} free", joined(room.collect(), "and"))
+            }
+            Fix::Replicas { count, autoscaler: Some(_), .. } => {
+                write!(f, "raise its autoscaler's minimum to {count} replicas")
+            }
+            Fix::Replicas { count, are_members: true, .. } => {
+                write!(f, "run {count} replicas, joined as members of one cluster")
+            }
             Fix::Replicas { count, .. } => write!(f, "run {count} replicas"),
             Fix::Spread(over) if over.topology_key == names::ZONE => write!(f, "spread its pods over zones"),
             Fix::Spread(_) => write!(f, "spread its pods over nodes"),

@@ -1,24 +1,45 @@
 //! A fix as a patch or a kubectl command. A command is a list of words, for no shell to read.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Fix;
-use crate::{CommandLine, Effect, Key, Operator, Selector, SpreadConstraint, Sym, Toleration, Workload};
+use crate::{
+    CommandLine, Effect, Key, Kind, Operator, PlayedOperator, Selector, Source, SpreadConstraint, Sym, Toleration,
+    Workload,
+};
 
-/// A strategic merge patch.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// A strategic merge patch or, for a custom resource, a JSON merge patch.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Patch {
     pub kind: Sym,
     pub namespace: Sym,
     pub name: Sym,
     pub patch: Value,
+    /// Where the object is written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
 }
 
 impl Patch {
     pub fn command(&self) -> Vec<String> {
-        let command = CommandLine::kubectl("patch").operand(&self.kind.to_lowercase()).operand(&self.name);
-        command.option("-n", &self.namespace).option("-p", &self.patch.to_string()).words()
+        // Only the group of a custom resource has a dot.
+        let custom = Kind::called(&self.kind).filter(|kind| kind.group().contains('.'));
+        let resource = custom.map_or(self.kind.to_lowercase(), |kind| format!("{}.{}", kind.plural(), kind.group()));
+        let command =
+            CommandLine::kubectl("patch").operand(&resource).operand(&self.name).option("-n", &self.namespace);
+        let command = if custom.is_some() { command.option("--type", "merge") } else { command };
+        command.option("-p", &self.patch.to_string()).words()
+    }
+
+    /// The fields as a manifest would have them, with no directive.
+    pub fn fields(&self) -> Value {
+        let mut fields = self.patch.clone();
+        if let Some(Value::Array(list)) = fields.pointer_mut("/spec/template/spec/topologySpreadConstraints") {
+            list.retain(|item| item.get("$patch").is_none());
+        }
+        fields
     }
 }
 
@@ -31,11 +52,22 @@ impl Fix {
             namespace: key.namespace,
             name: key.name,
             patch: json!({"spec": spec}),
+            source: None,
         };
         let of_pods = |field: &str, list: Vec<Value>| own(json!({"template": {"spec": {field: list}}}));
         let of_budget =
             |Key { namespace, name }, spec| Patch { kind: "PodDisruptionBudget".into(), namespace, name, ..own(spec) };
         Some(match *self {
+            Fix::Replicas { count, autoscaler: Some(ref autoscaler), .. } => {
+                let is_kedas = autoscaler.kind == Kind::ScaledObject;
+                let [min, max] =
+                    if is_kedas { ["minReplicaCount", "maxReplicaCount"] } else { ["minReplicas", "maxReplicas"] };
+                let limits = object([(min, count.into()), (max, (count > autoscaler.max).then_some(count).into())]);
+                Patch { kind: autoscaler.kind.name().into(), name: autoscaler.key.name, ..own(limits) }
+            }
+            Fix::Replicas { count, .. } if workload.operator() == Some(PlayedOperator::CloudNativePg) => {
+                own(json!({"instances": count}))
+            }
             Fix::Replicas { count, .. } => own(json!({"replicas": count})),
             // The list is replaced whole, since merging by topology key would keep the fields of an old constraint.
             Fix::Spread(_) | Fix::SkipDeadDomains => {

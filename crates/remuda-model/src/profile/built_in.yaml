@@ -23,6 +23,18 @@ karpenter:
   match: {program: controller, image: ["*/karpenter/controller:*", "*/karpenter/*/controller:*"]}
   provides: autoscaler
 
+# All that an Ingress or a Gateway routes goes through these.
+ingress-nginx: {match: {program: [controller, controller-chroot], image: "*ingress-nginx/*"}, facesOutward: true}
+ingress-controller:
+  match:
+    program:
+      [apisix, emissary, haproxy-ingress, kong, kong-gateway, kubernetes-ingress, nginx-ingress, nginx-ingress-controller,
+       nginx-plus-ingress, traefik]
+  facesOutward: true
+gateway:
+  match: {selector: [gateway.networking.k8s.io/gateway-name, gateway.envoyproxy.io/owning-gateway-name, istio=ingressgateway]}
+  facesOutward: true
+
 # It holds spare room, and is there to be preempted.
 placeholder: {match: {program: [pause, pause-amd64, pause-arm64], maxPriority: -1}, ignore: true}
 
@@ -54,9 +66,11 @@ elasticsearch-master:
   store: true
 yugabyte-master: {match: {program: [yugabyte], name: "*master*", stateful: true}, minServing: majority, store: true}
 raft:
-  match: {program: [pd, redpanda, rqlite, typesense, minio], stateful: true}
+  match: {program: [pd, redpanda, rqlite, typesense], stateful: true}
   minServing: majority
   store: true
+# The size of its erasure set is fixed when it is made.
+minio: {match: {program: [minio], stateful: true}, minServing: majority, store: true, replicates: false}
 
 # These keep data, and a second pod is a second, unrelated server.
 store:

@@ -1,5 +1,6 @@
 //! What objects cannot say of a workload: when it is down, what it needs, and how long it takes to start.
 
+mod acceptance;
 mod rule;
 
 use std::str::FromStr;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use self::acceptance::Acceptance;
 pub use self::rule::{ProfileRule, program};
 use crate::{Cluster, CountOrPercent, Labels, Span, Sym, Workload, WorkloadName};
 
@@ -66,6 +68,8 @@ profile! {
     "maxDown" "max-down" "string" max_down: Span,
     /// Who owns it.
     "team" "team" "string" team: Sym,
+        /// Traffic from outside the cluster comes in by it, so its findings come early.
+    "facesOutward" "faces-outward" "boolean" faces_outward: bool,
     /// It is played, but not judged.
     "ignore" "ignore" "boolean" ignore: bool,
     /// The cluster's own service that it runs: dns, storage or autoscaler.

@@ -213,7 +213,11 @@ fn fault(name: &str, value: Value, why: String) -> Diagnostic {
     Diagnostic::error(format!("{name}: {why}")).at(value.place())
 }
 
-fn check_fields<'a>(map: Value, what: &str, known: impl Iterator<Item = &'a str> + Clone) -> Result<(), Diagnostic> {
+pub(super) fn check_fields<'a>(
+    map: Value,
+    what: &str,
+    known: impl Iterator<Item = &'a str> + Clone,
+) -> Result<(), Diagnostic> {
     let Some((name, value)) = map.entries().find(|(name, _)| known.clone().all(|known| known != *name)) else {
         return Ok(());
     };

@@ -9,7 +9,7 @@ use remuda_model::{Span, Time};
 pub(super) type Reason = (Delay, Option<Arc<Unschedulable>>);
 
 /// What a missing pod waits for, from the least advanced to the most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Delay {
     /// Nothing replaces the pod: it is bare, its Job failed, or it tolerates the dead node for ever.
     NeverReplaced,

@@ -19,7 +19,7 @@ use std::sync::Arc;
 use remuda_document::Diagnostic;
 use remuda_engine::schedule::Serves;
 use remuda_engine::{Action, Enabled, Settings};
-use remuda_load::Loaded;
+use remuda_load::{Context, Loaded};
 use remuda_model::{Change, Cluster, Doubt, PodId, Span, Sym, Time, WorkloadId};
 
 pub use self::clock::Ending;
@@ -48,6 +48,7 @@ pub struct World {
     record: Record,
     verdicts: Verdicts,
     doubts: Arc<Vec<Doubt>>,
+    context: Arc<Context>,
     guesses: Guesses,
     /// The topmost workloads that were brought to rest before time 0, and were not found running.
     manifests: Arc<[WorkloadId]>,
@@ -70,7 +71,7 @@ impl World {
 
     fn scheduling(loaded: Loaded, settings: Settings, seed: u64, serves: Serves) -> World {
         let (mut workloads, mut kubelets) = (Workloads::new(seed), Kubelets::new(&loaded));
-        let Loaded { mut cluster, start, doubts, warnings, manifests, has_real_nodes, .. } = loaded;
+        let Loaded { mut cluster, start, doubts, warnings, manifests, has_real_nodes, context, .. } = loaded;
         profiles::assign_all(&mut cluster, &settings);
         rest::forget_verdicts(&mut cluster);
         let mut guesses = Guesses::default();
@@ -100,6 +101,7 @@ impl World {
             record: Record::default(),
             verdicts: Verdicts::default(),
             doubts: Arc::new(doubts),
+            context,
             manifests: manifests.into(),
             guesses,
             warnings: Arc::new(warnings),
@@ -175,6 +177,10 @@ impl World {
     /// Those of its input, and of what steps have applied.
     pub fn doubts(&self) -> &[Doubt] {
         &self.doubts
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.context
     }
 
     pub fn manifests(&self) -> &[WorkloadId] {

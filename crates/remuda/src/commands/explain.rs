@@ -67,7 +67,7 @@ impl Explain {
             return Ok(Scene::as_loaded(setup));
         }
         let mut world = setup.into_world();
-        let outcome = remuda_analysis::rehearse(&mut world, &scenario, &self.scope.filter())?;
+        let outcome = remuda_analysis::play(&mut world, &scenario, &self.scope.filter())?;
         warn(&outcome.warnings);
         Ok(Scene::after(&world, &outcome, self.scope.filter()))
     }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
-use remuda_analysis::sweep::{self, Each, Fault, Options, Progress, SEEDS};
+use remuda_analysis::sweep::{self, Each, Fault, GroupBy, Options, Progress, SEEDS};
 use remuda_analysis::{Baseline, Gate};
 use remuda_document::Diagnostic;
 use remuda_model::{Severity, Span, Sym};
@@ -14,7 +14,8 @@ use remuda_sim::Scenario;
 
 use crate::failure::{Failure, Status, complain};
 use crate::input::{Input, Scope};
-use crate::render::{html, junit, markdown};
+use crate::render::told::Entry;
+use crate::render::{html, junit, markdown, sarif};
 
 use crate::output;
 use crate::render::text;
@@ -53,6 +54,9 @@ pub(super) struct Sweep {
     /// An earlier result in JSON. Fail only on findings that are new or worse: of any verdict, or as --fail-on says
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+    /// Give each owner a section of the report
+    #[arg(long, value_name = "OWNER")]
+    group_by: Option<GroupArg>,
     /// Let a gate pass on what is only unsure
     #[arg(long)]
     allow_unmodelled: bool,
@@ -110,6 +114,15 @@ enum Format {
     Text,
     Json,
     Markdown,
+    /// For code scanning, which shows findings on the lines of a pull request
+    Sarif,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum GroupArg {
+    /// As each workload's profile names it
+    Team,
+    Namespace,
 }
 
 impl Sweep {
@@ -165,6 +178,10 @@ impl Sweep {
             seeds: self.seeds,
             duration: self.duration,
             worst_placement: self.placement == PlacementArg::Worst,
+            group_by: self.group_by.map(|owner| match owner {
+                GroupArg::Team => GroupBy::Team,
+                GroupArg::Namespace => GroupBy::Namespace,
+            }),
         }
     }
 
@@ -184,9 +201,11 @@ impl Sweep {
         let mut faults: HashMap<Sym, Vec<String>> = HashMap::new();
         let mut at_rest = Vec::new();
         for finding in found.findings.iter().filter(|finding| gate.fails(*finding)) {
-            let line = format!("{}: {}: {}", text::sweep::subject(finding), text::sweep::harm(finding), finding.cause);
-            finding.targets.iter().for_each(|target| faults.entry(*target).or_default().push(line.clone()));
-            at_rest.extend(finding.targets.is_empty().then_some(line));
+            let entry = Entry::alone(found, finding);
+            let first = format!("{}: {}: {}", entry.name(), entry.harm, entry.cause);
+            let lines: Vec<String> = [first].into_iter().chain(entry.lines().map(|line| format!("  {line}"))).collect();
+            finding.targets.iter().for_each(|target| faults.entry(*target).or_default().extend_from_slice(&lines));
+            at_rest.extend(lines.into_iter().filter(|_| finding.targets.is_empty()));
         }
         let test = |case: &sweep::Case| junit::Test {
             name: format!("{} {} {}", found.event.gerund(), found.each, case.target),
@@ -208,6 +227,10 @@ impl Sweep {
     fn print(&self, found: &sweep::Sweep) -> Result<(), Failure> {
         match self.output {
             Format::Json => output::print_json(found),
+            Format::Sarif => output::print_json(&sarif::render(
+                found,
+                self.threshold().unwrap_or(Severity::Stuck).min(Severity::Stuck),
+            )),
             Format::Markdown => output::print(|out| out.write_all(markdown::render(found).as_bytes())),
             Format::Text => {
                 let mut page = Page::for_stdout(self.scope.verbose);

@@ -2,26 +2,39 @@
 
 use std::fmt::Write;
 
-use remuda_analysis::sweep::{Finding, Problem, Sweep};
+use remuda_analysis::sweep::Sweep;
 use remuda_document::printable;
 use remuda_model::shell_line;
 
+use super::told::{self, Entry, grouped};
 use crate::render::text::risks;
-use crate::render::text::sweep::{degraded_summary, harm, headline, occasion, promise, spare_nodes, subject};
+use crate::render::text::sweep::{degraded_summary, headline, spare_nodes};
 use crate::render::text::words::short_workload;
 
-/// Of each problem. A comment on a pull request holds only so much.
+/// Of each section. A comment on a pull request holds only so much.
 const FINDINGS_SHOWN: usize = 20;
+const WORST_LISTED: usize = 5;
 
 pub(crate) fn render(sweep: &Sweep) -> String {
     let mut page = format!("## Remuda sweep\n\n**{}**\n", escape(&headline(sweep)));
-    for findings in sweep.findings.chunk_by(|a, b| a.problem == b.problem) {
-        let _ = write!(page, "\n### {} ({})\n\n", findings[0].problem.title(), findings.len());
-        match findings[0].problem {
-            Problem::Degraded => _ = writeln!(page, "{}", escape(&degraded_summary(findings))),
-            _ => table(&mut page, sweep, findings),
+    told::against_baseline(sweep).iter().for_each(|line| _ = write!(page, "\n{line}\n"));
+    let worst = told::worst(sweep, WORST_LISTED);
+    for (nth, entry) in worst.iter().enumerate().filter(|_| worst.len() > 2) {
+        let line = escape(&format!("{}: {}, {}", entry.name(), entry.harm, entry.occasion));
+        let _ = writeln!(page, "{}{}. {line}", if nth == 0 { "\n" } else { "" }, nth + 1);
+    }
+    for section in told::sections(sweep) {
+        let _ = write!(page, "\n### {}\n", escape(&section.heading()));
+        let (passing, lasting): (Vec<_>, Vec<_>) = section.entries.iter().partition(|entry| entry.is_passing());
+        if !lasting.is_empty() {
+            table(&mut page, &lasting);
+        }
+        if !passing.is_empty() {
+            let findings = passing.iter().flat_map(|entry| entry.leads.iter().copied());
+            let _ = write!(page, "\n{}\n", escape(&degraded_summary(findings)));
         }
     }
+    list(&mut page, "Fixed", told::fixed(sweep).into_iter());
     list(&mut page, "Spare nodes", sweep.cases.iter().filter_map(|case| spare_nodes(sweep, case)));
     list(&mut page, "Exposed", risks::exposed(sweep, false).into_iter());
     list(&mut page, "Data at risk", risks::data_at_risk(sweep, false).into_iter().chain(risks::drain_refusal(sweep)));
@@ -36,26 +49,38 @@ pub(crate) fn render(sweep: &Sweep) -> String {
     page
 }
 
-fn table(page: &mut String, sweep: &Sweep, findings: &[Finding]) {
-    let shown = &findings[..findings.len().min(FINDINGS_SHOWN)];
-    page.push_str("| workload | when | harm | cause | remedy |\n| --- | --- | --- | --- | --- |\n");
-    for finding in shown {
-        let name = format!("{}{}", subject(finding), if finding.known { " (in the baseline)" } else { "" });
-        let remedy = finding.remedy.as_ref().map(promise).unwrap_or_default();
-        let unsure = finding.unsure.iter().map(|doubt| format!(". Unsure: {}", doubt.text));
-        let cause = finding.cause.to_string() + &unsure.collect::<String>();
-        let cells = [name, occasion(sweep, finding), harm(finding), cause, remedy];
-        let _ = writeln!(page, "| {} |", cells.map(|cell| escape(&cell)).join(" | "));
+fn table(page: &mut String, entries: &[&Entry]) {
+    let shown = &entries[..entries.len().min(FINDINGS_SHOWN)];
+    page.push_str("\n| workload | when | harm | cause | advice |\n| --- | --- | --- | --- | --- |\n");
+    let labelled = |label: &str, text: &str| format!("**{label}** {}", escape(text));
+    for entry in shown {
+        let details = entry.details.iter().map(|(label, text)| labelled(label, text));
+        let cause: Vec<String> = [escape(&entry.cause)].into_iter().chain(details).collect();
+        let advice: Vec<String> = entry.advice.iter().map(|advice| labelled(advice.label, &advice.text)).collect();
+        let cells = [
+            escape(&entry.name()),
+            escape(&entry.occasion),
+            escape(&entry.harm),
+            cause.join("<br>"),
+            advice.join("<br>"),
+        ];
+        let _ = writeln!(page, "| {} |", cells.join(" | "));
     }
-    if findings.len() > shown.len() {
-        let _ = writeln!(page, "\n{} more are in the JSON result.", findings.len() - shown.len());
+    if entries.len() > shown.len() {
+        let _ = writeln!(page, "\n{} more are in the JSON result.", entries.len() - shown.len());
     }
-    let commands: Vec<_> =
-        shown.iter().flat_map(|finding| &finding.remedy).flat_map(|remedy| &remedy.commands).collect();
-    if !commands.is_empty() {
-        // Each line starts with the program's name, so none can close the fence.
-        let lines: Vec<String> = commands.iter().map(|words| shell_line(words)).collect();
-        let _ = write!(page, "\n```sh\n{}\n```\n", lines.join("\n"));
+    let advice = || shown.iter().flat_map(|entry| &entry.advice);
+    let commands =
+        grouped(advice().flat_map(|advice| advice.commands.iter().take(FINDINGS_SHOWN)), |words| shell_line(words));
+    fenced(page, "sh", &commands.into_iter().map(|(line, _)| line + "\n").collect::<String>());
+    fenced(page, "yaml", &advice().filter_map(|advice| advice.yaml.as_deref()).collect::<Vec<_>>().join("---\n"));
+}
+
+/// The fence is longer than all the backticks within, so that none can close it.
+fn fenced(page: &mut String, language: &str, lines: &str) {
+    let fence = "`".repeat(lines.split(|character| character != '`').map(str::len).fold(2, usize::max) + 1);
+    if !lines.is_empty() {
+        let _ = write!(page, "\n{fence}{language}\n{lines}{fence}\n");
     }
 }
 

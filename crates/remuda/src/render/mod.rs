@@ -1,7 +1,10 @@
 //! Answers in words, for people and for other programs. A renderer judges nothing.
 
+mod fold;
 pub(crate) mod html;
 pub(crate) mod json;
 pub(crate) mod junit;
 pub(crate) mod markdown;
+pub(crate) mod sarif;
 pub(crate) mod text;
+pub(crate) mod told;

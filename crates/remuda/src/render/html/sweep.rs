@@ -12,9 +12,7 @@ use serde_json::{Value, json};
 
 use super::{Report, listing, shares};
 use crate::render::text::Page;
-use crate::render::text::sweep::{
-    figures, harm, headline, headline_tone, occasion, promise, render, spare_nodes, subject,
-};
+use crate::render::text::sweep::{figures, harm, headline, headline_tone, promise, render, spare_nodes, subject};
 use crate::render::text::words::short_workload;
 
 /// Of each problem. The cases still name every workload.
@@ -115,7 +113,7 @@ fn finding(sweep: &Sweep, finding: &Finding) -> Value {
     json!({
         "name": subject(finding),
         "known": finding.known,
-        "occasion": occasion(sweep, finding),
+        "occasion": crate::render::told::Entry::alone(sweep, finding).occasion,
         "worst": finding.targets.first(),
         "harm": harm(finding),
         "cause": finding.cause,

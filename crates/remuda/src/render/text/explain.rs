@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use remuda_analysis::advice::{Suggestion, hint};
+use super::advice::{render_decisions, render_remedies};
+use remuda_analysis::advice::{Advice, Suggestion};
 use remuda_engine::capacity::{NodeExplanation, PodExplanation};
 use remuda_engine::schedule::{Explanation, Rejection};
 use remuda_model::{Cluster, PodId, Sym, count_of, name_a_few};
@@ -18,7 +19,7 @@ const KINDS_SHOWN: usize = 20;
 
 pub(crate) fn render(page: &mut Page, scene: &Scene, answer: &Answer) {
     match answer {
-        Answer::Node(node) => render_node(page, node),
+        Answer::Node(node) => render_node(page, node, &scene.drain_advice(node)),
         Answer::Pod(_) => render_pods(page, scene, answer.pods()),
         Answer::Pending(pods) if pods.is_empty() => match scene.has_pods_in_scope() {
             true => page.line(Tone::Good, "No pod is pending."),
@@ -60,7 +61,7 @@ fn kinds_of(cluster: &Cluster, pods: &[PodId]) -> Vec<(PodId, usize)> {
     kinds
 }
 
-fn render_node(page: &mut Page, node: &NodeExplanation) {
+fn render_node(page: &mut Page, node: &NodeExplanation, advice: &[Advice]) {
     page.line(if node.can_drain() { Tone::Good } else { Tone::Bad }, &node.to_string());
     page.gap();
     let mut pods: Vec<&PodExplanation> = node.pods.iter().collect();
@@ -74,9 +75,8 @@ fn render_node(page: &mut Page, node: &NodeExplanation) {
     page.table(["POD", "DRAIN", "SCALE-DOWN", "WHY"], 40, pods.iter().map(row).collect());
     page.gap();
     page.labelled(Tone::Wary, "also", 5, node.keeps.iter().skip(1).map(|keep| format!("scale-down keeps it: {keep}")));
-    let advice =
-        |pod: &&PodExplanation| Some(format!("{}: {}", pod.pod.name, hint::for_blocker(pod.blocks_drain.as_ref()?)));
-    page.labelled(Tone::Good, "try", 5, pods.iter().filter_map(advice));
+    render_remedies(page, advice);
+    render_decisions(page, advice.iter().filter_map(|it| Some((it.workload, it.decision.as_deref()?))));
 }
 
 /// `alike` is how many more pods have the same answer.

@@ -1,5 +1,6 @@
 //! Results as text for a person. The answer comes first, like things are folded together, and each harm has its cause.
 
+mod advice;
 pub(crate) mod agent;
 mod clause;
 pub(crate) mod cluster_outage;

@@ -11,7 +11,7 @@ use remuda_sim::Ending;
 
 use super::headline::{course, headline};
 use super::words::{agree, short_workload};
-use super::{Page, Tone, timeline};
+use super::{Page, Tone, advice, timeline};
 
 pub(crate) fn render(page: &mut Page, outcome: &Outcome) {
     let (tone, answer) = headline(outcome);
@@ -29,7 +29,9 @@ pub(crate) fn render(page: &mut Page, outcome: &Outcome) {
     page.gap();
     render_consequences(page, outcome);
     render_trouble_before(page, &outcome.trouble_before);
-    page.labelled(Tone::Good, "try", 8, next_steps(outcome));
+    advice::render_remedies(page, &outcome.advice);
+    advice::render_decisions(page, outcome.decisions());
+    page.labelled(Tone::Good, "next", 2, next_steps(outcome));
     page.gap();
     for expectation in &outcome.expectations {
         let (tone, label) = match expectation.result {

@@ -93,7 +93,11 @@ impl Page {
 
     /// It is never broken, so that it can be pasted.
     pub(crate) fn command(&mut self, indent: usize, words: &[String]) {
-        self.write(&[(Tone::Plain, &" ".repeat(indent)), (Tone::Plain, &shell_line(words))]);
+        self.verbatim(Tone::Plain, indent, &shell_line(words));
+    }
+
+    pub(crate) fn verbatim(&mut self, tone: Tone, indent: usize, line: &str) {
+        self.write(&[(Tone::Plain, &" ".repeat(indent)), (tone, line)]);
     }
 
     fn write(&mut self, spans: &[(Tone, &str)]) {

@@ -2,35 +2,43 @@
 
 pub(crate) use super::sweep_headline::{headline, headline_tone};
 use remuda_analysis::outcome::ClusterOutage;
-use std::collections::{HashMap, HashSet};
 
 use remuda_analysis::sweep::{Case, Figures, Finding, Problem, Remedy, Sweep};
-use remuda_model::{Severity, count_of, joined, name_a_few};
+use remuda_model::{Severity, count_of, name_a_few};
 
 use super::outcome::{render_notes, render_trouble_before};
 use super::words::{agree, short_workload};
 use super::{Page, Tone};
+use crate::render::told::{self, Advice, Entry};
 
-/// Of each problem, unless the page is verbose.
-const FINDINGS_SHOWN: usize = 5;
+/// Of each section and of the opening list, unless the page is verbose.
+const ENTRIES_SHOWN: usize = 5;
+const COMMANDS_SHOWN: usize = 3;
 
 pub(crate) fn render(page: &mut Page, sweep: &Sweep) {
     page.line(headline_tone(sweep), &headline(sweep));
-    let stories = stories(&sweep.findings);
-    for stories in stories.chunk_by(|one, other| one[0].problem == other[0].problem) {
+    told::against_baseline(sweep).iter().for_each(|line| page.line(Tone::Strong, line));
+    page.gap();
+    let worst = told::worst(sweep, ENTRIES_SHOWN);
+    // One or two are seen at a glance without it.
+    for (nth, entry) in worst.iter().enumerate().filter(|_| worst.len() > 2) {
+        let name = format!("{}  {}", nth + 1, entry.name());
+        page.spans(&[(tone(entry.verdict), &name), (Tone::Plain, &format!("  {}, {}", entry.harm, entry.occasion))]);
+    }
+    for section in told::sections(sweep) {
         page.gap();
-        let problem = stories[0][0].problem;
-        page.line(Tone::Strong, &format!("{} ({})", problem.title(), stories.len()));
-        if problem == Problem::Degraded && !page.verbose {
-            page.line(Tone::Plain, &format!("  {}", degraded_summary(stories.iter().map(|story| story[0]))));
-            continue;
-        }
-        let (shown, more) = page.shorten(stories.iter().collect(), FINDINGS_SHOWN);
-        shown.into_iter().for_each(|story| render_story(page, sweep, story));
-        if let Some(more) = more {
-            page.line(Tone::Quiet, &format!("  {more}"));
+        page.line(Tone::Strong, &section.heading());
+        let (passing, lasting): (Vec<_>, _) = section.entries.iter().partition(|it| it.is_passing() && !page.verbose);
+        let (shown, more) = page.shorten(lasting, ENTRIES_SHOWN);
+        shown.into_iter().for_each(|entry| render_entry(page, entry));
+        more.iter().for_each(|more| page.line(Tone::Quiet, &format!("  {more}")));
+        if !passing.is_empty() {
+            let findings = passing.iter().flat_map(|entry| entry.leads.iter().copied());
+            page.line(Tone::Plain, &format!("  {}", degraded_summary(findings)));
         }
     }
+    page.gap();
+    page.labelled(Tone::Good, "fixed", 8, told::fixed(sweep));
     page.gap();
     page.labelled(Tone::Good, "room", 4, sweep.cases.iter().filter_map(|case| spare_nodes(sweep, case)));
     page.labelled(Tone::Wary, "exposed", 1, super::risks::exposed(sweep, page.verbose));
@@ -38,23 +46,6 @@ pub(crate) fn render(page: &mut Page, sweep: &Sweep) {
     page.labelled(Tone::Wary, "drain", 1, super::risks::drain_refusal(sweep));
     render_trouble_before(page, &sweep.trouble_before);
     render_notes(page, &sweep.doubts);
-}
-
-/// Each finding, followed by the milder ones that the same targets bring on the same workload.
-fn stories(findings: &[Finding]) -> Vec<Vec<&Finding>> {
-    let (mut stories, mut worst) = (Vec::<Vec<&Finding>>::new(), HashMap::new());
-    for finding in findings {
-        let at = *worst.entry(&finding.workload).or_insert(stories.len());
-        let is_within = |story: &&mut Vec<&Finding>| {
-            let targets: HashSet<_> = story[0].targets.iter().collect();
-            story[0].problem != finding.problem && finding.targets.iter().all(|target| targets.contains(target))
-        };
-        match stories.get_mut(at).filter(is_within) {
-            Some(story) => story.push(finding),
-            None => stories.push(vec![finding]),
-        }
-    }
-    stories
 }
 
 pub(crate) fn tone(severity: Severity) -> Tone {
@@ -65,38 +56,33 @@ pub(crate) fn tone(severity: Severity) -> Tone {
     }
 }
 
-fn render_story(page: &mut Page, sweep: &Sweep, story: &[&Finding]) {
-    let finding = story[0];
-    let known = match story.iter().all(|finding| finding.known) {
-        true => "  (in the baseline)",
-        false if story.iter().any(|finding| finding.is_worse) => "  (worse than in the baseline)",
-        false => "",
-    };
-    let name = format!("  {}", subject(finding));
+fn render_entry(page: &mut Page, entry: &Entry) {
+    let marks: String = entry.marks.iter().map(|mark| format!("  ({mark})")).collect();
     page.spans(&[
-        (tone(finding.verdict), &name),
-        (Tone::Plain, &format!("  {}", occasion(sweep, finding))),
-        (Tone::Quiet, known),
+        (tone(entry.verdict), &format!("  {}", entry.subject)),
+        (Tone::Plain, &format!("  {}", entry.occasion)),
+        (Tone::Quiet, &marks),
     ]);
-    page.line(Tone::Plain, &format!("    {}: {}", harm(finding), finding.cause));
-    for broken in story[1..].iter().filter(|finding| finding.problem == Problem::BudgetBroken) {
-        page.line(Tone::Plain, &format!("    breaks the budget {}", broken.budget.unwrap_or_default()));
+    page.line(Tone::Plain, &format!("    {}: {}", entry.harm, entry.cause));
+    for (label, text) in &entry.details {
+        let tone = if *label == "unsure" { Tone::Wary } else { Tone::Quiet };
+        page.spans(&[(tone, &format!("    {label:5} ")), (Tone::Plain, text)]);
     }
-    for doubt in &finding.unsure {
-        page.spans(&[(Tone::Wary, "    unsure "), (Tone::Plain, &doubt.text)]);
+    for advice in &entry.advice {
+        let tone = if advice.label == "decide" { Tone::Wary } else { Tone::Good };
+        page.spans(&[(tone, &format!("    {:5} ", advice.label)), (Tone::Plain, &advice.text)]);
+        render_change(page, advice, 12);
     }
-    let mut offered = HashSet::new();
-    // Loosening a budget is no answer to the worse harm that broke it.
-    let telling =
-        story.iter().filter(|other| other.problem != Problem::BudgetBroken || other.problem == finding.problem);
-    let remedies = telling.filter_map(|other| Some((other.problem, other.remedy.as_ref()?)));
-    for (problem, remedy) in remedies.filter(|(_, remedy)| offered.insert(&remedy.summary)) {
-        let label = if remedy.cures && problem == finding.problem { "    fix   " } else { "    ease  " };
-        page.spans(&[(Tone::Good, label), (Tone::Plain, &promise(remedy))]);
-        remedy.commands.iter().for_each(|words| page.command(12, words));
-    }
-    if finding.remedies_tried && story.iter().all(|other| other.remedy.is_none()) {
-        page.line(Tone::Quiet, "    none of the likely changes helps");
+}
+
+/// Its commands, and the same for a manifest.
+pub(super) fn render_change(page: &mut Page, advice: &Advice, indent: usize) {
+    let (commands, more) = page.shorten(advice.commands.iter().collect(), COMMANDS_SHOWN);
+    commands.into_iter().for_each(|words| page.command(indent, words));
+    more.iter().for_each(|more| page.verbatim(Tone::Quiet, indent, more));
+    let blocks = advice.yaml.iter().flat_map(|yaml| yaml.split_inclusive("---\n"));
+    for line in page.shorten(blocks.collect(), COMMANDS_SHOWN).0.into_iter().flat_map(str::lines) {
+        page.verbatim(Tone::Quiet, indent, line);
     }
 }
 
@@ -105,21 +91,6 @@ pub(crate) fn subject(finding: &Finding) -> String {
         Some(budget) => format!("{}, budget {budget}", short_workload(finding.workload)),
         None => short_workload(finding.workload),
     }
-}
-
-/// `on losing worker-1 or worker-2, in 3 of 5 placements`.
-pub(crate) fn occasion(sweep: &Sweep, finding: &Finding) -> String {
-    let targets = match finding.targets.len() {
-        0 => return "with no failure at all".into(),
-        many @ 4.. => format!("any of {}, such as {}", count_of(many, &sweep.each.to_string()), finding.targets[0]),
-        _ => joined(finding.targets.iter().map(ToString::to_string).collect(), "or"),
-    };
-    if finding.at_worst_placement {
-        return format!("on {} {targets}, at its worst placement", sweep.event.gerund());
-    }
-    let seeds =
-        if sweep.seeds > 1 { format!(", in {} of {} placements", finding.seeds, sweep.seeds) } else { String::new() };
-    format!("on {} {targets}{seeds}", sweep.event.gerund())
 }
 
 pub(crate) fn harm(finding: &Finding) -> String {
@@ -155,7 +126,8 @@ pub(crate) fn figures(figures: &Figures) -> String {
 
 /// The remedy, and what trying it showed.
 pub(crate) fn promise(remedy: &Remedy) -> String {
-    format!("{}. Tried: {}", remedy.summary, figures(&remedy.after))
+    let restart = if remedy.restarts_pods { ", which restarts its pods" } else { "" };
+    format!("{}{restart}. Tried: {}", remedy.summary, figures(&remedy.after))
 }
 
 pub(crate) fn degraded_summary<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {

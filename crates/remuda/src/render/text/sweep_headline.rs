@@ -62,9 +62,12 @@ fn verdicts(sweep: &Sweep) -> String {
     let ended = |verdict: Severity| move |case: &Case| case.verdict == verdict && !case.is_cut_short;
     let is_all_seen = unstarted(sweep).is_none() && sweep.open_doubts.is_empty();
     let (is_safe, are_safe) = if is_all_seen { ("is safe", "are safe") } else { ("shows no harm", "show no harm") };
+    let hangs_too = sweep.cases.iter().filter(|case| case.drain_hangs && case.verdict == Severity::Outage).count();
+    let overlap = if hangs_too > 0 { format!(" ({hangs_too} with an outage too)") } else { String::new() };
     let counts = [
+        counted(&|case| case.drain_hangs, "hangs", "hang").map(|count| count + &overlap),
         counted(&|case| case.verdict == Severity::Outage, "causes an outage", "cause an outage"),
-        counted(&|case| case.verdict == Severity::Stuck, "leaves pods stuck", "leave pods stuck"),
+        counted(&|case| case.verdict == Severity::Stuck && !case.drain_hangs, "leaves pods stuck", "leave pods stuck"),
         counted(&|case| case.verdict < Severity::Stuck && case.is_cut_short, "is cut short", "are cut short"),
         counted(&ended(Severity::Degraded), "recovers by itself", "recover by themselves"),
         counted(&ended(Severity::Safe), is_safe, are_safe),
