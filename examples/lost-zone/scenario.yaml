@@ -1,4 +1,4 @@
-# Each zone has a pool of two full nodes. One zone goes dark, and has no machines to give for two hours.
+# Each zone has a pool of two full nodes. One zone goes dark, and has no machines to give.
 # Its pods are evicted and fit nowhere, so nodes for them are bought in the other zones.
 apiVersion: remuda.dev/v1
 kind: Scenario
@@ -8,7 +8,6 @@ spec:
   duration: 1h
   steps:
     - {at: 0s, fail: {zone: us-east-1a}}
-    - {at: 0s, stockOut: {pool: zone-a, for: 2h}}
   expect:
     - {workload: deploy/web, minServing: 12}
     - {workload: deploy/web, recoversWithin: 10m}

@@ -18,7 +18,9 @@ pub struct Setup {
 }
 
 impl Setup {
-    pub fn new(mut loaded: Loaded, settings: Settings, seed: u64, filter: Filter) -> Setup {
+    pub fn new(mut loaded: Loaded, mut settings: Settings, seed: u64, filter: Filter) -> Setup {
+        // `explain` has no world to do it. A world raises the doubts.
+        settings.adopt_flags(&loaded.cluster);
         loaded.doubts.extend(skipped(&loaded));
         Setup { loaded, settings, seed, filter }
     }

@@ -73,6 +73,8 @@ pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, 
     let Loaded { cluster, doubts, .. } = &mut loaded;
 
     cluster.set_instance_types(request.instance_types.clone());
+    cluster.set_schedulers(&request.schedulers);
+    doubts.extend(request.schedulers.iter().filter_map(|profile| profile.doubt()));
     operators::add_unstarted(cluster, &mut input);
     learn_classes(cluster, &input);
     admit_pods(cluster, &mut input)?;

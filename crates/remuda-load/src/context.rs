@@ -30,7 +30,7 @@ impl Context {
         self.routed.iter().copied()
     }
 
-        /// The lines of a rendering are in no file, so what it made is laid to the file that asked for it.
+    /// The lines of a rendering are in no file, so what it made is laid to the file that asked for it.
     pub(crate) fn trace(&mut self, rendering: &str, file: &Path) {
         let made = self.sources.values_mut().filter(|source| source.file == rendering);
         made.for_each(|source| (source.file, source.line) = (file.display().to_string().into(), 1));

@@ -118,7 +118,10 @@ fn doubt_unmodelled(cluster: &Cluster, shapes: &[(WorkloadId, &Shape)], doubts: 
     let mut users: BTreeMap<String, Vec<WorkloadId>> = BTreeMap::new();
     for (id, Shape { spec, .. }) in shapes {
         let fields = spec.unmodelled.iter().map(|field| format!("the pod field {field} is not modelled"));
-        let scheduler = spec.scheduler.map(|name| format!("the scheduler {name} is not modelled"));
+        let scheduler = spec
+            .scheduler
+            .filter(|name| !cluster.has_scheduler(*name))
+            .map(|name| format!("the scheduler {name} is not modelled"));
         fields.chain(scheduler).for_each(|what| users.entry(what).or_default().push(*id));
     }
     for (what, ids) in users {

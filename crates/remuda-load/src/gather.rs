@@ -118,7 +118,7 @@ impl Gathered {
             !gathering.is_hopeless()
         });
         report.errors.into_iter().for_each(|fault| gathering.errors.push(fault));
-                let Gathered { unrendered, unreadable, context, .. } = &mut gathering.gathered;
+        let Gathered { unrendered, unreadable, context, .. } = &mut gathering.gathered;
         for (folder, file) in request.kustomized.iter().filter_map(|it| Some((it, kustomize::file_in(it)?))) {
             context.trace(&kustomize::alias(folder), &file);
         }

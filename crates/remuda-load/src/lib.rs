@@ -1,6 +1,7 @@
 //! Internal to Remuda: turns manifests and exports into one [`Cluster`], and says what it had to assume.
 
 mod assemble;
+mod cluster_autoscaler;
 mod context;
 mod convert;
 mod doubts;
@@ -24,7 +25,7 @@ use std::sync::Arc;
 
 use remuda_document::Diagnostic;
 use remuda_model::read::Object;
-use remuda_model::{Cluster, Doubt, InstanceTypes, PodId, Sym, Time, WorkloadId};
+use remuda_model::{Cluster, Doubt, InstanceTypes, PodId, SchedulerProfile, Sym, Time, WorkloadId};
 
 pub use crate::context::Context;
 use crate::gather::Gathered;
@@ -44,6 +45,8 @@ pub struct Request {
     /// Each pool's name, minimum and maximum.
     pub pool_limits: Vec<(Sym, u32, u32)>,
     pub allow_empty: bool,
+    /// From a KubeSchedulerConfiguration.
+    pub schedulers: Vec<Arc<SchedulerProfile>>,
 }
 
 #[derive(Clone, Debug, Default)]

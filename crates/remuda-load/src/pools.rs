@@ -38,6 +38,7 @@ pub(crate) fn complete(
             });
         }
     }
+    crate::cluster_autoscaler::apply_limits(cluster, &sizes, doubts);
     let mut faults: Vec<Diagnostic> =
         request.pool_limits.iter().filter_map(|(name, min, max)| limit(cluster, *name, *min, *max).err()).collect();
     // A pool that a controller really has is in error if its type is unknown, and is played so.
@@ -92,7 +93,9 @@ fn limit(cluster: &mut Cluster, name: Sym, min: u32, max: u32) -> Result<(), Dia
     if max > MOST_POOL_NODES {
         return Err(Diagnostic::error(format!("pool {name:?} may have at most {MOST_POOL_NODES} nodes, not {max}")));
     }
-    cluster.update_pool(name, |pool| (pool.min, pool.max, pool.limits_assumed) = (min, max, false));
+    cluster.update_pool(name, |pool| {
+        (pool.min, pool.max, pool.limits_assumed, pool.autoscaler_assumed) = (min, max, false, false)
+    });
     Ok(())
 }
 

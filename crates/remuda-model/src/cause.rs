@@ -16,6 +16,8 @@ pub enum Cause {
     Drain,
     /// The Eviction API, for the autoscaler.
     ScaleDown,
+    /// Whatever drains a node that has had a spot notice.
+    Interruption,
     Preemption {
         by: PodKey,
     },
@@ -51,6 +53,7 @@ impl Cause {
             Cause::Taint { .. } => Some("taint"),
             Cause::Drain => Some("api"),
             Cause::ScaleDown => Some("scale-down"),
+            Cause::Interruption => Some("interruption"),
             Cause::Preemption { .. } => Some("preemption"),
             Cause::Pressure { .. } => Some("pressure"),
             Cause::NodeGone | Cause::OutOfService => Some("gc"),
@@ -68,6 +71,7 @@ impl fmt::Display for Cause {
             Cause::Taint { taint, tolerated: None } => write!(f, "the taint {taint} is not tolerated"),
             Cause::Drain => f.write_str("the node is being drained"),
             Cause::ScaleDown => f.write_str("the autoscaler is removing the node"),
+            Cause::Interruption => f.write_str("the cloud is taking the machine back"),
             Cause::Preemption { by } => write!(f, "{by} has a higher priority, and needs the room"),
             Cause::Pressure { message, why } => f.write_str(format!("{} {why}", message.trim()).trim()),
             Cause::Rejected { reason, message } => write!(f, "{reason}: {}", message.trim()),

@@ -54,6 +54,8 @@ pub use objects::policy::{
     Bounds, CRITICAL_PRIORITY, HIGHEST_USER_PRIORITY, LimitRange, Policies, Policy, PriorityClass, Quota, RuntimeClass,
     SYSTEM_PRIORITY_CLASSES, system_priority,
 };
+pub use objects::pool::autoscaler::{ControllerFlags, GroupLimits};
+pub use objects::pool::eksctl::NodeGroup;
 pub use objects::pool::learned::{Learned, Purchase, PurchaseState, RETRY, Registration};
 pub use objects::pool::priorities::PoolPriorities;
 pub use objects::pool::status::{
@@ -65,6 +67,7 @@ pub use objects::pool::{
     MOST_POOL_NODES, POOL_DEFINITION, POOL_LABELS, Pool, PoolSpec, Roll, RootVolume, check_pool_sizes, pool_of,
 };
 pub use objects::resources::{CountOrPercent, Quantity, ResourceList, Resources, exact_amount, format_amount};
+pub use objects::scheduler::{SchedulerProfile, ScoreWeights, ScoringStrategy};
 pub use objects::selector::{NodeSelector, NodeTerm, Operator, Requirement, Selector};
 pub use objects::service::Service;
 pub use objects::storage::{AccessModes, Claim, Storage, StorageClass, Volume, VolumeReach, is_share};

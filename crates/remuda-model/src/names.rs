@@ -17,6 +17,8 @@ pub const TWINS: [[&str; 2]; 5] =
 pub(crate) const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
 pub const POD_TEMPLATE_HASH: &str = "pod-template-hash";
 pub const POOL: &str = "remuda.dev/pool";
+/// An annotation of a simulated node whose group has heard that it is to be reclaimed, and launches another.
+pub const SPOT_NOTICE: &str = "remuda.dev/spot-notice";
 
 pub const NOT_READY: &str = "node.kubernetes.io/not-ready";
 pub const UNREACHABLE: &str = "node.kubernetes.io/unreachable";

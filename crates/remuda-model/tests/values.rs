@@ -1,6 +1,6 @@
 //! Durations, and the catalog of instance types.
 
-use remuda_model::{InstanceTypes, Span};
+use remuda_model::{CloudProvider, InstanceTypes, NodeSetup, Span};
 
 const MI: i64 = 1 << 20;
 
@@ -30,6 +30,51 @@ fn nodes_offer_most_of_their_machine() {
         assert!(offered.cpu >= i64::from(machine.vcpu) * 880, "{}", machine.name);
         assert!(offered.memory / MI * 100 >= i64::from(machine.memory_mib) * 88, "{}", machine.name);
     }
+}
+
+#[test]
+fn every_row_of_the_built_in_table_is_read() {
+    let catalog = InstanceTypes::built_in();
+    let count = |provider| catalog.iter().filter(|machine| machine.provider == Some(provider)).count();
+    assert_eq!([CloudProvider::Aws, CloudProvider::Gcp, CloudProvider::Azure].map(count), [1370, 560, 1404]);
+    assert_eq!(catalog.with_overrides(include_str!("../src/instance_types/types.csv")).as_ref(), Ok(&*catalog));
+}
+
+/// Published nodes: their memory and disk in KiB, and then the millicores, KiB, bytes and pods that they offer.
+#[test]
+fn a_real_node_offers_what_its_provider_leaves() {
+    let cases = [
+        ("g4dn.xlarge", None, 16_164_852, 20_893_676, (3920, 15_474_676, 18_181_869_946, 29)),
+        ("n2-standard-4", Some(22), 16_380_004, 98_831_908, (3920, 13_591_652, 47_060_071_478, 22)),
+        ("Standard_E4s_v3", None, 32_865_016, 129_886_128, (3860, 27_591_416, 119_703_055_367, 250)),
+    ];
+    for (name, max_pods, memory, disk, (cpu, offered_memory, offered_disk, pods)) in cases {
+        let (machine, setup) =
+            (*InstanceTypes::built_in().get(name).unwrap(), NodeSetup { max_pods, ..Default::default() });
+        let exact = machine.size_with(memory << 10, disk << 10, &setup).allocatable;
+        assert_eq!((exact.cpu, exact.memory >> 10, exact.pods), (cpu, offered_memory, pods), "{name}");
+        // The kubelet takes its percentage in single precision.
+        assert!(exact.ephemeral_storage.abs_diff(offered_disk) < 1000, "{name}: {}", exact.ephemeral_storage);
+        let shortfall = 1.0 - machine.real_size(&setup).allocatable.memory as f64 / exact.memory as f64;
+        assert!((0.0..0.01).contains(&shortfall), "{name}: {shortfall}");
+    }
+}
+
+#[test]
+fn karpenters_estimate_is_that_of_its_documented_node_claim() {
+    let size = InstanceTypes::built_in().get("c5a.2xlarge").unwrap().estimated_size(&NodeSetup::default(), 0.075);
+    let offered = size.allocatable;
+    assert_eq!((size.capacity.memory / MI, offered.memory / MI), (15_155, 14_162));
+    assert_eq!((offered.cpu, offered.ephemeral_storage >> 30, offered.pods), (7910, 17, 58));
+}
+
+#[test]
+fn a_managed_group_caps_the_pod_limit() {
+    let limit = |name, is_managed| {
+        InstanceTypes::built_in().get(name).unwrap().pod_limit(&NodeSetup { is_managed, ..Default::default() })
+    };
+    assert_eq!([limit("t3.small", true), limit("m5.4xlarge", false)], [11, 234]);
+    assert_eq!([limit("m5.4xlarge", true), limit("m5.24xlarge", true)], [110, 250]);
 }
 
 #[test]

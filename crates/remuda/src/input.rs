@@ -83,7 +83,7 @@ impl Input {
     /// Flags add to what the scenario says, and win where both say something. Warnings are left in what is loaded.
     pub(crate) fn load(&self, scenario: &Scenario, scope: &Scope) -> Result<Setup, Failure> {
         let (settings, warnings) = self.settings(scenario, Settings::default())?;
-        let mut loaded = remuda_load::load(&self.request(scenario, false)?)?;
+        let mut loaded = remuda_load::load(&self.request(scenario, &settings, false)?)?;
 
         loaded.warnings.extend(warnings);
         Ok(Setup::new(loaded, settings, self.seed, scope.filter()))
@@ -93,7 +93,7 @@ impl Input {
     pub(crate) fn for_sandbox(&self, scenario: &Scenario, defaults: Settings) -> Result<(Request, Settings), Failure> {
         let (settings, warnings) = self.settings(scenario, defaults)?;
         complain(&warnings);
-        Ok((self.request(scenario, true)?, settings))
+        Ok((self.request(scenario, &settings, true)?, settings))
     }
 
     fn settings(&self, scenario: &Scenario, mut settings: Settings) -> Result<(Settings, Vec<Diagnostic>), Failure> {
@@ -102,8 +102,8 @@ impl Input {
         Ok((settings, [from_scenario, warnings].concat()))
     }
 
-    fn request(&self, scenario: &Scenario, allow_empty: bool) -> Result<Request, Failure> {
-        let mut request = Request { allow_empty, ..scenario.request() };
+    fn request(&self, scenario: &Scenario, settings: &Settings, allow_empty: bool) -> Result<Request, Failure> {
+        let mut request = Request { allow_empty, schedulers: settings.schedulers.clone(), ..scenario.request() };
         self.files.add_to(&mut request);
         self.live.add_to(&mut request)?;
         if request.paths.is_empty() && !allow_empty {

@@ -7,13 +7,14 @@ use remuda_document::{Diagnostic, Value};
 use remuda_engine::Settings;
 use remuda_engine::pressure::PressureSettings;
 use remuda_engine::settings::{refusal, repeated};
+use remuda_model::read::scheduler_configuration;
 
 use crate::failure::{Failure, complain};
 
 #[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "Settings")]
 pub(crate) struct SettingsArgs {
-    /// A map of settings, or a KubeletConfiguration. Repeat it for more
+    /// A map of settings, a KubeletConfiguration or a KubeSchedulerConfiguration. Repeat it for more
     #[arg(long = "settings", value_name = "FILE")]
     pub(crate) files: Vec<PathBuf>,
     /// One setting, such as nodeMonitorGracePeriod=40s. `remuda schema settings` lists them
@@ -56,9 +57,12 @@ fn read(settings: &mut Settings, document: Value) -> Vec<Diagnostic> {
     if PressureSettings::is_kubelet_configuration(document) {
         return settings.pressure.read_kubelet_configuration(document);
     }
+    if let Some(profiles) = scheduler_configuration(document) {
+        return profiles.map(|profiles| settings.schedulers = profiles).err().unwrap_or_default();
+    }
     let kind = document.get("kind");
     if kind.exists() {
-        let fault = refusal(kind, "a map of settings or a KubeletConfiguration");
+        let fault = refusal(kind, "a map of settings, a KubeletConfiguration or a KubeSchedulerConfiguration");
         return vec![fault.hint("a scenario is given without a flag, and manifests with -f")];
     }
     repeated(document).into_iter().chain(settings.read(document)).collect()

@@ -1,8 +1,8 @@
 //! The likely fixes for a finding, of which the least that works is kept.
 
 use remuda_model::{
-    BudgetLimit, CountOrPercent, Fix, MinServing, Selector, SpreadConstraint, Sym, check_label_key, check_label_value,
-    names,
+    BudgetLimit, CapacityType, CountOrPercent, Fix, MinServing, Selector, SpreadConstraint, Sym, check_label_key,
+    check_label_value, names,
 };
 use remuda_sim::record::Delay;
 
@@ -136,7 +136,12 @@ impl Search<'_> {
         match self.bench.placement.options.each {
             Each::Node => Some(self.spread(names::HOSTNAME)),
             Each::Zone => Some(self.spread(names::ZONE)),
-            _ => None,
+            Each::Label(key) => Some(self.spread(&key)),
+            Each::CapacityType => {
+                let mut nodes = self.bench.placement.world.cluster().nodes();
+                nodes.find_map(|(_, node)| CapacityType::key_in(&node.labels)).map(|key| self.spread(key))
+            }
+            Each::Pool => None,
         }
     }
 

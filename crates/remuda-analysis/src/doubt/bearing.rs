@@ -65,7 +65,9 @@ impl Bearing {
             Event::Pod(_, PodFact::Unschedulable(_)) => _ = self.unplaced.insert(key),
             Event::Pod(_, PodFact::Leaving(leaving)) => {
                 self.leaving.insert(key);
-                self.evicted.extend(matches!(leaving.cause, Cause::Drain | Cause::ScaleDown).then_some(key));
+                self.evicted.extend(
+                    matches!(leaving.cause, Cause::Drain | Cause::ScaleDown | Cause::Interruption).then_some(key),
+                );
             }
             Event::Engine(report, _) if matches!(**report, Report::Drain(DrainReport::EvictionBlocked { .. })) => {
                 self.awaited.insert(key);

@@ -48,7 +48,11 @@ impl Grounds {
         let mut guesses = world.guesses().clone();
         operators::note_budgets(world.cluster(), drains, &mut guesses);
         for (guess, keys) in guesses.iter() {
-            let keys = keys.iter().filter(|key| bearing().has_touched(**key) && chosen.judges(**key));
+            // A DaemonSet counts as touched only by what is said of it in so many words.
+            let is_touched = |key: &remuda_model::WorkloadKey| {
+                guess.when == When::Always && key.kind == "DaemonSet" || bearing().has_touched(*key)
+            };
+            let keys = keys.iter().filter(|key| is_touched(key) && chosen.judges(**key));
             keys.for_each(|key| used.guesses.note(guess.clone(), *key));
         }
         unsure.extend(as_doubts(&used.guesses).filter(|doubt| doubt.worst > Severity::Safe));

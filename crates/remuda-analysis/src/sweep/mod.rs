@@ -86,7 +86,9 @@ pub fn run(setup: &Setup, options: &Options, progress: &dyn Progress) -> Result<
     }
     let first = Placement::new(setup, setup.seed, options)?;
     let later = |seed: u64| (seed != first.seed).then(|| Placement::new(setup, seed, options)).transpose();
-    let targets = Target::all(first.world.cluster(), options.each)?;
+    let mut targets = Target::all(first.world.cluster(), options.each)?;
+    let spared =
+        (options.fault == Fault::Interrupt).then(|| Target::keep_spot_nodes(&mut targets, first.world.cluster()));
     let (mut findings, mut unstarted) = (Findings::default(), BTreeMap::<_, (TroubleBefore, u32)>::new());
     progress.begin("cases", targets.len() * options.seeds as usize);
     for seed in (0..options.seeds).map(|nth| first.seed.wrapping_add(nth.into())) {
@@ -110,7 +112,7 @@ pub fn run(setup: &Setup, options: &Options, progress: &dyn Progress) -> Result<
     let unseen = first.grounds.of_input().iter().filter(|doubt| matches!(doubt.scope, Scope::Unseen(_)));
     unseen.for_each(|doubt| open_doubts.add(doubt));
     unplayed.iter().for_each(|doubt| open_doubts.add(doubt));
-    doubts.0.extend(unplayed);
+    doubts.0.extend(unplayed.into_iter().chain(spared.flatten()));
     if options.remedies {
         if let untried @ 1.. = findings.choose_remedies(first.world.cluster().node_count()) {
             let findings = count_of(untried, "finding");

@@ -12,14 +12,30 @@ use serde::Serialize;
 use crate::Doubts;
 use crate::outcome::{Obstacle, Seconds, Share, TroubleBefore};
 
+/// `Display` is the noun for one target.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, strum::Display)]
-#[serde(rename_all = "camelCase")]
-#[strum(serialize_all = "camelCase")]
+#[serde(into = "String")]
+#[strum(serialize_all = "lowercase")]
 pub enum Each {
     #[default]
     Node,
     Zone,
     Pool,
+    #[strum(to_string = "capacity type")]
+    CapacityType,
+    /// With its key.
+    #[strum(to_string = "label value")]
+    Label(Sym),
+}
+
+impl From<Each> for String {
+    fn from(each: Each) -> String {
+        match each {
+            Each::CapacityType => "capacity-type".into(),
+            Each::Label(_) => "label".into(),
+            _ => each.to_string(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -29,6 +45,7 @@ pub enum Fault {
     Fail,
     Terminate,
     Drain,
+    Interrupt,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -311,6 +328,7 @@ impl Fault {
             Fault::Fail => "losing",
             Fault::Terminate => "terminating",
             Fault::Drain => "draining",
+            Fault::Interrupt => "interrupting",
         }
     }
 }

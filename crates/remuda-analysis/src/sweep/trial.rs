@@ -9,7 +9,7 @@ use std::sync::Arc;
 use remuda_document::Diagnostic;
 use remuda_engine::capacity::roll_progress;
 use remuda_engine::drain::{Blocker, DrainOptions};
-use remuda_model::{Cluster, Key, Node, Pod, PodId, Severity, Span, Sym, WorkloadKey};
+use remuda_model::{CapacityType, Cluster, Key, Node, Pod, PodId, Severity, Span, Sym, WorkloadKey, names};
 use remuda_sim::scenario::{NodeStep, Nodes};
 use remuda_sim::{Ending, Step, World};
 
@@ -44,6 +44,8 @@ impl Target {
             Each::Zone => {
                 "nodes get their zone from the label topology.kubernetes.io/zone, or from --nodes N --zones Z"
             }
+            Each::CapacityType => "give the nodes with -f, or make some with --nodes",
+            Each::Label(key) => &format!("no node has the label {key}"),
             Each::Pool => "nodes get their pool from the label remuda.dev/pool, or the like label of their cloud",
         };
         match targets.is_empty() {
@@ -52,8 +54,21 @@ impl Target {
         }
     }
 
+    /// A cloud reclaims only spot nodes, so where there are any, the others are left out of each target.
+    pub(crate) fn keep_spot_nodes(targets: &mut [Target], cluster: &Cluster) -> Option<Doubt> {
+        let is_spot = |node: &Node| node.capacity_type() == CapacityType::Spot;
+        let spot = cluster.nodes().filter(|(_, node)| is_spot(node)).count();
+        (1..cluster.node_count()).contains(&spot).then(|| {
+            targets.iter_mut().for_each(|it| it.nodes.retain(|name| cluster.node_named(*name).is_some_and(is_spot)));
+            Doubt::assumption("only spot nodes are interrupted; --event terminate loses the others too")
+        })
+    }
+
     pub(crate) fn step(&self, step: NodeStep) -> Step {
         let nodes = match self.each {
+            _ if matches!(step, NodeStep::Interrupt { .. }) => Nodes::Listed(self.nodes.clone()),
+            Each::Label(key) if key == names::ZONE || key == names::BETA_ZONE => Nodes::Zone(self.name),
+            Each::CapacityType | Each::Label(_) => Nodes::Listed(self.nodes.clone()),
             Each::Node => Nodes::Node(self.name),
             Each::Zone => Nodes::Zone(self.name),
             Each::Pool => Nodes::Pool(self.name),
@@ -69,6 +84,8 @@ impl Each {
             Each::Node => Some(node.name),
             Each::Zone => node.zone(),
             Each::Pool => node.pool,
+            Each::CapacityType => Some(node.capacity_type().name().into()),
+            Each::Label(key) => node.labels.get(key),
         }
     }
 }
@@ -188,6 +205,7 @@ impl Placement<'_> {
         let step = match self.options.fault {
             Fault::Fail => NodeStep::Fail { pods_keep_running: false },
             Fault::Terminate => NodeStep::Terminate,
+            Fault::Interrupt => NodeStep::Interrupt { notice: NodeStep::USUAL_NOTICE },
             Fault::Drain => NodeStep::Drain(DrainOptions::default()),
         };
         let has_misstep = match self.steps {

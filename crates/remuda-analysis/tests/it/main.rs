@@ -2,6 +2,7 @@
 
 mod admission;
 mod autoscalers;
+mod cluster_autoscaler;
 mod cluster_services;
 mod drain;
 #[path = "../fault_injector/mod.rs"]
@@ -19,6 +20,7 @@ mod pinned;
 mod pools;
 mod pressure;
 mod profiles;
+mod real_clouds;
 mod remedy;
 mod scenario;
 mod volumes;

@@ -44,14 +44,23 @@ impl PoolAction {
 }
 
 /// Asks for every node that the pool has now to be replaced. With neither surge nor unavailability, it surges by one.
+/// If neither is given, an eksctl group's `updateConfig` decides.
 pub fn start_roll(
     cluster: &mut Cluster,
     pool: Sym,
-    max_surge: CountOrPercent,
-    max_unavailable: CountOrPercent,
+    max_surge: Option<CountOrPercent>,
+    max_unavailable: Option<CountOrPercent>,
     now: Time,
 ) {
-    cluster.update_pool(pool, |pool| pool.roll = Some(Roll { since: now, max_surge, max_unavailable }));
+    let [none, one] = [0, 1].map(CountOrPercent::Count);
+    cluster.update_pool(pool, |pool| {
+        let (max_surge, max_unavailable) = match pool.group().filter(|_| max_surge.or(max_unavailable).is_none()) {
+            Some(group) if group.rolls_in_place => (none, group.rolled_at_once.unwrap_or(one)),
+            Some(group) => (group.rolled_at_once.unwrap_or(one), none),
+            None => (max_surge.unwrap_or(one), max_unavailable.unwrap_or(none)),
+        };
+        pool.roll = Some(Roll { since: now, max_surge, max_unavailable, upgrades_after: None });
+    });
 }
 
 /// Its nodes are drained and ended, and then the pool goes.

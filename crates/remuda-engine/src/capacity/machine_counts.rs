@@ -1,12 +1,13 @@
 //! Counts a pool's machines by matching its orders, the provider's instances and its nodes, each by name.
 
-use remuda_model::{Cluster, Instance, Node, NodeId, NodeTemplate, Pool, Sym};
+use remuda_model::{Cluster, Instance, Node, NodeId, NodeTemplate, Pool, Span, Sym};
 use rustc_hash::FxHashMap;
 
 use super::AutoscalerSettings;
 use super::node_index::{
     Health, NodeIndex, has_started, has_startup_taint, is_only_barred, is_unready, missing_resource,
 };
+use super::removal::{blockers::Judge, marks};
 
 #[derive(Debug, Default)]
 pub(crate) struct MachineCounts<'a> {
@@ -63,6 +64,10 @@ impl<'a> MachineCounts<'a> {
             if status.removals.contains_key(&node.machine()) {
                 continue;
             }
+            if marks::has_spot_notice(node) {
+                (counts.staying, counts.ready) = (counts.staying - 1, counts.ready - 1);
+                continue;
+            }
             let token = cluster.instance(node.machine()).and_then(|instance| instance.token);
             let is_new = token.is_some_and(|token| status.orders.contains_key(&token));
             let lacks_resource = missing_resource(pool, node).is_some();
@@ -88,13 +93,30 @@ impl<'a> MachineCounts<'a> {
 }
 
 /// The cluster's health, if it is so poor that scaling halts.
-pub(crate) fn outage(cluster: &Cluster, node_index: &NodeIndex, settings: &AutoscalerSettings) -> Option<Health> {
+pub(crate) fn outage(judge: Judge, node_index: &NodeIndex) -> Option<Health> {
+    let Judge { cluster, settings, .. } = judge;
     let Health { unready, nodes } = node_index.health();
     let growing = cluster.pools().filter(|pool| unready > 0 && !pool.status.orders.is_empty());
     let new: u32 = growing.map(|pool| MachineCounts::of(cluster, node_index, pool, settings).new_and_unready).sum();
-    let unready = unready.saturating_sub(new);
+    let young: u32 = cluster.pools().map(|pool| young_and_unready(judge, node_index, pool)).sum();
+    let unready = unready.saturating_sub(new + young);
     let halts = settings.is_too_many_unready(unready, nodes) && cluster.pools().any(|pool| pool.is_autoscaled());
     halts.then_some(Health { unready, nodes })
+}
+
+/// The unready nodes that Cluster Autoscaler takes to be still starting, though they have been Ready. A node without
+/// a `providerID` was written or made to stand for one that has run for long.
+pub(crate) fn young_and_unready(judge: Judge, node_index: &NodeIndex, pool: &Pool) -> u32 {
+    if !judge.settings.is_upstream() {
+        return 0;
+    }
+    let is_ordered = |node: &Node| {
+        let token = judge.cluster.instance(node.machine()).and_then(|instance| instance.token);
+        token.is_some_and(|token| pool.status.orders.contains_key(&token))
+    };
+    let is_young = |node: &Node| node.provider_id.is_some() && judge.now < node.created + Span::minutes(15);
+    let nodes = node_index.pool_nodes(pool.name).notable.into_iter().filter_map(|id| judge.cluster.node(id));
+    nodes.filter(|node| is_unready(node) && is_young(node) && !is_ordered(node)).count() as u32
 }
 
 /// How a pool's machines stand across its zones, for choosing where the next one goes.
@@ -105,6 +127,10 @@ impl ZoneCounts {
         let mut zones = ZoneCounts(node_index.pool_nodes(pool.name).by_zone.into_iter().collect());
         pool.status.orders.values().for_each(|order| zones.add(order.slot.zone));
         zones
+    }
+
+    pub(crate) fn remove(&mut self, zone: Option<Sym>) {
+        self.0.entry(zone).and_modify(|count| *count = count.saturating_sub(1));
     }
 
     pub(crate) fn add(&mut self, zone: Option<Sym>) {

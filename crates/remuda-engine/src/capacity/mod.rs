@@ -27,7 +27,7 @@ pub use self::removal::blockers::{Hold, Utilization};
 pub(crate) use self::removal::marks::REPLACE;
 pub use self::removal::protection::Protection;
 pub use self::report::{Passed, PoolReport, WhyNot};
-pub use self::settings::{AutoscalerSettings, Expander, Expanders};
+pub use self::settings::{AutoscalerRules, AutoscalerSettings, Expander, Expanders, Limits};
 use crate::Turn;
 
 #[derive(Clone, Debug, Default)]

@@ -75,6 +75,8 @@ pub enum WhyNot {
     StuckStarting(Sym),
     #[display("has an instance type that is not known")]
     NoTemplate,
+    #[display("cannot grow past coresTotal or memoryTotal")]
+    TotalsReached,
     #[display("has no zone that is up")]
     ZoneDown,
     #[display("{}", in_doubt(_0))]

@@ -11,6 +11,8 @@ use crate::settings::{SettingValue, refusal, settings, words};
 settings! {
     /// When pools grow and shrink.
     pub struct AutoscalerSettings {
+        /// Whose rules a rehearsal plays: remuda or upstream. Default: upstream if Cluster Autoscaler is in the input.
+        "autoscaler" => rules: Option<AutoscalerRules> = None,
         /// How often the autoscaler looks for pods to make room for and nodes to remove. Default: 10s.
         "scanInterval" => scan_interval: Span = Span::seconds(10),
         /// How to choose among pools: price, least-waste, most-pods, least-nodes, priority or random, or several with commas. Default: price.
@@ -25,7 +27,7 @@ settings! {
         "scaleUpFromZero" => from_zero: bool = true,
         /// If false, a pool that was found by its nodes' labels is left below its minimum. Default: true.
         "enforceNodeGroupMinSize" => enforce_minimum: bool = true,
-        /// Changes nothing: a new node is always taken to run every DaemonSet that fits on it.
+        /// Under upstream, count on a new node the DaemonSets that the node it copies does not run. Default: false.
         "forceDs" => force_daemons: bool = false,
         /// A pod causes no scale-up until it is this old. Default: 0s.
         "newPodScaleUpDelay" => new_pod_delay: Span = Span::ZERO,
@@ -33,6 +35,10 @@ settings! {
         "expendablePodsPriorityCutoff" => expendable_cutoff: i32 = -10,
         /// No scale-up takes the cluster past this many nodes. Default: 0, for no limit.
         "maxNodesTotal" => max_nodes_total: u32 = 0,
+        /// MIN:MAX of the cluster's CPUs, which the autoscaler keeps within. Default: 0:320000.
+        "coresTotal" => cores_total: Limits = Limits { min: 0, max: 320_000 },
+        /// The same for its memory, in GiB. Default: 0:6400000.
+        "memoryTotal" => memory_total: Limits = Limits { min: 0, max: 6_400_000 },
         /// The most nodes that one scale-up adds. Default: 1000.
         "maxNodesPerScaleup" => max_nodes_per_scale_up: u32 = 1000,
         /// A machine that is no started node after this long is given up on. Default: 15m.
@@ -111,6 +117,10 @@ settings! {
 }
 
 impl AutoscalerSettings {
+    pub fn is_upstream(&self) -> bool {
+        self.rules == Some(AutoscalerRules::Upstream)
+    }
+
     pub fn is_startup_taint(&self, key: Sym) -> bool {
         is_startup_key(&key) || self.startup_taints.contains(&key)
     }
@@ -150,6 +160,42 @@ pub enum Expander {
     LeastNodes,
     Priority,
     Random,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum AutoscalerRules {
+    Remuda,
+    /// Cluster Autoscaler's own, with none of the deliberate differences.
+    Upstream,
+}
+
+impl SettingValue for AutoscalerRules {
+    fn read(value: Value) -> Result<AutoscalerRules, Diagnostic> {
+        value.text().and_then(|text| text.parse().ok()).ok_or_else(|| refusal(value, "remuda or upstream"))
+    }
+
+    fn schema() -> serde_json::Value {
+        json!({"enum": AutoscalerRules::VARIANTS})
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    pub min: u32,
+    pub max: u32,
+}
+
+impl SettingValue for Limits {
+    fn read(value: Value) -> Result<Limits, Diagnostic> {
+        let read = |(min, max): (&str, &str)| Some(Limits { min: min.parse().ok()?, max: max.parse().ok()? });
+        let limits = value.text().and_then(|text| read(text.split_once(':')?)).filter(|it| it.min <= it.max);
+        limits.ok_or_else(|| refusal(value, "a minimum and a maximum, such as 0:64"))
+    }
+
+    fn schema() -> serde_json::Value {
+        json!({"type": "string", "pattern": "^[0-9]+:[0-9]+$"})
+    }
 }
 
 /// Each breaks the ties of the one before.

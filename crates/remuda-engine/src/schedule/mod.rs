@@ -1,4 +1,4 @@
-//! kube-scheduler 1.34's default profile.
+//! kube-scheduler 1.34's default plugins.
 //!
 //! [`Fit`] is the one answer to "does this pod fit here", and `Scorer` the one answer to "how well". `Ranking` asks
 //! them about one node of each kind rather than about every node, and is what makes a run of like pods fast.

@@ -23,7 +23,7 @@ struct Rank(u64);
 
 impl Rank {
     const NODE_BITS: u32 = 24;
-    const SCORE_SHIFT: u32 = 52;
+    const SCORE_SHIFT: u32 = 44;
 
     #[inline(always)]
     fn new(score: i64, node: usize, salt: u64) -> Rank {
@@ -142,7 +142,7 @@ impl Ranking {
         let Some(class) = self.classes.iter_mut().find(is_its_class) else { return };
         class.best.pop();
         if self.fit.has_room(cluster, node) {
-            let (class, rank) = (self.class_of(cluster, node), self.rank(node, &cluster.rooms()[node]));
+            let (class, rank) = (self.class_of(cluster, node), self.rank(cluster, node, &cluster.rooms()[node]));
             self.classes.get_mut(class as usize).into_iter().for_each(|class| class.best.push(rank));
         }
     }
@@ -167,7 +167,7 @@ impl Ranking {
             {
                 list.seen += 1;
                 if self.scorer.could_score(node, room, list.floor.score_to_match(node, self.salt)) {
-                    list.offer(self.rank(node, room), self.depth);
+                    list.offer(self.rank(cluster, node, room), self.depth);
                 }
             }
         }
@@ -177,8 +177,8 @@ impl Ranking {
     }
 
     #[inline(always)]
-    fn rank(&self, node: usize, room: &Room) -> Rank {
-        Rank::new(self.scorer.own_score(node, room).total(), node, self.salt)
+    fn rank(&self, cluster: &Cluster, node: usize, room: &Room) -> Rank {
+        Rank::new(self.scorer.own_score(cluster, node, room).total(), node, self.salt)
     }
 
     fn class_of(&mut self, cluster: &Cluster, index: usize) -> u32 {

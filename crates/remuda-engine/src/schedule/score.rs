@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use remuda_model::{Cluster, Demand, Node, Pod, PodId, Room, Shape};
+use remuda_model::{Cluster, Demand, Node, Pod, PodId, Room, SchedulerProfile, ScoreWeights, Shape};
 
 use super::counter::Counter;
 use super::plugins::inter_pod_affinity::{self, PreferredAffinity};
+use super::plugins::resource_scores::Allocation;
 use super::plugins::topology_spread::{self, SoftSpread};
 use super::plugins::{image_locality, node_affinity, node_resources, taint_toleration};
 
@@ -16,7 +17,7 @@ pub struct Score {
     node_affinity: Option<i64>,
     pod_affinity: Option<i64>,
     spread: Option<i64>,
-    least_allocated: i64,
+    resources: i64,
     balance: Option<i64>,
     images: i64,
 }
@@ -28,7 +29,7 @@ impl Score {
             ("NodeAffinity", self.node_affinity),
             ("InterPodAffinity", self.pod_affinity),
             ("PodTopologySpread", self.spread),
-            ("NodeResourcesFit", Some(self.least_allocated)),
+            ("NodeResourcesFit", Some(self.resources)),
             ("NodeResourcesBalancedAllocation", self.balance),
             ("ImageLocality", Some(self.images)),
         ];
@@ -39,7 +40,7 @@ impl Score {
     pub fn total(&self) -> i64 {
         let optional = |score: Option<i64>| score.unwrap_or(0);
         let relative = self.taints + optional(self.node_affinity) + optional(self.pod_affinity) + optional(self.spread);
-        relative + self.least_allocated + optional(self.balance) + self.images
+        relative + self.resources + optional(self.balance) + self.images
     }
 }
 
@@ -63,6 +64,8 @@ pub(super) struct Contender {
 pub(super) struct Scorer {
     shape: Arc<Shape>,
     demand: Demand,
+    /// `None` for the default one.
+    profile: Option<Arc<SchedulerProfile>>,
     images: Vec<i64>,
     spread: SoftSpread,
     affinity: PreferredAffinity,
@@ -73,6 +76,7 @@ impl Scorer {
         Scorer {
             shape: pod.shape.clone(),
             demand: node_resources::scored_demand(&pod.shape),
+            profile: cluster.scheduler_of(&pod.shape.spec).cloned(),
             images: image_locality::scores(cluster, &pod.shape.spec),
             spread: SoftSpread::new(cluster, pod),
             affinity: PreferredAffinity::new(cluster, &pod.shape),
@@ -97,11 +101,26 @@ impl Scorer {
 
     /// The plugins that look at one node alone.
     #[inline(always)]
-    pub(super) fn own_score(&self, node: usize, room: &Room) -> Score {
+    pub(super) fn own_score(&self, cluster: &Cluster, node: usize, room: &Room) -> Score {
+        if let Some(profile) = &self.profile {
+            return self.configured_score(profile, cluster, node, room);
+        }
         Score {
-            least_allocated: node_resources::least_allocated(&self.demand, room),
+            resources: node_resources::least_allocated(&self.demand, room),
             balance: node_resources::balanced_allocation(&self.demand, room),
             images: self.images.get(node).copied().unwrap_or(0),
+            ..Score::default()
+        }
+    }
+
+    #[cold]
+    fn configured_score(&self, profile: &SchedulerProfile, cluster: &Cluster, index: usize, room: &Room) -> Score {
+        let Some(node) = cluster.node_at(index) else { return Score::default() };
+        let (allocation, weights) = (Allocation { cluster, node, room, demand: &self.demand }, profile.weights);
+        Score {
+            resources: weights.resources * allocation.fit_score(profile),
+            balance: allocation.balance_score(profile).map(|score| weights.balance * score),
+            images: weights.images * self.images.get(index).copied().unwrap_or(0),
             ..Score::default()
         }
     }
@@ -109,7 +128,8 @@ impl Scorer {
     /// False only if [`Scorer::own_score`] is sure to total less than `least`. It is much the cheaper of the two.
     #[inline(always)]
     pub(super) fn could_score(&self, node: usize, room: &Room, least: i64) -> bool {
-        node_resources::could_score(&self.demand, room, least - self.images.get(node).copied().unwrap_or(0))
+        self.profile.is_some()
+            || node_resources::could_score(&self.demand, room, least - self.images.get(node).copied().unwrap_or(0))
     }
 
     /// The whole score of each contender. Together they must stand for all the feasible nodes.
@@ -128,12 +148,15 @@ impl Scorer {
         let spreads = range(raw.iter().filter_map(|(spread, _)| *spread));
         let companies = range(raw.iter().map(|(_, company)| *company));
         let (prefers_nodes, minds_pods) = (!self.shape.spec.preferred_nodes.is_empty(), self.affinity.applies());
+        let weight = self.profile.as_ref().map_or(ScoreWeights::USUAL, |profile| profile.weights);
         contenders.iter().zip(raw).map(move |(contender, (spread, company))| Score {
-            taints: 3 * taint_toleration::score(contender.appeal.taints, most_taints),
-            node_affinity: prefers_nodes.then(|| 2 * node_affinity::score(contender.appeal.affinity, most_affinity)),
-            pod_affinity: minds_pods.then(|| 2 * inter_pod_affinity::score(company, companies.0, companies.1)),
-            spread: (!weights.is_empty()).then(|| 2 * topology_spread::score(spread, spreads.0, spreads.1)),
-            ..self.own_score(contender.node, &cluster.rooms()[contender.node])
+            taints: weight.taints * taint_toleration::score(contender.appeal.taints, most_taints),
+            node_affinity: prefers_nodes
+                .then(|| weight.node_affinity * node_affinity::score(contender.appeal.affinity, most_affinity)),
+            pod_affinity: minds_pods
+                .then(|| weight.pod_affinity * inter_pod_affinity::score(company, companies.0, companies.1)),
+            spread: (!weights.is_empty()).then(|| weight.spread * topology_spread::score(spread, spreads.0, spreads.1)),
+            ..self.own_score(cluster, contender.node, &cluster.rooms()[contender.node])
         })
     }
 }

@@ -1,9 +1,13 @@
 //! The one settings schema. Each controller declares its own group with [`settings!`], beside its code.
 
+mod adopted;
 mod value;
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use remuda_document::{Diagnostic, Value, nearest};
-use remuda_model::Span;
+use remuda_model::{SchedulerProfile, Span};
 
 pub(crate) use self::value::words;
 pub use self::value::{SettingValue, refusal, repeated};
@@ -114,6 +118,19 @@ pub struct Settings {
     pub pressure: PressureSettings,
     pub node_repair: RepairSettings,
     pub autoscaler: AutoscalerSettings,
+    /// From a KubeSchedulerConfiguration.
+    pub schedulers: Vec<Arc<SchedulerProfile>>,
+    pub given: Given,
+}
+
+/// The names of the settings that were set, which the input's own flags then leave alone. It is no part of their value.
+#[derive(Clone, Debug, Default)]
+pub struct Given(BTreeSet<String>);
+
+impl PartialEq for Given {
+    fn eq(&self, _: &Given) -> bool {
+        true
+    }
 }
 
 impl Settings {
@@ -146,6 +163,7 @@ impl Settings {
     }
 
     pub fn set(&mut self, name: &str, value: Value) -> Result<(), Diagnostic> {
+        self.given.0.insert(name.into());
         (self.timings.set(name, value))
             .or_else(|| self.controllers.set(name, value))
             .or_else(|| self.profiles.set(name, value))

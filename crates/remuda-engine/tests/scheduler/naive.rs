@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use remuda_model::*;
+use remuda_model::{SchedulerProfile, ScoringStrategy};
 
 struct Scene<'a> {
     cluster: &'a Cluster,
     pod: &'a Pod,
     spec: &'a PodSpec,
+    profile: SchedulerProfile,
     nodes: Vec<&'a Node>,
     placed: Vec<(&'a Pod, &'a Node)>,
 }
@@ -19,16 +21,20 @@ pub(crate) fn scores(cluster: &Cluster, pod: &Pod) -> BTreeMap<Sym, i64> {
         cluster,
         pod,
         spec: &pod.shape.spec,
+        profile: cluster.scheduler_of(&pod.shape.spec).map(|profile| (**profile).clone()).unwrap_or_default(),
         nodes: cluster.nodes().map(|(_, node)| node).collect(),
         placed: running.filter_map(|pod| Some((pod, cluster.node_named(pod.node?)?))).collect(),
     };
     let feasible: Vec<&Node> = scene.nodes.iter().copied().filter(|node| scene.fits(node)).collect();
+    let weight = scene.profile.weights;
     let plugins = [
-        (3, scene.taint_scores(&feasible)),
-        (2, scene.node_affinity_scores(&feasible)),
-        (2, scene.pod_affinity_scores(&feasible)),
-        (2, scene.spread_scores(&feasible)),
-        (1, feasible.iter().map(|node| scene.resource_scores(node) + scene.image_score(node)).collect()),
+        (weight.taints, scene.taint_scores(&feasible)),
+        (weight.node_affinity, scene.node_affinity_scores(&feasible)),
+        (weight.pod_affinity, scene.pod_affinity_scores(&feasible)),
+        (weight.spread, scene.spread_scores(&feasible)),
+        (weight.resources, feasible.iter().map(|node| scene.fit_score(node)).collect()),
+        (weight.balance, feasible.iter().map(|node| scene.balance_score(node)).collect()),
+        (weight.images, feasible.iter().map(|node| scene.image_score(node)).collect()),
     ];
     let total = |at: usize| plugins.iter().map(|(weight, scores)| weight * scores[at]).sum();
     feasible.iter().enumerate().map(|(at, node)| (node.name, total(at))).collect()
@@ -92,8 +98,22 @@ impl Scene<'_> {
         self.placed.iter().filter(|(pod, host)| counts(pod) && is_there(host)).count() as i64
     }
 
+    fn spread_rules(&self) -> Vec<SpreadConstraint> {
+        let owner = self.cluster.workload(self.pod.owner).unwrap();
+        if !self.spec.spread.is_empty() || owner.rules != Rules::ReplicaSet {
+            return self.spec.spread.to_vec();
+        }
+        let usual = [(names::HOSTNAME, 3), (names::ZONE, 5)].map(|(key, max_skew)| SpreadConstraint {
+            topology_key: key.into(),
+            max_skew,
+            ..Default::default()
+        });
+        let defaults = self.profile.default_spread.clone().unwrap_or(usual.into());
+        defaults.into_iter().map(|rule| SpreadConstraint { selector: Some(owner.selector.clone()), ..rule }).collect()
+    }
+
     fn keeps_spread(&self, node: &Node) -> bool {
-        let hard: Vec<_> = self.spec.spread.iter().filter(|rule| rule.hard).cloned().collect();
+        let hard: Vec<_> = self.spread_rules().into_iter().filter(|rule| rule.hard).collect();
         hard.iter().all(|rule| {
             let key = rule.topology_key;
             let count =
@@ -169,8 +189,8 @@ impl Scene<'_> {
                             .sum::<i32>();
                     }
                 }
-                sum +=
-                    other.shape.spec.affinity.required.iter().map(|term| applies(other, term, self.pod)).sum::<i32>();
+                sum += self.profile.hard_pod_affinity_weight
+                    * other.shape.spec.affinity.required.iter().map(|term| applies(other, term, self.pod)).sum::<i32>();
             }
             i64::from(sum)
         });
@@ -182,18 +202,9 @@ impl Scene<'_> {
     }
 
     fn spread_scores(&self, feasible: &[&Node]) -> Vec<i64> {
-        let mut soft: Vec<_> = self.spec.spread.iter().filter(|rule| !rule.hard).cloned().collect();
-        let needed = soft.clone();
-        let owner = self.cluster.workload(self.pod.owner).unwrap();
-        if self.spec.spread.is_empty() && owner.rules == Rules::ReplicaSet {
-            let selector = Some(owner.selector.clone());
-            soft.extend([(names::HOSTNAME, 3), (names::ZONE, 5)].map(|(key, max_skew)| SpreadConstraint {
-                topology_key: key.into(),
-                max_skew,
-                selector: selector.clone(),
-                ..Default::default()
-            }));
-        }
+        let soft: Vec<_> = self.spread_rules().into_iter().filter(|rule| !rule.hard).collect();
+        let are_the_systems = self.spec.spread.is_empty() && self.profile.default_spread.is_none();
+        let needed = if are_the_systems { Vec::new() } else { soft.clone() };
         if soft.is_empty() {
             return vec![0; feasible.len()];
         }
@@ -219,17 +230,31 @@ impl Scene<'_> {
             .collect()
     }
 
-    fn resource_scores(&self, node: &Node) -> i64 {
+    fn fit_score(&self, node: &Node) -> i64 {
+        let (mut sum, mut weights) = (0, 0);
+        for (resource, weight) in &self.profile.scored_resources {
+            let used = self.with_pod(node, |demand| match resource.as_str() {
+                names::CPU => demand.scored_cpu,
+                names::MEMORY => demand.scored_memory,
+                other => demand.requests.get(other),
+            });
+            let all = node.allocatable.get(resource);
+            if *resource != names::GPU || self.pod.shape.demand.requests.get(resource) > 0 {
+                let packs = self.profile.strategy == ScoringStrategy::MostAllocated;
+                sum += weight * (if packs { used.min(all) } else { (all - used).max(0) } * 100 / all);
+                weights += weight;
+            }
+        }
+        sum / weights
+    }
+
+    fn balance_score(&self, node: &Node) -> i64 {
         let (cpu, memory) = (node.allocatable.cpu, node.allocatable.memory);
-        let free = |all: i64, used: i64| (all - used).max(0) * 100 / all;
-        let least_allocated = (free(cpu, self.with_pod(node, |demand| demand.scored_cpu))
-            + free(memory, self.with_pod(node, |demand| demand.scored_memory)))
-            / 2;
         let share = |all: i64, used: i64| (used as f64 / all as f64).min(1.0);
         let gap = share(cpu, self.with_pod(node, |demand| demand.requests.cpu))
             - share(memory, self.with_pod(node, |demand| demand.requests.memory));
         let wanted = &self.pod.shape.demand.requests;
-        least_allocated + if wanted.cpu + wanted.memory == 0 { 0 } else { ((1.0 - gap.abs() / 2.0) * 100.0) as i64 }
+        if wanted.cpu + wanted.memory == 0 { 0 } else { ((1.0 - gap.abs() / 2.0) * 100.0) as i64 }
     }
 
     fn image_score(&self, node: &Node) -> i64 {

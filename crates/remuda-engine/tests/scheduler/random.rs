@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use remuda_model::*;
+use remuda_model::{SchedulerProfile, ScoreWeights, ScoringStrategy};
 
 const KEYS: [&str; 3] = [names::HOSTNAME, names::ZONE, "rack"];
 const APPS: [&str; 4] = ["web", "api", "db", "cache"];
@@ -24,6 +25,9 @@ fn maybe<T>(rng: &mut Rng, probability: f64, make: impl FnOnce(&mut Rng) -> T) -
 /// Some pods are bound, legally or not, and runs of like pods are waiting.
 pub(crate) fn cluster(seed: u64, priorities: Priorities) -> Cluster {
     let (mut cluster, rng) = (Cluster::default(), &mut Rng::new(seed, "cluster"));
+    if seed % 4 == 3 {
+        cluster.set_schedulers(&[Arc::new(profile(&mut Rng::new(seed, "profile")))]);
+    }
     // Only where a class has many nodes does the ranking leave some out.
     let nodes = 2 + rng.below(if seed.is_multiple_of(10) { 150 } else { 22 });
     for index in 0..nodes {
@@ -187,5 +191,24 @@ fn constraint(rng: &mut Rng, key: &str) -> SpreadConstraint {
         ignores_affinity: rng.chance(0.3),
         honors_taints: rng.chance(0.3),
         match_label_keys: Vec::new(),
+    }
+}
+
+fn profile(rng: &mut Rng) -> SchedulerProfile {
+    let [taints, node_affinity, pod_affinity, spread, resources, balance, images] =
+        [(); 7].map(|()| pick(rng, &[0, 1, 2, 5, 1000]));
+    let rule = |rng: &mut Rng| SpreadConstraint {
+        topology_key: pick(rng, &KEYS).into(),
+        max_skew: pick(rng, &[1, 2]),
+        hard: rng.chance(0.5),
+        ..Default::default()
+    };
+    SchedulerProfile {
+        weights: ScoreWeights { taints, node_affinity, pod_affinity, spread, resources, balance, images },
+        strategy: if rng.chance(0.7) { ScoringStrategy::MostAllocated } else { ScoringStrategy::LeastAllocated },
+        scored_resources: [names::CPU, names::MEMORY, names::GPU].map(|name| (name.into(), pick(rng, &[1, 3]))).into(),
+        default_spread: maybe(rng, 0.6, |rng| Vec::from_iter(maybe(rng, 0.8, rule))),
+        hard_pod_affinity_weight: pick(rng, &[0, 1, 50]),
+        ..SchedulerProfile::default()
     }
 }

@@ -78,6 +78,7 @@ impl<'a> Term<'a> {
         view.ownership.has_provider = clients.provider.is_some();
         view.dates_taints = options.enabled.taint_eviction;
         view.cluster.set_instance_types(options.instance_types.clone());
+        view.cluster.set_schedulers(&options.settings.schedulers);
         (view.heartbeats, view.keeps_pool_status) =
             (options.enabled.node_lifecycle.then(Default::default), options.dry_run);
         let period =

@@ -222,4 +222,5 @@ AWSNodePool:
       learned: true
       purchases: true
       tokensUsed: true
+      version: true
 "*": {metadata: *metadata}

@@ -2,6 +2,7 @@
 //!
 //! A rehearsal on a live cluster reads it through a snapshot too, so the two give the same answers.
 
+mod config_maps;
 mod redact;
 
 use std::io::{self, BufWriter, Write};
@@ -38,6 +39,7 @@ impl Snapshot {
             for &kind in Kind::ALL.iter().filter(|kind| kind.in_snapshot() != Never) {
                 writer.add_kind(&api, kind).await?;
             }
+            writer.add_autoscalers_maps(&api).await?;
             writer.out.write_all(b"\n]}\n").and_then(|()| writer.out.flush()).map_err(cannot_write)?;
             Ok(writer.snapshot)
         })
@@ -79,6 +81,19 @@ impl Writer<'_> {
                 self.snapshot.pods += usize::from(kind == Kind::Pod);
             }
         }
+    }
+
+    /// Without them pools keep their size, and a result says so.
+    async fn add_autoscalers_maps(&mut self, api: &Api) -> Result<(), Failure> {
+        for selector in config_maps::NAMES.map(|name| format!("metadata.name={name}")) {
+            let pages = api.pages(Kind::ConfigMap.path(""), Some(("fieldSelector", &selector)));
+            match pages.read_all(config_maps::redacted).await {
+                Ok(maps) => maps.iter().try_for_each(|map| self.add(map))?,
+                Err(ApiError::Status { code: 403 | 404, .. }) => {}
+                Err(error) => return Err(api.failure("list Cluster Autoscaler's ConfigMaps", &error)),
+            }
+        }
+        Ok(())
     }
 
     async fn add_unseen(&mut self, api: &Api, kind: Kind, loss: &str) -> Result<(), Failure> {

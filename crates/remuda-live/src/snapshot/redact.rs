@@ -7,7 +7,8 @@ use remuda_document::{Document, Value};
 use remuda_model::Sym;
 use remuda_model::read::pool::check_tag;
 use remuda_model::read::{
-    KEPT_ANNOTATIONS, REDACTION, SNAPSHOT_CONTENTS, fingerprint, pre_stop_sleep, unredacted_fingerprint, volume_id,
+    KEPT_ANNOTATIONS, REDACTION, SNAPSHOT_CONTENTS, controller_flags, fingerprint, pre_stop_sleep,
+    unredacted_fingerprint, volume_id,
 };
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
@@ -60,6 +61,13 @@ impl Redactor {
         let rule = rule_for(ALLOWED[0].root(), kind.name());
         let mut kept = self.keep(object, rule).filter(Json::is_object).unwrap_or_else(|| json!({}));
         (kept["apiVersion"], kept["kind"]) = (kind.api_version().into(), kind.name().into());
+        let containers = object.get("spec").get("template").get("spec").get("containers").items();
+        for (index, container) in containers.enumerate() {
+            let place = format!("/spec/template/spec/containers/{index}");
+            if let Some((flags, kept)) = controller_flags(container).zip(kept.pointer_mut(&place)) {
+                kept["args"] = flags.arguments().into();
+            }
+        }
         // Two templates that differ only in what was left out must still differ, and a manifest must still match its own.
         if let Some(template) = kept.pointer("/spec/template").filter(|_| kept["metadata"].is_object()) {
             let changed = unredacted_fingerprint(object) ^ fingerprint(Document::from_json(template).root());

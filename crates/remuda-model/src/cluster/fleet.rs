@@ -5,7 +5,7 @@ use std::sync::Arc;
 use imbl::OrdSet;
 
 use super::Cluster;
-use crate::{Change, CowMap, Instance, InstanceTypes, Node, NodeId, NodeTemplate, PoolPriorities, Sym};
+use crate::{Change, CowMap, GroupLimits, Instance, InstanceTypes, Node, NodeId, NodeTemplate, PoolPriorities, Sym};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Fleet {
@@ -15,6 +15,7 @@ pub(super) struct Fleet {
     down_zones: OrdSet<Sym>,
     instance_types: Option<Arc<InstanceTypes>>,
     priorities: Option<Arc<PoolPriorities>>,
+    autoscaler_status: Option<Arc<[GroupLimits]>>,
 }
 
 /// A live provider has not told which machines a pool has, or where a new one would be. So nothing is done to it.
@@ -99,6 +100,15 @@ impl Cluster {
             self.storage.attach_limits.insert(node.name, template.attach_limits.clone());
         }
         self.set_node(node)
+    }
+
+    /// From Cluster Autoscaler's status ConfigMap.
+    pub fn autoscaler_status(&self) -> Option<&[GroupLimits]> {
+        self.fleet.autoscaler_status.as_deref()
+    }
+
+    pub(crate) fn set_autoscaler_status(&mut self, groups: Vec<GroupLimits>) {
+        self.fleet.autoscaler_status = Some(groups.into());
     }
 
     /// From the ConfigMap of the `priority` expander.

@@ -67,6 +67,7 @@ pub struct Cluster {
     service_index: SelectorIndex<Key>,
     namespaces: Arc<FxHashMap<Sym, Labels>>,
     policies: Arc<Policies>,
+    schedulers: Arc<[Arc<crate::SchedulerProfile>]>,
     storage: Storage,
     pools: OrdMap<Sym, Arc<Pool>>,
     fleet: fleet::Fleet,
@@ -144,6 +145,15 @@ impl Cluster {
     pub fn update_policies(&mut self, edit: impl FnOnce(&mut Policies)) {
         edit(Arc::make_mut(&mut self.policies));
         self.changes.push(Change::Policies);
+    }
+
+    pub(crate) fn schedulers(&self) -> &[Arc<crate::SchedulerProfile>] {
+        &self.schedulers
+    }
+
+    /// Before any pod is scheduled.
+    pub fn set_schedulers(&mut self, profiles: &[Arc<crate::SchedulerProfile>]) {
+        self.schedulers = profiles.into();
     }
 
     pub fn storage(&self) -> &Storage {

@@ -137,8 +137,8 @@ impl Cluster {
             (None, Some(sample)) => sample.make(TEMPLATE_NAME.into(), Time::default()),
             (None, None) => known.map(|_| NodeTemplate::default().make(TEMPLATE_NAME.into(), Time::default()))?,
         };
-        if let Some((listed, setup)) = listed.zip(spec.setup.as_ref()) {
-            NodeSize { capacity: node.capacity, allocatable: node.allocatable } = listed.real_size(setup);
+        if let Some((listed, group)) = listed.zip(spec.group.as_ref()) {
+            NodeSize { capacity: node.capacity, allocatable: node.allocatable } = listed.real_size(&group.setup);
         }
         if let Some(sample) = &sample {
             // It may be Ready, and have yet to show its GPUs.
@@ -146,7 +146,7 @@ impl Cluster {
             node.allocatable = sample.node.allocatable.clone();
             node.capacity.fill_in(&listed);
             node.allocatable.fill_in(&listed);
-        } else if let Some(gib) = spec.root_volume.size_gib.filter(|_| spec.setup.is_none()) {
+        } else if let Some(gib) = spec.root_volume.size_gib.filter(|_| spec.group.is_none()) {
             node.capacity.ephemeral_storage = i64::from(gib) << 30;
             node.allocatable.ephemeral_storage = node.capacity.ephemeral_storage / 10 * 9;
         }
@@ -194,7 +194,8 @@ impl Cluster {
         templates
     }
 
-    fn copied_template(&self, member @ (_, sample): Member) -> NodeTemplate {
+    /// Its node has the sample's name.
+    pub fn copied_template(&self, member @ (_, sample): Member) -> NodeTemplate {
         let lasting = sample.taints().filter(|taint| !is_passing(&taint.key));
         let node = Node {
             name: sample.name,

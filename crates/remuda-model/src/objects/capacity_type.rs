@@ -51,6 +51,11 @@ impl CapacityType {
         self.into()
     }
 
+    /// The key of the label that says.
+    pub fn key_in(labels: &Labels) -> Option<&'static str> {
+        SPOT_LABELS.iter().map(|(key, _)| *key).find(|key| labels.get(*key).is_some())
+    }
+
     /// `None` if no label says.
     pub fn of(labels: &Labels) -> Option<CapacityType> {
         let (value, spot) = SPOT_LABELS.iter().find_map(|(key, spot)| Some((labels.get(*key)?, spot)))?;

@@ -72,6 +72,8 @@ pub struct Template {
     pub ephemeral_claims: Vec<Claim>,
     pub node_name: Option<Sym>,
     pub gated: bool,
+    /// If it runs an autoscaler.
+    pub flags: Option<crate::ControllerFlags>,
     /// As [`crate::Finalizers::foreign`].
     pub finalizer: Option<Sym>,
     /// Of the whole template as written, less `pod-template-hash`, so that a change to any field starts a rollout.

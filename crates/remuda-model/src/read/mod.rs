@@ -4,9 +4,12 @@
 //! server's rules. An export has passed them, so it is at fault only where it cannot be understood.
 
 mod autoscaler;
+mod autoscaler_status;
 mod check;
 mod container;
+mod controller_flags;
 pub mod defaults;
+mod eksctl;
 mod fault;
 mod fields;
 mod fingerprint;
@@ -24,6 +27,7 @@ pub mod pool;
 mod pool_lessons;
 mod resize;
 mod rules;
+mod scheduler;
 mod selectors;
 mod sharing;
 mod storage;
@@ -33,20 +37,23 @@ mod workload;
 
 use remuda_document::{Diagnostic, Value};
 
+pub use self::autoscaler_status::autoscaler_status;
 pub use self::check::{KEPT_ANNOTATIONS, timestamp};
 pub use self::container::pre_stop_sleep;
+pub use self::controller_flags::controller_flags;
 pub use self::fault::{Fault, FaultKind};
 pub use self::fingerprint::{REDACTION, SNAPSHOT_CONTENTS, fingerprint, unredacted_fingerprint};
 pub use self::node::DEFAULT_MAX_PODS;
 pub use self::object::{NodeObject, Object, Plan, PodObject, UNDATED, UNSEEN, WorkloadObject, date};
 pub use self::pool_lessons::lessons as pool_lessons;
+pub use self::scheduler::scheduler_configuration;
 pub use self::sharing::Sharing;
 pub use self::storage::volume_id;
 
 use self::check::Check;
 use self::kinds::Written;
 use self::metadata::{Metadata, ROOT};
-use crate::{Kind, PoolPriorities, Purpose, Time, WorkloadKey};
+use crate::{GroupLimits, Kind, PoolPriorities, Purpose, Time, WorkloadKey};
 
 /// As much of one object as could be read, and what is wrong with it.
 #[derive(Debug)]
@@ -98,7 +105,7 @@ impl Sharing {
                 Ok(Object::Pools(vec![pool]))
             }
             Written::Known(Kind::AWSNodePool) => pool::aws_node_pool(value).map(Object::Pools),
-            Written::Known(Kind::ClusterConfig) => pool::eksctl_pools(value).map(Object::Pools),
+            Written::Known(Kind::ClusterConfig) => eksctl::pools(value).map(Object::Pools),
             Written::Known(kind) => Ok(self.known(check, (kind, api_version), value)),
             Written::Misspelt(likely) => {
                 let fault = Diagnostic::error(format!("there is no kind {written:?}")).at(value.get("kind").place());
@@ -153,6 +160,9 @@ fn other(written: &str, counted_as: &str, value: Value) -> Result<Object, Vec<Di
         Some(_) if written == UNSEEN => Ok(Object::Unseen(value.get("note").text().unwrap_or_default().into())),
         Some(PoolPriorities::CONFIG_MAP) if written == "ConfigMap" => {
             pool::pool_priorities(value).map(Object::PoolPriorities)
+        }
+        Some(GroupLimits::CONFIG_MAP) if written == "ConfigMap" => {
+            Ok(Object::AutoscalerStatus(autoscaler_status(value)))
         }
         // Had an exported one any pods, they would be in the export.
         Some(name) if kinds::runs_pods(written, value) && !metadata::is_exported(value) => {

@@ -46,6 +46,8 @@ pub enum Object {
     Pools(Vec<Pool>),
     /// The ConfigMap of Cluster Autoscaler's `priority` expander.
     PoolPriorities(PoolPriorities),
+    /// Its status ConfigMap.
+    AutoscalerStatus(Vec<crate::GroupLimits>),
     /// A Karpenter NodePool or Provisioner.
     KarpenterPool(Sym),
     /// A custom resource whose operator is played.
@@ -136,7 +138,11 @@ impl Object {
 
             Object::KarpenterPool(name) => ("NodePool", global(name)),
             Object::Pools(pools) if pools.len() == 1 => ("pool", global(&pools[0].name)),
-            Object::Pools(_) | Object::PoolPriorities(_) | Object::Unseen(_) | Object::Skipped(_) => return None,
+            Object::Pools(_)
+            | Object::PoolPriorities(_)
+            | Object::AutoscalerStatus(_)
+            | Object::Unseen(_)
+            | Object::Skipped(_) => return None,
         };
         Some((kind, PodKey { namespace: key.namespace, name: key.name.as_str().into() }))
     }
@@ -208,6 +214,7 @@ impl PodObject {
             ephemeral_claims: self.ephemeral_claims.clone(),
             node_name: None,
             gated: false,
+            flags: None,
             finalizer: self.pod.finalizers.foreign,
             fingerprint: crate::stable_hash(&spec).max(1),
             spec,

@@ -1,4 +1,4 @@
-//! AWSNodePools, eksctl's node groups, and the ConfigMap of the `priority` expander.
+//! AWSNodePools, and the ConfigMap of the `priority` expander.
 
 use std::sync::Arc;
 
@@ -6,8 +6,8 @@ use remuda_document::{Diagnostic, Value, nearest};
 
 use super::pool_lessons::lessons;
 use crate::{
-    Effect, Labels, MOST_POOL_NODES, NodeSetup, Pool, PoolPriorities, PoolSpec, PoolStatus, RETRY, RootVolume, Sym,
-    Taint, check_label_key, check_label_value, check_name, names,
+    Effect, Labels, MOST_POOL_NODES, Pool, PoolPriorities, PoolSpec, PoolStatus, RETRY, RootVolume, Sym, Taint,
+    check_label_key, check_label_value, check_name,
 };
 
 const SPEC_FIELDS: [&str; 16] = [
@@ -29,9 +29,9 @@ const SPEC_FIELDS: [&str; 16] = [
     "taints",
 ];
 const VOLUME_FIELDS: [&str; 4] = ["sizeGiB", "volumeType", "iops", "kmsKeyARN"];
-const MOST_PODS_ON_A_NODE: u32 = 100_000;
-const MOST_GIB: u32 = 65_536;
-const USUAL_REGION: &str = "us-east-1";
+pub(super) const MOST_PODS_ON_A_NODE: u32 = 100_000;
+pub(super) const MOST_GIB: u32 = 65_536;
+pub(super) const USUAL_REGION: &str = "us-east-1";
 
 /// The instance type is checked later, by [`crate::Cluster::check_instance_type`], once the catalog is known.
 pub fn aws_node_pool(object: Value) -> Result<Vec<Pool>, Vec<Diagnostic>> {
@@ -112,74 +112,6 @@ fn declared_pool(object: Value, faults: &mut Faults) -> Pool {
     Pool { name, min, max, spec: Some(Arc::new(declared)), status, ..Pool::default() }
 }
 
-/// The node groups of an eksctl ClusterConfig, with eksctl's defaults.
-pub(crate) fn eksctl_pools(config: Value) -> Result<Vec<Pool>, Vec<Diagnostic>> {
-    let mut faults = Faults::default();
-    let mut pools: Vec<Pool> = Vec::new();
-    for (field, is_managed) in [("nodeGroups", false), ("managedNodeGroups", true)] {
-        for group in faults.list(config.get(field)) {
-            let pool = node_group(config, group, is_managed, &mut faults);
-            if !pool.name.is_empty() && pools.iter().any(|other| other.name == pool.name) {
-                faults.add(group.get("name"), format!("two node groups are named {:?}", pool.name));
-            }
-            pools.push(pool);
-        }
-    }
-    faults.or(pools)
-}
-
-fn node_group(config: Value, group: Value, is_managed: bool, faults: &mut Faults) -> Pool {
-    let name = faults.pool_name(group, check_label_value);
-    let [min, desired, max] =
-        ["minSize", "desiredCapacity", "maxSize"].map(|field| faults.number(group.get(field), 0, MOST_POOL_NODES));
-    faults.ordered(group, ("minSize", min), ("maxSize", max));
-    faults.ordered(group, ("minSize", min), ("desiredCapacity", desired));
-    faults.ordered(group, ("desiredCapacity", desired), ("maxSize", max));
-    let first_size = desired.or(min).unwrap_or(max.unwrap_or(2).min(2));
-    let mixed = [group.get("instanceTypes"), group.get("instancesDistribution").get("instanceTypes")];
-    let single = Some(group.get("instanceType")).filter(|given| given.exists() && given.text() != Some("mixed"));
-    let instance_type = single.or_else(|| mixed.iter().find_map(|list| list.items().next()));
-    let cluster_name = faults.word(config.get("metadata").get("name"));
-    let mut labels = faults.labels(group.get("labels")).with("alpha.eksctl.io/nodegroup-name", name);
-    if let Some(cluster_name) = cluster_name {
-        labels = labels.with("alpha.eksctl.io/cluster-name", cluster_name);
-    }
-    if is_managed {
-        let capacity = if group.get("spot").as_bool() == Some(true) { "SPOT" } else { "ON_DEMAND" };
-        labels = labels.with("eks.amazonaws.com/nodegroup", name).with("eks.amazonaws.com/capacityType", capacity);
-    }
-    if group.get("amiFamily").text().is_some_and(|family| family.starts_with("Windows")) {
-        labels = labels.with(names::OS, "windows").with(names::BETA_OS, "windows");
-    }
-    let zones = [group, config].into_iter().map(|holder| holder.get("availabilityZones")).find(|zones| zones.exists());
-    let spec = PoolSpec {
-        cluster_name,
-        version: faults.word(config.get("metadata").get("version")),
-        region: faults.word(config.get("metadata").get("region")).unwrap_or_else(|| USUAL_REGION.into()),
-        zones: zones.map(|zones| faults.words(zones)).unwrap_or_default(),
-        spans_zones: true,
-        instance_type: instance_type.and_then(|given| faults.word(given)).unwrap_or_else(|| "m5.large".into()),
-        instance_type_place: instance_type.and_then(Value::place),
-        max_pods: faults.number(group.get("maxPodsPerNode"), 0, MOST_PODS_ON_A_NODE).filter(|most| *most > 0),
-        setup: Some(NodeSetup {
-            max_pods: faults.number(group.get("maxPodsPerNode"), 0, MOST_PODS_ON_A_NODE).filter(|most| *most > 0),
-            is_managed,
-            disk_gib: faults.number(group.get("volumeSize"), 1, MOST_GIB).or(Some(80)),
-            ..NodeSetup::default()
-        }),
-        first_size: Some(first_size),
-        labels,
-        taints: faults.taints(group.get("taints")),
-        root_volume: RootVolume {
-            size_gib: faults.number(group.get("volumeSize"), 1, MOST_GIB).or(Some(80)),
-            ..RootVolume::default()
-        },
-        ..PoolSpec::default()
-    };
-    let (min, max) = (min.unwrap_or(first_size), max.unwrap_or(first_size));
-    Pool { name, min, max, spec: Some(Arc::new(spec)), ..Pool::default() }
-}
-
 /// Reads the ConfigMap named [`PoolPriorities::CONFIG_MAP`], whose key `priorities` holds YAML of its own.
 pub fn pool_priorities(config_map: Value) -> Result<PoolPriorities, Vec<Diagnostic>> {
     let value = config_map.get("data").get("priorities");
@@ -203,14 +135,14 @@ pub fn check_tag(key: &str, value: &str) -> Result<(), String> {
 
 /// Reads values, and keeps what is wrong with them.
 #[derive(Default)]
-struct Faults(Vec<Diagnostic>);
+pub(super) struct Faults(Vec<Diagnostic>);
 
 impl Faults {
-    fn or<T>(self, read: T) -> Result<T, Vec<Diagnostic>> {
+    pub(super) fn or<T>(self, read: T) -> Result<T, Vec<Diagnostic>> {
         if self.0.is_empty() { Ok(read) } else { Err(self.0) }
     }
 
-    fn add(&mut self, value: Value, message: String) {
+    pub(super) fn add(&mut self, value: Value, message: String) {
         self.0.push(Diagnostic::error(message).at(value.place()));
     }
 
@@ -232,7 +164,7 @@ impl Faults {
         }
     }
 
-    fn pool_name(&mut self, holder: Value, check: fn(&str) -> Result<(), String>) -> Sym {
+    pub(super) fn pool_name(&mut self, holder: Value, check: fn(&str) -> Result<(), String>) -> Sym {
         let value = holder.get("name");
         let name = self.word(value).unwrap_or_default();
         if name.is_empty() {
@@ -243,23 +175,23 @@ impl Faults {
         name
     }
 
-    fn ordered(&mut self, holder: Value, low: (&str, Option<u32>), high: (&str, Option<u32>)) {
+    pub(super) fn ordered(&mut self, holder: Value, low: (&str, Option<u32>), high: (&str, Option<u32>)) {
         if let Some((least, most)) = low.1.zip(high.1).filter(|(least, most)| least > most) {
             let fault = Diagnostic::error(format!("{} {least} is above {} {most}", low.0, high.0));
             self.0.push(fault.at(holder.get(low.0).place()).hint("lower the one or raise the other"));
         }
     }
 
-    fn word(&mut self, value: Value) -> Option<Sym> {
+    pub(super) fn word(&mut self, value: Value) -> Option<Sym> {
         self.expect(value, value.text().is_some(), "a string");
         value.text().map(Sym::from)
     }
 
-    fn words(&mut self, value: Value) -> Vec<Sym> {
+    pub(super) fn words(&mut self, value: Value) -> Vec<Sym> {
         self.list(value).filter_map(|item| self.word(item)).collect()
     }
 
-    fn number(&mut self, value: Value, least: u32, most: u32) -> Option<u32> {
+    pub(super) fn number(&mut self, value: Value, least: u32, most: u32) -> Option<u32> {
         let number = value.as_i64().or_else(|| value.as_str()?.parse().ok());
         let number = number.and_then(|number: i64| u32::try_from(number).ok());
         let number = number.filter(|number| (least..=most).contains(number));
@@ -267,7 +199,7 @@ impl Faults {
         number
     }
 
-    fn list<'a>(&mut self, value: Value<'a>) -> impl Iterator<Item = Value<'a>> + use<'a> {
+    pub(super) fn list<'a>(&mut self, value: Value<'a>) -> impl Iterator<Item = Value<'a>> + use<'a> {
         self.expect(value, value.is_list(), "a list");
         value.items()
     }
@@ -285,12 +217,12 @@ impl Faults {
         pairs
     }
 
-    fn labels(&mut self, map: Value) -> Labels {
+    pub(super) fn labels(&mut self, map: Value) -> Labels {
         self.pairs(map, |key, value| check_label_key(key).and_then(|()| check_label_value(value))).into_iter().collect()
     }
 
     /// A list, or eksctl's older map from key to `value:Effect`.
-    fn taints(&mut self, given: Value) -> Vec<Taint> {
+    pub(super) fn taints(&mut self, given: Value) -> Vec<Taint> {
         let mut taints = Vec::new();
         for (key, value) in given.entries() {
             let text = self.word(value).unwrap_or_default().as_str();

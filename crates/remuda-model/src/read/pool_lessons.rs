@@ -13,6 +13,7 @@ use crate::{
 pub fn lessons(intent: Value) -> PoolStatus {
     PoolStatus {
         tokens_used: count(intent.get("tokensUsed")),
+        version: intent.get("version").text().map(Sym::from),
         learned: learned(intent.get("learned")),
         purchases: intent.get("purchases").items().filter_map(purchase).collect(),
         ..PoolStatus::default()

@@ -96,6 +96,7 @@ fn template(check: &mut Check, workload: Value, owner: WorkloadKey, sharing: &Sh
         ephemeral_claims,
         node_name,
         gated,
+        flags: value.get("spec").get("containers").items().find_map(super::controller_flags),
         finalizer: super::pod::finalizers(metadata).foreign,
         fingerprint: unredacted_fingerprint(workload),
     }

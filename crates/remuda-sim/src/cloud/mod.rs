@@ -1,5 +1,9 @@
 //! A stand-in for a cloud: it boots and ends machines, and deletes the Nodes of those that are gone.
 
+mod daemon_race;
+mod scale_up_guesses;
+mod spot;
+
 use imbl::{OrdMap, OrdSet};
 use remuda_engine::capacity::PoolAction;
 use remuda_model::{
@@ -7,6 +11,9 @@ use remuda_model::{
     Sym, Time, is_agent_key, stable_hash,
 };
 
+pub(crate) use self::daemon_race::DaemonRace;
+pub(crate) use self::scale_up_guesses::note_scale_up;
+pub(crate) use self::spot::Spot;
 use crate::kubelet::Kubelets;
 use crate::{Part, Tick};
 

@@ -84,7 +84,7 @@ impl BrokenBudgets {
 fn breaker_of(view: &View, pod: &Pod, workload: WorkloadKey) -> Option<Breaker> {
     let is_node_well = || pod.node.and_then(|name| view.cluster.node_named(name)).is_some_and(|node| node.is_ready());
     match pod.leaving.as_ref().map(|leaving| &leaving.cause) {
-        Some(Cause::Drain | Cause::ScaleDown | Cause::Owner) => None,
+        Some(Cause::Drain | Cause::ScaleDown | Cause::Interruption | Cause::Owner) => None,
         Some(Cause::Taint { .. }) => Some(Breaker::Taint),
         Some(Cause::Pressure { .. } | Cause::Rejected { .. }) => Some(Breaker::Pressure),
         Some(Cause::Preemption { .. }) => Some(Breaker::Preemption),

@@ -22,7 +22,7 @@ use crate::kubelet::Usage;
 #[strum(serialize_all = "camelCase")]
 pub enum Step {
     OnNodes(Named<Nodes>, NodeStep),
-    Roll { pool: Named<PoolName>, max_surge: CountOrPercent, max_unavailable: CountOrPercent },
+    Roll { pool: Named<PoolName>, max_surge: Option<CountOrPercent>, max_unavailable: Option<CountOrPercent> },
     StockOut { pool: Named<PoolName>, lasts: Span },
     DeletePool(Named<PoolName>),
     Scale { workload: Named<WorkloadName>, replicas: u32 },
@@ -54,6 +54,9 @@ pub enum NodeStep {
     },
     NotReady,
     Terminate,
+    Interrupt {
+        notice: Span,
+    },
     Recover,
     Condition(Sym, Status),
     /// This and the other edits keep the text that they were read from.
@@ -63,6 +66,11 @@ pub enum NodeStep {
     Drain(DrainOptions),
     Delete,
     Signal(Signal, Option<Level>, String),
+}
+
+impl NodeStep {
+    /// EC2's.
+    pub const USUAL_NOTICE: Span = Span::minutes(2);
 }
 
 impl Step {
@@ -100,11 +108,7 @@ fn read_body(name: &str, fields: &mut Fields, folder: &Path) -> Option<Step> {
     Some(match (name, fields.choice) {
         ("roll", _) => {
             let (max_surge, max_unavailable) = (fields.parse("maxSurge"), fields.parse("maxUnavailable"));
-            Step::Roll {
-                pool: fields.with("pool", pool)?,
-                max_surge: max_surge.unwrap_or(CountOrPercent::Count(1)),
-                max_unavailable: max_unavailable.unwrap_or(CountOrPercent::Count(0)),
-            }
+            Step::Roll { pool: fields.with("pool", pool)?, max_surge, max_unavailable }
         }
         ("stockOut", _) => {
             let (pool, lasts) = (fields.with("pool", pool), fields.with("for", super::time));
@@ -149,6 +153,9 @@ fn read_node_step(name: &str, fields: &mut Fields) -> Option<NodeStep> {
         "fail" => NodeStep::Fail { pods_keep_running: fields.get("podsKeepRunning").unwrap_or(false) },
         "notReady" => NodeStep::NotReady,
         "terminate" => NodeStep::Terminate,
+        "interrupt" => {
+            NodeStep::Interrupt { notice: fields.with("notice", super::time).unwrap_or(NodeStep::USUAL_NOTICE) }
+        }
         "recover" => NodeStep::Recover,
         "condition" => {
             let (kind, status) = (fields.with("type", condition_type), fields.with("status", status));

@@ -20,7 +20,7 @@ const fn on_nodes(name: &'static str, about: &'static str, fields: &'static [Fie
     Form { name, about, one_of: NODES, fields }
 }
 
-const FORMS: [Form; 19] = [
+const FORMS: [Form; 20] = [
     on_nodes(
         "fail",
         "The node falls silent. Its Node stays, and turns unreachable.",
@@ -28,6 +28,11 @@ const FORMS: [Form; 19] = [
     ),
     on_nodes("notReady", "The node's kubelet reports Ready=False.", &[]),
     on_nodes("terminate", "As fail, and the cloud then deletes the Node.", &[]),
+    on_nodes(
+        "interrupt",
+        "A spot notice, and then terminate. Karpenter, a managed group or a handler drains the node meanwhile.",
+        &[optional("notice", Span::schema, "How long the machine has. Default: 2m.")],
+    ),
     on_nodes("recover", "The node's kubelet reports Ready=True again.", &[]),
     on_nodes(
         "condition",

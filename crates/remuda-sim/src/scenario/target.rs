@@ -46,6 +46,8 @@ pub enum Nodes {
     Pool(Sym),
     /// With the text that it was read from.
     Selector(Selector, String),
+    /// A sweep's, by name.
+    Listed(Vec<Sym>),
 }
 
 impl Nodes {
@@ -83,6 +85,11 @@ impl Named<Nodes> {
             Nodes::Node(name) => return cluster.node_id(*name).map(|id| vec![id]).ok_or_else(|| self.no_node(cluster)),
             Nodes::Zone(zone) => nodes.filter(|(_, node)| node.zone() == Some(*zone)).collect(),
             Nodes::Pool(pool) => nodes.filter(|(_, node)| node.pool == Some(*pool)).collect(),
+            Nodes::Listed(names) => names
+                .iter()
+                .filter_map(|name| cluster.node_id(*name))
+                .filter_map(|id| Some((id, cluster.node(id)?)))
+                .collect(),
             Nodes::Selector(selector, _) => nodes.filter(|(_, node)| selector.matches(&node.labels)).collect(),
         };
         found.sort_by_key(|(_, node)| node.name);
@@ -98,6 +105,7 @@ impl Named<Nodes> {
             }
             Nodes::Pool(pool) if cluster.pool(*pool).is_some() => (format!("the pool {pool:?} has no nodes"), None),
             Nodes::Pool(pool) => no_pool(cluster, *pool),
+            Nodes::Listed(_) => ("none of the nodes is there".into(), None),
             Nodes::Selector(selector, written) => {
                 let labels: Vec<_> = nodes.flat_map(|node| node.labels.iter()).collect();
                 let unknown = selector.0.iter().find(|wanted| labels.iter().all(|(key, _)| *key != wanted.key));

@@ -12,6 +12,7 @@ mod served;
 mod step_words;
 mod steps;
 
+use crate::cloud::note_scale_up;
 use crate::profiles;
 use crate::services::Services;
 use std::sync::Arc;
@@ -69,9 +70,10 @@ impl World {
         World::scheduling(loaded, settings, seed, Serves::All)
     }
 
-    fn scheduling(loaded: Loaded, settings: Settings, seed: u64, serves: Serves) -> World {
+    fn scheduling(loaded: Loaded, mut settings: Settings, seed: u64, serves: Serves) -> World {
         let (mut workloads, mut kubelets) = (Workloads::new(seed), Kubelets::new(&loaded));
-        let Loaded { mut cluster, start, doubts, warnings, manifests, has_real_nodes, context, .. } = loaded;
+        let Loaded { mut cluster, start, mut doubts, warnings, manifests, has_real_nodes, context, .. } = loaded;
+        doubts.extend(settings.adopt_flags(&cluster));
         profiles::assign_all(&mut cluster, &settings);
         rest::forget_verdicts(&mut cluster);
         let mut guesses = Guesses::default();
@@ -254,6 +256,13 @@ impl World {
         for turn in 0..self.parts.each().len() {
             self.act(&changes, resync, |parts, tick| parts.each_mut()[turn].step(tick));
         }
+        self.act(&changes, resync, |parts, tick| {
+            parts
+                .spot
+                .take_due(tick.now)
+                .into_iter()
+                .for_each(|node| parts.cloud.terminate(tick, &mut parts.kubelets, node));
+        });
         // Only now, so that a webhook which is applied along with its backend lets the first pods of that through.
         if self.services.discover(&self.cluster, &changes) {
             self.observe_services(&[]);
@@ -286,6 +295,7 @@ impl World {
         timeline.note_turn((&self.cluster, health), &actions, &mut self.verdicts, self.now);
         self.act(changes, resync, |parts, tick| {
             for action in &actions {
+                note_scale_up(tick, action);
                 if let Action::Pool(action) = action {
                     parts.cloud.carry_out(tick, &mut parts.kubelets, action);
                 }

@@ -6,7 +6,7 @@ use crate::profiles::Profiles;
 use remuda_model::Cluster;
 
 use crate::Part;
-use crate::cloud::Cloud;
+use crate::cloud::{Cloud, DaemonRace, Spot};
 use crate::controllers::hpa::PodAutoscalers;
 use crate::controllers::pod_gc::PodGc;
 use crate::controllers::workloads::Workloads;
@@ -37,7 +37,9 @@ macro_rules! parts {
 parts! {
     profiles: Profiles,
     kubelets: Kubelets,
+    daemon_race: DaemonRace,
     cloud: Cloud,
+    spot: Spot,
     pod_gc: PodGc,
     quota_recount: QuotaRecount,
     cloud_native_pg: CloudNativePg,
@@ -50,7 +52,9 @@ impl Parts {
     pub(super) fn new(cluster: &Cluster, kubelets: Kubelets, workloads: Workloads) -> Parts {
         Parts {
             kubelets,
+            daemon_race: DaemonRace,
             cloud: Cloud::new(cluster),
+            spot: Spot::default(),
             pod_gc: PodGc::default(),
             cloud_native_pg: CloudNativePg::default(),
             quota_recount: QuotaRecount::default(),

@@ -22,6 +22,7 @@ pub(super) fn each_of(target: &Nodes, nodes: &[Sym]) -> String {
         ([node], _) | (_, Nodes::Node(node)) => node.to_string(),
         (_, Nodes::Zone(zone)) => format!("each of the {} nodes in {zone}", nodes.len()),
         (_, Nodes::Pool(pool)) => format!("each of the {} nodes of pool {pool}", nodes.len()),
+        (_, Nodes::Listed(_)) => format!("each of {} nodes", nodes.len()),
         (_, Nodes::Selector(_, text)) => format!("each of the {} nodes with {text}", nodes.len()),
     }
 }
@@ -36,6 +37,7 @@ pub(super) fn describe(step: &NodeStep, who: &str) -> String {
         NodeStep::Fail { pods_keep_running: true } => format!("the kubelet of {who} stops, and its pods run on"),
         NodeStep::NotReady => format!("{who} reports that it is not Ready"),
         NodeStep::Terminate => format!("the machine of {who} is terminated"),
+        NodeStep::Interrupt { notice } => format!("{who} gets a spot notice, and its machine goes in {notice}"),
         NodeStep::Recover => format!("{who} recovers"),
         NodeStep::Condition(kind, status) => format!("{who} reports {kind}={}", status.name()),
         NodeStep::Taint(_, text) => edit("taint", text),

@@ -181,6 +181,9 @@ impl World {
                     ids.iter().flat_map(|id| control.start_drain(tick, *id, options)).collect()
                 });
             }
+            NodeStep::Interrupt { notice } => {
+                self.act(&[], false, |parts, tick| parts.spot.give_notice(tick, ids, notice))
+            }
             _ => self.strike_each(ids, step),
         }
     }
@@ -213,7 +216,7 @@ fn strike(parts: &mut Parts, tick: &mut Tick, id: NodeId, step: &NodeStep) {
             parts.kubelets.fail(tick, id, true);
             tick.cluster.remove_node(id);
         }
-        NodeStep::Drain(_) => {}
+        NodeStep::Drain(_) | NodeStep::Interrupt { .. } => {}
     }
 }
 
@@ -276,9 +279,12 @@ fn is_fault(step: &Step) -> bool {
         return matches!(step, Step::Roll { .. } | Step::DeletePool(_) | Step::DeletePod { .. });
     };
     match *step {
-        NodeStep::Fail { .. } | NodeStep::NotReady | NodeStep::Terminate | NodeStep::Drain(_) | NodeStep::Delete => {
-            true
-        }
+        NodeStep::Fail { .. }
+        | NodeStep::NotReady
+        | NodeStep::Terminate
+        | NodeStep::Interrupt { .. }
+        | NodeStep::Drain(_)
+        | NodeStep::Delete => true,
         NodeStep::Condition(kind, status) => status != if kind == names::READY { Status::True } else { Status::False },
         NodeStep::Taint(TaintEdit::Add(taint), _) => taint.effect == Effect::NoExecute,
         _ => false,

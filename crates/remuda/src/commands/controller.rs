@@ -1,5 +1,6 @@
 //! `remuda controller`.
 
+use remuda_document::Diagnostic;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -131,6 +132,14 @@ impl Controller {
         let (pools, operation) = (&self.pools, &self.operation);
         let runs = |name| self.controllers.contains(&name);
         let instance_types = pools.instance_types.as_deref().map(read_instance_types).transpose()?;
+        let settings = self.settings.over(Settings::default())?;
+        if settings.autoscaler.is_upstream() {
+            let fault = Diagnostic::error("autoscaler: upstream is for rehearsals, and turns off safeguards");
+            return Err(fault.hint("leave it out of a controller's settings").into());
+        }
+        if let Some(doubt) = settings.schedulers.iter().find_map(|profile| profile.doubt()) {
+            return Err(Diagnostic::error(doubt.text).hint("leave that out of a controller's settings").into());
+        }
         Ok(Options {
             connection: self.kube.connection(),
             pools: pools.pool_kubeconfig.clone().map(|file| Connection { kubeconfig: Some(file), context: None }),
@@ -142,7 +151,7 @@ impl Controller {
                 node_repair: runs(Name::Remedy),
                 autoscaler: runs(Name::Autoscaler),
             },
-            settings: self.settings.over(Settings::default())?,
+            settings,
             instance_types: instance_types.map_or_else(InstanceTypes::built_in, Arc::new),
             scheduler_name: self.scheduler_name.as_str().into(),
             seed: self.seed,

@@ -33,6 +33,9 @@ pub(super) struct Sweep {
     /// What to lose in each case
     #[arg(long, default_value = "node")]
     each: EachArg,
+    /// Lose together the nodes that share a value of this label
+    #[arg(long, value_name = "KEY", conflicts_with = "each")]
+    each_label: Option<String>,
     /// How it is lost
     #[arg(long, default_value = "fail")]
     event: EventArg,
@@ -79,6 +82,8 @@ enum EachArg {
     Node,
     Zone,
     Pool,
+    /// All spot nodes together, and all the others
+    CapacityType,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -89,6 +94,8 @@ enum EventArg {
     Terminate,
     /// As by kubectl drain
     Drain,
+    /// A spot notice, and two minutes later as terminate
+    Interrupt,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -165,6 +172,8 @@ impl Sweep {
     fn options(&self) -> Options {
         Options {
             each: match self.each {
+                _ if let Some(key) = &self.each_label => Each::Label(key.as_str().into()),
+                EachArg::CapacityType => Each::CapacityType,
                 EachArg::Node => Each::Node,
                 EachArg::Zone => Each::Zone,
                 EachArg::Pool => Each::Pool,
@@ -173,6 +182,7 @@ impl Sweep {
                 EventArg::Fail => Fault::Fail,
                 EventArg::Terminate => Fault::Terminate,
                 EventArg::Drain => Fault::Drain,
+                EventArg::Interrupt => Fault::Interrupt,
             },
             remedies: !self.no_remedies,
             seeds: self.seeds,

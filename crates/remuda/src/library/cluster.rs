@@ -64,7 +64,7 @@ impl Source {
         self
     }
 
-    /// Adds a map of settings, or a KubeletConfiguration. As `--settings`.
+    /// Adds a map of settings, a KubeletConfiguration or a KubeSchedulerConfiguration. As `--settings`.
     pub fn settings(mut self, path: impl Into<PathBuf>) -> Source {
         self.input.settings.files.push(path.into());
         self

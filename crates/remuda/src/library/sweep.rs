@@ -21,6 +21,8 @@ pub enum Each {
     Zone,
     /// All the nodes of one pool.
     Pool,
+    /// All spot nodes, or all the others.
+    CapacityType,
 }
 
 /// How it is lost.
@@ -34,6 +36,8 @@ pub enum Event {
     Terminate,
     /// As by `kubectl drain`.
     Drain,
+    /// A spot notice, and two minutes later as [`Event::Terminate`].
+    Interrupt,
 }
 
 /// How bad a loss is. A worse verdict is the greater.
@@ -67,7 +71,14 @@ impl SweepOptions {
             Each::Node => sweep::Each::Node,
             Each::Zone => sweep::Each::Zone,
             Each::Pool => sweep::Each::Pool,
+            Each::CapacityType => sweep::Each::CapacityType,
         };
+        self
+    }
+
+    /// Loses together the nodes that share a value of this label. As `--each-label`.
+    pub fn each_label(mut self, key: &str) -> SweepOptions {
+        self.0.each = sweep::Each::Label(key.into());
         self
     }
 
@@ -77,6 +88,7 @@ impl SweepOptions {
             Event::Fail => Fault::Fail,
             Event::Terminate => Fault::Terminate,
             Event::Drain => Fault::Drain,
+            Event::Interrupt => Fault::Interrupt,
         };
         self
     }

@@ -234,7 +234,7 @@ fn a_pool_that_a_manifest_adds_takes_the_waiting_pods() {
 
 #[test]
 fn a_lost_zone_is_bought_again_elsewhere() {
-    let outcome = play("lost-zone/scenario.yaml", &["Losing zone us-east-1a", "pool zone-a lost on health"]);
+    let outcome = play("lost-zone/scenario.yaml", &["Losing zone us-east-1a", "pool zone-a has no zone that is up"]);
     // A zone's nodes are tainted 10 s apart, and each one's pods cause a scale-up at the scan after their eviction.
     let evicted: BTreeSet<i64> = times(&outcome, json!({"by": "taint"})).into_iter().map(|at| at as i64).collect();
     assert_eq!(evicted, BTreeSet::from([350, 360]));
@@ -242,6 +242,26 @@ fn a_lost_zone_is_bought_again_elsewhere() {
     assert_eq!(column(&added, "at"), [360.0 + 90.0, 370.0 + 90.0]);
     assert!(column(&added, "pool").iter().all(|pool| *pool != "zone-a"), "{added}");
     assert_eq!(workload(&outcome, "default/Deployment/web")["recoveredAfter"], 465.0);
+}
+
+#[test]
+fn losing_every_spot_node_takes_down_what_no_zone_does() {
+    let outcome = play("spot-loss/scenario.yaml", &["takes down"]);
+    assert_eq!(times(&outcome, json!({"by": "interruption"})), [0.0; 3 + 2]);
+    assert_eq!(times(&outcome, json!({"event": "NodeAdded"})), [90.0; 3]);
+    assert_eq!(workload(&outcome, "default/Deployment/search")["downSeconds"], 90.0 + 5.0);
+
+    let outages = |flags: &str| {
+        let found = remuda(&format!("sweep -f examples/spot-loss/cluster.yaml {flags} --no-remedies -o json")).json();
+        let outages = matching(&found["findings"], json!({"problem": "outage"}));
+        items(&outages).iter().map(|it| json!([it["workload"], it["targets"]])).collect::<Value>()
+    };
+    assert_eq!(outages("--each capacity-type --event interrupt"), json!([["default/Deployment/search", ["spot"]]]));
+    assert_eq!(
+        outages("--each-label eks.amazonaws.com/capacityType"),
+        json!([["default/Deployment/search", ["SPOT"]]])
+    );
+    assert_eq!(outages("--each zone --event interrupt"), json!([]));
 }
 
 #[test]

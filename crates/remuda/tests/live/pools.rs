@@ -105,3 +105,31 @@ fn a_node_that_joins_in_steps_is_bought_once() {
     wait_until("the pod is bound", || plane.pod("web").unwrap()["spec"]["nodeName"] == name);
     assert_eq!(plane.machines().len(), 1);
 }
+
+#[test]
+fn a_new_version_replaces_each_node_once_across_a_restart() {
+    let plane = Plane::up(&["scheduler", "controller-manager"], "");
+    plane.install_crds();
+    plane.create([pool("general", "test", 2, 2), workload("Deployment", "web", 2, &pod_spec(100, "tolerations: [],"))]);
+    let flags = format!("--controllers autoscaler {BRISK_AUTOSCALER} --set nodeStartup=1s");
+    let mut autoscaler = plane.controller(&flags);
+    let set_version = |version: &str| {
+        plane.kubectl(&format!(r#"patch awsnodepool general --type merge -p {{"spec":{{"version":"{version}"}}}}"#));
+        wait_until("the version is seen", || plane.pool_status("general")["intent"]["version"] == version);
+    };
+    let is_at_rest = || plane.pool_status("general")["state"] == "Provisioned" && plane.ready_pods("web") == 2;
+    wait_until("the pool has its nodes", is_at_rest);
+    if plane.pool_status("general")["intent"]["version"].is_null() {
+        set_version("1.34.1");
+    }
+    assert_eq!(plane.machines().len(), 2, "a first version replaces nothing");
+
+    set_version("1.35.0");
+    wait_until("a successor is launched", || plane.machines().len() > 2);
+    assert_eq!(autoscaler.stop(), Some(0));
+    let _autoscaler = plane.controller(&flags);
+    wait_until("the roll is over", is_at_rest);
+    let versions: Vec<Json> =
+        plane.list("nodes").iter().map(|node| node["status"]["nodeInfo"]["kubeletVersion"].clone()).collect();
+    assert_eq!((versions, plane.machines().len()), (vec![json!("v1.35.0"); 2], 4));
+}

@@ -122,3 +122,24 @@ fn a_proxy_is_used_as_kubectl_uses_it(plane: &Plane) {
     assert_eq!(snapshot(&elsewhere).unwrap().status.code(), Some(3));
     assert_eq!(asked.join().unwrap(), format!("CONNECT 0.0.0.0:{} HTTP/1.1", plane.port()));
 }
+
+#[test]
+fn a_snapshot_brings_cluster_autoscalers_flags_and_limits_and_no_more() {
+    let plane = Plane::up(&[], WITHOUT_NODE_CONTROLLERS);
+    let container =
+        "image: cluster-autoscaler, command: [./cluster-autoscaler, --max-nodes-total=7, --cloud-config=hunter2]";
+    let status = "{nodeGroups: [{name: hunter2/general, health: {minSize: 1, maxSize: 9}, scaleUp: {backoffInfo: {errorMessage: hunter2}}}]}";
+    plane.create([
+        node("worker-1", 4),
+        workload("Deployment", "scaler", 1, &pod_spec(100, "").replace("image: pause", container)),
+        format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: cluster-autoscaler-status}}, data: {{status: '{status}'}}}}"),
+    ]);
+    plane.kubectl("label node worker-1 remuda.dev/pool=general");
+    let file = plane.write("saved.json", "");
+    plane.remuda(&format!("snapshot {file} --kubeconfig {}", plane.kubeconfig()));
+    let saved = plane.read("saved.json");
+    assert!(saved.contains("--max-nodes-total=7") && !saved.contains("hunter"), "{saved}");
+    let outcome: Json =
+        serde_json::from_str(&plane.remuda(&format!("simulate -f {file} --duration 1s -o json"))).unwrap();
+    assert_eq!(outcome["pools"][0]["max"], 9);
+}

@@ -12,6 +12,7 @@ use self::scale_up::ScaleUp;
 use super::PoolReport;
 use super::machine_counts::outage;
 use super::node_index::{Health, NodeIndex};
+use super::removal::blockers::Judge;
 use crate::Turn;
 
 #[derive(Clone, Debug, Default)]
@@ -94,7 +95,8 @@ impl ClusterAutoscaler {
     }
 
     fn check_health(&mut self, turn: &mut Turn, node_index: &NodeIndex) {
-        let outage = outage(turn.cluster(), node_index, &turn.settings.autoscaler);
+        let outage =
+            outage(Judge { cluster: turn.cluster(), settings: &turn.settings.autoscaler, now: turn.now }, node_index);
         if std::mem::replace(&mut self.is_halted, outage.is_some()) != outage.is_some() {
             let halted = |Health { unready, nodes }| PoolReport::Halted { unready, nodes };
             turn.report(outage.map_or(PoolReport::Resumed, halted));

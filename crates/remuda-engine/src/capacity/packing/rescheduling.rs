@@ -131,7 +131,7 @@ impl<'a> Rescheduling<'a> {
         let samples: Vec<PodId> =
             waiting.map(|(id, _)| id).filter(|id| cohorts.insert(before.cohort_of(*id))).collect();
         // A silent kubelet never confirms that a pod has stopped, so its node is never empty.
-        if samples.is_empty() || before.node(node)?.ready() == Status::Unknown {
+        if samples.is_empty() || self.judge.settings.is_upstream() || before.node(node)?.ready() == Status::Unknown {
             return None;
         }
         for (pod, to) in moves.iter().filter_map(|(pod, to)| Some((*pod, (*to)?))) {
@@ -168,7 +168,7 @@ impl<'a> Rescheduling<'a> {
     fn tethered(&self, node: NodeId) -> Vec<PodId> {
         let Judge { cluster, now, .. } = self.judge;
         let movers = || self.trial.tenants(node).filter(|(_, pod)| self.judge.needs_a_home(pod));
-        if movers().all(|(_, pod)| pod.shape.spec.affinity.required.is_empty()) {
+        if self.judge.settings.is_upstream() || movers().all(|(_, pod)| pod.shape.spec.affinity.required.is_empty()) {
             return Vec::new();
         }
         let mut allowances = Allowances::default();

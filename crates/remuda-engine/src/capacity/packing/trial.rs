@@ -56,7 +56,21 @@ impl<'a> Trial<'a> {
         let node = template.make(Sym::from(format!("new node {}", self.nodes_made)), self.judge.now);
         let id = self.cluster.add_made_node(template, node);
         self.start(id);
+        self.drop_uncopied_daemons(id, template);
         id
+    }
+
+    /// Without `forceDs`, Cluster Autoscaler counts only the DaemonSet pods of the node that it copied.
+    fn drop_uncopied_daemons(&mut self, id: NodeId, template: &NodeTemplate) {
+        let Judge { cluster, settings, .. } = self.judge;
+        if settings.is_upstream()
+            && !settings.force_daemons
+            && let Some(sample) = cluster.node_id(template.node.name)
+        {
+            let is_copied = |owner| cluster.tenants(sample).any(|(_, pod)| pod.owner == owner);
+            let uncopied = self.cluster.tenants(id).filter(|(_, pod)| !is_copied(pod.owner)).map(|(pod, _)| pod);
+            Vec::from_iter(uncopied).into_iter().for_each(|pod| self.cluster.remove_pod(pod));
+        }
     }
 
     fn discard_node(&mut self, node: NodeId) {

@@ -6,6 +6,7 @@ mod orders;
 mod roll;
 mod size;
 mod unanswered;
+mod upgrade;
 
 use imbl::{OrdMap, OrdSet, Vector};
 use remuda_model::{Change, Cluster, NodeId, PodId, PoolState, RemovalReason, RemovalStage, Slot, Sym, Time};
@@ -101,12 +102,13 @@ impl PoolReconciler {
             waits_for: None,
         };
         reconcile.run();
+        let is_upgrading = reconcile.is_upgrading();
         let Reconcile { update, to_drain, .. } = reconcile;
         update.commit(turn);
         for (node, reason) in to_drain {
             let drain = match reason {
                 // A roll stands for the provider's own upgrade, which goes on whatever is lost.
-                RemovalReason::Roll => Drain::start(turn, node, Default::default()),
+                RemovalReason::Roll if !is_upgrading => Drain::start(turn, node, Default::default()),
                 _ => Drain::start_careful(turn, node),
             };
             self.drains.insert(drain.name, drain);
@@ -145,6 +147,7 @@ impl<'a> Reconcile<'a> {
             return self.publish_state();
         }
         self.review_lessons();
+        self.follow_version();
         self.follow_orders();
         self.end_strays();
         self.heed_marks();
@@ -177,7 +180,11 @@ impl<'a> Reconcile<'a> {
     fn publish_wait(&mut self) {
         let in_words =
             |(node, why): (Sym, Protection)| format!("{node} stays, since {why}; {}", why.advice(node)).into();
-        let why = self.waits_for.take().map(in_words);
+        let of_image = |node: Sym| {
+            let advice = format!("mend the launch template's image, and annotate {node} {}=true", super::REPLACE);
+            format!("{node} came with another version than the pool's, so no more are replaced; {advice}").into()
+        };
+        let why = self.misversioned_node().map(of_image).or(self.waits_for.take().map(in_words));
         if std::mem::replace(&mut self.update.pool.status.waits_for, why.clone()) != why
             && let Some(why) = why
         {

@@ -56,6 +56,9 @@ impl Reconcile<'_> {
     /// How many more Ready nodes a roll may take out of service now.
     pub(crate) fn spare_nodes(&self) -> u32 {
         let Some(limits) = self.roll_limits() else { return u32::MAX };
+        if self.misversioned_node().is_some() {
+            return 0;
+        }
         let status = &self.update.pool.status;
         let waiting = status.removals.iter().filter(|(machine, removal)| {
             (removal.reason, removal.stage) == (RemovalReason::Roll, RemovalStage::Waiting)
@@ -88,16 +91,19 @@ impl Reconcile<'_> {
         if !queue.is_empty() {
             self.reconciler.roll_queue = Some((roll.since, queue));
             self.has_come(self.next_scan());
-        } else if self.machine_counts().ready >= status.target {
+        } else if self.machine_counts().ready >= status.target && self.misversioned_node().is_none() {
             self.update.pool.status.rolled = Some((roll.since, self.now));
             self.update.report(PoolReport::RollFinished { pool: self.update.pool.name, took: self.now - roll.since });
         }
     }
 }
 
-fn is_old(cluster: &Cluster, node: &Node, roll: Roll) -> bool {
+pub(super) fn is_old(cluster: &Cluster, node: &Node, roll: Roll) -> bool {
     let launched = cluster.instance(node.machine()).filter(|instance| instance.token.is_some());
-    node.created <= roll.since && launched.is_none_or(|instance| instance.launched < roll.since)
+    match launched.and_then(|instance| instance.token).zip(roll.upgrades_after) {
+        Some((token, last_before)) => token <= last_before,
+        None => node.created <= roll.since && launched.is_none_or(|instance| instance.launched < roll.since),
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -120,7 +126,7 @@ pub struct Snag {
 
 /// How the pool's latest roll stands, if it has had one.
 pub fn roll_progress(cluster: &Cluster, pool: &Pool) -> Option<RollProgress> {
-    let roll = pool.roll?;
+    let roll = pool.latest_roll()?;
     if let Some((since, end)) = pool.status.rolled.filter(|(since, _)| *since == roll.since) {
         return Some(RollProgress { since, took: Some(end - since), nodes_left: 0, snags: Vec::new() });
     }
@@ -143,6 +149,11 @@ pub fn roll_progress(cluster: &Cluster, pool: &Pool) -> Option<RollProgress> {
             budget: blocker.budget,
             pod: Some(blocker.pod),
         }));
+    }
+    if let (Some(why), Some(removal), true) =
+        (&pool.status.waits_for, pool.status.removals.values().next(), snags.is_empty())
+    {
+        snags.extend(removal.node.map(|node| Snag { node, pod: None, budget: None, reason: why.to_string() }));
     }
     let nodes_left = old.count() as u32;
     if nodes_left == 0 {

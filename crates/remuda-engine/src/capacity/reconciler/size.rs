@@ -112,6 +112,9 @@ impl Reconcile<'_> {
         }
         let templates = self.update.pool.templates.clone();
         let mut zones = ZoneCounts::of(self.node_index, &self.update.pool);
+        let notable = self.node_index.pool_nodes(self.update.pool.name).notable.into_iter();
+        let noticed = notable.filter_map(|id| self.cluster.node(id)).filter(|node| marks::has_spot_notice(node));
+        noticed.for_each(|node| zones.remove(node.zone()));
         let (mut replacements, mut unfilled) = (0, imbl::Vector::new());
         for _ in 0..machines {
             let vacancy = self.reconciler.vacancies.pop_front();

@@ -165,7 +165,11 @@ impl<'a> Judge<'a> {
     /// The first of Cluster Autoscaler's rules that speaks of a pod decides.
     pub(crate) fn hold(&self, pod: &Pod, allowances: Option<&mut Allowances>) -> Option<Hold> {
         let would_be_evicted = must_leave(self.cluster, pod) && pod.leaving.is_none();
-        if allowances.is_some() && would_be_evicted && evictions::was_in_vain(self.cluster, pod) {
+        if allowances.is_some()
+            && would_be_evicted
+            && !self.settings.is_upstream()
+            && evictions::was_in_vain(self.cluster, pod)
+        {
             return Some(Hold::EvictedInVain);
         }
         if !self.needs_a_home(pod) {

@@ -84,8 +84,13 @@ pub(crate) fn wants_replacing(node: &Node) -> bool {
     node.annotations.get(REPLACE).is_some_and(|value| value == "true")
 }
 
+pub(crate) fn has_spot_notice(node: &Node) -> bool {
+    node.annotations.get(names::SPOT_NOTICE).is_some()
+}
+
 pub(crate) fn has_any(node: &Node) -> bool {
     wants_replacing(node)
+        || has_spot_notice(node)
         || node.annotations.get(OUR_CORDON).is_some()
         || [Mark::Candidate, Mark::ToBeDeleted].iter().any(|mark| mark.on(node).is_some())
 }

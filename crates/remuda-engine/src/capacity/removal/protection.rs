@@ -30,7 +30,8 @@ impl Judge<'_> {
     pub(crate) fn protection(&self, id: NodeId) -> Option<Protection> {
         let annotated = self.cluster.node(id).filter(|node| marks::is_scale_down_disabled(node));
         let unreadable = || self.cluster.unreadable_on(id).map(Protection::Unreadable);
-        let volume = || volume_at_risk(self.cluster, id).map(Protection::LocalVolume);
+        let volume =
+            || volume_at_risk(self.cluster, id).filter(|_| !self.settings.is_upstream()).map(Protection::LocalVolume);
         annotated.map(|_| Protection::Annotated).or_else(unreadable).or_else(volume)
     }
 

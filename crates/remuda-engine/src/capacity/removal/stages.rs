@@ -91,6 +91,7 @@ impl Reconcile<'_> {
         let (judge, unreadable) = (self.judge(), self.cluster.unreadable_on(id).map(Protection::Unreadable));
         match reason {
             _ if self.is_gone(node) => None,
+            RemovalReason::Roll if self.is_upgrading() => judge.exemption(id).or_else(|| judge.loss_at_stake(id)),
             RemovalReason::Roll => unreadable,
             RemovalReason::Unneeded => judge.protection(id),
             RemovalReason::Excess => judge.exemption(id).or_else(|| judge.loss_at_stake(id)),
@@ -147,7 +148,11 @@ impl Reconcile<'_> {
             return self.scale_down(member, removal);
         }
         if let Some(protection) = self.protection(member, removal.reason) {
-            let may_drain = !is_off && node.ready() != Status::Unknown && self.cluster.unreadable_on(id).is_none();
+            // An upgrade leaves alone the nodes that are exempt, and drains no other before its successor is Ready.
+            let is_held = removal.reason == RemovalReason::Roll
+                && (self.judge().exemption(id).is_some() || removal.stage == RemovalStage::Waiting && *spare == 0);
+            let may_drain =
+                !is_held && !is_off && node.ready() != Status::Unknown && self.cluster.unreadable_on(id).is_none();
             if may_drain && removal.stage == RemovalStage::Waiting {
                 return Ok(Some(RemovalStage::Draining));
             } else if may_drain && removal.stage == RemovalStage::Draining {

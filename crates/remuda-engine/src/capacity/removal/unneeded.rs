@@ -31,7 +31,9 @@ impl Reconcile<'_> {
             self.update.then.extend(marks::close(id, node, removal.since, self.settings.cordons));
             return Ok(None);
         }
-        self.judge_again(member, is_starting).map_err(|why| Abandonment { why, refused: None })?;
+        if is_starting || !self.settings.is_upstream() {
+            self.judge_again(member, is_starting).map_err(|why| Abandonment { why, refused: None })?;
+        }
         let closing = marks::close(id, node, self.now, self.settings.cordons);
         if !closing.is_empty() {
             self.update.then.extend(closing);
@@ -43,6 +45,13 @@ impl Reconcile<'_> {
         let began = Mark::ToBeDeleted.since(node).unwrap_or(removal.since);
         let is_clear = self.evict(member, removal, began)?
             && (node.ready() == Status::Unknown || self.have_pods_stopped(id, began, self.settings.max_grace()));
+        if is_clear && self.settings.is_upstream() && removal.stage == RemovalStage::Draining && node.is_ready() {
+            let is_evicted = |pod: &Pod| pod.leaving.as_ref().is_some_and(|told| told.cause == Cause::ScaleDown);
+            let mut pods = self.cluster.tenants(id).map(|(_, pod)| pod);
+            if let Some(pod) = pods.find(|pod| blockers::must_leave(self.cluster, pod) && is_evicted(pod)) {
+                return Err(Abandonment { why: format!("{} did not stop in time", pod.key()), refused: None });
+            }
+        }
         Ok(match removal.stage {
             RemovalStage::Draining if is_clear => Some(RemovalStage::Drained),
             RemovalStage::Drained if is_clear && self.has_come(removal.since + self.settings.period()) => {
@@ -66,7 +75,7 @@ impl Reconcile<'_> {
             return Err(format!("{} {why}", pod.key()));
         }
         let has_pods = self.cluster.tenants(id).any(|(_, pod)| judge.needs_a_home(pod));
-        if !(has_pods && with_budgets) && self.cluster.unbound_pods().next().is_none() {
+        if self.settings.is_upstream() || !(has_pods && with_budgets) && self.cluster.unbound_pods().next().is_none() {
             return Ok(());
         }
         let mut rescheduling = Rescheduling::new(judge, Some(id));
@@ -85,7 +94,7 @@ impl Reconcile<'_> {
             cluster.tenants(id).filter(|(_, pod)| blockers::must_leave(cluster, pod)).filter(is_due).collect();
         // While one cannot go at all, evicting the others would gain nothing.
         let is_refused = |(pod, _): &(PodId, &Pod)| admission::judge(cluster, Request::Evict(*pod)).is_err();
-        if !has_begun && pods.iter().any(is_refused) {
+        if !has_begun && !self.settings.is_upstream() && pods.iter().any(is_refused) {
             pods.retain(is_refused);
         } else if !has_begun
             && (!pods.is_empty() || (removal.stage, removal.since) == (RemovalStage::Draining, self.now))
@@ -138,6 +147,9 @@ impl Reconcile<'_> {
         status.last_failed_scale_down = Some(self.now);
         let report = PoolReport::ScaleDownAbandoned { pool: *name, node: node.name, why: why.into(), refused };
         self.update.then.extend(marks::reopen(id, node).into_iter().chain(Mark::Candidate.take_off(id, node)));
+        if self.settings.is_upstream() && self.settings.cordons && node.cordoned {
+            self.update.then.push(Action::Cordon { node: id, cordoned: false });
+        }
         self.update.report(report);
     }
 }

@@ -270,7 +270,14 @@ impl PreferredAffinity {
 
     pub(crate) fn count(&mut self, cluster: &Cluster, other: &Shape, nodes: impl Iterator<Item = usize> + Clone) {
         let own = preferences(&self.shape.spec).filter(|(term, _)| wants(cluster, term, &self.shape, other));
-        let theirs = other.spec.affinity.required.iter().map(|term| (term, 1)).chain(preferences(&other.spec));
+        let profile = cluster.scheduler_of(&self.shape.spec);
+        if profile.is_some_and(|it| it.ignores_preferences_of_others) && preferences(&self.shape.spec).next().is_none()
+        {
+            return;
+        }
+        let hard_weight = profile.map_or(1, |profile| profile.hard_pod_affinity_weight);
+        let required = other.spec.affinity.required.iter().filter(|_| hard_weight > 0).map(|term| (term, hard_weight));
+        let theirs = required.chain(preferences(&other.spec));
         for (term, weight) in own.chain(theirs.filter(|(term, _)| minds(cluster, term, other, &self.shape))) {
             let counter = Counter::among(&mut self.counters, cluster, term.topology_key);
             nodes.clone().for_each(|node| counter.add(node, weight));

@@ -1,10 +1,12 @@
 //! One rule to a file, under upstream's name, with its messages, its retry triggers and its cure.
 
+mod default_spread;
 pub(super) mod image_locality;
 pub(super) mod inter_pod_affinity;
 pub(super) mod node_affinity;
 pub(super) mod node_ports;
 pub(super) mod node_resources;
+pub(super) mod resource_scores;
 pub(super) mod taint_toleration;
 pub(super) mod topology_spread;
 pub(super) mod unreadable;

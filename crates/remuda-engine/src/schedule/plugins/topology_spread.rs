@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use derive_more::Display;
-use remuda_model::{Cluster, Fix, Pod, Rules, Selector, Shape, SpreadConstraint, Sym, names};
+use remuda_model::{Cluster, Fix, Pod, Selector, Shape, SpreadConstraint, Sym, names};
 use smallvec::SmallVec;
 
+use super::default_spread::{constraints, listed_defaults};
 use super::{NodeAffinity, taint_toleration};
 use crate::schedule::counter::Counter;
 use crate::schedule::filter::{FULL_SCORE, Filter, Flow, PASS, Reason, Site};
@@ -23,7 +24,15 @@ pub enum TopologySpread {
 
 impl Filter for TopologySpread {
     /// When the domains that count change, or a pod that counts comes or goes.
-    fn retries_on(news: &News, _: &Cluster, waiting: &Shape) -> bool {
+    fn retries_on(news: &News, cluster: &Cluster, waiting: &Shape) -> bool {
+        if waiting.spec.spread.is_empty() {
+            // Which pods a default constraint counts depends on Services and owners, so any neighbour may be one.
+            return listed_defaults(cluster, waiting)
+                .is_some_and(|listed| listed.iter().any(|constraint| constraint.hard))
+                && (news.domains_changed
+                    || news.taints_changed
+                    || news.moved.iter().any(|other| waiting.namespace == other.namespace));
+        }
         waiting.spec.spread.iter().filter(|constraint| constraint.hard).any(|constraint| {
             news.domains_changed
                 || news.taints_changed && constraint.honors_taints
@@ -77,7 +86,7 @@ struct Spread {
     pinned_to: Option<Sym>,
     constraints: Vec<SpreadConstraint>,
     counters: Vec<Counter>,
-    /// Only the default constraints still count a node that lacks one of their keys.
+    /// Only the system's default constraints still count a node that lacks one of their keys.
     needs_all_keys: bool,
     /// Of the pods that the selectors match.
     lowest_priority: i32,
@@ -184,8 +193,7 @@ pub(crate) type Shift = SmallVec<[i32; 2]>;
 
 impl HardSpread {
     pub(crate) fn new(cluster: &Cluster, pod: &Pod) -> HardSpread {
-        let constraints = pod.shape.spec.spread.iter().filter(|constraint| constraint.hard).cloned().collect();
-        let spread = Spread::new(cluster, pod, constraints, true);
+        let spread = Spread::new(cluster, pod, constraints(cluster, pod, true), true);
         let histograms: Vec<_> = (0..spread.constraints.len()).map(|at| histogram(cluster, &spread, at)).collect();
         let too_few_domains = (spread.constraints.iter().zip(&histograms))
             .map(|(constraint, domains)| (domains.iter().sum::<u32>() as i32) < constraint.min_domains.unwrap_or(1))
@@ -288,10 +296,8 @@ pub(crate) struct SoftSpread(Spread);
 
 impl SoftSpread {
     pub(crate) fn new(cluster: &Cluster, pod: &Pod) -> SoftSpread {
-        let own = &pod.shape.spec.spread;
-        let soft = own.iter().filter(|constraint| !constraint.hard).cloned();
-        let constraints = if own.is_empty() { default_constraints(cluster, pod) } else { soft.collect() };
-        SoftSpread(Spread::new(cluster, pod, constraints, !own.is_empty()))
+        let needs_all_keys = !pod.shape.spec.spread.is_empty() || listed_defaults(cluster, &pod.shape).is_some();
+        SoftSpread(Spread::new(cluster, pod, constraints(cluster, pod, false), needs_all_keys))
     }
 
     pub(crate) fn counters(&self) -> &[Counter] {
@@ -337,29 +343,4 @@ impl SoftSpread {
 
 pub(crate) fn score(raw: Option<i64>, least: i64, most: i64) -> i64 {
     raw.map_or(0, |raw| (FULL_SCORE * (most + least - raw)).checked_div(most).unwrap_or(FULL_SCORE))
-}
-
-/// A pod with no constraints is still spread from the others of its Services and its controller.
-fn default_constraints(cluster: &Cluster, pod: &Pod) -> Vec<SpreadConstraint> {
-    let mut selector = Selector(
-        cluster
-            .services_over(pod.shape.namespace, &pod.shape.labels)
-            .flat_map(|service| Selector::of(&service.selector).0)
-            .collect(),
-    );
-    let replicates =
-        |rules: &Rules| matches!(rules, Rules::ReplicaSet | Rules::StatefulSet(_) | Rules::LikeForLike { .. });
-    if let Some(owner) = cluster.workload(pod.owner).filter(|owner| replicates(&owner.rules)) {
-        selector.0.extend_from_slice(&owner.selector.0);
-    }
-    if selector.is_empty() {
-        return Vec::new();
-    }
-    let constraint = |(key, max_skew): (&str, i32)| SpreadConstraint {
-        topology_key: key.into(),
-        max_skew,
-        selector: Some(selector.clone()),
-        ..SpreadConstraint::default()
-    };
-    [(names::HOSTNAME, 3), (names::ZONE, 5)].map(constraint).into()
 }

@@ -4,7 +4,7 @@ use remuda_document::Value;
 use remuda_model::read::{pool_lessons, timestamp};
 use remuda_model::{
     Backoff, Eviction, Learned, Order, PodKey, Pool, PoolState, PoolStatus, Purchase, PurchaseState, Registration,
-    Removal, Resources, Slot, Span, Sym, Taint, WorkloadKey,
+    Removal, Resources, Roll, Slot, Span, Sym, Taint, WorkloadKey,
 };
 use serde_json::{Value as Json, json};
 
@@ -34,6 +34,7 @@ pub(crate) fn write(status: &PoolStatus) -> Json {
     let backoff = status.backoff.as_ref().map(|Backoff { since, length, reason }| {
         json!({"since": fine_stamp(*since), "milliseconds": length.0, "reason": &**reason})
     });
+    let upgrade = |roll: Roll| json!({"since": fine_stamp(roll.since), "afterToken": roll.upgrades_after.as_deref()});
     let rolled = status.rolled.map(|(since, until)| json!({"since": fine_stamp(since), "until": fine_stamp(until)}));
     let reason =
         if let Some(PoolState::Error(why)) = &status.state { Some(&**why) } else { status.waits_for.as_deref() };
@@ -52,6 +53,8 @@ pub(crate) fn write(status: &PoolStatus) -> Json {
             "lastScaleUp": status.last_scale_up.map(fine_stamp),
             "lastScaleDown": status.last_scale_down.map(fine_stamp),
             "lastFailedScaleDown": status.last_failed_scale_down.map(fine_stamp),
+            "version": status.version.as_deref(),
+            "upgrade": status.upgrade.map(upgrade),
             "rolled": rolled,
             "learned": status.learned.as_ref().map(write_learned),
             "purchases": status.purchases.iter().map(write_purchase).collect::<Json>(),
@@ -123,8 +126,13 @@ pub(crate) fn read(status: Value) -> PoolStatus {
         last_scale_down: timestamp(intent.get("lastScaleDown")),
         last_failed_scale_down: timestamp(intent.get("lastFailedScaleDown")),
         rolled: timestamp(rolled.get("since")).zip(timestamp(rolled.get("until"))),
+        upgrade: upgrade(intent.get("upgrade")),
         ..pool_lessons(intent)
     }
+}
+
+fn upgrade(item: Value) -> Option<Roll> {
+    Some(Roll::upgrade(timestamp(item.get("since"))?, word(item.get("afterToken"))?))
 }
 
 fn order(item: Value) -> Option<(Sym, Order)> {

@@ -61,6 +61,7 @@ impl Cluster {
             Object::Attachment(_, Some((node, volume))) => {
                 self.update_storage(None, |held| held.record_attachment(node, volume))
             }
+            Object::AutoscalerStatus(groups) => self.set_autoscaler_status(groups),
             Object::PoolPriorities(table) => self.set_pool_priorities(table),
             _ => {}
         }

@@ -1,6 +1,8 @@
 //! Node pools. What the user asks for is in [`Pool`], what the autoscaler intends in [`PoolStatus`], and what the
 //! provider sees in [`crate::Instance`]. Each has one writer.
 
+pub(crate) mod autoscaler;
+pub(crate) mod eksctl;
 pub(crate) mod learned;
 pub(crate) mod priorities;
 pub(crate) mod status;
@@ -11,7 +13,7 @@ use std::sync::Arc;
 
 use remuda_document::Place;
 
-use crate::{Cluster, CountOrPercent, Labels, NodeSetup, NodeTemplate, PoolStatus, Slot, Sym, Taint, Time, names};
+use crate::{Cluster, CountOrPercent, Labels, NodeGroup, NodeTemplate, PoolStatus, Slot, Sym, Taint, Time, names};
 
 /// The CustomResourceDefinition of AWSNodePool, in YAML.
 pub const POOL_DEFINITION: &str = include_str!("definition.yaml");
@@ -43,6 +45,8 @@ pub struct Pool {
     pub max: u32,
     /// It was found from labels and given no limits, so both follow its size.
     pub limits_assumed: bool,
+    /// Its limits differ, but nothing in the input shows that an autoscaler moves it between them.
+    pub autoscaler_assumed: bool,
     pub created: Time,
     /// `None` for a pool that is known only from its nodes' labels.
     pub spec: Option<Arc<PoolSpec>>,
@@ -72,8 +76,8 @@ pub struct PoolSpec {
     /// Where `instance_type` is written.
     pub instance_type_place: Option<Place>,
     pub max_pods: Option<u32>,
-    /// For an eksctl group, whose nodes are sized as real ones are.
-    pub setup: Option<NodeSetup>,
+    /// `None` for an AWSNodePool.
+    pub group: Option<NodeGroup>,
     /// eksctl's `desiredCapacity`: how many nodes it starts with, if not its minimum.
     pub first_size: Option<u32>,
     pub labels: Labels,
@@ -104,6 +108,16 @@ pub struct Roll {
     pub since: Time,
     pub max_surge: CountOrPercent,
     pub max_unavailable: CountOrPercent,
+    /// For a change of version: the last launch token that was used before it.
+    pub upgrades_after: Option<Sym>,
+}
+
+impl Roll {
+    /// One node at a time, each once its successor is Ready.
+    pub fn upgrade(since: Time, last_token: Sym) -> Roll {
+        let (max_surge, max_unavailable) = (CountOrPercent::Count(1), CountOrPercent::Count(0));
+        Roll { since, max_surge, max_unavailable, upgrades_after: Some(last_token) }
+    }
 }
 
 impl Pool {
@@ -128,8 +142,18 @@ impl Pool {
         self.templates.iter().any(|template| template.node.labels.get("cloud.google.com/gke-nodepool").is_some())
     }
 
+    /// The later of what a step and a change of version asked for.
+    pub fn latest_roll(&self) -> Option<Roll> {
+        self.roll.into_iter().chain(self.status.upgrade).max_by_key(|roll| roll.since)
+    }
+
+    pub fn group(&self) -> Option<&NodeGroup> {
+        self.spec.as_ref()?.group.as_ref()
+    }
+
     pub fn running_roll(&self) -> Option<Roll> {
-        self.roll.filter(|roll| !self.deleting && self.status.rolled.is_none_or(|(since, _)| since != roll.since))
+        self.latest_roll()
+            .filter(|roll| !self.deleting && self.status.rolled.is_none_or(|(since, _)| since != roll.since))
     }
 
     /// The template for a slot, or the nearest to it if the pool has been edited since.

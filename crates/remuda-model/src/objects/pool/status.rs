@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use imbl::OrdMap;
 
-use crate::{Learned, Node, PodKey, Purchase, Span, Sym, Time, WorkloadKey};
+use crate::{Learned, Node, PodKey, Purchase, Roll, Span, Sym, Time, WorkloadKey};
 
 /// Everything that a restarted autoscaler must know. Only the autoscaler writes it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,6 +29,10 @@ pub struct PoolStatus {
     pub last_scale_up: Option<Time>,
     pub last_scale_down: Option<Time>,
     pub last_failed_scale_down: Option<Time>,
+    /// The `version` that its nodes have, or are being brought to.
+    pub version: Option<Sym>,
+    /// The roll that the last change of that began.
+    pub upgrade: Option<Roll>,
     /// When the last finished roll began and ended.
     pub rolled: Option<(Time, Time)>,
     /// `None` until the autoscaler has seen the pool, and for any but an AWSNodePool.

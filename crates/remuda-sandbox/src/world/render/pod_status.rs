@@ -54,7 +54,9 @@ impl Bridge {
         }
         let words = match &leaving.cause {
             Cause::Taint { .. } => ("DeletionByTaintManager", "Taint manager: deleting due to NoExecute taint"),
-            Cause::Drain | Cause::ScaleDown => ("EvictionByEvictionAPI", "Eviction API: evicting"),
+            Cause::Drain | Cause::ScaleDown | Cause::Interruption => {
+                ("EvictionByEvictionAPI", "Eviction API: evicting")
+            }
             Cause::Preemption { .. } => {
                 ("PreemptionByScheduler", "default-scheduler: preempting to accommodate a higher priority pod")
             }

@@ -263,7 +263,7 @@ fn fault(outcome: &Outcome) -> Option<String> {
 
 fn verb(step: &NodeStep) -> Option<&'static str> {
     match step {
-        NodeStep::Fail { .. } | NodeStep::Terminate => Some("Losing"),
+        NodeStep::Fail { .. } | NodeStep::Terminate | NodeStep::Interrupt { .. } => Some("Losing"),
         NodeStep::Taint(..) => Some("Tainting"),
         _ => None,
     }

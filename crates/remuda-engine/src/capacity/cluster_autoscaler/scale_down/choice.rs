@@ -6,6 +6,7 @@ use remuda_model::{Node, Pool, RemovalReason, RemovalStage, Sym, Time};
 
 use super::{RemovalBatch, ScaleDown};
 use crate::capacity::PoolReport;
+use crate::capacity::cluster_autoscaler::scale_up::totals::Totals;
 use crate::capacity::machine_counts::MachineCounts;
 use crate::capacity::node_index::NodeIndex;
 use crate::capacity::pool_update::PoolUpdate;
@@ -26,15 +27,17 @@ impl ScaleDown {
         }
         ripe.sort_by_cached_key(|(id, node, _, since)| (node.is_ready(), !judge.is_empty(*id), *since, node.name));
         let (mut removals, mut drains) = spare_parallelism(judge);
-        let mut batch = None;
+        let (mut batch, mut totals) = (None, (!ripe.is_empty()).then(|| Totals::of(judge)).flatten());
         let mut chosen: BTreeMap<Sym, (u32, Vec<&Node>)> = BTreeMap::new();
         for (id, node, pool, _) in ripe {
             let (spare, nodes) = chosen.entry(pool.name).or_insert_with(|| {
                 let staying = MachineCounts::of(judge.cluster, node_index, pool, judge.settings).staying;
                 (staying.min(pool.status.target).saturating_sub(pool.min), Vec::new())
             });
+            let after = totals.map(|totals| totals.without(node, judge.settings));
             let needs_drain = u32::from(!judge.is_empty(id));
             if pool.status.removals.contains_key(&node.machine())
+                || after.is_some_and(|after| after.is_none())
                 || removals == 0
                 || drains < needs_drain
                 || nodes.len() >= *spare as usize
@@ -45,6 +48,7 @@ impl ScaleDown {
                 Ok(_) => {
                     (removals, drains) = (removals - 1, drains - needs_drain);
                     nodes.push(node);
+                    totals = after.flatten();
                 }
                 Err(objection) => {
                     self.hold(judge, id, &objection);

@@ -87,7 +87,7 @@ impl ScaleDown {
         forgetting.into_iter().for_each(|update| update.commit(turn));
         let judge = Judge { cluster: turn.cluster(), settings: &turn.settings.autoscaler, now: turn.now };
         self.find_shrinkable(judge, node_index, is_halted);
-        let looked_at = self.review(judge, turn.resync);
+        let looked_at = self.review(judge, turn.resync && !judge.settings.is_upstream());
         let (updates, ripens) = self.choose(judge, node_index);
         updates.into_iter().for_each(|update| update.commit(turn));
         let more_to_mark = self.mark(turn, looked_at);
@@ -194,7 +194,7 @@ impl ScaleDown {
             let since = self.unneeded.get(id).map(|verdict| verdict.since).or(Mark::Candidate.since(node));
             (load.has_pods, since.unwrap_or(Time(i64::MAX)), load.share, node.name)
         });
-        let mut room = CANDIDATES_PER_DRAIN.saturating_mul(judge.settings.max_drain_parallelism as usize);
+        let mut room = most_candidates(judge);
         let mut batch = RemovalBatch::new(judge);
         for (id, node, load) in candidates {
             if room == 0 && load.has_pods {
@@ -236,6 +236,15 @@ impl ScaleDown {
         let more = most > 0 && unmarked.next().is_some();
         actions.into_iter().for_each(|action| turn.act(action));
         more
+    }
+}
+
+/// Cluster Autoscaler keeps as many as it could remove while the next ones ripen.
+fn most_candidates(Judge { settings, .. }: Judge) -> usize {
+    let scans = (settings.unneeded_time.0 / settings.period().0) as usize;
+    match settings.is_upstream() {
+        true => (settings.max_parallelism as usize).saturating_mul(scans.saturating_add(1)),
+        false => CANDIDATES_PER_DRAIN.saturating_mul(settings.max_drain_parallelism as usize),
     }
 }
 

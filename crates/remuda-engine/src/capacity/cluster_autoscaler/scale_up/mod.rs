@@ -4,13 +4,15 @@ mod balance;
 mod expander;
 mod offer;
 mod purchases;
+pub(super) mod totals;
+mod upstream;
 
 use std::collections::BTreeMap;
 
 use remuda_model::{Cluster, IdMap, NodeId, Pod, PodId, Pool, Resources, Rules, Span, Sym, Time, names, stable_hash};
 
 use self::offer::Offer;
-use crate::capacity::machine_counts::{MachineCounts, outage};
+use crate::capacity::machine_counts::{MachineCounts, outage, young_and_unready};
 use crate::capacity::node_index::{NodeIndex, missing_resource};
 use crate::capacity::packing::rescheduling::{forget_evicted_siblings, without_leavers};
 use crate::capacity::packing::trial::{Run, Trial, by_size, might_suit};
@@ -53,6 +55,8 @@ impl ScaleUp {
         let mut reports = self.dismiss(judge, runs_of(judge.cluster, expendable));
         let mut updates = Vec::new();
         if !pods.is_empty() {
+            let believed = judge.settings.is_upstream().then(|| upstream::as_believed(judge, node_index));
+            let judge = Judge { cluster: believed.as_ref().unwrap_or(judge.cluster), ..judge };
             let (mut runs, prospects) = (runs_of(judge.cluster, pods), prospects(judge, node_index));
             let starting = prospects.iter().flat_map(|prospect| prospect.counts.starting());
             let overdue = starting.map(|(_, node)| node.created + judge.settings.max_provision_time);
@@ -63,7 +67,7 @@ impl ScaleUp {
                 let trial = with_what_is_coming(judge, &prospects, &mut runs);
                 updates = self.check_purchases(node_index, &trial, &runs);
                 if updates.is_empty() {
-                    updates = self.buy(node_index, &prospects, &trial, &runs);
+                    updates = self.buy(turn.cluster(), node_index, &prospects, &trial, &runs);
                 }
                 if updates.is_empty() {
                     reports.extend(self.answer(&prospects, &trial, runs));
@@ -95,7 +99,14 @@ impl ScaleUp {
         updates
     }
 
-    fn buy(&self, node_index: &NodeIndex, prospects: &[Prospect], trial: &Trial, runs: &[Run]) -> Vec<PoolUpdate> {
+    fn buy(
+        &self,
+        real: &Cluster,
+        node_index: &NodeIndex,
+        prospects: &[Prospect],
+        trial: &Trial,
+        runs: &[Run],
+    ) -> Vec<PoolUpdate> {
         let judge = trial.judge;
         let offers: Vec<Offer> =
             prospects.iter().filter_map(|prospect| Offer::of(prospect, trial, runs, node_index)).collect();
@@ -118,8 +129,12 @@ impl ScaleUp {
         let pods = sorted_keys(judge.cluster, &won.pods);
         let grow = |(offer, share): (&Offer, &usize)| {
             let mut update = PoolUpdate::of(offer.pool);
-            purchases::note(&mut update, offer, runs, judge.cluster);
-            offer.slots().take(*share).for_each(|slot| update.order(slot, true, judge.now));
+            let mut slots = Vec::from_iter(offer.slots().take(*share));
+            match judge.settings.is_upstream() {
+                true => upstream::as_launched(real, node_index, offer.pool.name, &mut slots),
+                false => purchases::note(&mut update, offer, runs, judge.cluster),
+            }
+            slots.into_iter().for_each(|slot| update.order(slot, true, judge.now));
             let (pool, from) = (offer.pool.name, offer.pool.status.target);
             let to = from + *share as u32;
             (update.pool.status.target, update.pool.status.last_scale_up) = (to, Some(judge.now));
@@ -162,6 +177,8 @@ impl ScaleUp {
 
 /// For each pool in turn, why it would not grow for a pending pod by itself, or `None` if it would.
 pub(crate) fn verdicts(judge: Judge, node_index: &NodeIndex, pod: PodId) -> Vec<(Sym, Option<WhyNot>)> {
+    let believed = judge.settings.is_upstream().then(|| upstream::as_believed(judge, node_index));
+    let judge = Judge { cluster: believed.as_ref().unwrap_or(judge.cluster), ..judge };
     let trial = Trial::new(without_leavers(judge, None).0, judge);
     let expendable = judge.cluster.pod(pod).is_some_and(|pod| judge.is_expendable(pod));
     let verdict = |prospect: &Prospect| match expendable {
@@ -224,13 +241,22 @@ fn prospects<'a>(judge: Judge<'a>, node_index: &NodeIndex) -> Vec<Prospect<'a>> 
         0 => u32::MAX,
         most => most.saturating_sub(cluster.node_count() as u32 + coming),
     };
-    let cluster_room = match outage(cluster, node_index, judge.settings) {
+    let cluster_room = match outage(judge, node_index) {
         Some(health) => Err(WhyNot::Halted { unready: health.unready, nodes: health.nodes }),
         None if spare == 0 => Err(WhyNot::ClusterAtMaximum(judge.settings.max_nodes_total)),
         None => Ok(spare),
     };
-    let prospect =
-        |(pool, counts)| Prospect { headroom: offer::headroom(judge, pool, &counts, &cluster_room), pool, counts };
+    let totals = totals::Totals::of(judge);
+    let prospect = |(pool, mut counts): (&'a Pool, MachineCounts<'a>)| {
+        counts.unready -= counts.unready.min(young_and_unready(judge, node_index, pool));
+        let room = totals
+            .zip(pool.templates.first())
+            .map_or(u32::MAX, |(totals, it)| totals.room_for(&it.node, judge.settings));
+        let headroom = offer::headroom(judge, pool, &counts, &cluster_room);
+        let headroom =
+            headroom.and_then(|nodes| if room == 0 { Err(WhyNot::TotalsReached) } else { Ok(nodes.min(room)) });
+        Prospect { headroom, pool, counts }
+    };
     counted.into_iter().map(prospect).collect()
 }
 

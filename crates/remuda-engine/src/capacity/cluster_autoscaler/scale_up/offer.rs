@@ -49,7 +49,7 @@ impl<'a> Offer<'a> {
                     .map(|index| &pool.templates[index]);
                 let Some(template) = ranked.find(|template| trial.open(&mut run, template, &mut opened)) else { break };
                 zones.add(template.node.zone());
-                offer.is_risky |= node_index.is_down(template.node.zone());
+                offer.is_risky |= !trial.judge.settings.is_upstream() && node_index.is_down(template.node.zone());
                 offer.nodes.push(template);
             }
             offer.help(index, &run.shape, &runs[index].pods[run.pods.len()..]);
@@ -86,6 +86,7 @@ pub(super) fn headroom(
     let surge = status.removals.values().filter(|removal| removal.reason == RemovalReason::Roll).count();
     let taken = status.target.max(counts.size + (status.removals.len() - surge) as u32);
     let stuck = counts.tainted.iter().find(|(_, node)| node.created + settings.max_provision_time <= judge.now);
+    let stuck = stuck.filter(|_| !settings.is_upstream());
     if let Some(doubt) = judge.cluster.pool_doubt(pool.name) {
         return Err(WhyNot::InDoubt(doubt.clone()));
     }

@@ -1,0 +1,66 @@
+//! The flags of Cluster Autoscaler and Karpenter, from their containers.
+
+use remuda_document::Value;
+
+use crate::{ControllerFlags, Sym, program};
+
+/// Those that can change an answer. No other is read, or kept in a snapshot.
+const OF_CLUSTER_AUTOSCALER: &str = "balance-similar-node-groups balancing-ignore-label balancing-label \
+    blocking-system-pod-distruption-timeout cordon-node-before-terminating cores-total \
+    daemonset-eviction-for-empty-nodes daemonset-eviction-for-occupied-nodes drain-priority-config \
+    enforce-node-group-min-size expander expendable-pods-priority-cutoff force-ds gpu-total \
+    ignore-daemonsets-utilization ignore-mirror-pods-utilization ignore-taint initial-node-group-backoff-duration \
+    max-bulk-soft-taint-count max-drain-parallelism max-graceful-termination-sec max-node-group-backoff-duration \
+    max-node-provision-time max-nodes-per-scaleup max-nodes-total max-pod-eviction-time max-scale-down-parallelism \
+    max-total-unready-percentage memory-total min-replica-count new-pod-scale-up-delay node-delete-delay-after-taint \
+    node-group-auto-discovery node-group-backoff-reset-timeout nodes ok-total-unready-count \
+    scale-down-delay-after-add scale-down-delay-after-delete scale-down-delay-after-failure \
+    scale-down-delay-type-local scale-down-enabled scale-down-gpu-utilization-threshold scale-down-unneeded-time \
+    scale-down-unready-enabled scale-down-unready-time scale-down-utilization-threshold scale-up-from-zero \
+    scan-interval skip-nodes-with-custom-controller-pods skip-nodes-with-local-storage skip-nodes-with-system-pods \
+    startup-taint status-taint unremovable-node-recheck-timeout";
+
+/// `None` for any other program, and for a Karpenter whose container says nothing of how it is run.
+pub fn controller_flags(container: Value) -> Option<ControllerFlags> {
+    let image = container.get("image").text()?;
+    let name = program(image);
+    if ["cluster-autoscaler", "cluster-autoscaler-amd64", "cluster-autoscaler-arm64"].contains(&name) {
+        let is_read = |(name, _): &(&str, &str)| OF_CLUSTER_AUTOSCALER.split(' ').any(|read| read == *name);
+        let flags = flags(container).into_iter().filter(is_read).map(|(name, value)| (name.into(), kept(name, value)));
+        return Some(ControllerFlags::ClusterAutoscaler(flags.collect()));
+    }
+    let is_told = ["env", "args", "command"].iter().any(|field| container.get(field).exists());
+    if name != "controller" || !image.contains("/karpenter/") || !is_told {
+        return None;
+    }
+    let names_queue = |variable: Value| {
+        variable.get("name").text() == Some("INTERRUPTION_QUEUE")
+            && (variable.get("valueFrom").exists() || variable.get("value").text().is_some_and(|name| !name.is_empty()))
+    };
+    let has_queue = container.get("env").items().any(names_queue)
+        || flags(container).iter().any(|(name, value)| *name == "interruption-queue" && !value.is_empty());
+    (has_queue || !container.get("envFrom").exists()).then_some(ControllerFlags::Karpenter { has_queue })
+}
+
+/// As `--name=value`, `--name value` or `--name`, also within a shell's `-c`.
+fn flags(container: Value<'_>) -> Vec<(&str, &str)> {
+    let given = container.get("command").items().chain(container.get("args").items()).filter_map(Value::text);
+    let mut words = given.flat_map(str::split_whitespace).filter(|word| *word != "\\").peekable();
+    let mut flags = Vec::new();
+    while let Some(word) = words.next() {
+        let Some(flag) = word.strip_prefix("--") else { continue };
+        let mut apart = || (flag, words.next_if(|next| !next.starts_with("--")).unwrap_or("true"));
+        let (name, value) = flag.split_once('=').unwrap_or_else(&mut apart);
+        flags.push((name, value.trim_matches(['"', '\''])));
+    }
+    flags
+}
+
+/// Less what names an account or a project.
+fn kept(name: &str, value: &str) -> Sym {
+    match (name, value.splitn(3, ':').collect::<Vec<_>>().as_slice()) {
+        ("node-group-auto-discovery", _) => "true".into(),
+        ("nodes", [min, max, group]) => format!("{min}:{max}:{}", group.rsplit('/').next().unwrap_or(group)).into(),
+        _ => value.into(),
+    }
+}
