@@ -37,7 +37,8 @@ fn every_row_of_the_built_in_table_is_read() {
     let catalog = InstanceTypes::built_in();
     let count = |provider| catalog.iter().filter(|machine| machine.provider == Some(provider)).count();
     assert_eq!([CloudProvider::Aws, CloudProvider::Gcp, CloudProvider::Azure].map(count), [1370, 560, 1404]);
-    assert_eq!(catalog.with_overrides(include_str!("../src/instance_types/types.csv")).as_ref(), Ok(&*catalog));
+    assert!(catalog.iter().all(|machine| catalog.get(&machine.name) == Some(machine)), "the rows are sorted");
+    assert!(catalog.with_overrides(include_str!("../src/instance_types/types.csv")).unwrap().iter().eq(catalog.iter()));
 }
 
 /// Published nodes: their memory and disk in KiB, and then the millicores, KiB, bytes and pods that they offer.

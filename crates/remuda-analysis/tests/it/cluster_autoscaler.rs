@@ -53,14 +53,16 @@ fn workload((index, given): (usize, &Value)) -> Vec<Value> {
     };
     for (at, node) in items(&given["on"]).iter().enumerate() {
         let own = json!({"name": format!("{name}-{at}"), "namespace": namespace, "ownerReferences": owners});
-        objects.push(json!({"apiVersion": "v1", "kind": "Pod", "metadata": merged(own, &metadata), "spec": merged(json!({"nodeName": node}), &spec)}));
+        objects.push(json!({"apiVersion": "v1", "kind": "Pod", "metadata": merged(own, &metadata),
+            "spec": merged(json!({"nodeName": node}), &spec)}));
     }
     let mut owner = json!({"selector": selector, "template": {"metadata": metadata, "spec": spec}});
     if kind == "ReplicaSet" {
         owner["replicas"] = given["waiting"].as_u64().unwrap_or(objects.len() as u64).into();
     }
     if kind != "Pod" {
-        objects.push(json!({"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name, "namespace": namespace}, "spec": owner}));
+        objects.push(json!({"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name, "namespace": namespace},
+            "spec": owner}));
     }
     if let budget @ Value::Object(_) = &given["budget"] {
         objects.push(json!({"apiVersion": "policy/v1", "kind": "PodDisruptionBudget",

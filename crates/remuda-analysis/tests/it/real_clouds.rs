@@ -6,7 +6,8 @@ use crate::{matching, rehearse, times, workload};
 
 fn node(name: &str, zone: &str, labels: &str) -> String {
     format!(
-        "---\n{{apiVersion: v1, kind: Node, metadata: {{name: {name}, labels: {{topology.kubernetes.io/zone: {zone}, {labels}}}}},
+        "---\n{{apiVersion: v1, kind: Node, metadata: {{name: {name}, \
+            labels: {{topology.kubernetes.io/zone: {zone}, {labels}}}}},
           status: {{capacity: {{cpu: 4, memory: 16Gi}}}}}}\n"
     )
 }
@@ -15,8 +16,10 @@ fn node(name: &str, zone: &str, labels: &str) -> String {
 fn owner(kind: &str, name: &str, replicas: u32, container: &str, spec: &str) -> String {
     let replicas = if kind == "DaemonSet" { String::new() } else { format!("replicas: {replicas},") };
     format!(
-        "---\n{{apiVersion: apps/v1, kind: {kind}, metadata: {{name: {name}}}, spec: {{{replicas} selector: {{matchLabels: {{app: {name}}}}},
-          template: {{metadata: {{labels: {{app: {name}}}}}, spec: {{containers: [{{name: main, {container}}}], {spec}}}}}}}}}\n"
+        "---\n{{apiVersion: apps/v1, kind: {kind}, metadata: {{name: {name}}}, spec: {{{replicas} \
+            selector: {{matchLabels: {{app: {name}}}}},
+          template: {{metadata: {{labels: {{app: {name}}}}}, \
+            spec: {{containers: [{{name: main, {container}}}], {spec}}}}}}}}}\n"
     )
 }
 
@@ -36,7 +39,8 @@ fn autoscaler(args: &str) -> String {
 
 fn eksctl(groups: &str) -> String {
     format!(
-        "---\n{{apiVersion: eksctl.io/v1alpha5, kind: ClusterConfig, metadata: {{name: shop, region: us-east-1}}, {groups}}}\n"
+        "---\n{{apiVersion: eksctl.io/v1alpha5, kind: ClusterConfig, \
+            metadata: {{name: shop, region: us-east-1}}, {groups}}}\n"
     )
 }
 
@@ -97,7 +101,8 @@ fn a_spot_node_is_drained_only_by_what_hears_of_the_notice() {
 
 #[test]
 fn a_budget_holds_a_drain_but_not_the_machine_and_its_group_launches_at_once() {
-    let budget = "---\n{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: 1, selector: {matchLabels: {app: web}}}}";
+    let budget = "---\n{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, \
+            spec: {minAvailable: 1, selector: {matchLabels: {app: web}}}}";
     let cluster = node("n1", "a", "eks.amazonaws.com/nodegroup: spot") + &web(1, "1") + budget;
     let outcome = rehearse(&cluster, "steps: [{interrupt: {node: n1, notice: 100s}}]");
     assert!(times(&outcome, json!({"by": "interruption"})).is_empty());
@@ -123,7 +128,8 @@ fn spot_nodes_have_their_own_price_or_none() {
 
 #[test]
 fn an_unknown_type_doubts_only_what_could_run_on_it() {
-    let groups = "managedNodeGroups: [{name: known}, {name: odd, instanceType: z9.large, labels: {role: odd}, taints: [{key: odd, effect: NoSchedule}]}]";
+    let groups = "managedNodeGroups: [{name: known}, {name: odd, instanceType: z9.large, \
+            labels: {role: odd}, taints: [{key: odd, effect: NoSchedule}]}]";
     let odd = owner(
         "Deployment",
         "odd",
@@ -134,7 +140,8 @@ fn an_unknown_type_doubts_only_what_could_run_on_it() {
     let cluster = eksctl(groups) + &web(2, "1") + &odd;
     for (name, wanted) in [("web", "pass"), ("odd", "inconclusive")] {
         let spec = format!(
-            "{{steps: [{{drain: {{node: known-1}}}}, {{drain: {{node: odd-1}}}}, {{drain: {{node: odd-2}}}}], expect: [{{workload: deploy/{name}, minServing: 0}}]}}"
+            "{{steps: [{{drain: {{node: known-1}}}}, {{drain: {{node: odd-1}}}}, {{drain: {{node: odd-2}}}}], \
+            expect: [{{workload: deploy/{name}, minServing: 0}}]}}"
         );
         assert_eq!(verdict(&rehearse(&cluster, &spec)), wanted, "{name}");
     }
@@ -163,7 +170,8 @@ fn limits_come_from_the_status_or_the_flags_and_the_users_win() {
     let status = |text: &str| {
         format!(
             "---\n{}\n",
-            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "cluster-autoscaler-status"}, "data": {"status": text}})
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "cluster-autoscaler-status"},
+                "data": {"status": text}})
         )
     };
     let (eks, gke) = (
@@ -171,7 +179,8 @@ fn limits_come_from_the_status_or_the_flags_and_the_users_win() {
         node("gke-sh-we-1a2b-x", "a", "cloud.google.com/gke-nodepool: web"),
     );
     let group = |name: &str| format!("nodeGroups: [{{name: '{name}', health: {{minSize: 1, maxSize: 4}}}}]");
-    let report = "NodeGroups:\n  Name:  eksctl-shop-nodegroup-web-NodeGroup-A1\n  Health: Healthy (ready=1 cloudProviderTarget=1 (minSize=1, maxSize=5))";
+    let report = "NodeGroups:\n  Name:  eksctl-shop-nodegroup-web-NodeGroup-A1\n  \
+            Health: Healthy (ready=1 cloudProviderTarget=1 (minSize=1, maxSize=5))";
     let cases = [
         (&eks, autoscaler("--nodes=1:3:web"), "", 3),
         (&eks, autoscaler("--nodes, '1:3:web', --max-nodes-total=2"), "", 2),
@@ -217,7 +226,8 @@ fn a_roll_takes_as_many_nodes_at_once_as_its_group_allows() {
 fn a_new_version_loses_nothing_unasked() {
     let pool = |version: &str| {
         format!(
-            "{{apiVersion: multicloud.cluster.gke.io/v1, kind: AWSNodePool, metadata: {{name: all}}, spec: {{minNodeCount: 1, maxNodeCount: 1, instanceType: m5.large, version: {version}}}}}\n"
+            "{{apiVersion: multicloud.cluster.gke.io/v1, kind: AWSNodePool, metadata: {{name: all}}, \
+            spec: {{minNodeCount: 1, maxNodeCount: 1, instanceType: m5.large, version: {version}}}}}\n"
         )
     };
     let folder = tempfile::tempdir().unwrap();

@@ -23,7 +23,6 @@ pub(super) fn redacted(object: Value) -> Option<Json> {
         }
         _ => return None,
     };
-    Some(
-        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": namespace}, "data": data}),
-    )
+    let metadata = json!({"name": name, "namespace": namespace});
+    Some(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}))
 }

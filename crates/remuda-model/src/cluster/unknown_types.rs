@@ -22,7 +22,8 @@ impl Cluster {
             self.workloads().filter(|(_, it)| may_run(it)).filter_map(|(id, _)| self.workload(self.top_owner(id)));
         let likely = types.nearest(&name).map(|likely| format!("did you mean {likely:?}? If not, "));
         let text = format!(
-            "pool {} has the unknown instance type {name:?}, taken to have {} and {}Gi ({}give its size with --instance-types)",
+            "pool {} has the unknown instance type {name:?}, taken to have {} and {}Gi \
+            ({}give its size with --instance-types)",
             pool.name,
             count_of(guess.vcpu as usize, "CPU"),
             f64::from(guess.memory_mib) / 1024.0,

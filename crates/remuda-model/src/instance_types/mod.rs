@@ -14,9 +14,9 @@ const MI: i64 = 1 << 20;
 const DISK: i64 = 100 << 30;
 
 /// Its `Default` is the built-in catalog.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct InstanceTypes {
-    by_name: BTreeMap<&'static str, InstanceType>,
+    overrides: BTreeMap<&'static str, InstanceType>,
     /// The names whose sizes are made up.
     guesses: BTreeSet<Sym>,
 }
@@ -47,41 +47,37 @@ pub struct InstanceType {
     pub spot_usd_per_hour: Option<f64>,
 }
 
-impl Default for InstanceTypes {
-    fn default() -> InstanceTypes {
-        InstanceTypes::clone(&InstanceTypes::built_in())
-    }
-}
-
 impl InstanceTypes {
     pub fn built_in() -> Arc<InstanceTypes> {
-        static CATALOG: LazyLock<Arc<InstanceTypes>> =
-            LazyLock::new(|| Arc::new(InstanceTypes { by_name: built_in::read(), guesses: BTreeSet::new() }));
+        static CATALOG: LazyLock<Arc<InstanceTypes>> = LazyLock::new(Arc::default);
         CATALOG.clone()
     }
 
     /// Azure's labels may give a name in another case.
     pub fn get(&self, name: &str) -> Option<&InstanceType> {
+        let exactly = |name: &str| self.overrides.get(name).or_else(|| built_in::get(name));
         let is_azure = name.get(..9).is_some_and(|prefix| prefix.eq_ignore_ascii_case("standard_"));
-        let in_any_case = || self.iter().find(|known| known.name.eq_ignore_ascii_case(name));
-        self.by_name.get(name).or_else(|| is_azure.then(in_any_case).flatten())
+        let in_any_case = || exactly(built_in::names().find(|known| known.eq_ignore_ascii_case(name))?);
+        exactly(name).or_else(|| is_azure.then(in_any_case).flatten())
     }
 
-    /// By name.
+    /// The built-in ones by name, and then those that were added.
     pub fn iter(&self) -> impl Iterator<Item = &InstanceType> {
-        self.by_name.values()
+        let added = self.overrides.values().filter(|own| built_in::get(&own.name).is_none());
+        built_in::all().map(|usual| self.overrides.get(usual.name.as_str()).unwrap_or(usual)).chain(added)
     }
 
     /// The name that `name` is most likely a slip for.
     pub fn nearest(&self, name: &str) -> Option<&'static str> {
-        remuda_document::nearest(name, self.by_name.keys().copied().filter(|known| *known != name))
+        let names = built_in::names().chain(self.overrides.keys().copied());
+        remuda_document::nearest(name, names.filter(|known| *known != name))
     }
 
     /// Adds or replaces the types in a table with the columns of the built-in one, in any order. A column that is left
     /// out keeps its value, so `instance_type,usd_per_hour` is enough to change prices.
     pub fn with_overrides(&self, table: &str) -> Result<InstanceTypes, String> {
         let mut catalog = self.clone();
-        catalog.by_name.extend(table::read(table, self)?);
+        catalog.overrides.extend(table::read(table, self)?);
         Ok(catalog)
     }
 
@@ -98,7 +94,7 @@ impl InstanceTypes {
 
     pub(crate) fn with_guess(&self, guess: InstanceType) -> InstanceTypes {
         let mut catalog = self.clone();
-        catalog.by_name.insert(guess.name.as_str(), guess);
+        catalog.overrides.insert(guess.name.as_str(), guess);
         catalog.guesses.insert(guess.name);
         catalog
     }

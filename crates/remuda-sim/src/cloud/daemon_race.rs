@@ -30,7 +30,8 @@ impl Part for DaemonRace {
         if joined.is_empty() || tick.cluster.daemon_sets().next().is_none() {
             return;
         }
-        let text = "its pod on a new node is taken to come first, but waiting pods could fill the node before it; a higher priority would make that sure";
+        let text = "its pod on a new node is taken to come first, but waiting pods could fill the node \
+            before it; a higher priority would make that sure";
         let guess = Guess { topic: "daemonRace", when: When::Always, worst: Severity::Stuck, text: text.into() };
         losers(tick.cluster, &joined).into_iter().for_each(|owner| tick.guess(owner, guess.clone()));
     }

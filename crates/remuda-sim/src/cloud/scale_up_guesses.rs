@@ -21,14 +21,16 @@ pub(crate) fn note_scale_up(tick: &mut Tick, action: &Action) {
         let worst = if survives { Severity::Stuck } else { Severity::Outage };
         if pool.autoscaler_assumed {
             let text = format!(
-                "pool {name} is taken to grow, but the input shows no autoscaler for it, and eksctl installs none; if there is one, give --pool {name}={}:{}",
+                "pool {name} is taken to grow, but the input shows no autoscaler for it, and eksctl installs none; \
+            if there is one, give --pool {name}={}:{}",
                 pool.min, pool.max
             );
             guesses.push((pod.owner, Guess::of_replacement("noAutoscaler", worst, text)));
         }
         if is_blind && minds_zone(cluster, pod) {
             let text = format!(
-                "pool {name} spans zones, and Cluster Autoscaler grows it only if the one node that it happens to copy is in a zone that suits"
+                "pool {name} spans zones, and Cluster Autoscaler grows it only if the one node that it \
+            happens to copy is in a zone that suits"
             );
             guesses.push((pod.owner, Guess::of_replacement("copiedZone", worst, text)));
         }

@@ -128,11 +128,15 @@ fn a_snapshot_brings_cluster_autoscalers_flags_and_limits_and_no_more() {
     let plane = Plane::up(&[], WITHOUT_NODE_CONTROLLERS);
     let container =
         "image: cluster-autoscaler, command: [./cluster-autoscaler, --max-nodes-total=7, --cloud-config=hunter2]";
-    let status = "{nodeGroups: [{name: hunter2/general, health: {minSize: 1, maxSize: 9}, scaleUp: {backoffInfo: {errorMessage: hunter2}}}]}";
+    let status = "{nodeGroups: [{name: hunter2/general, health: {minSize: 1, maxSize: 9}, \
+            scaleUp: {backoffInfo: {errorMessage: hunter2}}}]}";
     plane.create([
         node("worker-1", 4),
         workload("Deployment", "scaler", 1, &pod_spec(100, "").replace("image: pause", container)),
-        format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: cluster-autoscaler-status}}, data: {{status: '{status}'}}}}"),
+        format!(
+            "{{apiVersion: v1, kind: ConfigMap, \
+            metadata: {{name: cluster-autoscaler-status}}, data: {{status: '{status}'}}}}"
+        ),
     ]);
     plane.kubectl("label node worker-1 remuda.dev/pool=general");
     let file = plane.write("saved.json", "");

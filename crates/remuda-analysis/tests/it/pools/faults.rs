@@ -50,7 +50,7 @@ fn a_roll_replaces_each_node_once() {
         let cluster = [general(3, 3), deployment("web", 4, "1500m", ""), budget("web", "maxUnavailable: 1")];
         let mut world = faulty_world(&cluster, seed);
         world.edit(|cluster, now| {
-            start_roll(cluster, "general".into(), CountOrPercent::Count(1), CountOrPercent::Count(0), now)
+            start_roll(cluster, "general".into(), Some(CountOrPercent::Count(1)), Some(CountOrPercent::Count(0)), now)
         });
         while let Some(wake) = world.next_wake().filter(|wake| *wake < world.origin() + Span::hours(2)) {
             world.advance_to(wake);

@@ -149,7 +149,14 @@ impl<'a> Rescheduling<'a> {
     /// cheaper to check than every node is.
     pub(crate) fn force_out(&mut self, node: NodeId, hints: &[NodeId]) -> Vec<(PodId, Option<NodeId>)> {
         let tethered = self.tethered(node);
+        let lingering = self.trial.node(node).filter(|_| self.judge.settings.is_upstream()).cloned();
         let homeless = vacate(self.judge, &mut self.trial, node);
+        // In Cluster Autoscaler's trial it takes no pod, but is still an empty domain of every spread.
+        let lingering = lingering.filter(|_| !homeless.is_empty()).map(|mut node| {
+            node.allocatable.pods = 0;
+            node.add_taint(marks::Mark::ToBeDeleted.taint(self.judge.now), None);
+            self.trial.set_node(node)
+        });
         let mut placer = Placer::new(0);
         let place = |(index, pod): (usize, PodId)| {
             if tethered.contains(&pod) {
@@ -159,6 +166,9 @@ impl<'a> Rescheduling<'a> {
             (pod, hinted.or_else(|| placer.place(&mut self.trial, pod, self.judge.now)))
         };
         let moves = homeless.into_iter().enumerate().map(place).collect();
+        if let Some(node) = lingering {
+            self.trial.remove_node(node);
+        }
         self.trial.take_changes();
         moves
     }
