@@ -93,6 +93,7 @@ pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, 
     let Loaded { cluster, doubts, manifests, .. } = &mut loaded;
     changed.extend(overlay::apply(cluster, &input, start, doubts));
     manifests.extend(changed);
+    crate::autoscaled::keep_limits(cluster, manifests);
     manifests.sort_unstable();
     manifests.dedup();
     gathered.ended_hooks.into_iter().for_each(|job| _ = hooks::leave_pods(cluster, job));

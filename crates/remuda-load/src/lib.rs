@@ -2,6 +2,7 @@
 
 mod assemble;
 mod cluster_autoscaler;
+mod autoscaled;
 mod context;
 mod convert;
 mod doubts;

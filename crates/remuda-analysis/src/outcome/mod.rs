@@ -191,6 +191,11 @@ impl Outcome {
             .filter(|workload| workload.harm.is_some() && !workload.is_tied_to_node() && !workload.ignored)
     }
 
+    /// Whether what has not recovered never will. A drain that waits for ever changes nothing.
+    pub fn is_final(&self) -> bool {
+        self.settled || self.ended_by == Ending::BlockedDrain
+    }
+
     /// As JSON Schema.
     pub fn schema() -> serde_json::Value {
         SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<Outcome>().to_value()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use remuda_model::{Cluster, PodId, Rules, Severity, Span, WorkloadId, WorkloadKey, count_of};
+use remuda_model::{Cluster, PodId, Severity, Span, WorkloadId, WorkloadKey, count_of};
 use remuda_sim::World;
 
 use super::Problem;
@@ -84,7 +84,7 @@ fn shrinking(cluster: &Cluster, target: &Target) -> BTreeMap<WorkloadId, (u32, P
         nodes.flat_map(|node| cluster.tenants(node)).filter(|(_, pod)| pod.is_active()).map(|(id, pod)| (id, pod.owner))
     {
         for id in [owner, cluster.top_owner(owner)] {
-            if let Some(workload) = cluster.workload(id).filter(|workload| workload.rules != Rules::Passive)
+            if let Some(workload) = cluster.workload(id).filter(|workload| workload.rules.has_replicas())
                 && let Some(floor) = cluster.autoscaler_of(workload.key).map(|it| it.floor(workload.replicas))
                 && floor < workload.replicas
             {

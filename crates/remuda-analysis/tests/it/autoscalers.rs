@@ -57,6 +57,30 @@ fn a_manifest_is_within_its_limits_before_time_0() {
 }
 
 #[test]
+fn an_exported_workload_meets_a_new_minimum_before_time_0_and_an_exported_one_after() {
+    let node = "--- {kind: Node, metadata: {name: a}, status: {capacity: {cpu: 4, memory: 8Gi}}}";
+    let pod = "--- {kind: Pod, metadata: {name: web-a, labels: {app: web}, ownerReferences: \
+        [{kind: ReplicaSet, name: web}]}, spec: {nodeName: a, containers: [{name: main}]}}";
+    for (metadata, at_first, changes) in [("", 3, vec![]), ("resourceVersion: '1'", 1, vec![3])] {
+        let autoscaler = scaler("HorizontalPodAutoscaler", metadata, "minReplicas: 3, maxReplicas: 4");
+        let cluster = web(1, &format!("{autoscaler}{node}\n{pod}"))
+            .replacen("name: web}", "name: web, resourceVersion: '1'}", 1)
+            .replace("Deployment", "ReplicaSet");
+        let outcome = rehearse(&cluster, "");
+        let found = workload(&outcome, "default/ReplicaSet/web");
+        assert_eq!((&found["minServing"], &found["serving"], sizes(&outcome)), (&json!(at_first), &json!(3), changes));
+    }
+}
+
+#[test]
+fn a_restart_of_the_controllers_begins_the_window_again() {
+    let cluster = web(4, &hpa(&format!("maxReplicas: 9, metrics: [{CPU}]")));
+    let steps = "{load: {workload: deploy/web, cpu: 100m}}, {at: 4m, restartControllers: {}}";
+    let outcome = rehearse(&cluster, &format!("{{nodes: 3, steps: [{steps}]}}"));
+    assert_eq!(times(&outcome, json!({"event": "Scaled"})), [240.0 + 300.0]);
+}
+
+#[test]
 fn every_way_to_write_a_target_scales_alike() {
     let noted = r#"annotations: {autoscaling.alpha.kubernetes.io/metrics: '[{"type": "Resource",
         "resource": {"name": "cpu", "targetAverageValue": "100m"}}]'}"#;

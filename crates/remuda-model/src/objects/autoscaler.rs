@@ -1,6 +1,6 @@
 //! What scales a workload: a HorizontalPodAutoscaler, or a KEDA ScaledObject, which makes one.
 
-use crate::{CountOrPercent, Key, Kind, Quantity, Span, Sym, WorkloadKey};
+use crate::{CountOrPercent, Key, Kind, Quantity, Span, Sym, Workload, WorkloadKey};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Autoscaler {
@@ -17,6 +17,7 @@ pub struct Autoscaler {
     pub is_paused: bool,
     /// It is the HorizontalPodAutoscaler that KEDA made for a ScaledObject.
     pub is_kedas: bool,
+    pub is_exported: bool,
     pub metrics: Vec<Metric>,
     pub behavior: Option<Behavior>,
 }
@@ -67,6 +68,12 @@ impl Autoscaler {
         } else {
             replicas.max(self.min).min(self.max)
         }
+    }
+
+    /// The same for a workload, if that is a change.
+    pub fn corrects(&self, workload: &Workload) -> Option<u32> {
+        Some(self.within_limits(workload.replicas))
+            .filter(|it| *it != workload.replicas && workload.rules.has_replicas())
     }
 
     /// The fewest replicas that it may leave a workload that has so many now, short of none.

@@ -112,6 +112,11 @@ pub enum Rules {
 }
 
 impl Rules {
+    /// Whether an autoscaler can set how many pods it has.
+    pub fn has_replicas(&self) -> bool {
+        !matches!(self, Rules::DaemonSet { .. } | Rules::Job(_) | Rules::Passive | Rules::Bare | Rules::Static)
+    }
+
     /// Whether its pods are there for their node's sake, and never move to another.
     pub fn belongs_to_node(&self) -> bool {
         matches!(self, Rules::Static | Rules::DaemonSet { .. })

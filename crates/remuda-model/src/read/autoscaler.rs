@@ -49,6 +49,7 @@ pub(super) fn horizontal(check: &mut Check, object: Value, metadata: &Metadata) 
         max,
         leaves_zero: true,
         is_paused: false,
+        is_exported: check.exported,
         is_kedas: metadata.owner(check).is_some_and(|owner| owner.kind == Kind::ScaledObject.name()),
         metrics,
         behavior: behavior(check, noted_behavior.as_ref().map_or(written, Document::root)),
@@ -81,6 +82,7 @@ pub(super) fn scaled_object(check: &mut Check, object: Value, metadata: &Metadat
         leaves_zero: paused_at.is_none() && (least == 0 || spec.get("idleReplicaCount").exists()),
         is_paused: paused_at.is_none() && is_set("paused"),
         is_kedas: false,
+        is_exported: check.exported,
         metrics,
         behavior,
     }

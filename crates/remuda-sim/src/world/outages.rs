@@ -28,6 +28,7 @@ impl World {
         self.with_tick(&[], false, |parts, control, tick| {
             control.restart_manager(tick);
             parts.workloads.restart(tick.now);
+            parts.hpa.restart(tick);
             parts.kubelets.restart_volume_controller(tick);
         });
     }

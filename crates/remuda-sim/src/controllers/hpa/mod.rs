@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use imbl::OrdMap;
 use remuda_model::{
-    Autoscaler, Change, Deadlines, Key, Kind, Rules, Severity, Span, Time, When, Workload, WorkloadId, WorkloadKey,
+    Autoscaler, Change, Deadlines, Key, Kind, Severity, Span, Time, When, Workload, WorkloadId, WorkloadKey,
 };
 
 pub use self::load::Load;
@@ -53,8 +53,7 @@ pub struct Scaled {
 impl Part for PodAutoscalers {
     fn step(&mut self, tick: &mut Tick) {
         if tick.resync {
-            let targets = tick.cluster.autoscalers().filter_map(|it| tick.cluster.workload_id(&it.target));
-            targets.filter(|id| is_out_of_limits(tick, *id)).for_each(|id| self.looks.set(id, tick.now));
+            out_of_limits(tick).into_iter().for_each(|id| self.looks.set(id, tick.now));
         }
         for change in tick.changes {
             if let Change::Workload(id) = change
@@ -89,6 +88,17 @@ impl PodAutoscalers {
         self.look_soon(tick, id);
     }
 
+    /// A new controller manager knows no earlier recommendation, and begins its windows with the replicas of now.
+    pub(crate) fn restart(&mut self, tick: &Tick) {
+        let loaded: Vec<WorkloadId> = self.loaded().collect();
+        for id in out_of_limits(tick).into_iter().chain(loaded) {
+            if let Some(loaded) = self.loaded.get_mut(&id) {
+                loaded.history = History::default();
+            }
+            self.look_soon(tick, id);
+        }
+    }
+
     pub(crate) fn loaded(&self) -> impl Iterator<Item = WorkloadId> {
         self.loaded.keys().copied()
     }
@@ -119,7 +129,10 @@ impl PodAutoscalers {
             loaded.is_moving = false;
         }
         let Some(autoscaler) = tick.cluster.autoscaler_of(workload.key).cloned() else { return };
-        if !has_replicas(&workload) {
+        if tick.cluster.unavailable().control_plane {
+            return;
+        }
+        if !workload.rules.has_replicas() {
             let text = "a workload that is known only from what it owns is not scaled, whatever its load";
             return guess(tick, id, Severity::Stuck, text);
         }
@@ -168,14 +181,14 @@ fn period(tick: &Tick) -> Span {
     tick.settings.controllers.hpa_sync_period.max(Span::seconds(1))
 }
 
-fn has_replicas(workload: &Workload) -> bool {
-    !matches!(workload.rules, Rules::DaemonSet { .. } | Rules::Job(_) | Rules::Passive | Rules::Bare | Rules::Static)
+fn is_out_of_limits(tick: &Tick, id: WorkloadId) -> bool {
+    tick.cluster
+        .workload(id)
+        .and_then(|workload| tick.cluster.autoscaler_of(workload.key)?.corrects(workload))
+        .is_some()
 }
 
-fn is_out_of_limits(tick: &Tick, id: WorkloadId) -> bool {
-    tick.cluster.workload(id).filter(|workload| has_replicas(workload)).is_some_and(
-        |Workload { key, replicas, .. }| {
-            tick.cluster.autoscaler_of(*key).is_some_and(|autoscaler| autoscaler.within_limits(*replicas) != *replicas)
-        },
-    )
+fn out_of_limits(tick: &Tick) -> Vec<WorkloadId> {
+    let targets = tick.cluster.autoscalers().filter_map(|it| tick.cluster.workload_id(&it.target));
+    targets.filter(|id| is_out_of_limits(tick, *id)).collect()
 }

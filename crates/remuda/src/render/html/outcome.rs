@@ -50,7 +50,7 @@ fn workload(workload: &WorkloadOutcome, outcome: &Outcome) -> Value {
     if serving.is_empty() {
         serving.push((0.0, workload.serving));
     }
-    let row = harm_row(workload, outcome.settled).filter(|_| !workload.is_tied_to_node());
+    let row = harm_row(workload, outcome.is_final()).filter(|_| !workload.is_tied_to_node());
     let harm = workload.harm.as_ref().zip(row).map(|(harm, (tone, [_, serving, down, back, why]))| {
         json!({
             "tone": class(tone),

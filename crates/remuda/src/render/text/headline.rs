@@ -105,7 +105,7 @@ fn recovery(outcome: &Outcome, harmed: &[&WorkloadOutcome]) -> Option<Remark> {
     let lost = harmed.iter().filter(|workload| workload.recovered_after.is_none()).count();
     if lost > 0 {
         let who = if harmed.len() == 1 { "It".into() } else { lost.to_string() };
-        return Some(match outcome.settled {
+        return Some(match outcome.is_final() {
             true => (Tone::Bad, format!("{who} never {}.", agree(lost, "recovers", "recover"))),
             false => (Tone::Wary, format!("{who} {} not back after {}.", agree(lost, "is", "are"), outcome.ended_at)),
         });

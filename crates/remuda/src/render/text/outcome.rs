@@ -55,7 +55,7 @@ pub(crate) fn worst_first(outcome: &Outcome) -> Vec<&WorkloadOutcome> {
 }
 
 fn render_harm(page: &mut Page, outcome: &Outcome) {
-    let rows = worst_first(outcome).into_iter().filter_map(|workload| harm_row(workload, outcome.settled)).collect();
+    let rows = worst_first(outcome).into_iter().filter_map(|workload| harm_row(workload, outcome.is_final())).collect();
     page.table(["WORKLOAD", "SERVING", "DOWN", "BACK AFTER", "WHY"], 20, rows);
     let tied = outcome
         .workloads
