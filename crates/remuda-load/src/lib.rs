@@ -1,8 +1,8 @@
 //! Internal to Remuda: turns manifests and exports into one [`Cluster`], and says what it had to assume.
 
 mod assemble;
-mod cluster_autoscaler;
 mod autoscaled;
+mod cluster_autoscaler;
 mod context;
 mod convert;
 mod doubts;

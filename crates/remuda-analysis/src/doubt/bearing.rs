@@ -93,10 +93,7 @@ impl Bearing {
     /// The doubt, cut down to the chosen workloads for which it came to matter. `None` if it did for none.
     pub(super) fn narrow(&self, doubt: &Doubt, chosen: &Chosen) -> Option<Doubt> {
         let befallen = self.befell(doubt.when);
-        let counts = |key: &WorkloadKey| {
-            // It is guessed only for a node that is drained, and its pod may have left long before.
-            (doubt.when == When::Drained || befallen.contains(key) && self.has_touched(*key)) && chosen.judges(*key)
-        };
+        let counts = |key: &WorkloadKey| befallen.contains(key) && self.has_touched(*key) && chosen.judges(*key);
         let keys: BTreeSet<WorkloadKey> = match &doubt.scope {
             _ if doubt.worst == Severity::Safe => return None,
             Scope::Unseen(_) => return None,

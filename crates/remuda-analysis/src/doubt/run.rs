@@ -48,9 +48,12 @@ impl Grounds {
         let mut guesses = world.guesses().clone();
         operators::note_budgets(world.cluster(), drains, &mut guesses);
         for (guess, keys) in guesses.iter() {
-            // A DaemonSet counts as touched only by what is said of it in so many words.
+            // A DaemonSet counts as touched only by what is said of it in so many words, and the pod that a
+            // drain would wait for may have left long before.
             let is_touched = |key: &remuda_model::WorkloadKey| {
-                guess.when == When::Always && key.kind == "DaemonSet" || bearing().has_touched(*key)
+                guess.when == When::Always && key.kind == "DaemonSet"
+                    || guess.when == When::Drained
+                    || bearing().has_touched(*key)
             };
             let keys = keys.iter().filter(|key| is_touched(key) && chosen.judges(**key));
             keys.for_each(|key| used.guesses.note(guess.clone(), *key));

@@ -113,7 +113,7 @@ fn a_metric_that_no_step_drives_casts_doubt_only_where_it_could_decide() {
     assert_eq!(result(under_load(&cluster, "cpu: 400m")), "inconclusive");
     assert_eq!(result(under_load(&cluster, "cpu: 200m")), "inconclusive", "though CPU moves nothing");
     assert_eq!(result(under_load(&cluster, "cpu: '9'")), "pass", "CPU alone asks for the maximum");
-    let drained = "{nodes: 3, steps: [{drain: {node: node-1}}], expect: [{noPending: true}]}";
+    let drained = "{nodes: 3, steps: [{drain: {node: worker-1}}], expect: [{noPending: true}]}";
     assert_eq!(result(rehearse(&cluster, drained)), "pass");
 }
 
