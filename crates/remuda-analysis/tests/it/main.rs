@@ -1,6 +1,8 @@
 //! Tests that speak YAML and outcomes.
 
 mod admission;
+mod advice;
+mod advice_holds;
 mod autoscalers;
 mod cluster_autoscaler;
 mod cluster_services;

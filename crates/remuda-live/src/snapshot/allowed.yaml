@@ -48,6 +48,11 @@ parts:
     runtimeClassName: true
     schedulerName: true
     schedulingGates: true
+    # Newer than 1.34. That they are set is all that counts.
+    evictionInterceptors: {}
+    evictionResponders: {}
+    schedulingGroup: {}
+    workloadRef: {}
     terminationGracePeriodSeconds: true
     tolerations: true
     topologySpreadConstraints: true

@@ -16,6 +16,7 @@ mod manifests;
 mod order;
 mod outcome_schema;
 mod remedies;
+mod reports;
 mod run;
 mod schemas;
 mod simulate;
