@@ -161,7 +161,8 @@ impl<'a> Value<'a> {
     /// The comments that stand right above it, the nearest first, without their `#`.
     pub fn comments_above(self) -> impl Iterator<Item = &'a str> {
         let before = &self.tape.source.text[..self.tape.tree.written(self.node().text).start as usize];
-        let lines = before[..before.rfind('\n').unwrap_or(0)].lines().rev().map(str::trim).filter(|line| !line.is_empty());
+        let lines =
+            before[..before.rfind('\n').unwrap_or(0)].lines().rev().map(str::trim).filter(|line| !line.is_empty());
         lines.map_while(|line| line.strip_prefix('#')).map(str::trim)
     }
 

@@ -84,7 +84,7 @@ pub(super) fn verify_survival(search: &Search, fixes: Vec<Fix>) -> Result<Offer,
         verdict_after,
         restarts_pods: fixes.iter().any(Fix::restarts_pods),
         spare_nodes: fixes.iter().map(|fix| if let Fix::AddNodes { nodes, .. } = fix { nodes.len() } else { 0 }).sum(),
- tried_on: targets.len(),
+        tried_on: targets.len(),
         tried_together: false,
         responses: targets.iter().filter(|_| responds(&fixes)).filter_map(|it| search.response_to(it)).collect(),
     };

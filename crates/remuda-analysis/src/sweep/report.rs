@@ -300,7 +300,7 @@ pub struct Remedy {
     pub verdict_after: Severity,
     /// It changes the pod template, so every pod is made anew.
     pub restarts_pods: bool,
-        /// How many nodes it adds.
+    /// How many nodes it adds.
     pub spare_nodes: usize,
     /// On how many targets: all of its finding's, and others that it could harm.
     pub tried_on: usize,

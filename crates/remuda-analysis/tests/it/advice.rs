@@ -62,7 +62,18 @@ fn a_scaled_object_is_patched_as_the_custom_resource_that_it_is() {
     let patch = r#"{"spec":{"maxReplicaCount":2,"minReplicaCount":2}}"#;
     assert_eq!(
         finding(&found, "outage:default/Deployment/api")["remedy"]["commands"],
-        json!([["kubectl", "patch", "scaledobjects.keda.sh", "by-queue", "-n", "default", "--type", "merge", "-p", patch]])
+        json!([[
+            "kubectl",
+            "patch",
+            "scaledobjects.keda.sh",
+            "by-queue",
+            "-n",
+            "default",
+            "--type",
+            "merge",
+            "-p",
+            patch
+        ]])
     );
 }
 
@@ -99,7 +110,9 @@ fn what_faces_outward_comes_first_and_a_drain_that_hangs_before_a_restart() {
     let order = |fault| {
         let found = sweep(&cluster, fault);
         let first = found["findings"].as_array().unwrap().iter().take(5);
-        first.map(|it| it["workload"].as_str().unwrap().trim_start_matches("default/Deployment/").to_owned()).collect::<Vec<_>>()
+        first
+            .map(|it| it["workload"].as_str().unwrap().trim_start_matches("default/Deployment/").to_owned())
+            .collect::<Vec<_>>()
     };
     assert_eq!(order(Fault::Fail), ["e-proxy", "d-door", "c-site", "a-plain", "b-held"]);
     assert_eq!(order(Fault::Drain), ["b-held", "e-proxy", "d-door", "c-site", "a-plain"]);

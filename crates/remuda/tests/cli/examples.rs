@@ -138,7 +138,7 @@ fn a_silent_node_loses_its_pod_after_the_grace_period_and_the_toleration() {
 
 #[test]
 fn a_budget_over_one_replica_blocks_a_drain_and_that_is_said_at_once() {
-    let said = ["The drain of worker-2 never completes.", "minAvailable 1 and only 1 pod", "run at least 2 replicas"];
+    let said = ["The drain of worker-2 never completes.", "minAvailable 1 and only 1 pod", "cart: run 2 replicas"];
     let outcome = play("blocked-drain/scenario.yaml", &said);
     let drain = one(&outcome["drains"], json!({"state": "blocked"}));
     assert_eq!(column(&drain["blockers"], "budget"), ["default/cart"]);
@@ -266,8 +266,7 @@ fn losing_every_spot_node_takes_down_what_no_zone_does() {
 
 #[test]
 fn a_budget_blocks_an_upgrade() {
-    let said =
-        ["The roll of pool general sticks at", "is held by budget default/cart", "budget default/cart: loosen it"];
+    let said = ["The roll of pool general sticks at", "is held by budget default/cart", "cart: run 2 replicas"];
     let outcome = play("blocked-upgrade/scenario.yaml", &said);
     let roll = &outcome["pools"][0]["roll"];
     let cart = one(&outcome["pods"], json!({"workload": "default/Deployment/cart", "ready": true}));

@@ -104,7 +104,9 @@ fn cases_about_other_pods() -> Vec<Case> {
         format!("preferredDuringSchedulingIgnoredDuringExecution: [{{weight: 100, podAffinityTerm: {}}}]", term(app))
     };
     let rule = |kind, app| format!("affinity: {{{kind}: {{{}}}}}", required(app));
-    let hostile = pod("other", "", &format!("nodeName: a1, {}", rule("podAntiAffinity", "web")));
+    // Only a pod that is replaced may be deleted.
+    let hostile = pod("other", "", &format!("nodeName: a1, {}", rule("podAntiAffinity", "web")))
+        .replace("name: other,", "name: other, ownerReferences: [{kind: ReplicaSet, name: other}],");
     vec![
         case(&listening, "give up host port 80", &pod("p", port, ""), &pod("p", "ports: [{containerPort: 80}]", "")),
         case(&skewed, "raise maxSkew to 2 on the spread over kubernetes.io/hostname", "maxSkew: 1", "maxSkew: 2"),

@@ -16,8 +16,10 @@ fn scenario(name: &str) -> Cluster {
 
 #[track_caller]
 fn is_as(line: &str, json: String, text: &impl ToString) {
-    assert_eq!(json + "\n", remuda(&format!("{line} -o json")).exits(0).out);
-    assert_eq!(text.to_string(), remuda(line).exits(0).out);
+    // A finding names its file as that was given.
+    let relative = |answer: String| answer.replace(&format!("{}/", repository().display()), "");
+    assert_eq!(relative(json + "\n"), remuda(&format!("{line} -o json")).exits(0).out);
+    assert_eq!(relative(text.to_string()), remuda(line).exits(0).out);
 }
 
 #[test]

@@ -20,6 +20,15 @@ fn objects_under(folder: &Path) -> Vec<String> {
     objects
 }
 
+/// The file and line of an object do follow the order.
+fn without_sources(answer: &str) -> String {
+    answer
+        .split("\"source\":{")
+        .enumerate()
+        .map(|(at, part)| if at > 0 { part.split_once('}').unwrap().1 } else { part })
+        .collect()
+}
+
 #[test]
 fn examples_and_exports_give_the_same_bytes_in_any_order() {
     for input in [
@@ -36,7 +45,7 @@ fn examples_and_exports_give_the_same_bytes_in_any_order() {
             folder.write("1.json", first.concat());
             folder.write("2.json", second.concat());
             ["sweep --no-remedies", "sweep --event drain --each zone --no-remedies", "simulate"]
-                .map(|job| folder.remuda(&format!("{job} -f 1.json -f 2.json -o json")).out)
+                .map(|job| without_sources(&folder.remuda(&format!("{job} -f 1.json -f 2.json -o json")).out))
         };
         let expected = answers(&objects);
         assert!(expected[0].contains("\"cases\""), "{}", input.display());

@@ -6,6 +6,10 @@ use crate::run::{remuda, repository};
 
 /// Stricter than JSON Schema: a field that the schema does not name is a fault, and so is a keyword not known here.
 fn check(value: &Value, schema: &Value, root: &Value) -> Result<(), String> {
+    // A patch may hold anything.
+    if *schema == true {
+        return Ok(());
+    }
     let named = fields_named(value, schema, root)?;
     let stranger = value.as_object().and_then(|fields| fields.keys().find(|field| !named.contains(field)));
     stranger.map_or(Ok(()), |field| Err(format!("the schema does not name {field}")))

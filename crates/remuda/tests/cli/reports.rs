@@ -13,7 +13,10 @@ fn small(name: &str, team: &str) -> String {
 fn shop() -> Folder {
     let cart = small("cart", "checkout").replacen("---\n", "---\n# Source: shop/templates/cart.yaml\n", 1);
     let db = small("db", "data").replace("image: app", "image: postgres");
-    Folder::with(&[("nodes.yaml", &nodes(&["a1", "b1", "c1"])), ("my apps.yaml", &(cart + &small("pay", "checkout") + &db))])
+    Folder::with(&[
+        ("nodes.yaml", &nodes(&["a1", "b1", "c1"])),
+        ("my apps.yaml", &(cart + &small("pay", "checkout") + &db)),
+    ])
 }
 
 #[test]
@@ -21,7 +24,10 @@ fn workloads_with_one_cause_and_one_fix_are_one_entry_and_each_owner_has_a_secti
     let folder = shop();
     let text = folder.remuda("sweep -f .").exits(0).out;
     assert_eq!((text.matches("run 2 replicas").count(), text.matches("kubectl patch").count()), (1, 2), "{text}");
-    assert!(text.contains("my apps.yaml:3, from the template shop/templates/cart.yaml") && text.contains("  replicas: 2"), "{text}");
+    assert!(
+        text.contains("my apps.yaml:3, from the template shop/templates/cart.yaml") && text.contains("  replicas: 2"),
+        "{text}"
+    );
     let text = folder.remuda("sweep -f . --group-by team").says(&["Team checkout (2)", "Team data (1)"]).out;
     let checkout = text.split("\n\n").find(|section| section.starts_with("Team checkout")).unwrap();
     assert!(checkout.contains("deploy/pay") && !checkout.contains("deploy/db"), "{text}");
@@ -33,8 +39,14 @@ fn every_format_gives_a_finding_the_same_labels() {
     let text = folder.remuda("sweep -f . --junit sweep.junit").out;
     let (markdown, sarif) = (folder.remuda("sweep -f . -o markdown").out, folder.remuda("sweep -f . -o sarif").out);
     for (label, words) in [("fix", "run 2 replicas"), ("decide", "it keeps data")] {
-        assert!(text.contains(&format!("{label:5} {words}")) && markdown.contains(&format!("**{label}** {words}")), "{label}");
-        assert!([&folder.read("sweep.junit"), &sarif].iter().all(|it| it.contains(&format!("{label}: {words}"))), "{label}");
+        assert!(
+            text.contains(&format!("{label:5} {words}")) && markdown.contains(&format!("**{label}** {words}")),
+            "{label}"
+        );
+        assert!(
+            [&folder.read("sweep.junit"), &sarif].iter().all(|it| it.contains(&format!("{label}: {words}"))),
+            "{label}"
+        );
     }
 }
 
@@ -45,7 +57,10 @@ fn sarif_puts_a_finding_on_its_line_or_in_its_template() {
     let of_cart = |run: crate::run::Run| {
         let log = run.json();
         assert_eq!(column(&log["runs"][0]["tool"]["driver"]["rules"], "id"), ["outage"]);
-        one(&log["runs"][0]["results"], json!({"partialFingerprints": {"finding/v1": "outage:default/Deployment/cart"}}))
+        one(
+            &log["runs"][0]["results"],
+            json!({"partialFingerprints": {"finding/v1": "outage:default/Deployment/cart"}}),
+        )
     };
     let place = |uri: &str, line: u32| json!({"artifactLocation": {"uri": uri}, "region": {"startLine": line}});
     let result = of_cart(folder.remuda("sweep -f . -o sarif --settings accept.conf"));
@@ -63,10 +78,12 @@ fn a_baseline_tells_what_is_new_and_what_is_fixed() {
     apps(1, 2);
     folder.write("known.json", sweep("-o json").out);
     apps(2, 1);
-    sweep("--baseline known.json").exits(1).says(&["1 new, 0 worse and 1 fixed", "fixed   outage:default/Deployment/web"]);
-    let found = sweep("--baseline known.json -o json").json();
+    sweep("--baseline known.json")
+        .exits(1)
+        .says(&["1 new, 0 worse and 1 fixed", "fixed   outage:default/Deployment/web"]);
+    let found: serde_json::Value = serde_json::from_str(&sweep("--baseline known.json -o json").exits(1).out).unwrap();
     assert_eq!(column(&found["findings"], "change"), ["new", "better"]);
-    let narrowed = sweep("--baseline known.json -o json -l app=api").json();
+    let narrowed = sweep("--baseline known.json -o json -l app=web").json();
     assert!(items(&narrowed["fixed"]).is_empty(), "what was not looked at is not fixed");
 }
 

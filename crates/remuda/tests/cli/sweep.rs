@@ -130,7 +130,7 @@ fn names_stay_text_in_junit() {
 fn names_stay_text_in_markdown() {
     let folder = Folder::with(&[("cluster.yaml", &hostile_cluster())]);
     let page = folder.remuda("sweep -f cluster.yaml -o markdown").exits(0).says(&[r"\<b\>\|\@team", r"\[l\](u)"]).out;
-    let prose: String = page.split("```").step_by(2).collect();
+    let prose = page.split("```").step_by(2).collect::<String>().replace("<br>", " ");
     let mut unescaped = String::new();
     let mut characters = prose.chars();
     while let Some(character) = characters.next() {

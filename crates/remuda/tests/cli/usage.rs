@@ -100,10 +100,12 @@ fn on_terminal(line: &str, variables: &[(&str, &str)]) -> String {
 #[test]
 fn only_a_terminal_gets_colour_and_broken_lines() {
     let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    // A command is left whole, to be pasted.
+    let is_wrapped = |line: &str| line.len() <= 80 || line.trim_start().starts_with("kubectl ");
     for line in ["simulate -f examples/shop --fail worker-1", "explain --pending -f conformance/exports/get-all.yaml"] {
         let (piped, plain) = (remuda(line).exits(0).out, on_terminal(line, &[("NO_COLOR", "1")]));
         assert!(on_terminal(line, &[]).contains('\x1b') && !plain.contains('\x1b') && !piped.contains('\x1b'));
-        assert!(piped.lines().any(|line| line.len() > 80) && plain.lines().all(|line| line.len() <= 80), "{plain}");
+        assert!(piped.lines().any(|line| line.len() > 80) && plain.lines().all(is_wrapped), "{plain}");
         assert_eq!(words(&plain), words(&piped));
     }
     assert!(

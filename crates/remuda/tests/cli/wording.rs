@@ -18,7 +18,7 @@ fn pods_and_their_new_nodes_are_named_in_the_same_order() {
 
 #[test]
 fn only_what_ends_the_outage_is_called_its_fix() {
-    remuda("sweep -f examples/shop -l app=db").says(&["fix   run 2 replicas", "ease  once the machine is surely off"]);
+    remuda("sweep -f examples/shop").says(&["fix   run 2 replicas", "ease  once the machine is surely off"]);
 }
 
 #[test]
