@@ -15,7 +15,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    fn admits(&self, key: WorkloadKey, workload: Option<&Workload>, pod_labels: Option<&Labels>) -> bool {
+    pub fn admits(&self, key: WorkloadKey, workload: Option<&Workload>, pod_labels: Option<&Labels>) -> bool {
         let own = workload.filter(|_| !key.is_lone_pod());
         let template = own.filter(|own| !own.template.labels.is_empty()).map(|own| &own.template.labels);
         let pods = template.or(pod_labels);

@@ -23,7 +23,7 @@ pub(crate) struct Input {
     #[command(flatten)]
     pub(crate) files: crate::files::Files,
     #[command(flatten)]
-    live: crate::live_input::LiveInput,
+    pub(crate) live: crate::live_input::LiveInput,
     /// Make this many nodes, for manifests that come with none
     #[arg(long, value_name = "N")]
     pub(crate) nodes: Option<u32>,

@@ -39,12 +39,17 @@ pub(crate) struct LiveInput {
     /// Only a command line can imply a live cluster. The library never does.
     #[arg(skip = is_kubectl_at_hand())]
     is_at_hand: bool,
-    /// It has no name, so nothing is left behind however the process ends.
+    /// With its server's address. The file has no name, so nothing is left behind however the process ends.
     #[arg(skip)]
-    snapshot: Arc<OnceLock<File>>,
+    snapshot: Arc<OnceLock<(File, String)>>,
 }
 
 impl LiveInput {
+    /// The address of the cluster that was read, if one was.
+    pub(crate) fn server(&self) -> Option<&str> {
+        self.snapshot.get().map(|(_, server)| server.as_str())
+    }
+
     /// Puts the live cluster, if one is wanted, before the files, so that those count where both have an object.
     pub(crate) fn add_to(&self, request: &mut Request) -> Result<(), Failure> {
         let is_named = self.live || self.kube.kubeconfig.is_some() || self.kube.context.is_some();
@@ -54,11 +59,12 @@ impl LiveInput {
         }
         let unable = |error| Failure::Unable(Diagnostic::error(format!("cannot use a temporary file: {error}")));
         let mut file = match self.snapshot.get() {
-            Some(file) => file,
+            Some((file, _)) => file,
             None => {
                 let mut file = tempfile::tempfile().map_err(unable)?;
-                complain(&Snapshot::write(&self.kube.connection(), Audience::ThisProcess, &mut file)?.warnings);
-                self.snapshot.get_or_init(|| file)
+                let taken = Snapshot::write(&self.kube.connection(), Audience::ThisProcess, &mut file)?;
+                complain(&taken.warnings);
+                &self.snapshot.get_or_init(|| (file, taken.server)).0
             }
         };
         file.rewind().map_err(unable)?;

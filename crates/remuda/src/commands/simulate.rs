@@ -10,6 +10,7 @@ use super::Format;
 use crate::failure::{Failure, Status, warn};
 use crate::faults::FaultArgs;
 use crate::input::{Input, Scope, read_scenario};
+use crate::origin::Origin;
 use crate::output;
 use crate::render::text;
 use crate::render::text::Page;
@@ -49,15 +50,17 @@ impl Simulate {
     pub(super) fn run(self) -> Result<Status, Failure> {
         let scenario = self.faults.add_to(read_scenario(self.scenario.as_deref())?);
         let mut world = self.input.load(&scenario, &self.scope)?.into_world();
-        let report = self.html.as_ref().map(|path| (path, html::Lanes::starting_from(world.cluster())));
+        let report = self.html.as_ref().map(|path| (path, world.cluster().clone()));
         let outcome = remuda_analysis::rehearse(&mut world, &scenario, &self.scope.filter())?;
         warn(&outcome.warnings);
         if let Some(path) = &self.junit {
             let tests: Vec<_> = outcome.expectations.iter().map(|expectation| self.as_test(expectation)).collect();
             output::save(path, |out| junit::write(out, scenario.name.as_deref().unwrap_or("remuda simulate"), &tests))?;
         }
-        if let Some((path, lanes)) = report {
-            output::save(path, |out| html::write_outcome(out, scenario.name.as_deref(), lanes, &outcome))?;
+        if let Some((path, start)) = report {
+            let origin = Origin::of::<Simulate>(&self.input, &scenario);
+            let run = html::Run { name: scenario.name.as_deref(), start: &start, end: &world, outcome: &outcome };
+            output::save(path, |out| html::write_outcome(out, &origin, run))?;
         }
         self.print(&outcome)?;
         let is_met = outcome.expectations.iter().all(|expectation| self.accepts(expectation));

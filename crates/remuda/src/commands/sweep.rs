@@ -148,7 +148,8 @@ impl Sweep {
             output::save(path, |out| junit::write(out, "remuda sweep", &self.as_tests(&found)))?;
         }
         if let Some(path) = &self.html {
-            output::save(path, |out| html::write_sweep(out, &found))?;
+            let origin = crate::origin::Origin::of::<Sweep>(&self.input, &Scenario::default());
+            output::save(path, |out| html::write_sweep(out, &origin, &setup, &found))?;
         }
         self.print(&found)?;
         let Some(gate) = self.threshold().map(|threshold| self.gate(threshold)) else { return Ok(Status::Fine) };

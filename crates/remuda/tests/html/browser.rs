@@ -91,14 +91,33 @@ impl Browser {
     /// Fails if the page throws, breaks its own policy, or asks for anything but itself.
     pub(crate) fn open(&mut self, page: &Path) {
         let url = format!("file://{}", page.display());
+        self.load("Page.navigate", json!({"url": url}));
+        let requests = self.seen("Network.requestWillBeSent");
+        assert_eq!(requests.iter().map(|it| it["request"]["url"].as_str().unwrap()).collect::<Vec<_>>(), [url]);
+    }
+
+    pub(crate) fn reload(&mut self) {
+        self.load("Page.reload", json!({}));
+    }
+
+    fn load(&mut self, method: &str, params: Value) {
         self.events.clear();
-        self.call("Page.navigate", json!({"url": url}));
+        self.call(method, params);
         while self.seen("Page.loadEventFired").is_empty() {
             self.events.push(self.next());
         }
         assert_eq!(self.complaints(), [""; 0]);
-        let requests = self.seen("Network.requestWillBeSent");
-        assert_eq!(requests.iter().map(|it| it["request"]["url"].as_str().unwrap()).collect::<Vec<_>>(), [url]);
+    }
+
+    /// Once the button that has the focus says that it has copied.
+    pub(crate) fn clipboard(&mut self) -> String {
+        self.call("Browser.grantPermissions", json!({"permissions": ["clipboardReadWrite"]}));
+        let read = "(async () => {
+            for (let tries = 0; document.activeElement.textContent !== 'Copied' && tries < 500; tries++)
+                await new Promise(done => setTimeout(done, 10));
+            return navigator.clipboard.readText();
+        })()";
+        self.eval(read).as_str().unwrap().into()
     }
 
     fn seen(&self, method: &str) -> Vec<&Value> {
@@ -141,7 +160,11 @@ impl Browser {
 
     pub(crate) fn press(&mut self, key: &str, code: u32) {
         for kind in ["keyDown", "keyUp"] {
-            self.call("Input.dispatchKeyEvent", json!({"type": kind, "key": key, "windowsVirtualKeyCode": code}));
+            let text = if key == "Enter" { "\r" } else { "" };
+            self.call(
+                "Input.dispatchKeyEvent",
+                json!({"type": kind, "key": key, "text": text, "windowsVirtualKeyCode": code}),
+            );
         }
     }
 }

@@ -56,11 +56,11 @@ struct Lane {
     marks: Vec<Mark>,
 }
 
-/// An outcome has only the changes and the end, so the lanes are begun before the run.
-pub(crate) struct Lanes(BTreeMap<Sym, Lane>);
+/// An outcome has only the changes and the end, so the lanes are begun from the cluster at time 0.
+pub(super) struct Lanes(BTreeMap<Sym, Lane>);
 
 impl Lanes {
-    pub(crate) fn starting_from(cluster: &Cluster) -> Lanes {
+    pub(super) fn starting_from(cluster: &Cluster) -> Lanes {
         let lanes = cluster.nodes().map(|(_, node)| {
             let lane = Lane {
                 zone: node.zone(),

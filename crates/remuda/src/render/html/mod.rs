@@ -2,9 +2,12 @@
 //!
 //! The words and figures are made here, and embedded as JSON. The page's script lays them out, and only ever as text.
 
+mod events;
+mod findings;
 mod lanes;
 mod outcome;
 mod sweep;
+mod table;
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -13,22 +16,30 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use quick_xml::escape::escape;
 use remuda_analysis::outcome::{Seconds, Share};
 use remuda_document::printable;
+use remuda_model::shell_line;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-pub(crate) use self::lanes::Lanes;
-pub(crate) use self::outcome::write_outcome;
+pub(crate) use self::outcome::{Run, write_outcome};
 pub(crate) use self::sweep::write_sweep;
+use self::table::Table;
+use crate::origin::Origin;
 use crate::render::text::{Page, Tone};
+use crate::render::told;
 
-const STYLE: &str = include_str!("page.css");
-const SHARED_SCRIPT: &str = include_str!("page.js");
+const STYLE: &str = concat!(include_str!("page.css"), include_str!("media.css"));
+const SHARED_SCRIPT: &str = concat!(include_str!("page.js"), include_str!("folded.js"), include_str!("search.js"));
 /// Under one label.
-const REMARKS_KEPT: usize = 200;
+const REMARKS_KEPT: usize = 2_000;
 
 struct Report<'a> {
     /// The command, and the scenario's name if it has one.
-    origin: &'a str,
+    title: &'a str,
+    origin: &'a Origin,
+    /// What `-n` and `-l` narrowed it to.
+    narrowed_to: Option<&'a str>,
+    /// How large the cluster is, in words.
+    size: String,
     tone: Tone,
     headline: &'a str,
     /// The same result as text. It gives the page its remarks, and stands in for it where scripts are off.
@@ -43,6 +54,7 @@ impl Report<'_> {
         make_printable(&mut self.data);
         // Browsers hash what they parsed, and parsing drops the carriage returns that a checkout may have added.
         let (style, script) = (STYLE.replace('\r', ""), [SHARED_SCRIPT, self.script].concat().replace('\r', ""));
+        let filter = self.narrowed_to.map_or("none".into(), |words| format!("workloads {words}"));
         write!(
             out,
             include_str!("page.html"),
@@ -51,7 +63,12 @@ impl Report<'_> {
             style = style,
             script = script,
             version = env!("CARGO_PKG_VERSION"),
-            origin = escape(printable(self.origin)),
+            title = escape(printable(self.title)),
+            input = escape(printable(&self.origin.input)),
+            size = self.size,
+            filter = escape(printable(&filter)),
+            written = self.origin.written,
+            command = escape(shell_line(&self.origin.command)),
             tone = class(self.tone),
             headline = escape(printable(self.headline)),
             text = escape(anstream::adapter::strip_str(self.text.as_str()).to_string()),
@@ -103,6 +120,20 @@ fn listing<T>(mut items: impl Iterator<Item = T>, most: usize, show: impl FnMut(
 
 fn seconds(at: Seconds) -> f64 {
     at.0.as_seconds()
+}
+
+/// Their places in the page's table of commands.
+fn places(commands: &[Vec<String>], table: &mut Table<Vec<String>>) -> Vec<usize> {
+    commands.iter().map(|words| table.place(words.clone(), |words| shell_line(words).into())).collect()
+}
+
+fn advice(advice: &told::Advice, commands: &mut Table<Vec<String>>) -> Value {
+    json!({
+        "label": advice.label,
+        "text": advice.text,
+        "commands": places(&advice.commands, commands),
+        "yaml": advice.yaml.as_ref().map(|yaml| Vec::from_iter(yaml.lines())),
+    })
 }
 
 /// Each as its cause, its seconds and its words.

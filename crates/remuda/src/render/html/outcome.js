@@ -7,74 +7,8 @@ const MARKS = [
   ["placed", "pod", "placed"],
   ["up", "pod", "Ready"],
 ];
-// The margin shows the state in which the run ended.
-const axisEnd = (data.end || 60) * 1.05;
-const percent = (at) => `${(100 * at) / axisEnd}%`;
-const ticks = tickTimes();
 
-function tickTimes() {
-  const steps = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];
-  const step = steps.find((step) => axisEnd / step <= 8) ?? Math.ceil(axisEnd / 8 / 86400) * 86400;
-  return Array.from({ length: Math.ceil((axisEnd * 0.97) / step) }, (_, index) => index * step);
-}
-
-function clock(at) {
-  const [hours, minutes, seconds] = [at / 3600, (at / 60) % 60, at % 60].map(Math.floor);
-  const two = (part) => String(part).padStart(2, "0");
-  return hours > 0 ? `${hours}:${two(minutes)}:${two(seconds)}` : `${minutes}:${two(seconds)}`;
-}
-
-function placed(node, from, to) {
-  node.style.left = percent(from);
-  if (to !== undefined) node.style.width = percent((to ?? axisEnd) - from);
-  return node;
-}
-
-const during = (from, to) => (to == null ? `from ${clock(from)}` : `from ${clock(from)} to ${clock(to)}`);
-const axis = () =>
-  el(
-    "div.row.axis",
-    el("div"),
-    el(
-      "div.plot",
-      ticks.map((at) => placed(el("span", clock(at)), at)),
-    ),
-  );
-
-function row(label, plot, figures) {
-  const grid = ticks.map((at) => placed(el("i.tick"), at));
-  return el("div.row", el("div.label", label), el("div.plot", grid, plot), el("div.figures", figures));
-}
-
-function svg(tag, attributes, ...children) {
-  return fill(set(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes), children);
-}
-
-/** A count over time. While it is below `least`, the chart is hatched. */
-function stepChart(points, { guides, least = 0, noun }) {
-  const counts = points.map(([, count]) => count);
-  const [low, high] = [Math.min(...counts), Math.max(...counts)];
-  const scale = Math.max(...guides, high, 1);
-  const y = (count) => 100 - (100 * count) / scale;
-  const line = `M0 ${y(counts[0])}${points.map(([at, count]) => `H${(1000 * at) / axisEnd}V${y(count)}`).join("")}H1000`;
-  const picture = svg(
-    "svg",
-    { viewBox: "0 0 1000 100", preserveAspectRatio: "none" },
-    svg("path", { class: "area", d: `${line}V100H0Z` }),
-    guides.filter(Boolean).map((guide) => svg("path", { class: "guide", d: `M0 ${y(guide)}H1000` })),
-    svg("path", { class: "line", d: line }),
-  );
-  const gaps = points.map(
-    ([at, count], index) => count < least && placed(el("i.gap"), at, points[index + 1]?.[0] ?? null),
-  );
-  const chart = el("div.chart", gaps, picture, el("span.top", number(scale)), el("span.bottom", "0"));
-  return described(
-    chart,
-    `${noun}: ${counts[0]} at first, ${low} at least, ${high} at most, ${counts.at(-1)} at the end`,
-  );
-}
-
-function harmFigures({ serving, down, back, downShares, recoveryShares }) {
+function harmFigures({ serving, down, back, shares, tail }) {
   const backWords = { never: "never back", "not yet": "not back yet" }[back] ?? `back after ${back}`;
   const downWords = down && (down === "for good" ? "down for good" : `down for ${down}`);
   const facts = [downWords, `${serving} serving`, down !== back && backWords].filter(Boolean);
@@ -84,35 +18,37 @@ function harmFigures({ serving, down, back, downShares, recoveryShares }) {
       el("b", capital(facts[0])),
       facts.slice(1).map((fact) => ` · ${fact}`),
     ),
-    causeBar(downShares.length > 0 ? downShares : recoveryShares),
+    causeBar(shares, tail),
   ];
 }
 
 function workloadRow({ name, wanted, quorum, serving, harm }) {
   const least = harm?.down ? (quorum ?? 1) : 0;
-  const chart = stepChart(serving, { guides: [wanted, quorum], least, noun: "Pods serving" });
-  const steady =
-    serving.length > 1
-      ? `${serving[0][1]} serving at first, ${serving.at(-1)[1]} at the end`
-      : `${serving[0][1]} of ${wanted} serving throughout`;
+  const chart = stepChart(serving, { guides: [wanted, [[0, quorum ?? 0]]], least, noun: "Pods serving" });
+  const course =
+    serving.length > 1 || wanted.length > 1
+      ? `${serving[0][1]} serving at first, ${serving.at(-1)[1]} of ${wanted.at(-1)[1]} at the end`
+      : `${serving[0][1]} of ${wanted[0][1]} serving throughout`;
   const verdict = harm?.back === "never" && !harm.down ? "stuck" : (harm?.tone ?? "plain");
-  const label = [el("p.name", sign(verdict), name), quorum != null && el("p.under", `quorum of ${quorum}`)];
-  const drawn = row(label, chart, harm ? harmFigures(harm) : el("p.quiet", steady));
-  drawn.classList.toggle("slim", !harm);
+  const label = [named(verdict, name), quorum != null && el("p.under", `quorum of ${quorum}`)];
+  const drawn = row(label, chart, harm ? harmFigures(harm) : el("p.quiet", course));
+  drawn.classList.toggle("slim", !harm && wanted.length === 1);
   if (harm?.stuck) drawn.append(el("p.why", harm.stuck));
   return drawn;
 }
 
-function workloadSection() {
-  const changed = data.workloads.items.filter(({ harm, serving }) => harm || serving.length > 1).length;
-  const first = data.workloads.total <= 8 ? 8 : Math.min(changed || 8, 8);
-  const [list, box] = folded(data.workloads, { first, noun: "workload", draw: workloadRow, name: ({ name }) => name });
+const isSteady = ({ harm, serving, wanted }) => !harm && serving.length === 1 && wanted.length === 1;
+
+function workloadPart() {
+  const changed = data.workloads.filter((workload) => !isSteady(workload)).length;
+  const first = data.workloads.length <= 8 ? 8 : Math.min(changed || 8, 8);
+  const list = new Folded({ first, noun: "workload", draw: workloadRow, printed: changed });
   const key = legend([
     [el("i.key.line"), "serving"],
     [el("i.key.guide"), "wanted, or quorum"],
     [el("i.key.gap"), "down"],
   ]);
-  return data.workloads.total > 0 && section("workloads", "Pods serving", [key, box], axis(), list);
+  return { list, node: section("workloads", "Pods serving", key, axis(), list.node) };
 }
 
 function spellBar([name, from, to]) {
@@ -147,18 +83,12 @@ function laneRow([name, zone, states, spells, marks]) {
     const [shape, noun, verb] = MARKS[kind];
     return described(placed(el(`i.mark.${shape}`), at), `${clock(at)} ${words || `${countOf(count, noun)} ${verb}`}`);
   });
-  const label = el("p.name", name, zone && el("span.zone", zone));
+  const label = el("p.name", el("span", breakable(name)), zone && el("span.zone", zone));
   return row(label, [el("div.band", bands, pins), spells.map(spellBar)], laneSummary(states, marks));
 }
 
-function laneSection() {
-  const lanes = { items: data.lanes, total: data.lanes.length };
-  const [list, box] = folded(lanes, {
-    first: 16,
-    noun: "node",
-    draw: laneRow,
-    name: ([name, zone]) => `${name} ${zone ?? ""}`,
-  });
+function lanePart() {
+  const list = new Folded({ first: 16, noun: "node", draw: laneRow, printed: 100 });
   const states = new Set(data.lanes.flatMap((lane) => lane[2].map(([, state]) => state)));
   const kinds = new Set(data.lanes.flatMap((lane) => lane[4].map(([, kind]) => kind)));
   const key = legend([
@@ -170,44 +100,98 @@ function laneSection() {
       `${noun} ${verb}`,
     ]),
   ]);
-  return lanes.total > 0 && section("nodes", "Nodes and their taints", [key, box], axis(), list);
+  return { list, node: section("nodes", "Nodes and their taints", key, axis(), list.node) };
 }
 
-function poolRow({ name, tone, limits: [min, max], cells: [course, state, hours, cost, idle], sizes }) {
+const dollars = (usd) => `$${usd.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 })}`;
+const costChart = (points) => stepChart(points, { noun: "Cost an hour", spec: "div.chart.cost", word: dollars });
+
+function poolRow({ name, tone, limits: [min, max], cells: [course, state, hours, cost, idle], sizes, usdPerHour }) {
+  const facts = [`Nodes: ${course}`, `${hours} node hours`, idle && `${idle} never requested`];
   return row(
-    [el("p.name", sign(tone), name), el("p.under", `${state} · min ${min}, max ${max}`)],
-    stepChart(sizes, { guides: [min], noun: "Nodes" }),
-    [
-      el("p", el("b", capital(cost))),
-      el("p.quiet", `Nodes: ${course} · ${hours} node hours · ${idle} never requested`),
-    ],
+    [named(tone, name), el("p.under", `${state} · min ${min}, max ${max}`)],
+    [stepChart(sizes, { guides: [[[0, min]]], noun: "Nodes" }), usdPerHour && costChart(usdPerHour)],
+    [el("p", el("b", capital(cost))), el("p.quiet", facts.filter(Boolean).join(" · "))],
   );
 }
 
-function poolSection() {
-  const pools = { items: data.pools, total: data.pools.length };
-  const [list, box] = folded(pools, { first: 8, noun: "pool", draw: poolRow, name: ({ name }) => name });
+function totalRow() {
+  const name = data.pools.every(({ usdPerHour }) => usdPerHour) ? "All pools" : "All pools with a price";
+  const cost = `${dollars(data.usd)}, now ${dollars(data.cost.at(-1)[1])} an hour`;
+  return row(named("plain", name), costChart(data.cost), el("p", el("b", cost)));
+}
+
+function poolPart() {
+  const list = new Folded({ first: 8, noun: "pool", draw: poolRow });
   const key = legend([
     [el("i.key.line"), "nodes"],
     [el("i.key.guide"), "minimum"],
+    [el("i.key.line.cost"), "cost an hour"],
   ]);
-  return pools.total > 0 && section("pools", "Pool size and cost", [key, box], axis(), list);
+  return { list, node: section("pools", "Pool size and cost", key, axis(), data.cost && totalRow(), list.node) };
 }
 
-function eventSection() {
-  const draw = ([at, words]) => el("p.event", el("time", clock(at)), el("span", words));
-  const [list, box] = folded(data.events, { first: 30, noun: "line", draw, name: ([, words]) => words });
-  return data.events.total > 0 && section("events", "What happened", box, list);
+function eventPart() {
+  const draw = ([at, words]) => el("p.event", el("time", clock(at)), el("span", breakable(words)));
+  const list = new Folded({ first: 30, noun: "line", draw, printed: 200 });
+  return { list, node: section("events", "What happened", null, list.node) };
 }
 
-const size = [countOf(data.lanes.length, "node"), countOf(data.pods, "pod"), data.ended];
-document.querySelector("header").append(el("p.quiet.size", size.join(" · ")));
+const parts = { workload: workloadPart(), pool: poolPart(), node: lanePart(), event: eventPart() };
+const zoneOf = new Map(data.lanes.map(([name, zone]) => [name, zone]));
+const allNames = [
+  ...new Set([...data.workloads, ...data.pools].map(({ name }) => name).concat(data.unfolded.names, [...zoneOf].flat())),
+].filter(Boolean);
+
+/** The events of what is named, unfolded, and with them the nodes that its pods were on, or the other way round. */
+function matches(search) {
+  const { events, pieces, names } = data.unfolded;
+  const has = (name) => search.has(name) || search.has(zoneOf.get(name));
+  const isNamed = names.map(has);
+  const related = new Set();
+  const lines = [];
+  for (const [at, start, rest, ...subjects] of events.items) {
+    const words = pieces[start] + pieces[rest];
+    if (!subjects.some((subject) => isNamed[subject]) && !search.isIn(words)) continue;
+    lines.push([at, words]);
+    // One that names many nodes, as the loss of a zone does, does not tie them to each other.
+    if (subjects.filter((subject) => zoneOf.has(names[subject])).length > 1) continue;
+    for (const subject of subjects) related.add(names[subject]);
+  }
+  const among = (items, nameOf) => [
+    ...items.filter((item) => has(nameOf(item))),
+    ...items.filter((item) => !has(nameOf(item)) && related.has(nameOf(item))),
+  ];
+  return {
+    workload: among(data.workloads, ({ name }) => name),
+    pool: among(data.pools, ({ name }) => name),
+    node: among(data.lanes, ([name]) => name),
+    event: lines,
+  };
+}
+
+function show({ q }) {
+  const search = new Search(q, allNames);
+  const found = q
+    ? matches(search)
+    : { workload: data.workloads, pool: data.pools, node: data.lanes, event: data.lines.items };
+  const kept = q ? data.unfolded.events : data.lines;
+  for (const [noun, { list, node }] of Object.entries(parts)) {
+    const leftOut = noun === "event" ? kept.total - kept.items.length : 0;
+    list.show(found[noun], found[noun].length + leftOut);
+    node.hidden = found[noun].length + leftOut === 0;
+  }
+  search.report(Object.entries(found).map(([noun, items]) => [items.length, noun]));
+}
+
+document.querySelector(".title").append(` · ${data.ended}`);
 fill(
   main,
+  searchBar("Find a workload, pod, node, zone or pool"),
   remarks("remarks", "What to know", false),
-  workloadSection(),
-  laneSection(),
-  poolSection(),
-  eventSection(),
+  parts.workload.node,
+  data.advice.length > 0 && section("advice", "What to try", null, new Folded({ first: 3, noun: "change", draw: adviceBlock }).show(data.advice).node),
+  [parts.pool.node, parts.node.node, parts.event.node],
   remarks("background", "Background", true),
 );
+followAddress(show);

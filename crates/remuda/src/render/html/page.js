@@ -40,72 +40,109 @@ function button(spec, label, act) {
   return node;
 }
 
-function searchBox(label, search) {
-  const box = set(el("input"), { type: "search", placeholder: label, "aria-label": label });
-  box.addEventListener("input", () => search(box.value.trim().toLowerCase()));
-  return box;
+/** A name stays on one line if a line can hold it. Else it breaks after a slash or a dot, and only then at a hyphen. */
+function breakable(words) {
+  const whole = (parts) => el("span.word", parts.length > 1 ? parts.map((part) => el("span.word", part)) : parts);
+  return words.split(/( )/).map((word) => (/[-/.]/.test(word) ? whole(word.split(/(?<=[/.])/)) : word));
+}
+const named = (verdict, name) => el("p.name", verdict && sign(verdict), el("span", breakable(name)));
+
+/** Moves the focus to what is no control, so that Tab goes on from there. */
+function focusOn(node) {
+  if (!node.hasAttribute("tabindex")) node.tabIndex = -1;
+  node.focus({ preventScroll: true });
+}
+
+/** Where a page may not use the clipboard, as over plain HTTP, the selection is copied. */
+async function copy(source) {
+  try {
+    await navigator.clipboard.writeText(source.textContent);
+    return true;
+  } catch {
+    const isHidden = !source.isConnected;
+    if (isHidden) document.body.append(source);
+    getSelection().selectAllChildren(source);
+    const isCopied = document.execCommand("copy");
+    if (isHidden) source.remove();
+    return isCopied;
+  }
+}
+
+function copyButton(source) {
+  const node = button("copy", "Copy", async () => {
+    fill(node, (await copy(source)) ? "Copied" : "Refused");
+    setTimeout(() => fill(node, "Copy"), 2000);
+  });
+  return set(node, { "aria-live": "polite" });
+}
+
+/** A long one shows only its beginning at first, so that it does not bury the findings. */
+function copyable(text, spec = "code") {
+  const unbroken = (word) => (word.includes("-") && word.length < 28 ? el("span.word", word) : word);
+  const source = el(spec, spec === "code" ? text.split(/( )/).map(unbroken) : text);
+  const isLong = spec === "code" && text.length > 200;
+  const toggle = button("copy", "Show all", () => {
+    const isCut = source.classList.toggle("cut");
+    set(fill(toggle, isCut ? "Show all" : "Less"), { "aria-expanded": !isCut });
+  });
+  source.classList.toggle("cut", isLong);
+  return el("div.command", source, el("div", copyButton(source), isLong && set(toggle, { "aria-expanded": false })));
 }
 
 function section(id, title, aside, ...body) {
   return set(el("section", el("div.heading", el("h2", title), aside), body), { id });
 }
 
-/**
- * Draws the first rows of a listing, and more on demand, so that a page of any size opens at once.
- * Returns the element, and a box that searches it if it is long and its items have a `name`.
- */
-function folded({ items, total }, { first, noun, draw, name }) {
-  const [rows, foot] = [el("div.rows"), el("p.fold")];
-  let matches = items;
-  function showMore(count) {
-    const shown = rows.childElementCount;
-    rows.append(...matches.slice(shown, shown + count).map(draw));
-    const hidden = matches.length - rows.childElementCount;
-    const more =
-      hidden > 0 &&
-      button("link", `Show ${Math.min(hidden, 100)} more`, () => {
-        showMore(100);
-        foot.querySelector("button")?.focus({ preventScroll: true });
-      });
-    fill(
-      foot,
-      matches.length === 0 && `No ${noun} matches. `,
-      more && [`Showing ${number(rows.childElementCount)} of ${countOf(matches.length, noun)}. `, more, " "],
-      total > items.length && `This file leaves out the last ${number(total - items.length)}; -o json has them all.`,
-    );
-  }
-  function search(query) {
-    matches = items.filter((item) => name(item).toLowerCase().includes(query));
-    fill(rows);
-    showMore(first);
-  }
-  showMore(first);
-  return [el("div", rows, foot), name && items.length > first && searchBox(`Find a ${noun}`, search)];
-}
-
-/** A span of time split by cause: a bar, and its parts in words in the same order. */
-function causeBar(shares) {
+/** A span of time split by cause: a bar, and its parts in words in the same order. With a `tail` it has no end. */
+function causeBar(shares, tail) {
   if (shares.length === 0) return null;
   const parts = shares.map(([cause, seconds, words]) => {
     const part = set(el(`i.cause.${cause}`), { title: words });
     part.style.flexGrow = seconds * 1000;
     return part;
   });
+  const keys = shares.map(([cause, , words]) => [el(`i.cause.${cause}`), words]);
+  if (tail) {
+    parts.push(set(el("i.endless"), { title: tail }));
+    keys.push([el("i.endless"), `then ${tail}`]);
+  }
+  return el("div.causes", el("div.bar", parts), legend(keys));
+}
+
+/** What is between backticks is code, and can be copied if it is long enough to be a whole command. */
+function withCode(line) {
+  return line.split(/`([^`]+)`/).map((part, index) => {
+    const code = index % 2 === 1 && el("code", part);
+    return code ? [code, part.split(" ").length > 2 && copyButton(code)] : breakable(part);
+  });
+}
+
+/** Its `commands` are places in `data.commands`. */
+function adviceBlock({ label, text, commands, yaml }) {
+  const lines = commands.map((place) => data.commands[place]);
+  // Taints are each for the day that their own node is lost, and must never be run together.
+  const areTogether = lines.length > 1 && lines.every((line) => line.startsWith("kubectl patch "));
+  const script = el("pre", lines.join("\n"));
   return el(
-    "div.causes",
-    el("div.bar", parts),
-    legend(shares.map(([cause, , words]) => [el(`i.cause.${cause}`), words])),
+    "div.advice",
+    el("p", el(`b.tag.${label === "decide" ? "degraded" : "safe"}`, label), withCode(text)),
+    lines.length > 0 && new Folded({ first: 3, noun: "command", draw: (line) => copyable(line) }).show(lines).node,
+    areTogether && el("p.all", `All ${countOf(lines.length, "command")}`, copyButton(script)),
+    yaml && el("details", el("summary.link", "As YAML"), copyable(yaml.join("\n"), "pre")),
   );
 }
 
 /** The labelled lines of the text report: the background of the result, or else all the others. */
 function remarks(id, title, isBackground) {
   const chosen = data.remarks.filter(({ label }) => ["before", "note"].includes(label) === isBackground);
-  const withCode = (line) => line.split(/`([^`]+)`/).map((part, index) => (index % 2 ? el("code", part) : part));
   const draw = (line) => el(line.startsWith(" ") ? "p.indented" : "p", withCode(line.trim()));
   const entries = chosen.map(({ tone, label, lines }) => [
     el(`dt.${tone}`, label),
-    el("dd", folded(lines, { first: 6, noun: "line", draw })[0]),
+    el("dd", new Folded({ first: 6, noun: "line", draw }).show(lines.items, lines.total).node),
   ]);
   return entries.length > 0 && section(id, title, null, el("dl.remarks", entries));
 }
+
+const commandLine = document.querySelector(".origin code");
+commandLine.replaceWith(copyable(commandLine.textContent));
+for (const words of document.querySelectorAll("h1 span")) fill(words, breakable(words.textContent));

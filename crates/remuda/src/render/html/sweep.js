@@ -1,176 +1,88 @@
-// The page of a sweep: a map that opens each case, and the findings.
+// The page of a sweep. Its address says what is searched for, which case is open, and which finding is pointed at.
 
-const VERDICTS = {
-  outage: "A workload stops serving",
-  stuck: "It does not mend by itself",
-  degraded: "It recovers by itself",
-  safe: "No workload is harmed",
-};
-/** With more cases than this, the map has small cells without names. */
-const MOST_NAMED = 90;
+const placesOf = ({ target, zone, members }) => [target, zone, ...members].filter(Boolean);
+const allNames = [...new Set(data.workloads.concat(cases.flatMap(placesOf)))];
+const onPaper = gravestCases();
+const worst = worstList();
+const stale = set(el("p.stale"), { role: "alert" });
+let search = null;
+let matchedCases = new Set();
+/** For each case, whether the search names its node, zone or pool. */
+let isPlace = [];
+const isFound = ({ workload, cases }) => search.has(workload) || cases.some((place) => isPlace[place]);
+/** The entries that have the search among their words. */
+let said = new Set();
 
-const cases = data.cases.map(([target, zone, verdict, nodes, casualties, notes, replay]) => {
-  return { target, zone, verdict, nodes, casualties, notes, replay };
-});
-const isDense = cases.length > MOST_NAMED;
-const panel = set(el("aside.case"), { "aria-live": "polite", "aria-label": "The chosen case" });
-const caseOfCell = new Map();
-let chosen = null;
-
-function casualtyRow([workload, fate]) {
-  const [verdict, figures, cause, remedy] = data.fates[fate];
-  return el(
-    "div.casualty",
-    el("p.name", described(sign(verdict), verdict), data.workloads[workload]),
-    el("div", el("p", capital(figures)), el("p.quiet", cause), remedy && el("p", el("b.tag.safe", "try"), remedy)),
-  );
+function findCases(query) {
+  search = new Search(query, allNames);
+  isPlace = cases.map((each) => placesOf(each).some((name) => search.has(name)));
+  const wordsOf = ({ subject, marks, harm, cause, details, advice }) =>
+    [subject, ...marks, harm, cause, ...details.flat(), ...advice.map(({ text }) => text)].join("\n");
+  said = new Set(sections.flatMap(({ entries }) => entries.filter((entry) => query && search.isIn(wordsOf(entry)))));
+  const isSought = ({ workload, findings }) => search.has(workload) || findings.some(({ entry }) => said.has(entry));
+  matchedCases = new Set(cases.filter((each, place) => !query || isPlace[place] || each.casualties.some(isSought)));
+  for (const each of cases) each.cell.classList.toggle("dim", !matchedCases.has(each));
+  onPaper.show([...matchedCases].filter(({ verdict }) => isGrave(verdict)));
+  worst.hidden = Boolean(query);
 }
 
-function openCase(next) {
-  if (chosen) set(chosen.cell, { tabindex: -1, "aria-pressed": false });
-  chosen = next;
-  const { cell, target, zone, verdict, nodes, casualties, notes, replay } = next;
-  set(cell, { tabindex: 0, "aria-pressed": true });
-  const harmed = casualties.length > 0 ? `${countOf(casualties.length, "workload")} affected` : "no workload is harmed";
-  const facts = [zone !== target && zone, data.each !== "node" && countOf(nodes, "node"), harmed].filter(Boolean);
-  const listed = { items: casualties, total: casualties.length };
-  fill(
-    panel,
-    el(
-      "div.heading",
-      el("h3", `${capital(data.gerund)} ${target}`),
-      el(`b.verdict.${verdict}`, sign(verdict), verdict),
-    ),
-    el("p.quiet", facts.join(" · ")),
-    notes.map((note) => el("p", capital(note))),
-    listed.total > 0 && folded(listed, { first: 8, noun: "workload", draw: casualtyRow })[0],
-    replay && el("p.replay", el("span.quiet", "For its timeline, simulate the same input with "), el("code", replay)),
-  );
-  panel.scrollTop = 0;
-}
-
-function cellOf(each) {
-  const cell = isDense
-    ? el(`button.cell.sign.${each.verdict}`)
-    : el(`button.cell.tile.${each.verdict}`, sign(each.verdict), el("span", each.target));
-  const words = `${each.target}: ${each.verdict}`;
-  each.cell = set(cell, { title: words, "aria-label": words, tabindex: -1 });
-  caseOfCell.set(cell, each);
-  return cell;
-}
-
-function zoneBlock([zone, members]) {
-  const counts = Object.keys(VERDICTS).map((verdict) => [
-    verdict,
-    members.filter((each) => each.verdict === verdict).length,
-  ]);
-  const tally = counts.filter(([, count]) => count > 0).map(([verdict, count]) => `${number(count)} ${verdict}`);
-  const cells = el(isDense ? "div.cells.dense" : "div.cells", members.map(cellOf));
-  return el("div.block", el("p", el("b", zone), el("span.quiet", tally.join(" · "))), cells);
-}
-
-function byZone() {
-  const zones = new Map();
-  for (const each of cases) {
-    const zone =
-      data.each === "zone" ? "All zones" : (each.zone ?? (data.each === "node" ? "No zone" : "Not in one zone"));
-    if (!zones.has(zone)) zones.set(zone, []);
-    zones.get(zone).push(each);
-  }
-  return [...zones].sort(([one], [other]) => (one < other ? -1 : 1));
-}
-
-/** The map is one stop for Tab, and the arrow keys move within it. */
-function moveByKey(event) {
-  const columns = getComputedStyle(chosen.cell.parentNode).gridTemplateColumns.split(" ").length;
-  const down = Math.min(columns, chosen.cell.parentNode.childElementCount);
-  const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -down, ArrowDown: down, Home: -Infinity, End: Infinity }[
-    event.key
+function findFindings(query) {
+  const shown = showFindings((entry) => !query || said.has(entry) || entry.findings.some(isFound));
+  const counts = [
+    [matchedCases.size, "case"],
+    [shown, "finding"],
   ];
-  if (step === undefined) return;
-  event.preventDefault();
-  const cells = [...caseOfCell.keys()].filter((cell) => cell === chosen.cell || !cell.classList.contains("dim"));
-  const cell = cells[Math.max(0, Math.min(cells.length - 1, cells.indexOf(chosen.cell) + step))];
-  openCase(caseOfCell.get(cell));
-  cell.focus();
+  const unharmed = data.workloads.filter((name) => search.has(name));
+  const whom = unharmed.length === 1 ? unharmed[0] : `the ${countOf(unharmed.length, "workload")} of that name`;
+  search.report(counts, unharmed.length > 0 ? `No case has a finding for ${whom}.` : undefined);
 }
 
-/** Dims the cases that neither have such a name nor harm a workload that has, and opens the worst of the rest. */
-function searchMap(query, status) {
-  const named = data.workloads.map((name) => name.toLowerCase().includes(query));
-  const isMatch = ({ target, casualties }) =>
-    target.toLowerCase().includes(query) || casualties.some(([workload]) => named[workload]);
-  const matches = new Set(cases.filter(isMatch));
-  for (const each of cases) each.cell.classList.toggle("dim", !matches.has(each));
-  fill(status, query && `${number(matches.size)} of ${countOf(cases.length, data.each)}`);
-  if (matches.size > 0) openCase(cases.find(({ target }) => target.toLowerCase() === query) ?? [...matches][0]);
+/** The case that is named, or else the worst for what is sought. */
+function bestCase(finding) {
+  const matched = [...matchedCases];
+  const lead = finding ?? findings.find(({ workload, cases }) => search.has(workload) && cases.length > 0);
+  const named = !finding && matched.find(({ target }) => search.has(target));
+  return named || cases[lead?.cases[0]] || matched[0];
 }
 
-function mapSection() {
-  const map = set(el("div.map", byZone().map(zoneBlock)), {
-    role: "group",
-    "aria-label": "Cases. The arrow keys move between them",
-  });
-  map.addEventListener("click", ({ target }) => {
-    const each = caseOfCell.get(target.closest(".cell"));
-    if (each) openCase(each);
-  });
-  map.addEventListener("keydown", moveByKey);
-  const status = set(el("p.legend"), { role: "status" });
-  const box = searchBox(`Find a ${data.each} or workload`, (query) => searchMap(query, status));
-  openCase(cases[0]);
-  const title = data.each === "zone" ? "Zones" : `${capital(data.each)}s by zone`;
-  return section("map", title, [status, box], el("div.split", map, panel));
+function bringIntoView(node) {
+  const { top } = node.getBoundingClientRect();
+  const isInView = top > 0 && top < innerHeight / 2;
+  if (!isInView) node.scrollIntoView();
 }
 
-function totals() {
-  const total = ([verdict, meaning]) => {
-    const count = cases.filter((each) => each.verdict === verdict).length;
-    return el(
-      count > 0 ? "div" : "div.quiet",
-      el("p", sign(verdict), el("b", number(count)), verdict),
-      el("p.quiet", meaning),
-    );
-  };
-  return el("div.totals", Object.entries(VERDICTS).map(total));
-}
-
-/** Long commands are folded away, so that they do not bury the findings. */
-function remedyCell({ cures, promise, commands }) {
-  const lines = commands.map((line) => el("code.command", line));
-  const isLong = commands.join("").length > 140;
-  const shown = isLong
-    ? el("details", el("summary.link", commands.length > 1 ? "The commands" : "The command"), lines)
-    : lines;
-  return el("div", el("p", el("b.tag.safe", cures ? "fix" : "ease"), promise), shown);
-}
-
-function findingRow(verdict, { name, known, occasion, worst, harm, cause, recoveryShares, remedy }) {
-  const open = !worst ? occasion : button("link", occasion, () => {
-    openCase(cases.find(({ target }) => target === worst));
-    chosen.cell.focus();
-    panel.scrollIntoView({ block: "nearest" });
-  });
-  const isSplit = cause === recoveryShares.map(([, , words]) => words).join(", ");
-  return el(
-    "div.finding",
-    el("div", el("p.name", sign(verdict), name), el("p.under", open, known && " (in the baseline)")),
-    el("div", el("p", el("b", capital(harm))), isSplit ? causeBar(recoveryShares) : el("p.quiet", cause)),
-    remedy && remedyCell(remedy),
-  );
-}
-
-function problemSection({ title, verdict, findings }, index) {
-  const draw = (finding) => findingRow(verdict, finding);
-  const [list, box] = folded(findings, { first: 6, noun: "finding", draw, name: ({ name }) => name });
-  return section(`problem-${index}`, [title, el("span.quiet", number(findings.total))], box, list);
+function show(next, last, scrolls) {
+  if (next.q !== last?.q) findCases(next.q);
+  const named = cases.find(({ target }) => target === next.case);
+  const [finding, lastFinding] = [next, last].map((it) => findings.find(({ id }) => id === it?.finding));
+  const lost = [next.case && !named && `case “${next.case}”`, next.finding && !finding && `finding “${next.finding}”`];
+  fill(stale, lost.some(Boolean) && `This report has no ${lost.filter(Boolean).join(" and no ")}.`);
+  const sought = next.workload ?? finding?.workload;
+  openCase(named ?? bestCase(finding), (workload) => (sought ? workload === sought : search.has(workload)));
+  // What a search finds has the commands of the open case.
+  if (next.q || next.q !== last?.q) findFindings(next.q);
+  else if (lastFinding) revealFinding(lastFinding);
+  const row = finding && revealFinding(finding);
+  if (!scrolls) return;
+  const isBeside = named && panel.offsetLeft > named.cell.offsetLeft;
+  // Beside the map, a case that was opened from there is in view already, and the arrow keys go on working.
+  if (!row && isBeside && document.activeElement === named.cell) return;
+  const place = row ?? (named && panel);
+  if (!place) return;
+  bringIntoView(place);
+  focusOn(place);
 }
 
 fill(
   main,
+  searchBar(`Find a workload, ${data.each === "pool" ? "pool, " : ""}node or zone`),
+  stale,
+  data.againstBaseline && el("p.baseline", el("b", data.againstBaseline)),
   totals(),
-  cases.length > 0 && mapSection(),
+  worst,
+  cases.length > 0 && mapSection(onPaper),
+  sections.map(({ node }) => node),
   remarks("remarks", "What to know", false),
-  data.problems.map(problemSection),
   remarks("background", "Background", true),
 );
+followAddress(show);

@@ -1,83 +1,93 @@
 //! The page of a sweep.
 
-use crate::render::text::cluster_outage;
 use std::collections::HashMap;
-use std::hash::Hash;
 use std::io::{self, Write};
-use std::sync::Arc;
 
-use remuda_analysis::sweep::{Case, Each, Fault, Finding, Sweep};
-use remuda_model::{CommandLine, Severity, WorkloadKey, name_a_few, shell_line};
+use remuda_analysis::Setup;
+use remuda_analysis::sweep::{Case, Casualty, Each, Fault, Sweep};
+use remuda_model::{Cluster, CommandLine, Sym, WorkloadKey, count_of, name_a_few, shell_line};
 use serde_json::{Value, json};
 
-use super::{Report, listing, shares};
-use crate::render::text::Page;
-use crate::render::text::sweep::{figures, harm, headline, headline_tone, promise, render, spare_nodes, subject};
+use super::Report;
+use super::findings::Findings;
+use super::table::Table;
+use crate::origin::Origin;
+use crate::render::text::sweep::{figures, headline, headline_tone, render, spare_nodes};
 use crate::render::text::words::short_workload;
+use crate::render::text::{Page, cluster_outage};
+use crate::render::told;
 
-/// Of each problem. The cases still name every workload.
-const FINDINGS_KEPT: usize = 500;
-
-/// Thousands of cases name the same few things, so each is written once and then known by its place.
-struct Table<T> {
-    places: HashMap<T, usize>,
-    rows: Vec<Value>,
-}
-
-impl<T: Eq + Hash> Table<T> {
-    fn new() -> Table<T> {
-        Table { places: HashMap::new(), rows: Vec::new() }
-    }
-
-    fn place(&mut self, key: T, row: impl FnOnce(&T) -> Value) -> usize {
-        *self.places.entry(key).or_insert_with_key(|key| {
-            self.rows.push(row(key));
-            self.rows.len() - 1
-        })
-    }
-}
-
-/// A workload's verdict, figures, cause and remedy.
-type Fate = (Severity, String, Arc<str>, Option<Arc<str>>);
-
-pub(crate) fn write_sweep(out: &mut dyn Write, sweep: &Sweep) -> io::Result<()> {
+pub(crate) fn write_sweep(out: &mut dyn Write, origin: &Origin, setup: &Setup, sweep: &Sweep) -> io::Result<()> {
     let mut text = Page::new(false);
     render(&mut text, sweep);
-    let (mut workloads, mut fates) = (Table::new(), Table::new());
-    let cases: Value = sweep.cases.iter().map(|found| case(sweep, found, &mut workloads, &mut fates)).collect();
-    let problems = sweep.findings.chunk_by(|a, b| a.problem == b.problem).map(|findings| {
-        json!({
-            "title": findings[0].problem.title(),
-            "verdict": findings[0].verdict,
-            "findings": listing(findings.iter(), FINDINGS_KEPT, |found| finding(sweep, found)),
-        })
-    });
+    let cluster = &setup.loaded.cluster;
+    let (mut names, mut fates, mut findings) = (Table::new(), Table::new(), Findings::of(sweep));
+    let mut workload = |key: WorkloadKey| names.place(key, |key| short_workload(*key).into());
+    let mut members = members(cluster, sweep.each);
+    let case = |case: &Case| {
+        let casualty = |harmed: &Casualty| {
+            let fate = fates.place((harmed.verdict, figures(&harmed.figures), harmed.cause.clone()), |it| json!(it));
+            json!([workload(harmed.workload), fate, findings.of_casualty(harmed, case.target)])
+        };
+        let casualties: Value = case.workloads.iter().map(casualty).collect();
+        let (notes, replay) = (notes(sweep, case), replay(sweep, case));
+        let members = members.remove(&case.target).unwrap_or_default();
+        json!([case.target, case.zone, case.verdict, case.nodes, casualties, notes, replay, members, case.drain_hangs])
+    };
+    let cases: Value = sweep.cases.iter().map(case).collect();
+    let (rows, sections) = (findings.rows(&mut workload), findings.sections());
+    // Without the unharmed, a search for one would find another whose name is longer.
+    reported(setup).for_each(|key| _ = workload(key));
     let data = json!({
-        "each": sweep.each,
+        "each": sweep.each.to_string(),
         "gerund": sweep.event.gerund(),
+        "simulate": shell_line(&[&["remuda".into(), "simulate".into()], &origin.input_flags[..]].concat()),
+        "readsStdin": origin.reads_stdin,
+        "againstBaseline": told::against_baseline(sweep),
         "cases": cases,
-        "workloads": workloads.rows,
+        "findings": rows,
+        "sections": sections,
+        "worst": findings.worst(),
+        "workloads": names.rows,
         "fates": fates.rows,
-        "problems": problems.collect::<Value>(),
+        "commands": findings.commands.rows,
     });
-    let tone = headline_tone(sweep);
-    Report { origin: "sweep", tone, headline: &headline(sweep), text: &text, script: include_str!("sweep.js"), data }
-        .write(out)
+    let (nodes, workloads) = (count_of(cluster.node_count(), "node"), count_of(sweep.workloads_judged, "workload"));
+    Report {
+        title: "sweep",
+        origin,
+        narrowed_to: sweep.narrowed_to.as_deref(),
+        size: format!("{nodes}, with {workloads} judged"),
+        tone: headline_tone(sweep),
+        headline: &headline(sweep),
+        text: &text,
+        script: concat!(include_str!("cases.js"), include_str!("findings.js"), include_str!("sweep.js")),
+        data,
+    }
+    .write(out)
 }
 
-fn case(sweep: &Sweep, case: &Case, workloads: &mut Table<WorkloadKey>, fates: &mut Table<Fate>) -> Value {
-    let casualties = case.workloads.iter().map(|harmed| {
-        let fate = (harmed.verdict, figures(&harmed.figures), harmed.cause.clone(), harmed.remedy.clone());
-        let workload = workloads.place(harmed.workload, |key| short_workload(*key).into());
-        json!([workload, fates.place(fate, |fate| json!(fate))])
-    });
-    let casualties: Value = casualties.collect();
-    json!([case.target, case.zone, case.verdict, case.nodes, casualties, notes(sweep, case), replay(sweep, case)])
+/// The topmost workloads that `-n` and `-l` leave.
+fn reported(Setup { loaded, filter, .. }: &Setup) -> impl Iterator<Item = WorkloadKey> {
+    let tops = loaded.cluster.workloads().filter(|(id, _)| loaded.cluster.top_owner(*id) == *id);
+    tops.filter(|(_, it)| filter.admits(it.key, Some(it), None)).map(|(_, it)| it.key)
+}
+
+/// The nodes of each zone or pool, so that a search for one finds its case.
+fn members(cluster: &Cluster, each: Each) -> HashMap<Sym, Vec<Sym>> {
+    let mut members: HashMap<Sym, Vec<Sym>> = HashMap::new();
+    for (_, node) in cluster.nodes() {
+        let target = if each == Each::Zone { node.zone() } else { node.pool.filter(|_| each == Each::Pool) };
+        if let Some(target) = target {
+            members.entry(target).or_default().push(node.name);
+        }
+    }
+    members
 }
 
 fn notes(sweep: &Sweep, case: &Case) -> Vec<String> {
     let homeless = || {
-        let pods = remuda_model::count_of(case.homeless_pods, "pod");
+        let pods = count_of(case.homeless_pods, "pod");
         (case.homeless_pods > 0).then(|| format!("it leaves {pods} with nowhere to go"))
     };
     let budgets = (!case.broken_budgets.is_empty()).then(|| name_a_few(&case.broken_budgets));
@@ -103,21 +113,4 @@ fn replay(sweep: &Sweep, case: &Case) -> Option<String> {
         _ => return None,
     };
     Some(CommandLine::default().option(flag, &case.target).option("--seed", &case.seed.to_string()).line())
-}
-
-fn finding(sweep: &Sweep, finding: &Finding) -> Value {
-    let remedy = finding.remedy.as_ref().map(|remedy| {
-        let commands: Vec<String> = remedy.commands.iter().map(|words| shell_line(words)).collect();
-        json!({"cures": remedy.cures, "promise": promise(remedy), "commands": commands})
-    });
-    json!({
-        "name": subject(finding),
-        "known": finding.known,
-        "occasion": crate::render::told::Entry::alone(sweep, finding).occasion,
-        "worst": finding.targets.first(),
-        "harm": harm(finding),
-        "cause": finding.cause,
-        "recoveryShares": shares(finding.figures.recovered_after.map_or(&[], |_| &finding.recovery)),
-        "remedy": remedy,
-    })
 }

@@ -5,7 +5,7 @@ use remuda_sim::Ending;
 use std::collections::BTreeSet;
 
 use remuda_analysis::Outcome;
-use remuda_analysis::outcome::{DrainEnd, PoolOutcome, WorkloadOutcome};
+use remuda_analysis::outcome::{DrainEnd, PoolOutcome, Verdict, WorkloadOutcome};
 use remuda_engine::Report;
 use remuda_engine::capacity::PoolReport;
 use remuda_engine::node_repair::RepairReport;
@@ -31,7 +31,7 @@ type Remark = (Tone, String);
 pub(crate) fn headline(outcome: &Outcome) -> (Tone, String) {
     let is_final = matches!(outcome.ended_by, Ending::Settled | Ending::BlockedDrain);
     let outages = outcome.cluster_outages.iter().map(|outage| (Tone::Bad, cluster_outage::sentence(outage, is_final)));
-    let mut remarks: Vec<Remark> = outages.chain(remarks(outcome)).collect();
+    let mut remarks: Vec<Remark> = unmet(outcome).into_iter().chain(outages).chain(remarks(outcome)).collect();
     if !outcome.never_starts.is_empty() {
         let names = name_a_few(outcome.never_starts.iter().copied().map(short_workload));
         let pods = agree(outcome.never_starts.len(), "its pods", "their pods");
@@ -41,6 +41,19 @@ pub(crate) fn headline(outcome: &Outcome) -> (Tone, String) {
     let worst = [Tone::Bad, Tone::Wary].into_iter().find(|worst| remarks.iter().any(|(tone, _)| tone == worst));
     let text = remarks.into_iter().map(|(_, text)| text).collect::<Vec<_>>().join(" ");
     (worst.unwrap_or(Tone::Good), opening(outcome.narrowed_to.as_deref()) + &text)
+}
+
+/// The expectations are the scenario's own question, so one that is not met comes first.
+fn unmet(outcome: &Outcome) -> Option<Remark> {
+    let all = outcome.expectations.len();
+    let count = |verdict| outcome.expectations.iter().filter(|it| it.result == verdict).count();
+    let (tone, count, verbs) = match (count(Verdict::Fail), count(Verdict::Inconclusive)) {
+        (0, 0) => return None,
+        (0, unsure) => (Tone::Wary, unsure, ("may not hold", "may not hold")),
+        (failed, _) => (Tone::Bad, failed, ("fails", "fail")),
+    };
+    let which = if all == 1 { "The expectation".into() } else { format!("{count} of {all} expectations") };
+    Some((tone, format!("{which} {}.", agree(count, verbs.0, verbs.1))))
 }
 
 fn remarks(outcome: &Outcome) -> Vec<Remark> {
