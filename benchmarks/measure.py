@@ -25,6 +25,14 @@ ROOT = Path(__file__).resolve().parent.parent
 JSON_LOAD = "import gc, json, sys; gc.disable(); json.load(open(sys.argv[1]))"
 
 
+ONE_MORE_REPLICA = """
+import json, sys
+first = next(it for it in json.load(sys.stdin)["items"] if it["kind"] == "Deployment" and it["spec"]["replicas"] > 2)
+first["spec"]["replicas"] += 1
+json.dump(first, sys.stdout)
+"""
+
+
 @dataclass
 class Bench:
     remuda: Path
@@ -44,6 +52,9 @@ class Bench:
     def cluster(self, form: str, nodes: int = 5000, pods: int = 150_000) -> Path:
         sizes = ["--nodes", str(nodes), "--pods", str(pods), "--seed", str(self.seed)]
         return self.make(f"{form}-{nodes}-{pods}.json", [str(ROOT / "conformance/bin/generate-cluster"), form, *sizes])
+
+    def one_more_replica(self) -> Path:
+        return self.make("change.json", ["-c", ONE_MORE_REPLICA], self.cluster("manifests"))
 
     def untidy(self, form: str) -> Path:
         return self.make(f"untidy.{form}", [str(ROOT / "benchmarks/untidy-export"), form], self.cluster("snapshot"))
@@ -73,6 +84,7 @@ def targets(bench: Bench) -> None:
     bench.run("fail one node of the snapshot", "simulate", snapshot, "--fail", "node-00007")
     bench.run("sweep its 5,000 nodes", "sweep", snapshot, "--no-remedies")
     bench.run("the same, with remedies", "sweep", snapshot)
+    bench.run("diff of one Deployment", "diff", snapshot, str(bench.one_more_replica()))
 
 
 def cliffs(bench: Bench) -> None:

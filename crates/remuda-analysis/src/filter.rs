@@ -77,6 +77,10 @@ pub(crate) struct Chosen {
 }
 
 impl Chosen {
+    pub(crate) fn only(self, keys: Option<&FxHashSet<WorkloadKey>>) -> Chosen {
+        Chosen { keys: keys.cloned().or(self.keys), ..self }
+    }
+
     pub(crate) fn includes(&self, key: WorkloadKey) -> bool {
         self.keys.as_ref().is_none_or(|keys| keys.contains(&key))
     }

@@ -3,6 +3,7 @@
 use remuda_document::Diagnostic;
 use remuda_model::Severity;
 
+use crate::diff::Difference;
 use crate::outcome::{ExpectationOutcome, Verdict};
 use crate::sweep::{Finding, OpenDoubt, Sweep};
 
@@ -51,6 +52,13 @@ impl From<&Finding> for Standing {
     fn from(finding: &Finding) -> Standing {
         let sure = if finding.known || finding.accepted.is_some() { Severity::Safe } else { finding.verdict };
         Standing { sure, at_worst: sure }
+    }
+}
+
+impl From<&Difference> for Standing {
+    fn from(difference: &Difference) -> Standing {
+        let safe = Standing { sure: Severity::Safe, at_worst: Severity::Safe };
+        if difference.is_regression() { Standing::from(&difference.finding) } else { safe }
     }
 }
 

@@ -5,6 +5,7 @@
 
 pub mod advice;
 mod baseline;
+pub mod diff;
 mod doubt;
 pub mod explain;
 mod filter;

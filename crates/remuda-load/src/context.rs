@@ -1,12 +1,15 @@
-//! What the input says of workloads beyond how they run: where each is written, and which Services a route leads to.
+//! What the input says of workloads beyond how they run: where each is written, which Services a route leads to, and what
+//! ended their pods.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use remuda_document::Value;
 use remuda_model::read::Object;
-use remuda_model::{Key, Source, Sym, WorkloadKey};
+use remuda_model::{Key, PodKey, Source, Sym, WorkloadKey};
 use rustc_hash::FxHashMap;
+
+use crate::Fate;
 
 #[derive(Debug, Default)]
 pub struct Context {
@@ -14,16 +17,22 @@ pub struct Context {
     sources: FxHashMap<WorkloadKey, Source>,
     /// The Services behind an Ingress or a route.
     routed: BTreeSet<Key>,
+    fates: FxHashMap<PodKey, Fate>,
 }
 
 pub(crate) enum Remark {
     Source(WorkloadKey, Source),
     Routes(Vec<Key>),
+    Fate { pod: PodKey, fate: Fate, is_event: bool },
 }
 
 impl Context {
     pub fn source(&self, kind: Sym, Key { namespace, name }: Key) -> Option<&Source> {
         self.sources.get(&WorkloadKey { namespace, kind, name })
+    }
+
+    pub fn fate(&self, pod: &PodKey) -> Option<&Fate> {
+        self.fates.get(pod)
     }
 
     pub fn routed_services(&self) -> impl Iterator<Item = Key> {
@@ -39,6 +48,9 @@ impl Context {
     pub(crate) fn add(&mut self, remark: Remark) {
         match remark {
             Remark::Routes(services) => self.routed.extend(services),
+            Remark::Fate { pod, is_event: true, .. } if self.fates.get(&pod).is_some_and(|it| it.message.is_some()) => {
+            }
+            Remark::Fate { pod, fate, .. } => _ = self.fates.insert(pod, fate),
             // A manifest is laid over an export, whichever comes first.
             Remark::Source(key, new) if new.is_export && self.sources.get(&key).is_some_and(|old| !old.is_export) => {}
             Remark::Source(key, new) => _ = self.sources.insert(key, new),
@@ -49,6 +61,12 @@ impl Context {
 impl Remark {
     pub(crate) fn of(found: remuda_document::Object, object: &Object, is_export: bool) -> Option<Remark> {
         match object {
+            Object::Skipped(_) if found.kind == Some("Event") => {
+                Fate::of_event(found.value).map(|(pod, fate)| Remark::Fate { pod, fate, is_event: true })
+            }
+            Object::Pod(given) if let Some(fate) = Fate::of_pod(found.value) => {
+                Some(Remark::Fate { pod: given.pod.key(), fate, is_event: false })
+            }
             Object::Skipped(_) => routes(found).map(Remark::Routes),
             Object::Pod(given) if given.owner.is_some() => None,
             Object::Workload(given) if given.owner.is_some() && given.workload.key.kind == "ReplicaSet" => None,

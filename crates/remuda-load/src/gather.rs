@@ -95,7 +95,7 @@ impl Gathered {
         keep: impl Fn(remuda_document::Object, &Object) -> T + Sync,
         mut sink: impl FnMut(T) + Send,
     ) -> Result<Gathered, Vec<Diagnostic>> {
-        let (sharing, mut gathering) = (Sharing::default(), Gathering::default());
+        let (sharing, mut gathering) = (Sharing::in_namespace(request.namespace), Gathering::default());
         let is_template = |file: &str| is_chart_template(file, &request.paths);
         let read = |found: remuda_document::Object| {
             let converted = convert(&sharing, found).or_else(|faults| match found.value.location() {
@@ -105,6 +105,7 @@ impl Gathered {
             (converted.as_ref().ok().map(|sound| keep(found, &sound.object)), converted)
         };
         let mut aliases = Vec::from_iter(request.live.clone().map(|path| (path, LIVE.to_owned())));
+        aliases.extend(request.piped.iter().map(|path| (path.clone(), "<stdin>".to_owned())));
         let (mut paths, mut renderings): (Vec<PathBuf>, _) = (request.paths.clone(), Vec::new());
         for path in paths.iter_mut().filter(|path| request.kustomized.contains(path)) {
             let rendering = Rendering::of(path).map_err(|fault| vec![fault])?;
@@ -143,15 +144,18 @@ impl Gathered {
 
     /// What others depend on comes first, as if the file had been applied twice.
     pub(crate) fn into_manifests(self, name: &str) -> Result<Vec<Object>, Vec<Diagnostic>> {
+        let is_empty = self.objects.is_empty() && self.skipped.is_empty();
+        let objects = self.into_objects()?;
+        if is_empty { Err(vec![Diagnostic::error(format!("{name} holds no objects"))]) } else { Ok(objects) }
+    }
+
+    pub(crate) fn into_objects(self) -> Result<Vec<Object>, Vec<Diagnostic>> {
         if !self.unreadable.is_empty() {
             let as_error = |fault: &Diagnostic| Diagnostic::error(fault.message()).at(fault.place().cloned());
             return Err(self.unreadable.iter().map(as_error).collect());
         }
         if !self.oddities.is_empty() {
             return Err(self.oddities.into_iter().map(|oddity| oddity.fault).collect());
-        }
-        if self.objects.is_empty() && self.skipped.is_empty() {
-            return Err(vec![Diagnostic::error(format!("{name} holds no objects"))]);
         }
         let all = self.objects.into_iter().chain(self.updates.into_values()).map(|(object, _)| object);
         // Applying a pod starts it afresh.

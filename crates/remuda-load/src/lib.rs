@@ -6,6 +6,7 @@ mod cluster_autoscaler;
 mod context;
 mod convert;
 mod doubts;
+mod fate;
 mod gather;
 mod history;
 mod hooks;
@@ -29,6 +30,7 @@ use remuda_model::read::Object;
 use remuda_model::{Cluster, Doubt, InstanceTypes, PodId, SchedulerProfile, Sym, Time, WorkloadId};
 
 pub use crate::context::Context;
+pub use crate::fate::{Fate, FateKind};
 use crate::gather::Gathered;
 
 #[derive(Clone, Debug, Default)]
@@ -39,6 +41,10 @@ pub struct Request {
     pub kustomized: Vec<PathBuf>,
     /// The one of them that holds a snapshot which was just taken of a live cluster.
     pub live: Option<PathBuf>,
+    /// Those of them that are copies of what came through a pipe.
+    pub piped: Vec<PathBuf>,
+    /// That of the objects that name none, if it is not `default`.
+    pub namespace: Option<Sym>,
     pub nodes: Option<u32>,
     pub zones: Option<u32>,
     pub instance_type: Option<String>,
@@ -94,6 +100,18 @@ pub fn load_text(name: &str, text: &str, request: &Request) -> Result<Loaded, Ve
 pub fn read_manifests(path: &Path) -> Result<Vec<Object>, Vec<Diagnostic>> {
     Gathered::from_request(&Request { paths: vec![path.into()], ..Request::default() })?
         .into_manifests(&path.display().to_string())
+}
+
+/// As [`read_manifests`], for all of a request's paths, which may hold no object. Gives the warnings too.
+pub fn read_objects(request: &Request) -> Result<(Vec<Object>, Vec<Diagnostic>), Vec<Diagnostic>> {
+    let mut gathered = Gathered::from_request(request)?;
+    let warnings = std::mem::take(&mut gathered.warnings);
+    Ok((gathered.into_objects()?, warnings))
+}
+
+/// Whether a folder is one that kustomize renders.
+pub fn is_kustomization(path: &Path) -> bool {
+    kustomize::file_in(path).is_some()
 }
 
 /// As [`read_manifests`], from text.

@@ -96,13 +96,22 @@ impl Input {
         Ok((self.request(scenario, &settings, true)?, settings))
     }
 
-    fn settings(&self, scenario: &Scenario, mut settings: Settings) -> Result<(Settings, Vec<Diagnostic>), Failure> {
+    pub(crate) fn settings(
+        &self,
+        scenario: &Scenario,
+        mut settings: Settings,
+    ) -> Result<(Settings, Vec<Diagnostic>), Failure> {
         let from_scenario = scenario.apply_settings(&mut settings);
         let (settings, warnings) = self.settings.with_warnings(settings)?;
         Ok((settings, [from_scenario, warnings].concat()))
     }
 
-    fn request(&self, scenario: &Scenario, settings: &Settings, allow_empty: bool) -> Result<Request, Failure> {
+    pub(crate) fn request(
+        &self,
+        scenario: &Scenario,
+        settings: &Settings,
+        allow_empty: bool,
+    ) -> Result<Request, Failure> {
         let mut request = Request { allow_empty, schedulers: settings.schedulers.clone(), ..scenario.request() };
         self.files.add_to(&mut request);
         self.live.add_to(&mut request)?;

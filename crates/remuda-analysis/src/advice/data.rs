@@ -42,6 +42,6 @@ fn stores(cluster: &Cluster, id: WorkloadId) -> impl Iterator<Item = VolumeKind>
 }
 
 /// Whether a pod of it is made again only once the old one is known to be gone.
-pub(super) fn keeps_names(workload: &Workload) -> bool {
+pub(crate) fn keeps_names(workload: &Workload) -> bool {
     matches!(workload.rules, Rules::StatefulSet(_) | Rules::LikeForLike { keeps_names: true })
 }

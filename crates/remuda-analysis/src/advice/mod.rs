@@ -18,4 +18,5 @@ pub use self::next_steps::next_steps;
 pub use self::steps::Advice;
 pub(crate) use self::steps::{Adviser, for_drain};
 pub use self::suggest::suggest;
+pub(crate) use self::together::drop_overlaps;
 pub use self::verifier::Suggestion;

@@ -28,6 +28,14 @@ pub fn suggest(cluster: &Cluster, id: PodId) -> Vec<Suggestion> {
             .filter_map(|edits_node| Some((clear_the_way(cluster, id, node, edits_node)?, like)));
         found.extend(cleared.chain([(vec![new_node(cluster, id, like)], Fix::twin_name(like))]).filter_map(verify));
     }
+    // A tainted node counts as a domain with no pods, which holds back all the others.
+    if pod.shape.spec.spread.iter().any(|constraint| constraint.hard && !constraint.honors_taints) {
+        let mut trial = cluster.clone();
+        Fix::SkipDeadDomains.apply(&mut trial, FixTarget::Pod(id));
+        let fit = trial.pod(id).map(|pod| Fit::new(&trial, pod));
+        let node = trial.nodes().find(|(node, _)| fit.as_ref().is_some_and(|fit| fit.check(&trial, *node).is_ok()));
+        found.extend(node.and_then(|(_, node)| verify((vec![Fix::SkipDeadDomains], node.name))));
+    }
     found.sort_by_key(|suggestion| (suggestion.fixes.iter().map(size).sum::<u32>(), suggestion.fixes.len()));
     let mut offered: Vec<Suggestion> = Vec::new();
     let kinds = |suggestion: &Suggestion| suggestion.fixes.iter().map(discriminant).collect::<Vec<_>>();
@@ -56,7 +64,7 @@ fn new_node(cluster: &Cluster, id: PodId, like: Sym) -> Fix {
 /// How much a fix asks of its reader. Undoing what keeps a pod off the node that it chose comes before changing its choice.
 fn size(fix: &Fix) -> u32 {
     match fix {
-        Fix::Uncordon { .. } | Fix::RemoveGates => 10,
+        Fix::Uncordon { .. } | Fix::RemoveGates | Fix::SkipDeadDomains => 10,
         Fix::Tolerate(_) | Fix::RaiseMaxSkew { .. } => 11,
         Fix::Untaint { .. } => 12,
         Fix::LowerRequest { from, to, .. } => 10 + ((from - to) as f64 / *from as f64 * 9.0) as u32,

@@ -1,5 +1,6 @@
 //! Fixes that are offered together must work together: two replicas may each fit, and not both.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
@@ -9,6 +10,7 @@ use super::bench::{Bench, Counsel, Search, Want};
 use super::limits::Withheld;
 use super::spare;
 use super::verifier::{Offer, Stall, apply, play, responds, rolled_out, targets_for, verify_survival};
+use crate::sweep::Finding;
 use crate::sweep::trial::Trial;
 
 /// No report shows more, and each try of them all plays every target of each.
@@ -23,8 +25,9 @@ impl Bench<'_> {
         let searches: Vec<_> = wants.iter().map(|want| Search::new(self, want)).collect();
         let bid = |at: usize| Some((at, searches[at].as_ref()?, counsels[at].offer.clone()?));
         let bids: Vec<Bid> = (0..wants.len()).filter_map(bid).take(MOST_TOGETHER).collect();
+        let (bids, mut left) = harmonized(bids);
         let mut held = Vec::new();
-        let mut left = if bids.len() > 1 { self.admit(&mut held, bids) } else { std::mem::replace(&mut held, bids) };
+        left.extend(if bids.len() > 1 { self.admit(&mut held, bids) } else { std::mem::replace(&mut held, bids) });
         for (spreads, adds_room) in [(true, false), (false, true), (true, true)] {
             let room = (adds_room && !left.is_empty()).then(|| self.room_for(held.iter().chain(&left))).flatten();
             let stronger = |(at, search, offer): &Bid<'_>| {
@@ -34,7 +37,8 @@ impl Bench<'_> {
                 let new = verify_survival(search, own.cloned().chain(spread).chain(room.clone()).collect()).ok()?;
                 (new.remedy.cures >= offer.remedy.cures).then_some((*at, searches[*at].as_ref()?, new))
             };
-            let bids = left.par_iter().filter_map(stronger).collect();
+            let agrees = |new: &Bid| held.iter().all(|old: &Bid| old.1.id != new.1.id || !is_at_odds(&old.2, &new.2));
+            let bids = left.par_iter().filter_map(stronger).filter(agrees).collect();
             self.admit(&mut held, bids);
             left.retain(|(at, ..)| held.iter().all(|(other, ..)| other != at));
         }
@@ -99,6 +103,50 @@ impl Bench<'_> {
             .collect();
         let changes: Vec<_> = fixes.iter().map(|(id, fixes)| (*id, &fixes[..])).collect();
         Some(spare::find(self.placement, &targets, |cluster| apply(&changes, cluster))?.as_fix())
+    }
+}
+
+/// Gives a workload's offers one value for each field, and gives back those that do not work with it.
+fn harmonized(bids: Vec<Bid>) -> (Vec<Bid>, Vec<Bid>) {
+    let (mut agreed, mut left) = (Vec::new(), Vec::new());
+    for (at, search, offer) in &bids {
+        let all = || bids.iter().filter(|other| other.1.id == search.id).flat_map(|other| &other.2.fixes);
+        let furthest =
+            |own| all().fold(own, |best: &Fix, other| if other.outdoes(best) { other } else { best }).clone();
+        let fixes: Vec<Fix> = offer.fixes.iter().map(furthest).collect();
+        let new = if fixes == offer.fixes { Some(offer.clone()) } else { verify_survival(search, fixes).ok() };
+        match new {
+            Some(new) => agreed.push((*at, *search, new)),
+            None => left.push((*at, *search, offer.clone())),
+        }
+    }
+    (agreed, left)
+}
+
+fn is_at_odds(one: &Offer, other: &Offer) -> bool {
+    one.fixes.iter().any(|fix| other.fixes.iter().any(|theirs| fix.outdoes(theirs) || theirs.outdoes(fix)))
+}
+
+/// For findings of several sweeps. Of the remedies that patch the same field, only the one with the most replicas stays.
+pub(crate) fn drop_overlaps<'a>(findings: impl Iterator<Item = &'a mut Finding>) {
+    let mut findings: Vec<&mut Finding> = findings.collect();
+    findings.sort_by_key(|finding| Reverse(finding.remedy.as_ref().map(|remedy| remedy.after.desired)));
+    let mut patched = BTreeSet::new();
+    for finding in findings {
+        let patches = finding.remedy.iter().flat_map(|remedy| &remedy.patches);
+        let fields: Vec<_> = patches
+            .flat_map(|it| {
+                let fields = it.patch.pointer("/spec/template/spec").unwrap_or(&it.patch["spec"]).as_object();
+                fields
+                    .into_iter()
+                    .flat_map(|fields| fields.keys())
+                    .map(|field| (it.kind, it.namespace, it.name, field.clone()))
+            })
+            .collect();
+        match fields.iter().any(|field| patched.contains(field)) {
+            true => (finding.remedy, finding.remedies_tried) = (None, false),
+            false => patched.extend(fields),
+        }
     }
 }
 

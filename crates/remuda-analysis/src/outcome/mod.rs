@@ -37,7 +37,7 @@ pub use self::workloads::{Harm, Share, TroubleBefore, WorkloadOutcome};
 use crate::advice::{Advice, Adviser};
 use crate::doubt::{Bearing, Grounds, as_sentences, cut_short};
 use crate::{Doubts, Filter};
-use remuda_model::{Doubt, WorkloadKey};
+use remuda_model::{Doubt, Sym, WorkloadKey};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -55,6 +55,9 @@ pub struct Outcome {
     /// The cluster's own services that were down, the most vital first.
     pub cluster_outages: Vec<ClusterOutage>,
     pub pools: Vec<PoolOutcome>,
+    /// In a run with no steps, the pools that keep idle nodes which their pods pin, each with how many.
+    #[serde(skip)]
+    pub pinned_pools: Vec<(Sym, usize)>,
     /// What was short of pods already, and is not the doing of any fault.
     pub trouble_before: Vec<TroubleBefore>,
     /// Of those, the manifests whose pods never all start.
@@ -163,6 +166,7 @@ impl Outcome {
             broken_budgets: budgets.map(|broken| BrokenBudget::of(&view, broken)).collect(),
             loops: by_name(loops.map(|found| Loop::of(&view, &found)), |found| found.workload),
             advice: Vec::new(),
+            pinned_pools: if scenario.steps.is_empty() { crate::explain::pinned_pools(world) } else { Vec::new() },
             expectations: Vec::new(),
             doubts: Doubts::default(),
             unsure: Vec::new(),

@@ -78,7 +78,7 @@ impl Obstacle {
 }
 
 impl Stuck {
-    pub(super) fn of(hindrance: Hindrance) -> Stuck {
+    pub(crate) fn of(hindrance: Hindrance) -> Stuck {
         use record::Obstacle::*;
         let (hint, Hindrance { obstacle, pod, node, volume }) = (decision::for_hindrance(&hindrance), hindrance);
         let (name, place) = (pod.as_ref().map_or("", |pod| &pod.name), node.unwrap_or_default());

@@ -4,7 +4,7 @@ pub(crate) mod data_at_risk;
 mod findings;
 mod luck;
 mod minimum;
-mod open_doubts;
+pub(crate) mod open_doubts;
 mod owners;
 pub(crate) mod placement;
 mod rank;
@@ -21,20 +21,23 @@ use std::time::UNIX_EPOCH;
 
 use rayon::prelude::*;
 use remuda_document::Diagnostic;
-use remuda_model::{Doubt, Severity, Span, Time, count_of};
+use remuda_model::{Doubt, Severity, Span, Sym, Time, WorkloadKey, count_of};
 
 pub use self::data_at_risk::{DataAtRisk, VolumeKind};
 use self::findings::Findings;
 pub use self::luck::Exposure;
 use self::luck::Luck;
 use self::placement::Placement;
+pub(crate) use self::placement::started;
 use self::rank::Routes;
 pub use self::report::{
     Case, Casualty, Change, Each, Fault, Figures, Finding, Fixed, GroupBy, OpenDoubt, Problem, Remedy, SpareKind,
     SpareNodes, Sweep,
 };
-use self::trial::Target;
-use crate::Setup;
+use self::trial::{Target, Trial};
+use crate::{Filter, Setup};
+use remuda_sim::World;
+use rustc_hash::FxHashSet;
 
 /// How many placements a sweep may try.
 pub const SEEDS: RangeInclusive<i64> = 1..=1000;
@@ -84,8 +87,41 @@ pub fn run(setup: &Setup, options: &Options, progress: &dyn Progress) -> Result<
             options.seeds
         )));
     }
-    let first = Placement::new(setup, setup.seed, options)?;
-    let later = |seed: u64| (seed != first.seed).then(|| Placement::new(setup, seed, options)).transpose();
+    let placements = |seed| Placement::new(setup, seed, options);
+    let sweep = sweep(placements(setup.seed)?, &placements, &Focus::default(), progress)?;
+    Ok(Sweep { narrowed_to: setup.filter.narrowing(), ..sweep })
+}
+
+/// The part of a sweep that a question needs. `None` is all.
+#[derive(Default)]
+pub(crate) struct Focus<'a> {
+    /// Only the targets that hold one of these are played. The others are given as safe.
+    pub nodes: Option<&'a FxHashSet<Sym>>,
+    pub judged: Option<&'a FxHashSet<WorkloadKey>>,
+    /// The workloads that may be found exposed.
+    pub crowded: Option<&'a FxHashSet<WorkloadKey>>,
+}
+
+/// On the one placement that a world has.
+pub(crate) fn run_on(
+    world: &World,
+    options: &Options,
+    focus: &Focus,
+    progress: &dyn Progress,
+) -> Result<Sweep, Diagnostic> {
+    let placements =
+        |seed| Ok(Placement::of(world.clone(), Filter::default().choose(world)?.only(focus.judged), seed, options));
+    sweep(placements(0)?, &placements, focus, progress)
+}
+
+fn sweep<'a>(
+    first: Placement<'a>,
+    placements: &dyn Fn(u64) -> Result<Placement<'a>, Diagnostic>,
+    focus: &Focus,
+    progress: &dyn Progress,
+) -> Result<Sweep, Diagnostic> {
+    let options = first.options;
+    let later = |seed: u64| (seed != first.seed).then(|| placements(seed)).transpose();
     let mut targets = Target::all(first.world.cluster(), options.each)?;
     let spared =
         (options.fault == Fault::Interrupt).then(|| Target::keep_spot_nodes(&mut targets, first.world.cluster()));
@@ -98,10 +134,15 @@ pub fn run(setup: &Setup, options: &Options, progress: &dyn Progress) -> Result<
             unstarted.entry(trouble.workload.to_string()).or_insert((trouble.clone(), 0)).1 += 1;
         }
         findings.used.add_guesses(&placement.never_started.1);
-        let play = |target| placement.play(&placement.world, target).0;
+        let is_played =
+            |target: &Target| focus.nodes.is_none_or(|nodes| target.nodes.iter().any(|it| nodes.contains(it)));
+        let play =
+            |target| if is_played(target) { placement.play(&placement.world, target).0 } else { Trial::default() };
         findings.take(seed, targets.par_iter().map(play).inspect(|_| progress.advance()).collect());
     }
-    let luck = Luck::of(&first, &targets, |workload| findings.has_outage(workload));
+    let luck = Luck::of(&first, &targets, |key| {
+        findings.has_outage(key) || focus.crowded.is_some_and(|keys| !keys.contains(&key))
+    });
     let (crowded, unplayed) =
         if options.worst_placement { luck.play_worst(&first, &targets, progress) } else { Default::default() };
     crowded.into_iter().for_each(|(target, trial)| findings.take_crowded(first.seed, target, trial));
@@ -132,13 +173,18 @@ pub fn run(setup: &Setup, options: &Options, progress: &dyn Progress) -> Result<
     findings.sort_by_key(|finding| (finding.verdict <= Severity::Degraded, finding.at_worst_placement, finding.rank));
     owners::attribute(&mut findings, &first.world);
     let now = Time(UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64));
-    doubts.0.extend(owners::accept(&mut findings, &setup.settings.profiles.accepted, now, first.chosen.is_all()));
+    doubts.0.extend(owners::accept(
+        &mut findings,
+        &first.world.view().settings.profiles.accepted,
+        now,
+        first.chosen.is_all(),
+    ));
     Ok(Sweep {
         each: options.each,
         event: options.fault,
         seeds: options.seeds,
         workloads_judged: first.workloads_judged(),
-        narrowed_to: setup.filter.narrowing(),
+        narrowed_to: None,
         cases,
         findings,
         fixed: None,

@@ -8,10 +8,10 @@ use remuda_model::{Doubt, Scope, Severity, WorkloadKey};
 use super::OpenDoubt;
 
 #[derive(Default)]
-pub(super) struct OpenDoubts(BTreeMap<(&'static str, Option<WorkloadKey>), OpenDoubt>);
+pub(crate) struct OpenDoubts(BTreeMap<(&'static str, Option<WorkloadKey>), OpenDoubt>);
 
 impl OpenDoubts {
-    pub(super) fn add(&mut self, doubt: &Doubt) {
+    pub(crate) fn add(&mut self, doubt: &Doubt) {
         let subjects = match &doubt.scope {
             _ if doubt.worst == Severity::Safe => return,
             Scope::Cluster => vec![None],
@@ -21,13 +21,14 @@ impl OpenDoubts {
         for subject in subjects {
             if self.0.get(&(doubt.topic, subject)).is_none_or(|known| known.worst < doubt.worst) {
                 let id = subject.map_or(doubt.topic.to_owned(), |key| format!("{}:{key}", doubt.topic));
-                let open = OpenDoubt { id, worst: doubt.worst, message: message.clone(), is_unseen, known: false };
+                let open =
+                    OpenDoubt { id, worst: doubt.worst, message: message.clone(), is_unseen, subject, known: false };
                 self.0.insert((doubt.topic, subject), open);
             }
         }
     }
 
-    pub(super) fn finish(self) -> Vec<OpenDoubt> {
+    pub(crate) fn finish(self) -> Vec<OpenDoubt> {
         self.0.into_values().collect()
     }
 }

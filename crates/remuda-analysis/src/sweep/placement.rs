@@ -40,8 +40,12 @@ pub(crate) struct Placement<'a> {
 
 impl<'a> Placement<'a> {
     pub(super) fn new(setup: &Setup, seed: u64, options: &'a Options) -> Result<Placement<'a>, Diagnostic> {
-        let mut world = Setup { seed, ..setup.clone() }.into_world();
+        let world = Setup { seed, ..setup.clone() }.into_world();
         let chosen = setup.filter.choose(&world)?;
+        Ok(Placement::of(world, chosen, seed, options))
+    }
+
+    pub(super) fn of(mut world: World, chosen: Chosen, seed: u64, options: &'a Options) -> Placement<'a> {
         let_manifests_start(&mut world);
         let grounds = Grounds::of(&world, &chosen);
         let holds_scale_down = would_scale_down(world.clone());
@@ -54,7 +58,7 @@ impl<'a> Placement<'a> {
         let broken_anyway = untouched.record().budgets.iter().map(|broken| broken.budget).collect();
         let down_anyway = untouched.cluster_outages().map(|outage| (outage.service, outage.workload)).collect();
         let never_started = unstarted(&untouched, &chosen);
-        Ok(Placement {
+        Placement {
             options,
             seed,
             steps: None,
@@ -66,7 +70,7 @@ impl<'a> Placement<'a> {
             down_anyway,
             holds_scale_down,
             never_started,
-        })
+        }
     }
 
     pub(crate) fn for_steps(
@@ -148,6 +152,11 @@ impl Options {
     pub(super) fn run_out(&self, world: &mut World, start: &World) -> Ending {
         world.run_until(self.duration.map(|duration| start.now() + duration))
     }
+}
+
+pub(crate) fn started(mut world: World) -> World {
+    let_manifests_start(&mut world);
+    world
 }
 
 /// A failure can harm only pods that run, so those that wait for a pool to grow are given the time.

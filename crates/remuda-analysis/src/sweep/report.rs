@@ -105,6 +105,8 @@ pub enum Change {
     New,
     Worse,
     Better,
+    /// Only in a diff. A sweep has no finding to say it of.
+    Fixed,
 }
 
 /// One doubt about one workload, or about the whole cluster.
@@ -118,6 +120,9 @@ pub struct OpenDoubt {
     /// It is about workloads that are not in the input, and so about no case.
     #[serde(skip)]
     pub is_unseen: bool,
+    /// `None` is the whole cluster.
+    #[serde(skip)]
+    pub subject: Option<WorkloadKey>,
     /// The baseline has it too.
     pub known: bool,
 }

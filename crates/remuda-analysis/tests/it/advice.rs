@@ -117,3 +117,15 @@ fn what_faces_outward_comes_first_and_a_drain_that_hangs_before_a_restart() {
     assert_eq!(order(Fault::Fail), ["e-proxy", "d-door", "c-site", "a-plain", "b-held"]);
     assert_eq!(order(Fault::Drain), ["b-held", "e-proxy", "d-door", "c-site", "a-plain"]);
 }
+
+#[test]
+fn two_fixes_of_one_workload_never_set_its_replicas_apart() {
+    // Two replicas would end the outage, and three keep the budget. The later patch must not undo the earlier.
+    let cluster = nodes(4) + &deployment("web", "app", &[1]) + &deployment("other", "app", &[2, 3]);
+    let shared = budget("web", "minAvailable: 3").replace("matchLabels: {app: web}", "matchLabels: {}");
+    let found = sweep(&(cluster + &shared), Fault::Fail);
+    let own = matching(&found, "findings", json!({"workload": "default/Deployment/web"}));
+    let mut replicas: Vec<_> = own.iter().map(|it| &it["remedy"]["patches"][0]["patch"]["spec"]["replicas"]).collect();
+    replicas.retain(|count| !count.is_null());
+    assert!(replicas.len() == 2 && replicas[0] == replicas[1], "{own:#?}");
+}

@@ -6,6 +6,7 @@ mod advice_holds;
 mod autoscalers;
 mod cluster_autoscaler;
 mod cluster_services;
+mod diff;
 mod drain;
 #[path = "../fault_injector/mod.rs"]
 mod fault_injector;

@@ -77,7 +77,12 @@ impl Splitter<'_, '_, '_> {
                 "" => return Ok(None),
                 line if line.starts_with('\u{feff}') => self.at += '\u{feff}'.len_utf8(),
                 line if line.trim_ascii().is_empty() => self.at = end,
-                line if chatter::opens_notes(line) && chatter == Chatter::Outside => return Ok(first),
+                // Helm's comment names the template of the document below it, so it has to stay with that.
+                line if (chatter::opens_notes(line) || line.starts_with("# Source: "))
+                    && chatter == Chatter::Outside =>
+                {
+                    return Ok(first);
+                }
                 line if chatter.claims(line) || self.mode.as_objects && is_between_values(line) => self.at = end,
                 _ => return Ok(first),
             }

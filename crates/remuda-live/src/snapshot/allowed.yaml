@@ -65,6 +65,7 @@ parts:
   containerStatus: &containerStatus
     name: true
     allocatedResources: true
+    lastState: {terminated: reason}
     ready: true
     resources: requests
     restartCount: true
@@ -126,6 +127,7 @@ Pod:
     initContainerStatuses: *containerStatus
     nominatedNodeName: true
     phase: true
+    reason: true
     startTime: true
 Deployment: *workload
 ReplicaSet: *workload

@@ -86,6 +86,7 @@ impl Fix {
             }
             Fix::Spread(ref new) => {
                 spec.spread.retain(|rule| rule.topology_key != new.topology_key);
+                spec.spread.iter_mut().for_each(|rule| rule.honors_taints |= rule.hard);
                 spec.spread.push(new.clone());
             }
             Fix::SkipDeadDomains => spec.spread.iter_mut().for_each(|rule| rule.honors_taints |= rule.hard),

@@ -84,7 +84,7 @@ pub enum Fix {
         /// It would undo a change of the replicas, so its minimum is raised instead.
         autoscaler: Option<Arc<Autoscaler>>,
     },
-    /// In place of any other constraint over its topology key.
+    /// In place of any other constraint over its topology key. It does all that [`Fix::SkipDeadDomains`] does.
     Spread(SpreadConstraint),
     /// `nodeTaintsPolicy: Honor` on its hard constraints, so that a dead zone is no longer a domain to keep up with.
     SkipDeadDomains,
@@ -100,6 +100,15 @@ pub enum Fix {
 
 impl Fix {
     pub const OUT_OF_SERVICE: &str = "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute";
+
+    /// Whether both set one field of a workload, and this one goes further. The later patch would undo the earlier.
+    pub fn outdoes(&self, other: &Fix) -> bool {
+        match (self, other) {
+            (Fix::Replicas { count, .. }, Fix::Replicas { count: other, .. }) => count > other,
+            (Fix::MaxUnavailable(budget, pods), Fix::MaxUnavailable(other, fewer)) => budget == other && pods > fewer,
+            _ => matches!((self, other), (Fix::Spread(_), Fix::SkipDeadDomains)),
+        }
+    }
 
     /// Whether it changes a workload's template, so that all its pods are made anew.
     pub fn restarts_pods(&self) -> bool {
@@ -151,7 +160,9 @@ impl fmt::Display for Fix {
             Fix::Replicas { count, .. } => write!(f, "run {count} replicas"),
             Fix::Spread(over) if over.topology_key == names::ZONE => write!(f, "spread its pods over zones"),
             Fix::Spread(_) => write!(f, "spread its pods over nodes"),
-            Fix::SkipDeadDomains => write!(f, "let its spread constraint leave out tainted nodes"),
+            Fix::SkipDeadDomains => {
+                write!(f, "set nodeTaintsPolicy: Honor, so that its spread leaves out tainted nodes")
+            }
             Fix::ShortToleration => write!(f, "tolerate a dead node for {SHORT_TOLERATION_SECONDS}s"),
             Fix::MaxUnavailable(budget, pods) => write!(f, "give the budget {} maxUnavailable: {pods}", budget.name),
             Fix::AlwaysAllowUnhealthy(budget) => {

@@ -26,6 +26,8 @@ pub(super) struct Check {
     pub(super) exported: bool,
     /// It is an exported pod, from which redaction may have taken any field.
     pub(super) admitted: bool,
+    /// As in [`super::Sharing`].
+    pub(super) namespace: Option<Sym>,
     /// The newest of the times read.
     pub(super) newest: Time,
     pub(super) created: Option<Time>,

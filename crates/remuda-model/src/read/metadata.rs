@@ -42,7 +42,8 @@ impl<'a> Metadata<'a> {
             let is_driver = object.get("kind").as_str() == Some("CSIDriver");
             check.spelling(value.get("name"), &if is_driver { name.to_lowercase() } else { name.into() }, check_name);
         }
-        let namespace = check.text(value.get("namespace")).unwrap_or("default");
+        let namespace =
+            check.text(value.get("namespace")).unwrap_or(check.namespace.map_or("default", |name| name.as_str()));
         check.spelling(value.get("namespace"), namespace, check_name);
         check.created = check.time(value.get("creationTimestamp"));
         Metadata { value, name, namespace: namespace.into(), created: check.created.unwrap_or(UNDATED) }

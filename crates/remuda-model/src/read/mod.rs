@@ -80,7 +80,7 @@ pub fn object(kind: Option<&str>, api_version: Option<&str>, value: Value) -> Re
 
 impl Sharing {
     pub fn read(&self, kind: Option<&str>, api_version: Option<&str>, value: Value) -> Reading {
-        let mut check = Check::new(metadata::is_exported(value));
+        let mut check = Check { namespace: self.namespace, ..Check::new(metadata::is_exported(value)) };
         let object = match kind.or_else(|| kinds::from_shape(value)) {
             Some(written) => self.of_kind(&mut check, (written, api_version), value).unwrap_or_else(|faults| {
                 check.faults = faults.into_iter().map(Fault::from).collect();

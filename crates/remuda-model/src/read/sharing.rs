@@ -11,6 +11,8 @@ const SHARDS: usize = 16;
 /// Holds on to all that it has seen, so keep it only for the length of one load.
 #[derive(Default)]
 pub struct Sharing {
+    /// That of the objects that name none, if it is not `default`.
+    pub(super) namespace: Option<Sym>,
     specs: Shards<PodSpec>,
     shapes: Shards<Shape>,
 }
@@ -23,6 +25,10 @@ fn shard_of<T>(shards: &Shards<T>, hash: u64) -> MutexGuard<'_, FxHashMap<u64, A
 }
 
 impl Sharing {
+    pub fn in_namespace(namespace: Option<Sym>) -> Sharing {
+        Sharing { namespace, ..Sharing::default() }
+    }
+
     pub(super) fn spec(&self, spec: PodSpec) -> Arc<PodSpec> {
         let hash = stable_hash(&spec);
         let mut shard = shard_of(&self.specs, hash);

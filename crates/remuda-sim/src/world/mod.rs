@@ -181,7 +181,7 @@ impl World {
         &self.doubts
     }
 
-    pub fn context(&self) -> &Context {
+    pub fn context(&self) -> &Arc<Context> {
         &self.context
     }
 

@@ -6,6 +6,7 @@ use clap::{ArgAction, ArgGroup, Args};
 use remuda_document::Diagnostic;
 
 use super::Format;
+use super::report::Bar;
 use crate::failure::{Failure, Status, complain, warn};
 use crate::faults::FaultArgs;
 use crate::input::{Input, Scope, read_scenario};
@@ -14,8 +15,9 @@ use crate::render::json::AnswerJson;
 use crate::render::text;
 use crate::render::text::Page;
 use remuda_analysis::explain::{Answer, Scene};
+use remuda_model::Kind;
 
-/// Why a pod fits or not on each node; why a node cannot be drained or scaled down
+/// Why a pod waits or was ended, what holds a node or a pool, and what a workload survives
 #[derive(Debug, Args)]
 #[command(group = ArgGroup::new("subject").required(true), arg_required_else_help = true, after_help = "\
 Examples:
@@ -23,9 +25,11 @@ Examples:
   remuda explain --pending -f export.yaml --fail worker-1
   remuda explain pod/db-0 -n shop -f examples/shop
   remuda explain node/worker-1 -f examples/shop
+    remuda explain deploy/web -n shop -f examples/shop
+  remuda explain pool/general --live
   remuda explain pod/webapp --after examples/broken-disk/pending.yaml")]
 pub(super) struct Explain {
-    /// pod/NAME or node/NAME. As with kubectl, a space does for the slash
+    /// pod/NAME, node/NAME, pool/NAME, or a workload such as deploy/NAME. As with kubectl, a space does for the slash
     #[arg(group = "subject", num_args = 1..=2, action = ArgAction::Set)]
     target: Vec<String>,
     /// Every unbound pod, each judged alone
@@ -46,8 +50,8 @@ pub(super) struct Explain {
 
 impl Explain {
     pub(super) fn run(self) -> Result<Status, Failure> {
-        let scene = self.scene()?;
-        let answer = if self.pending { scene.pending() } else { ask(&scene, &self.target.join("/"))? };
+        let mut scene = self.scene()?;
+        let answer = if self.pending { scene.pending() } else { ask(&mut scene, &self.target.join("/"))? };
         match self.output {
             Format::Json => output::print_json(&AnswerJson::of(&scene, &answer))?,
             Format::Text => {
@@ -73,10 +77,19 @@ impl Explain {
     }
 }
 
-fn ask(scene: &Scene, target: &str) -> Result<Answer, Diagnostic> {
+fn ask(scene: &mut Scene, target: &str) -> Result<Answer, Diagnostic> {
     let is_node = |kind: &str| ["node", "nodes", "no"].contains(&&*kind.to_lowercase());
+    let kind = target.rsplit('/').nth(1).and_then(Kind::called);
+    let names_workload = kind.is_some_and(|kind| kind != Kind::Pod);
     match target.split_once('/') {
         Some((kind, name)) if is_node(kind) => scene.node(name),
+        Some((kind, name)) if ["pool", "pools", "nodepool", "nodepools"].contains(&&*kind.to_lowercase()) => {
+            scene.pool(name)
+        }
+        // A namespace may be called `jobs`.
+        Some(_) if names_workload => {
+            scene.workload(target, &Bar::new()).or_else(|none| scene.pod(target).or(Err(none)))
+        }
         Some(_) => scene.pod(target),
         None => scene.pod(target).or_else(|no_pod| scene.node(target).or(Err(no_pod))),
     }

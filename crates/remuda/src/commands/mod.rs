@@ -3,7 +3,9 @@
 mod agent;
 mod controller;
 mod crds;
+mod diff;
 mod explain;
+mod report;
 mod sandbox;
 mod schema;
 mod simulate;
@@ -40,6 +42,7 @@ struct Cli {
 enum Command {
     Simulate(simulate::Simulate),
     Sweep(sweep::Sweep),
+    Diff(diff::Diff),
     #[command(visible_alias = "why")]
     Explain(explain::Explain),
     Snapshot(snapshot::TakeSnapshot),
@@ -76,6 +79,7 @@ impl Cli {
         match self.command {
             Command::Simulate(command) => command.run(),
             Command::Sweep(command) => command.run(),
+            Command::Diff(command) => command.run(),
             Command::Explain(command) => command.run(),
             Command::Snapshot(command) => command.run(),
             Command::Sandbox(command) => command.run(),

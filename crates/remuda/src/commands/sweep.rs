@@ -5,13 +5,14 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use indicatif::{ProgressBar, ProgressStyle};
-use remuda_analysis::sweep::{self, Each, Fault, GroupBy, Options, Progress, SEEDS};
+
+use remuda_analysis::sweep::{self, Each, Fault, GroupBy, Options, SEEDS};
 use remuda_analysis::{Baseline, Gate};
 use remuda_document::Diagnostic;
 use remuda_model::{Severity, Span, Sym};
 use remuda_sim::Scenario;
 
+use super::report::Bar;
 use crate::failure::{Failure, Status, complain};
 use crate::input::{Input, Scope};
 use crate::render::told::Entry;
@@ -99,7 +100,7 @@ enum EventArg {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-enum PlacementArg {
+pub(super) enum PlacementArg {
     /// Where they are, or where the scheduler puts them
     Current,
     /// Also as close together as each workload's hard rules and size allow
@@ -107,7 +108,7 @@ enum PlacementArg {
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-enum VerdictArg {
+pub(super) enum VerdictArg {
     /// A workload stops serving, or falls below its quorum
     Outage,
     /// A drain never ends, or pods never come back
@@ -132,15 +133,22 @@ enum GroupArg {
     Namespace,
 }
 
+impl From<VerdictArg> for Severity {
+    fn from(verdict: VerdictArg) -> Severity {
+        match verdict {
+            VerdictArg::Outage => Severity::Outage,
+            VerdictArg::Stuck => Severity::Stuck,
+            VerdictArg::Degraded => Severity::Degraded,
+        }
+    }
+}
+
 impl Sweep {
     pub(super) fn run(self) -> Result<Status, Failure> {
         let baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;
         let setup = self.input.load(&Scenario::default(), &self.scope)?;
         complain(&setup.loaded.warnings);
-        let bar = Bar::new();
-        let found = sweep::run(&setup, &self.options(), &bar);
-        bar.0.finish_and_clear();
-        let mut found = found?;
+        let mut found = sweep::run(&setup, &self.options(), &Bar::new())?;
         if let Some(baseline) = baseline {
             baseline.mark_known(&mut found);
         }
@@ -198,12 +206,7 @@ impl Sweep {
 
     /// The mildest verdict that fails, if the sweep is a gate.
     fn threshold(&self) -> Option<Severity> {
-        match self.fail_on {
-            Some(VerdictArg::Outage) => Some(Severity::Outage),
-            Some(VerdictArg::Stuck) => Some(Severity::Stuck),
-            Some(VerdictArg::Degraded) => Some(Severity::Degraded),
-            None => self.baseline.as_ref().map(|_| Severity::Degraded),
-        }
+        self.fail_on.map(Severity::from).or(self.baseline.as_ref().map(|_| Severity::Degraded))
     }
 
     /// A test for each case. Where the sweep is no gate, what does not mend itself is a failure.
@@ -256,27 +259,4 @@ impl Sweep {
 fn failing_doubts(found: &sweep::Sweep, gate: Gate) -> Vec<&str> {
     let failing = found.open_doubts.iter().filter(|doubt| gate.fails(*doubt));
     BTreeSet::from_iter(failing.map(|doubt| &*doubt.message)).into_iter().collect()
-}
-
-/// It draws only on a terminal.
-struct Bar(ProgressBar);
-
-impl Bar {
-    fn new() -> Bar {
-        let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}")
-            .unwrap_or_else(|_| ProgressStyle::default_bar());
-        Bar(ProgressBar::no_length().with_style(style))
-    }
-}
-
-impl Progress for Bar {
-    fn begin(&self, what: &'static str, count: usize) {
-        self.0.reset();
-        self.0.set_length(count as u64);
-        self.0.set_message(what);
-    }
-
-    fn advance(&self) {
-        self.0.inc(1);
-    }
 }

@@ -61,7 +61,7 @@ impl Explanation {
     pub fn can_drain(&self) -> Option<bool> {
         match &self.answer {
             Answer::Node(node) => Some(node.can_drain()),
-            Answer::Pending(_) | Answer::Pod(_) => None,
+            _ => None,
         }
     }
 

@@ -9,7 +9,8 @@ use remuda_engine::schedule;
 use remuda_model::{Fix, PodId, PodKey, Sym, WorkloadKey};
 use serde::{Serialize, Serializer};
 
-use remuda_analysis::explain::{Answer, PodAnswer, Scene};
+use remuda_analysis::explain::{Answer, PodAnswer, PoolAnswer, Scene, WorkloadAnswer};
+use remuda_load::{Fate, FateKind};
 
 #[derive(Serialize)]
 pub(crate) struct AnswerJson<'a> {
@@ -23,13 +24,37 @@ pub(crate) struct AnswerJson<'a> {
 #[serde(untagged)]
 enum Body<'a> {
     Pods { pods: PodsJson<'a> },
+    Gone { pod: &'a PodKey, ended: FateJson },
     Node(NodeJson),
+    Workload(&'a WorkloadAnswer),
+    Pool(&'a PoolAnswer),
+}
+
+#[derive(Serialize)]
+struct FateJson {
+    reason: &'static str,
+    message: Option<String>,
+    container: Option<String>,
+}
+
+impl FateJson {
+    fn of(Fate { kind, message, container }: Fate) -> FateJson {
+        let reason = match kind {
+            FateKind::Evicted => "evicted",
+            FateKind::Preempted => "preempted",
+            FateKind::OomKilled => "oomKilled",
+        };
+        FateJson { reason, message, container }
+    }
 }
 
 impl<'a> AnswerJson<'a> {
     pub(crate) fn of(scene: &'a Scene, answer: &'a Answer) -> AnswerJson<'a> {
         let body = match answer {
             Answer::Node(node) => Body::Node(NodeJson::of(node)),
+            Answer::Workload(workload) => Body::Workload(workload),
+            Answer::Pool(pool) => Body::Pool(pool),
+            Answer::Gone(pod, fate) => Body::Gone { pod, ended: FateJson::of(fate.clone()) },
             Answer::Pending(_) | Answer::Pod(_) => Body::Pods { pods: PodsJson(scene, answer.pods()) },
         };
         AnswerJson { body, doubts: &scene.doubts }
@@ -54,6 +79,8 @@ struct PodJson {
     rejected: BTreeMap<Sym, Vec<RejectionJson>>,
     message: Option<String>,
     preemption: Option<PreemptionJson>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ended: Option<FateJson>,
     suggestions: Vec<SuggestionJson>,
     /// Why each pool would not grow for it, or null if it would.
     pools: BTreeMap<Sym, Option<String>>,
@@ -85,7 +112,7 @@ struct SuggestionJson {
 }
 
 impl PodJson {
-    fn of(PodAnswer { pod, suggestions, pools }: PodAnswer) -> PodJson {
+    fn of(PodAnswer { pod, fate, suggestions, pools }: PodAnswer) -> PodJson {
         let score = |score: schedule::Score| ScoreJson { score: score.total(), plugins: score.plugins().collect() };
         let rejection =
             |reason: &schedule::Rejection| RejectionJson { plugin: reason.plugin(), message: reason.to_string() };
@@ -98,6 +125,7 @@ impl PodJson {
             pod: pod.pod,
             node: pod.node,
             gated: pod.gated,
+            ended: fate.map(FateJson::of),
             feasible: pod.feasible.into_iter().map(|(node, points)| (node, score(points))).collect(),
             rejected: pod
                 .rejected

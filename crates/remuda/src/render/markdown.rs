@@ -77,7 +77,7 @@ fn table(page: &mut String, entries: &[&Entry]) {
 }
 
 /// The fence is longer than all the backticks within, so that none can close it.
-fn fenced(page: &mut String, language: &str, lines: &str) {
+pub(super) fn fenced(page: &mut String, language: &str, lines: &str) {
     let fence = "`".repeat(lines.split(|character| character != '`').map(str::len).fold(2, usize::max) + 1);
     if !lines.is_empty() {
         let _ = write!(page, "\n{fence}{language}\n{lines}{fence}\n");
@@ -96,7 +96,7 @@ fn list(page: &mut String, title: &str, items: impl Iterator<Item = String>) {
 }
 
 /// Keeps names from becoming links, markup, mentions or new cells.
-fn escape(text: &str) -> String {
+pub(super) fn escape(text: &str) -> String {
     let mut escaped = String::new();
     for character in printable(text).chars() {
         if r"\`*_[]<>|#~&@$!".contains(character) {

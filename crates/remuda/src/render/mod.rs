@@ -1,5 +1,8 @@
 //! Answers in words, for people and for other programs. A renderer judges nothing.
 
+pub(crate) mod brief;
+pub(crate) mod diff;
+pub(crate) mod explain;
 mod fold;
 pub(crate) mod html;
 pub(crate) mod json;

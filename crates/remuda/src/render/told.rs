@@ -161,6 +161,7 @@ fn marks(finding: &Finding) -> Vec<String> {
         Some(Change::New) => Some("new"),
         Some(Change::Worse) => Some("worse than in the baseline"),
         Some(Change::Better) => Some("better than in the baseline"),
+        Some(Change::Fixed) => Some("fixed"),
         None => finding.known.then_some("in the baseline"),
     };
     let marks = finding.faces_outward.then_some("faces outward").into_iter().chain(change).map(str::to_owned);
@@ -220,12 +221,19 @@ fn advice(stories: &[Story]) -> Vec<Advice> {
     let is_beyond_help = lead.remedies_tried && all[0].is_empty() && lead.problem != Problem::Degraded;
     let nothing = is_beyond_help.then_some("none of the likely changes helps. Change how it runs, or accept this");
     let decision = lead.decision.as_deref().or(nothing);
-    tried
-        .chain(decision.map(|text| Advice { label: "decide", text: text.into(), commands: Vec::new(), yaml: None }))
-        .collect()
+    tried.chain(decision.map(Advice::decide)).collect()
 }
 
 impl Advice {
+    pub(crate) fn decide(text: impl Into<String>) -> Advice {
+        Advice { label: "decide", text: text.into(), commands: Vec::new(), yaml: None }
+    }
+
+    /// What a finding by itself is told.
+    pub(crate) fn on(finding: &Finding) -> Vec<Advice> {
+        advice(&[vec![finding]])
+    }
+
     /// For remedies that say the same, of several workloads.
     pub(crate) fn of(label: &'static str, remedies: &[&Remedy]) -> Advice {
         let commands = grouped(remedies.iter().flat_map(|remedy| &remedy.commands), |words| *words);

@@ -147,3 +147,27 @@ fn each_kind_of_suggestion_lets_the_pod_in() {
         assert_eq!(placed["node"], suggestion["node"].as_str().unwrap_or("a2"), "{words}");
     }
 }
+
+#[test]
+fn what_ended_a_pod_comes_first() {
+    let killed = pod("killed", "", "nodeName: a1").replace(
+        "}}\n",
+        "}, status: {phase: Running, containerStatuses: [{name: main, lastState: {terminated: {reason: OOMKilled}}}]}}\n",
+    );
+    let event = "---\n{apiVersion: v1, kind: Event, metadata: {name: e}, reason: Preempted, message: Preempted by pod 1 on node a1, \
+        involvedObject: {kind: Pod, namespace: default, name: gone}}\n";
+    let folder = Folder::with(&[("cluster.yaml", &(nodes(&["a1"]) + &killed + event))]);
+    for (name, opening) in [
+        ("killed", "default/killed was OOM-killed: its container main"),
+        ("gone", "default/gone was preempted: Preempted by"),
+    ] {
+        let text = folder.remuda(&format!("explain pod/{name} -f cluster.yaml")).exits(0).out;
+        assert!(text.starts_with(opening), "{text}");
+    }
+}
+
+#[test]
+fn a_run_on_an_idle_pool_that_cannot_shrink_says_so() {
+    let line = "simulate -f conformance/field/questions/explain-pool/cluster.yaml --pool ng=1:6";
+    crate::run::remuda(line).exits(0).says(&["Pool ng cannot shrink: 6 nodes are idle"]);
+}

@@ -2,6 +2,7 @@
 
 mod agent;
 mod commands;
+mod diff;
 mod disks;
 mod docs;
 mod examples;

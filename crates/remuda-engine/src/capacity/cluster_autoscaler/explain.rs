@@ -62,6 +62,8 @@ pub struct PodExplanation {
     pub blocks_scale_down: Option<Hold>,
     /// Where its replacement would go. `None` also for a pod that needs no room.
     pub moves_to: Option<Sym>,
+    /// That is this node, whose cordon it tolerates. Only a played drain can tell.
+    pub comes_back: bool,
     /// Its replacement would fit on no other node.
     pub is_stranded: bool,
 }
@@ -89,6 +91,7 @@ pub fn explain_node(cluster: &Cluster, settings: &Settings, id: NodeId, now: Tim
             loss: [Loss::BarePod, Loss::EmptyDirData].into_iter().find(|loss| is_taken && loss.befalls(cluster, pod)),
             blocks_scale_down: hold.or(is_stranded.then_some(Hold::NoRoom)),
             moves_to: destination.and_then(|to| Some(cluster.node(to)?.name)),
+            comes_back: false,
             is_stranded,
         }
     };
@@ -168,6 +171,7 @@ impl fmt::Display for PodExplanation {
         match (&self.blocks_drain, &self.blocks_scale_down, self.moves_to) {
             _ if self.stays => write!(f, "ends with the node"),
             (Some(blocker), ..) => f.write_str(&blocker.predicate()),
+            _ if self.comes_back => write!(f, "tolerates a cordon, and would come back to this node"),
             (None, Some(hold), _) => write!(f, "{hold}"),
             (None, None, Some(node)) => write!(f, "would move to {node}"),
             (None, None, None) => write!(f, "needs no room elsewhere"),

@@ -28,7 +28,7 @@ pub enum Hold {
     SystemPod(Time),
     #[display("is annotated safe-to-evict: \"false\"")]
     NotSafeToEvict,
-    #[display("keeps data on the node, in volume {_0}")]
+    #[display("keeps data on the node, in volume {_0}, which is local storage")]
     LocalVolume(Sym),
     #[display("is under budget {_0}, which allows no disruption")]
     Budget(Key),

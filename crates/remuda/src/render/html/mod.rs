@@ -2,6 +2,7 @@
 //!
 //! The words and figures are made here, and embedded as JSON. The page's script lays them out, and only ever as text.
 
+mod brief;
 mod events;
 mod findings;
 mod lanes;
@@ -20,6 +21,7 @@ use remuda_model::shell_line;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+pub(crate) use self::brief::write_brief;
 pub(crate) use self::outcome::{Run, write_outcome};
 pub(crate) use self::sweep::write_sweep;
 use self::table::Table;

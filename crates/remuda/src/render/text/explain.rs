@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use super::advice::{render_decisions, render_remedies};
+use crate::render::explain;
 use remuda_analysis::advice::{Advice, Suggestion};
 use remuda_engine::capacity::{NodeExplanation, PodExplanation};
 use remuda_engine::schedule::{Explanation, Rejection};
@@ -20,6 +21,9 @@ const KINDS_SHOWN: usize = 20;
 pub(crate) fn render(page: &mut Page, scene: &Scene, answer: &Answer) {
     match answer {
         Answer::Node(node) => render_node(page, node, &scene.drain_advice(node)),
+        Answer::Workload(workload) => explain::workload(workload).write_text(page),
+        Answer::Pool(pool) => explain::pool(pool).write_text(page),
+        Answer::Gone(pod, fate) => page.line(Tone::Bad, &explain::fate(pod, fate)),
         Answer::Pod(_) => render_pods(page, scene, answer.pods()),
         Answer::Pending(pods) if pods.is_empty() => match scene.has_pods_in_scope() {
             true => page.line(Tone::Good, "No pod is pending."),
@@ -80,8 +84,9 @@ fn render_node(page: &mut Page, node: &NodeExplanation, advice: &[Advice]) {
 }
 
 /// `alike` is how many more pods have the same answer.
-fn render_pod(page: &mut Page, PodAnswer { pod, suggestions, pools }: &PodAnswer, alike: usize) {
+fn render_pod(page: &mut Page, PodAnswer { pod, fate, suggestions, pools }: &PodAnswer, alike: usize) {
     page.gap();
+    fate.iter().for_each(|fate| page.line(Tone::Bad, &explain::fate(&pod.pod, fate)));
     let (tone, verdict) = verdict(pod);
     let more =
         if alike == 0 { String::new() } else { format!(" The same goes for {} like it.", count_of(alike, "more pod")) };

@@ -300,6 +300,13 @@ fn at_rest(outcome: &Outcome) -> (Tone, String) {
         agree(ready, "runs", "run"),
         count_of(outcome.nodes.len(), "node")
     );
+    if let Some((pool, idle)) = outcome.pinned_pools.first() {
+        let idle = format!("{} {} idle, but pinned by pods", count_of(*idle, "node"), agree(*idle, "is", "are"));
+        return (
+            Tone::Wary,
+            format!("Pool {pool} cannot shrink: {idle}. `remuda explain pool/{pool}` names them. {running}."),
+        );
+    }
     match outcome.trouble_before.len() {
         0 => (Tone::Good, format!("Nothing was done to the cluster. {running}.")),
         short => {

@@ -127,26 +127,35 @@ impl Page {
 
     /// Each row's tone is that of its first cell. An empty column is left out, and so is an empty table.
     pub(crate) fn table<const N: usize>(&mut self, header: [&str; N], most: usize, rows: Vec<(Tone, [String; N])>) {
+        self.rows(&header, most, rows.into_iter().map(|(tone, cells)| (tone, cells.into())).collect());
+    }
+
+    /// The same, for rows that each have as many cells as the header, and at least two.
+    pub(crate) fn rows(&mut self, header: &[&str], most: usize, rows: Vec<(Tone, Vec<String>)>) {
         if rows.is_empty() {
             return;
         }
         let (rows, more) = self.shorten(rows, most);
-        let width = |cell: &str| printable(cell).chars().count();
+        let (count, width) = (header.len(), |cell: &str| printable(cell).chars().count());
         let is_used = |at: usize| rows.iter().any(|(_, cells)| !cells[at].is_empty());
-        let header: [&str; N] = std::array::from_fn(|at| if is_used(at) { header[at] } else { "" });
-        let widths: [usize; N] = std::array::from_fn(|at| {
-            rows.iter().map(|(_, cells)| width(&cells[at])).fold(header[at].len(), usize::max)
-        });
-        let padded = |cells: [&str; N]| {
+        let header = Vec::from_iter((0..count).map(|at| if is_used(at) { header[at] } else { "" }.to_owned()));
+        let widest = |at: usize| rows.iter().map(|(_, cells)| width(&cells[at])).fold(header[at].len(), usize::max);
+        let widths: Vec<usize> = (0..count).map(widest).collect();
+        let padded = |cells: &[String]| {
             let last = cells.iter().rposition(|cell| !cell.is_empty()).unwrap_or(0);
-            let pad =
-                |at: usize| " ".repeat(if at < last && widths[at] > 0 { widths[at] - width(cells[at]) + 2 } else { 0 });
-            (0..N).map(|at| format!("{}{}", cells[at], pad(at))).collect::<Vec<_>>()
+            let pad = |at: usize| {
+                " ".repeat(if at < last && widths[at] > 0 { widths[at] - width(&cells[at]) + 2 } else { 0 })
+            };
+            (0..count).map(|at| format!("{}{}", cells[at], pad(at))).collect::<Vec<_>>()
         };
-        self.write(&[(Tone::Quiet, &padded(header).concat())]);
+        self.write(&[(Tone::Quiet, &padded(&header).concat())]);
         for (tone, cells) in &rows {
-            let cells = padded(cells.each_ref().map(String::as_str));
-            self.spans(&[(*tone, &cells[0]), (Tone::Plain, &cells[1..N - 1].concat()), (Tone::Plain, &cells[N - 1])]);
+            let cells = padded(cells);
+            self.spans(&[
+                (*tone, &cells[0]),
+                (Tone::Plain, &cells[1..count - 1].concat()),
+                (Tone::Plain, &cells[count - 1]),
+            ]);
         }
         if let Some(more) = more {
             self.line(Tone::Quiet, &more);

@@ -9,6 +9,7 @@ use remuda_model::{Severity, count_of, name_a_few};
 use super::outcome::{render_notes, render_trouble_before};
 use super::words::{agree, short_workload};
 use super::{Page, Tone};
+use crate::render::brief::Item;
 use crate::render::told::{self, Advice, Entry};
 
 /// Of each section and of the opening list, unless the page is verbose.
@@ -28,7 +29,8 @@ pub(crate) fn render(page: &mut Page, sweep: &Sweep) {
     for section in told::sections(sweep) {
         page.gap();
         page.line(Tone::Strong, &section.heading());
-        let (passing, lasting): (Vec<_>, _) = section.entries.iter().partition(|it| it.is_passing() && !page.verbose);
+        let (passing, lasting): (Vec<_>, _) =
+            section.entries.into_iter().partition(|it| it.is_passing() && !page.verbose);
         let (shown, more) = page.shorten(lasting, ENTRIES_SHOWN);
         shown.into_iter().for_each(|entry| render_entry(page, entry));
         more.iter().for_each(|more| page.line(Tone::Quiet, &format!("  {more}")));
@@ -56,19 +58,22 @@ pub(crate) fn tone(severity: Severity) -> Tone {
     }
 }
 
-fn render_entry(page: &mut Page, entry: &Entry) {
-    let marks: String = entry.marks.iter().map(|mark| format!("  ({mark})")).collect();
-    page.spans(&[
-        (tone(entry.verdict), &format!("  {}", entry.subject)),
-        (Tone::Plain, &format!("  {}", entry.occasion)),
-        (Tone::Quiet, &marks),
-    ]);
-    page.line(Tone::Plain, &format!("    {}: {}", entry.harm, entry.cause));
-    for (label, text) in &entry.details {
+fn render_entry(page: &mut Page, entry: Entry) {
+    let Entry { verdict, subject, marks, occasion, harm, cause, details, advice, .. } = entry;
+    let text = format!("{harm}: {cause}");
+    render_item(page, &Item { tone: tone(verdict), name: subject, occasion, text, details, advice }, &marks);
+}
+
+pub(crate) fn render_item(page: &mut Page, item: &Item, marks: &[String]) {
+    let marks: String = marks.iter().map(|mark| format!("  ({mark})")).collect();
+    let occasion = if item.occasion.is_empty() { String::new() } else { format!("  {}", item.occasion) };
+    page.spans(&[(item.tone, &format!("  {}", item.name)), (Tone::Plain, &occasion), (Tone::Quiet, &marks)]);
+    page.line(Tone::Plain, &format!("    {}", item.text));
+    for (label, text) in &item.details {
         let tone = if *label == "unsure" { Tone::Wary } else { Tone::Quiet };
         page.spans(&[(tone, &format!("    {label:5} ")), (Tone::Plain, text)]);
     }
-    for advice in &entry.advice {
+    for advice in &item.advice {
         let tone = if advice.label == "decide" { Tone::Wary } else { Tone::Good };
         page.spans(&[(tone, &format!("    {:5} ", advice.label)), (Tone::Plain, &advice.text)]);
         render_change(page, advice, 12);

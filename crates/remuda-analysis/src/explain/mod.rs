@@ -1,17 +1,27 @@
 //! A cluster at one instant, and the questions that `explain` puts to it.
 
+mod pool;
+mod workload;
+
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use remuda_document::Diagnostic;
 use remuda_engine::Settings;
 use remuda_engine::capacity::{self, NodeExplanation, WhyNot};
 use remuda_engine::schedule::{self, Explanation};
-use remuda_model::{Cluster, Pod, PodId, Sym, Time};
+use remuda_model::{Cluster, Pod, PodId, PodKey, Span, Sym, Time};
 use remuda_sim::World;
-use remuda_sim::scenario::{Named, Nodes, PodName};
+use remuda_sim::scenario::{Named, NodeStep, Nodes, PodName};
 
+pub(crate) use self::pool::pinned_pools;
+pub use self::pool::{PoolAnswer, PoolBlocker};
+pub use self::workload::{Loss, Place, WorkloadAnswer};
 use crate::advice::{Advice, Suggestion, for_drain, suggest};
 use crate::{Doubts, Filter, Outcome, Setup};
+use remuda_engine::drain::DrainOptions;
+use remuda_load::{Context, Fate};
+use remuda_sim::Step;
 
 pub struct Scene {
     pub cluster: Cluster,
@@ -20,6 +30,7 @@ pub struct Scene {
     filter: Filter,
     pub doubts: Doubts,
     origin: Origin,
+    context: Arc<Context>,
 }
 
 /// What a drain can be played from.
@@ -32,11 +43,16 @@ enum Origin {
 pub enum Answer {
     Pending(Vec<PodId>),
     Pod(PodId),
+    /// A pod that only Events tell of.
+    Gone(PodKey, Fate),
     Node(NodeExplanation),
+    Workload(WorkloadAnswer),
+    Pool(PoolAnswer),
 }
 
 pub struct PodAnswer {
     pub pod: Explanation,
+    pub fate: Option<Fate>,
     pub suggestions: Vec<Suggestion>,
     /// Why each pool would not grow for it, or `None` if it would.
     pub pools: Vec<(Sym, Option<WhyNot>)>,
@@ -47,7 +63,7 @@ impl Answer {
         match self {
             Answer::Pending(pods) => pods,
             Answer::Pod(pod) => std::slice::from_ref(pod),
-            Answer::Node(_) => &[],
+            _ => &[],
         }
     }
 }
@@ -57,7 +73,15 @@ impl Scene {
         let Setup { loaded, settings, seed, filter } = &setup;
         let (cluster, doubts) = (World::for_explaining(loaded, settings, *seed), Doubts(loaded.doubts.clone()));
         let (settings, now, filter) = (settings.clone(), loaded.start, filter.clone());
-        Scene { cluster, settings, now, filter, doubts, origin: Origin::Loaded(setup.into()) }
+        Scene {
+            cluster,
+            settings,
+            now,
+            filter,
+            doubts,
+            context: loaded.context.clone(),
+            origin: Origin::Loaded(setup.into()),
+        }
     }
 
     pub fn after(world: &World, outcome: &Outcome, filter: Filter) -> Scene {
@@ -68,6 +92,7 @@ impl Scene {
             now: world.now(),
             filter,
             doubts: outcome.doubts.clone(),
+            context: world.context().clone(),
             origin: Origin::Run(world.clone().into()),
         }
     }
@@ -78,28 +103,59 @@ impl Scene {
     }
 
     pub fn pod(&self, name: &str) -> Result<Answer, Diagnostic> {
-        let name: PodName = name.parse().map_err(Diagnostic::error)?;
-        Named::from(name).find(&self.cluster, self.filter.default_namespace()).map(Answer::Pod)
+        let parts: Vec<&str> = name.split('/').filter(|part| !matches!(*part, "pod" | "pods" | "po")).collect();
+        let (namespace, name) = (self.filter.default_namespace(), name.parse::<PodName>().map_err(Diagnostic::error)?);
+        Named::from(name).find(&self.cluster, namespace).map(Answer::Pod).or_else(|missing| {
+            let key = match parts[..] {
+                [own] => PodKey::new(&namespace, own),
+                [namespace, own] => PodKey::new(namespace, own),
+                _ => return Err(missing),
+            };
+            self.context.fate(&key).map(|fate| Answer::Gone(key.clone(), fate.clone())).ok_or(missing)
+        })
     }
 
     pub fn node(&self, name: &str) -> Result<Answer, Diagnostic> {
         let found = Named::from(Nodes::Node(name.into())).find(&self.cluster)?;
         let explain = |id: &_| capacity::explain_node(&self.cluster, &self.settings, *id, self.now);
         let gone = || Diagnostic::error(format!("no node is named {name:?}"));
-        found.first().and_then(explain).map(Answer::Node).ok_or_else(gone)
+        let mut node = found.first().and_then(explain).ok_or_else(gone)?;
+        self.follow_drain(&mut node);
+        Ok(Answer::Node(node))
     }
 
-    /// For the workloads that would hold up a drain of the node.
-    pub fn drain_advice(&self, node: &NodeExplanation) -> Vec<Advice> {
-        if node.can_drain() {
-            return Vec::new();
+    /// Scale-down only asks where else a pod fits. A drain may put it elsewhere, or back on a node whose cordon it tolerates.
+    fn follow_drain(&self, node: &mut NodeExplanation) {
+        let start = self.world();
+        let mut end = start.clone();
+        end.play_steps(&[(Span(0), Step::on(Nodes::Node(node.node), NodeStep::Drain(DrainOptions::default())))], None);
+        end.run_until(None);
+        let (before, after, mut taken) = (start.cluster(), end.cluster(), Vec::new());
+        for pod in node.pods.iter_mut().filter(|pod| pod.moves_to.is_some()) {
+            let owner = before.pod_id(&pod.pod).and_then(|id| before.pod(id)).map(|old| old.owner);
+            let mut new = owner.into_iter().flat_map(|owner| after.pods_of(owner));
+            if let Some((id, new)) =
+                new.find(|(id, new)| before.pod(*id).is_none() && new.node.is_some() && !taken.contains(id))
+            {
+                (pod.moves_to, pod.comes_back) = (new.node, new.node == Some(node.node));
+                taken.push(id);
+            }
         }
+    }
+
+    /// The cluster as a rehearsal starts from it.
+    fn world(&self) -> World {
         let mut world = match &self.origin {
             Origin::Loaded(setup) => Setup::clone(setup).into_world(),
             Origin::Run(world) => World::clone(world),
         };
         world.start_afresh();
-        for_drain(&world, node.node)
+        world
+    }
+
+    /// For the workloads that would hold up a drain of the node.
+    pub fn drain_advice(&self, node: &NodeExplanation) -> Vec<Advice> {
+        if node.can_drain() { Vec::new() } else { for_drain(&self.world(), node.node) }
     }
 
     pub fn fit(&self, id: PodId) -> Option<Explanation> {
@@ -110,7 +166,12 @@ impl Scene {
         let pod = self.fit(id)?;
         let waits = pod.feasible.is_empty() && pod.node.is_none();
         let pools = waits.then(|| capacity::explain_scale_up(&self.cluster, &self.settings, id, self.now));
-        Some(PodAnswer { pod, suggestions: suggest(&self.cluster, id), pools: pools.unwrap_or_default() })
+        Some(PodAnswer {
+            fate: self.context.fate(&pod.pod).cloned(),
+            pod,
+            suggestions: suggest(&self.cluster, id),
+            pools: pools.unwrap_or_default(),
+        })
     }
 
     pub fn has_pods_in_scope(&self) -> bool {
