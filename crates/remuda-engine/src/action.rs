@@ -41,6 +41,8 @@ pub enum Action {
     Annotate { node: NodeId, key: Sym, value: Option<Sym> },
     /// Goes to a pool's object, or to its provider.
     Pool(PoolAction),
+    /// Only in a rehearsal.
+    NodeClaim(crate::capacity::karpenter::ClaimAction),
     /// Changes nothing. It is for the timeline, Events and logs.
     Report(Report),
 }
@@ -146,6 +148,7 @@ impl Action {
                 };
             }),
             Action::Pool(action) => action.apply(cluster),
+            Action::NodeClaim(action) => action.apply(cluster),
             Action::Report(_) => {}
         }
     }

@@ -59,6 +59,11 @@ impl<'a> Turn<'a> {
         self.changes.iter().any(|change| matches!(change, Change::Policies))
     }
 
+    /// Those of this turn so far.
+    pub(crate) fn actions(&self) -> &[Action] {
+        self.actions
+    }
+
     pub fn report(&mut self, report: impl Into<Report>) {
         self.actions.push(Action::Report(report.into()));
     }

@@ -1,6 +1,7 @@
 //! Ties the objects to each other, whatever order they came in.
 
 use remuda_document::{Diagnostic, Location};
+use remuda_model::karpenter::KarpenterObject;
 use remuda_model::read::{NodeObject, Object, PodObject, WorkloadObject, date};
 use remuda_model::{Cluster, Key, Pod, Pool, PriorityClass, RuntimeClass, Sym, Time, WorkloadId, WorkloadKey};
 use remuda_model::{Doubt, Scope};
@@ -30,7 +31,9 @@ pub(crate) struct Input {
     pub(crate) volume_ids: FxHashMap<Sym, Sym>,
     pub(crate) cron_jobs: Vec<Key>,
 
-    pub(crate) karpenter_pools: Vec<Sym>,
+    pub(crate) karpenter: Vec<KarpenterObject>,
+    /// The manifests that are laid over exported ones of those.
+    pub(crate) karpenter_updates: Vec<KarpenterObject>,
     pub(crate) operated: Vec<WorkloadKey>,
     pub(crate) plans: Vec<remuda_model::read::Plan>,
     pub(crate) has_namespaces: bool,
@@ -67,7 +70,8 @@ pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, 
     let mut input = sort_out(by_name(objects), &mut loaded);
     input.pools.sort_by_key(|pool| pool.name);
     loaded.has_real_nodes = !input.nodes.is_empty();
-    input.updates = sort_out(by_name(gathered.updates.into_values().collect()), &mut loaded).workloads;
+    Input { workloads: input.updates, karpenter: input.karpenter_updates, .. } =
+        sort_out(by_name(gathered.updates.into_values().collect()), &mut loaded);
     input.before_restart = gathered.before_restart;
     oddities.sort_by(|one, other| one.object.cmp(&other.object));
     let Loaded { cluster, doubts, .. } = &mut loaded;
@@ -103,6 +107,7 @@ pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, 
     cluster.check_pod_limit().map_err(|fault| vec![Diagnostic::error(fault)])?;
     nodes::add_made(&mut loaded, &input, request)?;
     let Loaded { cluster, doubts, .. } = &mut loaded;
+    crate::karpenter::complete(cluster, &input, request, start, doubts);
     oddities.extend(pools::complete(cluster, request, &exported_pools, start, doubts)?);
     cluster.check_pod_limit().map_err(|fault| vec![Diagnostic::error(fault)])?;
     doubts.extend(oddities::doubts(cluster, &oddities));
@@ -145,7 +150,7 @@ fn sort_out(objects: impl Iterator<Item = (Object, Location)>, loaded: &mut Load
             }
             Object::Pools(pools) => input.pools.extend(pools),
             Object::CronJob(key) => input.cron_jobs.push(key),
-            Object::KarpenterPool(name) => input.karpenter_pools.push(name),
+            Object::Karpenter(object) => input.karpenter.push(object),
             Object::Operated(key) => input.operated.push(key),
             Object::Plan(mut plan) => {
                 date(&mut plan.given.workload.created, loaded.start);

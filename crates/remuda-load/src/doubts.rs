@@ -50,13 +50,6 @@ pub(crate) fn of_input(cluster: &Cluster, input: &Input, doubts: &mut Vec<Doubt>
             false => Doubt::assumption(text),
         });
     }
-    if !input.karpenter_pools.is_empty() {
-        let text = format!(
-            "Karpenter is not modelled, so its pools add and remove no nodes: {}",
-            name_a_few(&input.karpenter_pools)
-        );
-        doubts.push(Doubt::unmodelled("karpenter", text, Scope::Cluster).once(When::Unplaced, Severity::Outage));
-    }
     let is_unseen = |key: &&WorkloadKey| {
         let kind = key.kind.split('.').next().unwrap_or_default().into();
         // An operator labels what it makes with the name of the resource.

@@ -10,6 +10,7 @@ mod fate;
 mod gather;
 mod history;
 mod hooks;
+mod karpenter;
 mod kustomize;
 mod nodes;
 mod oddities;

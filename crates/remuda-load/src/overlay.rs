@@ -12,6 +12,9 @@ const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 
 /// Whether a manifest updates an export, as opposed to taking its place. A Job is deleted and made again.
 pub(crate) fn updates(old: &Object, new: &Object) -> bool {
+    if let (Object::Karpenter(old), Object::Karpenter(new)) = (old, new) {
+        return old.is_exported() && !new.is_exported();
+    }
     matches!((old, new), (Object::Workload(old), Object::Workload(new))
         if old.exported && !new.exported && !matches!(new.workload.rules, Rules::Job(_)))
 }

@@ -23,7 +23,9 @@ pub(crate) fn complete(
     doubts: &mut Vec<Doubt>,
 ) -> Result<Vec<Oddity>, Vec<Diagnostic>> {
     let mut sizes: BTreeMap<Sym, u32> = BTreeMap::new();
-    for pool in cluster.nodes().filter_map(|(_, node)| node.pool) {
+    for pool in
+        cluster.nodes().filter(|(_, node)| cluster.claim_of_node(node.name).is_none()).filter_map(|(_, node)| node.pool)
+    {
         *sizes.entry(pool).or_default() += 1;
     }
     for (&name, &size) in &sizes {
@@ -78,6 +80,10 @@ pub(crate) fn complete(
 }
 
 fn limit(cluster: &mut Cluster, name: Sym, min: u32, max: u32) -> Result<(), Diagnostic> {
+    if cluster.pool(name).is_none() && cluster.node_pool(name).is_some() {
+        let fault = Diagnostic::error(format!("{name:?} is a NodePool, which has no minimum or maximum"));
+        return Err(fault.hint("set its spec.limits, or its spec.replicas"));
+    }
     if cluster.pool(name).is_none() {
         let known = || cluster.pools().map(|pool| pool.name.as_str());
         let hint = match (nearest(&name, known()), known().next()) {

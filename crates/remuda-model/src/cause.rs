@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::karpenter::Disruption;
 use crate::{PodKey, Span, Taint};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +19,10 @@ pub enum Cause {
     ScaleDown,
     /// Whatever drains a node that has had a spot notice.
     Interruption,
+    /// The Eviction API, for Karpenter.
+    Disrupted(Disruption),
+    /// Karpenter, past any budget, since the node's `terminationGracePeriod` is running out.
+    Overdue(Disruption),
     Preemption {
         by: PodKey,
     },
@@ -47,6 +52,11 @@ impl Cause {
         !matches!(self, Cause::Pressure { .. } | Cause::Rejected { .. })
     }
 
+    /// Whether it goes through the Eviction API, and so asks the budgets.
+    pub fn is_eviction(&self) -> bool {
+        matches!(self, Cause::Drain | Cause::ScaleDown | Cause::Interruption | Cause::Disrupted(_))
+    }
+
     /// The `by` of a `PodEvicted` event, unless this is no eviction.
     pub fn evictor(&self) -> Option<&'static str> {
         match self {
@@ -54,6 +64,13 @@ impl Cause {
             Cause::Drain => Some("api"),
             Cause::ScaleDown => Some("scale-down"),
             Cause::Interruption => Some("interruption"),
+            Cause::Disrupted(reason) | Cause::Overdue(reason) => Some(match reason {
+                Disruption::Consolidation => "consolidation",
+                Disruption::Drift => "drift",
+                Disruption::Expiry => "expiry",
+                Disruption::Interruption => "interruption",
+                Disruption::Deletion => "api",
+            }),
             Cause::Preemption { .. } => Some("preemption"),
             Cause::Pressure { .. } => Some("pressure"),
             Cause::NodeGone | Cause::OutOfService => Some("gc"),
@@ -72,6 +89,8 @@ impl fmt::Display for Cause {
             Cause::Drain => f.write_str("the node is being drained"),
             Cause::ScaleDown => f.write_str("the autoscaler is removing the node"),
             Cause::Interruption => f.write_str("the cloud is taking the machine back"),
+            Cause::Disrupted(reason) => reason.fmt(f),
+            Cause::Overdue(reason) => write!(f, "{reason}, and its terminationGracePeriod is running out"),
             Cause::Preemption { by } => write!(f, "{by} has a higher priority, and needs the room"),
             Cause::Pressure { message, why } => f.write_str(format!("{} {why}", message.trim()).trim()),
             Cause::Rejected { reason, message } => write!(f, "{reason}: {}", message.trim()),

@@ -42,6 +42,7 @@ pub use objects::demand::Demand;
 pub use objects::finalizers::Finalizers;
 pub use objects::index_set::IndexSet;
 pub use objects::job::{FailureAction, FailureRule, FailureTest, Indexing, JobEnd, JobRules, SuccessRule};
+pub use objects::karpenter;
 pub use objects::labels::Labels;
 pub use objects::node::{Condition, Heartbeat, Node, NodeId, Status};
 pub use objects::operator::PlayedOperator;
@@ -79,6 +80,7 @@ pub use prose::{count_of, joined, name_a_few};
 pub use rng::{Rng, stable_hash};
 pub use source::Source;
 pub use syntax::{
-    CommandLine, LabelEdit, TaintEdit, WorkloadName, check_label_key, check_label_value, check_name, shell_line,
+    CommandLine, LabelEdit, Schedule, TaintEdit, WorkloadName, check_label_key, check_label_value, check_name,
+    shell_line,
 };
 pub use time::{Span, Time};

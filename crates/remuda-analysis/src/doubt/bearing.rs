@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use remuda_engine::Report;
 use remuda_engine::drain::DrainReport;
-use remuda_model::{Cause, Doubt, DoubtKind, Scope, Severity, When, WorkloadKey};
+use remuda_model::{Doubt, DoubtKind, Scope, Severity, When, WorkloadKey};
 use remuda_sim::World;
 use remuda_sim::record::{Event, PodFact};
 use rustc_hash::FxHashSet;
@@ -65,9 +65,7 @@ impl Bearing {
             Event::Pod(_, PodFact::Unschedulable(_)) => _ = self.unplaced.insert(key),
             Event::Pod(_, PodFact::Leaving(leaving)) => {
                 self.leaving.insert(key);
-                self.evicted.extend(
-                    matches!(leaving.cause, Cause::Drain | Cause::ScaleDown | Cause::Interruption).then_some(key),
-                );
+                self.evicted.extend(leaving.cause.is_eviction().then_some(key));
             }
             Event::Engine(report, _) if matches!(**report, Report::Drain(DrainReport::EvictionBlocked { .. })) => {
                 self.awaited.insert(key);

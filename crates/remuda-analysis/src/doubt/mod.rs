@@ -95,7 +95,7 @@ fn unmodelled_since_loading(view: &View, loaded: &[Doubt]) -> Vec<Doubt> {
 /// Names the workloads that request neither CPU nor memory, if any pool is autoscaled.
 fn requestless(view: &View) -> Option<Doubt> {
     let cluster = view.cluster;
-    cluster.pools().find(|pool| pool.is_autoscaled())?;
+    cluster.is_autoscaled().then_some(())?;
     let requestless = cluster.cohorts().filter(|cohort| {
         let requests = &cohort.shape.demand.requests;
         cohort.tally.active > 0 && requests.cpu == 0 && requests.memory == 0

@@ -76,7 +76,7 @@ impl Premises {
         let is_room_short = || {
             let mut refused = cluster.unbound_pods().filter(|(id, _)| view.verdict(*id).is_some());
             refused.any(|(_, pod)| view.top_key(pod.owner).is_some_and(|key| chosen.includes(key)))
-                || cluster.pools().any(|pool| pool.is_autoscaled())
+                || cluster.is_autoscaled()
         };
         let holds_room = || is_room_short() && self.jobs.iter().any(|id| cluster.tally(*id).active > 0);
         (!self.jobs.is_empty() && (is_harmed() || holds_room())).then_some(Timing::JobRunTime)

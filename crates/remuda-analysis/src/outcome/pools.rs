@@ -1,5 +1,6 @@
 //! What each pool cost over a run, and how its roll went.
 
+use remuda_engine::capacity::karpenter::node_pool_state;
 use remuda_engine::capacity::{RollProgress, roll_progress};
 use remuda_model::{Key, PodKey, PoolState, Sym};
 use remuda_sim::View;
@@ -63,15 +64,23 @@ pub struct RollSnag {
 impl PoolOutcome {
     pub(super) fn of(view: &View, name: Sym, account: &Account) -> PoolOutcome {
         let pool = view.cluster.pool(name);
-        let state = pool.map(|pool| pool.status.state.as_ref().unwrap_or(&PoolState::Resizing));
+        let node_pool = view.cluster.node_pool(name).filter(|_| pool.is_none());
+        let (of_claims, waits_for) = node_pool.map(|it| node_pool_state(view.cluster, it, view.now)).unzip();
+        let state = pool.map(|pool| pool.status.state.as_ref().unwrap_or(&PoolState::Resizing)).or(of_claims.as_ref());
         let error = if let Some(PoolState::Error(why)) = state { Some(why) } else { None };
-        let (min, max) = pool.map_or((0, 0), |pool| pool.limits());
+        let (min, max) = match node_pool {
+            Some(it) => (it.replicas.unwrap_or(0), it.replicas.unwrap_or(it.most_nodes())),
+            None => pool.map_or((0, 0), |pool| pool.limits()),
+        };
         let total = |usd: f64| (!account.had_unpriced).then(|| rounded(usd));
         PoolOutcome {
             pool: name,
             nodes: account.nodes(),
             state: state.map_or("Deleted", PoolState::name),
-            reason: error.or(pool.and_then(|pool| pool.status.waits_for.as_ref())).map(ToString::to_string),
+            reason: error
+                .or(pool.and_then(|pool| pool.status.waits_for.as_ref()))
+                .map(ToString::to_string)
+                .or(waits_for.flatten()),
             min,
             max,
             usd_per_hour: account.usd_per_hour(),

@@ -27,10 +27,14 @@ pub struct PodOutcome {
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct NodeOutcome {
     pub node: Sym,
     pub pool: Option<Sym>,
     pub zone: Option<Sym>,
+    pub instance_type: Option<Sym>,
+    /// `on-demand` or `spot`.
+    pub capacity_type: &'static str,
     pub ready: &'static str,
     pub taints: Vec<Taint>,
 }
@@ -71,6 +75,8 @@ impl NodeOutcome {
             node: node.name,
             pool: node.pool,
             zone: node.zone(),
+            instance_type: node.instance_type(),
+            capacity_type: node.capacity_type().name(),
             ready: node.ready().name(),
             taints: node.taints().copied().collect(),
         });

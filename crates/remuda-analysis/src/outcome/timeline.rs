@@ -51,9 +51,13 @@ enum Happening {
         node: Sym,
         taint: Taint,
     },
+    #[serde(rename_all = "camelCase")]
     NodeAdded {
         node: Sym,
         pool: Option<Sym>,
+        instance_type: Option<Sym>,
+        /// `on-demand` or `spot`.
+        capacity_type: &'static str,
     },
     NodeRemoved {
         node: Sym,
@@ -164,9 +168,17 @@ fn as_happening<S: Serializer>(event: &Event, serializer: S) -> Result<S::Ok, S:
     happening.serialize(serializer)
 }
 
-fn of_node(&NodeChange { name: node, pool, ref what, .. }: &NodeChange) -> Option<Happening> {
+fn of_node(&NodeChange { name: node, pool, ref what, ref added, .. }: &NodeChange) -> Option<Happening> {
     Some(match *what {
-        NodeEvent::Added => Happening::NodeAdded { node, pool },
+        NodeEvent::Added => {
+            let added = added.as_ref()?;
+            Happening::NodeAdded {
+                node,
+                pool,
+                instance_type: added.instance_type(),
+                capacity_type: added.capacity_type().name(),
+            }
+        }
         NodeEvent::Removed(_) => Happening::NodeRemoved { node, pool },
         NodeEvent::Condition(kind, status) => Happening::NodeCondition { node, kind, status: status.name() },
         NodeEvent::TaintAdded(taint) => Happening::TaintAdded { node, taint },

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use remuda_document::Diagnostic;
 use remuda_engine::capacity::PoolReport;
+use remuda_engine::capacity::karpenter::node_pool_state;
 use remuda_engine::drain::DrainReport::{Loses, LosesVolumes, Refused};
 use remuda_engine::{Report, node_repair};
 use remuda_sim::limits::{LONGEST_WAIT, MORE_EVENTS_PER_NODE, MOST_EVENTS, MOST_ROUNDS};
@@ -23,7 +24,10 @@ pub(super) fn of(world: &World, ended_by: Ending, chosen: &Chosen) -> Vec<String
         .cluster
         .pools()
         .filter_map(|pool| Some(PoolReport::Waiting { pool: pool.name, why: pool.status.waits_for.clone()? }));
-    warnings.extend(waits.map(|report| report.to_string()));
+    let of_node_pools = view.cluster.node_pools().filter_map(|pool| {
+        Some(PoolReport::Waiting { pool: pool.name, why: node_pool_state(view.cluster, pool, view.now).1?.into() })
+    });
+    warnings.extend(waits.chain(of_node_pools).map(|report| report.to_string()));
     warnings.extend(BTreeSet::from_iter(view.cluster.workloads().filter_map(|(id, _)| {
         let trouble = view.trouble(id)?;
         Some(format!("{}: {trouble}", view.top_key(id).filter(|key| chosen.includes(*key))?))

@@ -194,7 +194,7 @@ pub(crate) fn harmed(world: &World) -> impl Iterator<Item = WorkloadOutcome> {
 
 fn would_scale_down(mut world: World) -> bool {
     let nodes = world.cluster().node_count();
-    if world.cluster().pools().any(|pool| pool.is_autoscaled()) {
+    if world.cluster().is_autoscaled() {
         world.advance_while(world.now() + SCALE_DOWN_HORIZON, |world| world.cluster().node_count() >= nodes);
     }
     world.cluster().node_count() < nodes

@@ -1,10 +1,12 @@
 //! Node pools that grow and shrink.
 //!
 //! A policy, such as `cluster_autoscaler`, only decides: it stores orders and removals in a pool's status. The pool's
-//! reconciler makes those come true, and picks them up again after a restart. Nothing but this file knows a policy.
+//! reconciler makes those come true, and picks them up again after a restart. `karpenter` keeps its own claims.
 
 mod action;
 mod cluster_autoscaler;
+mod explain;
+pub mod karpenter;
 mod machine_counts;
 mod node_index;
 mod packing;
@@ -19,7 +21,8 @@ use remuda_model::{Change, Cluster, NodeChange, NodeEvent, Sym, Time};
 
 pub use self::action::{PoolAction, delete_pool, start_roll};
 use self::cluster_autoscaler::ClusterAutoscaler;
-pub use self::cluster_autoscaler::{Keep, NodeExplanation, PodExplanation, explain_node, explain_scale_up};
+pub use self::cluster_autoscaler::{Keep, NodeExplanation, PodExplanation};
+pub use self::explain::{explain_node, explain_scale_up};
 use self::node_index::NodeIndex;
 use self::reconciler::PoolReconciler;
 pub use self::reconciler::{RollProgress, Snag, roll_progress};

@@ -92,7 +92,8 @@ impl NodeIndex {
     pub(crate) fn update(&mut self, cluster: &Cluster, id: NodeId, settings: &AutoscalerSettings) -> Option<NodeEntry> {
         let old = self.entries.get(id).copied();
         let new = cluster.node(id).map(|node| NodeEntry {
-            pool: node.pool,
+            // A NodePool may have the name of another pool.
+            pool: node.pool.filter(|name| cluster.node_pool(*name).is_none() || node.node_pool().is_none()),
             slot: node.slot(),
             machine: node.machine(),
             unready: is_unready(node),

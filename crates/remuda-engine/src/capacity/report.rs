@@ -7,40 +7,95 @@ use derive_more::Display;
 use remuda_model::{PodKey, PoolDoubt, PoolState, RemovalReason, Span, Sym, WorkloadId, count_of, name_a_few};
 use strum::IntoStaticStr;
 
+use super::karpenter::{Decision, Misfit};
+
 /// A variant's name is the reason of its Event, unless it is given another.
 #[derive(Clone, Debug, PartialEq, IntoStaticStr)]
 pub enum PoolReport {
     /// `pods` is empty where the pool's minimum is the cause.
     #[strum(serialize = "ScaledUpGroup")]
-    ScaleUp { pool: Sym, from: u32, to: u32, pods: Vec<PodKey>, losers: Vec<Passed>, note: Option<&'static str> },
+    ScaleUp {
+        pool: Sym,
+        from: u32,
+        to: u32,
+        pods: Vec<PodKey>,
+        losers: Vec<Passed>,
+        note: Option<&'static str>,
+    },
     /// `nodes` is empty where the pool's maximum, or its deletion, is the cause.
-    ScaleDown { pool: Sym, from: u32, to: u32, nodes: Vec<Sym> },
+    ScaleDown {
+        pool: Sym,
+        from: u32,
+        to: u32,
+        nodes: Vec<Sym>,
+    },
     #[strum(serialize = "PoolState")]
-    State { pool: Sym, state: PoolState, ready: u32, target: u32 },
+    State {
+        pool: Sym,
+        state: PoolState,
+        ready: u32,
+        target: u32,
+    },
     /// Like pods that cause no scale-up. Each pod is reported once.
     #[strum(serialize = "NotTriggerScaleUp")]
-    NoScaleUp { pods: Vec<PodKey>, pools: Vec<Passed> },
+    NoScaleUp {
+        pods: Vec<PodKey>,
+        pools: Vec<Passed>,
+    },
     /// Machines were ordered in place of others, and the target is as it was.
-    Replacing { pool: Sym, machines: u32 },
+    Replacing {
+        pool: Sym,
+        machines: u32,
+    },
     #[strum(serialize = "FailedToScaleUpGroup")]
-    LaunchFailed { pool: Sym, machines: u32, reason: Arc<str>, backoff: Span },
+    LaunchFailed {
+        pool: Sym,
+        machines: u32,
+        reason: Arc<str>,
+        backoff: Span,
+    },
     /// A machine starts on its way out, other than by scale-down. `machine` is its node's name if it has one.
-    Retiring { pool: Sym, machine: Sym, reason: RemovalReason },
+    Retiring {
+        pool: Sym,
+        machine: Sym,
+        reason: RemovalReason,
+    },
     /// `refused` is the owner of a pod whose eviction was refused, if that is why.
     #[strum(serialize = "ScaleDownFailed")]
-    ScaleDownAbandoned { pool: Sym, node: Sym, why: Arc<str>, refused: Option<WorkloadId> },
+    ScaleDownAbandoned {
+        pool: Sym,
+        node: Sym,
+        why: Arc<str>,
+        refused: Option<WorkloadId>,
+    },
     /// It keeps a machine that should go.
     #[strum(serialize = "RemovalWaits")]
-    Waiting { pool: Sym, why: Arc<str> },
+    Waiting {
+        pool: Sym,
+        why: Arc<str>,
+    },
     /// A node that was waiting to go is wanted again.
     #[strum(serialize = "RemovalCancelled")]
-    Reprieved { pool: Sym, node: Sym },
+    Reprieved {
+        pool: Sym,
+        node: Sym,
+    },
     #[strum(serialize = "ClusterUnhealthy")]
-    Halted { unready: u32, nodes: u32 },
+    Halted {
+        unready: u32,
+        nodes: u32,
+    },
     #[strum(serialize = "ClusterHealthy")]
     Resumed,
     #[strum(serialize = "RollFinished")]
-    RollFinished { pool: Sym, took: Span },
+    RollFinished {
+        pool: Sym,
+        took: Span,
+    },
+    Karpenter {
+        pool: Sym,
+        decision: Arc<Decision>,
+    },
 }
 
 /// Why a pool was passed over.
@@ -90,6 +145,8 @@ pub enum WhyNot {
     /// It could have helped, and an expander preferred another.
     #[display("lost on {expander} ({detail})")]
     Lost { expander: &'static str, detail: Arc<str> },
+    #[display("{_0}")]
+    Karpenter(Misfit),
 }
 
 impl PoolReport {
@@ -97,6 +154,7 @@ impl PoolReport {
     pub fn reason(&self) -> &'static str {
         match self {
             PoolReport::Retiring { reason: RemovalReason::Unregistered, .. } => "DeleteUnregistered",
+            PoolReport::Karpenter { decision, .. } => (&**decision).into(),
             _ => self.into(),
         }
     }
@@ -112,6 +170,7 @@ impl PoolReport {
             | PoolReport::ScaleDownAbandoned { pool, .. }
             | PoolReport::Waiting { pool, .. }
             | PoolReport::Reprieved { pool, .. }
+            | PoolReport::Karpenter { pool, .. }
             | PoolReport::RollFinished { pool, .. } => Some(*pool),
             PoolReport::NoScaleUp { .. } | PoolReport::Halted { .. } | PoolReport::Resumed => None,
         }
@@ -123,6 +182,7 @@ impl PoolReport {
             PoolReport::Retiring { machine: node, .. }
             | PoolReport::ScaleDownAbandoned { node, .. }
             | PoolReport::Reprieved { node, .. } => Some(*node),
+            PoolReport::Karpenter { decision, .. } => decision.node(),
             _ => None,
         }
     }
@@ -193,6 +253,7 @@ impl fmt::Display for PoolReport {
             PoolReport::Halted { unready, nodes } => {
                 write!(f, "the autoscaler halts, since {unready} of {nodes} nodes are unready")
             }
+            PoolReport::Karpenter { decision, .. } => decision.fmt(f),
             PoolReport::Resumed => write!(f, "the autoscaler resumes, since enough nodes are Ready"),
             PoolReport::RollFinished { pool, took } => write!(f, "the roll of pool {pool} is done, after {took}"),
         }

@@ -95,6 +95,17 @@ impl Fit {
         found
     }
 
+    /// Whether a node reaches the pod's volumes, and can attach them. One that is still to come has no `id`. The pod may
+    /// be bound, as one that is about to move is.
+    pub(crate) fn has_volumes_on(&self, cluster: &Cluster, id: Option<NodeId>, node: &Node) -> bool {
+        let mut is_full = |limit| {
+            if matches!(limit, volume_limits::VolumeLimit::ClaimInUse(_)) { PASS } else { ControlFlow::Break(()) }
+        };
+        self.refusal.is_none()
+            && self.volumes.filter(node, &mut stop).is_continue()
+            && id.is_none_or(|id| self.limits.filter(cluster, (id, node), &[], &mut is_full).is_continue())
+    }
+
     /// Takes note of one more pod that has been bound. Any other change to the cluster needs a new `Fit`.
     pub fn count_bound(&mut self, cluster: &Cluster, pod: PodId) {
         if let (Some(other), Some(node)) = (cluster.pod(pod), cluster.host(pod)) {

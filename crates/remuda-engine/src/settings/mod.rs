@@ -12,6 +12,7 @@ use remuda_model::{SchedulerProfile, Span};
 pub(crate) use self::value::words;
 pub use self::value::{SettingValue, refusal, repeated};
 use crate::capacity::AutoscalerSettings;
+use crate::capacity::karpenter::KarpenterSettings;
 use crate::lifecycle::LifecycleSettings;
 use crate::node_repair::RepairSettings;
 use crate::pressure::PressureSettings;
@@ -118,6 +119,7 @@ pub struct Settings {
     pub pressure: PressureSettings,
     pub node_repair: RepairSettings,
     pub autoscaler: AutoscalerSettings,
+    pub karpenter: KarpenterSettings,
     /// From a KubeSchedulerConfiguration.
     pub schedulers: Vec<Arc<SchedulerProfile>>,
     pub given: Given,
@@ -143,6 +145,7 @@ impl Settings {
             PressureSettings::ALL,
             RepairSettings::ALL,
             AutoscalerSettings::ALL,
+            KarpenterSettings::ALL,
         ]
         .into_iter()
         .flatten()
@@ -171,6 +174,7 @@ impl Settings {
             .or_else(|| self.pressure.set(name, value))
             .or_else(|| self.node_repair.set(name, value))
             .or_else(|| self.autoscaler.set(name, value))
+            .or_else(|| self.karpenter.set(name, value))
             .unwrap_or_else(|| {
                 let hint = match nearest(name, Settings::all().map(|setting| setting.name)) {
                     Some(likely) => format!("did you mean {likely:?}?"),

@@ -99,8 +99,9 @@ pub(crate) fn add_made(loaded: &mut Loaded, input: &Input, request: &Request) ->
         );
         return Err(vec![Diagnostic::error(message).hint("leave out the flags, or the nodes")]);
     }
-    let can_do_without =
-        cluster.pools().next().is_some() || request.allow_empty && cluster.workloads().next().is_none();
+    let can_do_without = cluster.pools().next().is_some()
+        || cluster.node_count() == 0 && crate::karpenter::launches_first_nodes(cluster, input)
+        || request.allow_empty && cluster.workloads().next().is_none();
     if let Some(count) = order.nodes {
         let (machine, zones) =
             (order.machine.unwrap_or(order.usual_machine), zone_names(order.zones.unwrap_or(USUAL_ZONES).min(count)));

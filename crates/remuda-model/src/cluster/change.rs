@@ -63,6 +63,8 @@ pub struct NodeChange {
     pub name: Sym,
     pub pool: Option<Sym>,
     pub what: NodeEvent,
+    /// The node as it was added, if that is what happened.
+    pub added: Option<Arc<Node>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

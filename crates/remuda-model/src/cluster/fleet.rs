@@ -83,6 +83,7 @@ impl Cluster {
             };
             let changes: Vec<Change> = self.pools().map(|pool| Change::Pool(pool.name)).collect();
             self.changes.extend(changes);
+            self.note_karpenter_edit();
         }
     }
 

@@ -6,6 +6,7 @@ pub(crate) mod change;
 mod cohorts;
 mod column;
 mod fleet;
+mod karpenter;
 mod nodes;
 mod pods;
 mod pool_templates;
@@ -71,6 +72,7 @@ pub struct Cluster {
     storage: Storage,
     pools: OrdMap<Sym, Arc<Pool>>,
     fleet: fleet::Fleet,
+    karpenter: karpenter::KarpenterState,
     unreadable: OrdMap<Sym, Reach>,
     unavailable: Arc<unavailable::Unavailable>,
     /// The terminating pods that quotas no longer count.

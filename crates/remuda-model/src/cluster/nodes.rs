@@ -232,7 +232,8 @@ impl Cluster {
     }
 
     fn note_node(&mut self, id: NodeId, node: &Node, what: NodeEvent) {
-        self.changes.push(Change::Node(NodeChange { id, name: node.name, pool: node.pool, what }));
+        let added = (what == NodeEvent::Added).then(|| self.nodes.rows.get(id).cloned()).flatten();
+        self.changes.push(Change::Node(NodeChange { id, name: node.name, pool: node.pool, what, added }));
     }
 }
 

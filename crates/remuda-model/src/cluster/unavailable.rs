@@ -10,6 +10,7 @@ use crate::{Change, Cluster, Key, Pod, PodId, Sym};
 pub struct Unavailable {
     pub control_plane: bool,
     pub autoscaler: bool,
+    pub karpenter: bool,
     /// The Services of webhooks that have no serving pod.
     pub webhooks: BTreeSet<Key>,
     /// The CSI drivers whose controller has none.

@@ -115,7 +115,9 @@ impl Cluster {
     /// Makes the controllers look again at all that it reaches.
     fn announce(&mut self, reach: Reach) {
         let changes: Vec<Change> = (self.nodes().filter(|(id, _)| self.reaches_node(reach, *id)))
-            .map(|(id, node)| Change::Node(NodeChange { id, name: node.name, pool: node.pool, what: NodeEvent::Other }))
+            .map(|(id, node)| {
+                Change::Node(NodeChange { id, name: node.name, pool: node.pool, what: NodeEvent::Other, added: None })
+            })
             .collect();
         self.changes.extend(changes);
         match reach {

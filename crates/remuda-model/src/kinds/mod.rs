@@ -25,7 +25,7 @@ pub enum InSnapshot {
     Required,
     /// With what an answer may miss without it.
     Optional(&'static str),
-    /// Its pods tell all that an answer needs.
+    /// Its pods or nodes tell what an answer needs, or the answer says what it assumed.
     IfAllowed,
     Never,
 }
@@ -83,8 +83,13 @@ kinds! {
         Optional("KEDA may hold replicas to limits that are not shown");
     CronJob "batch/v1" "cronjobs" "cj" Noted Optional("Jobs may start that are not shown");
     AWSNodePool "multicloud.cluster.gke.io/v1" "awsnodepools" "" Held Optional("pools may seem unable to grow");
-    NodePool "karpenter.sh/v1" "nodepools" "" Noted
+    NodePool "karpenter.sh/v1" "nodepools" "" Held
         Optional("Karpenter may add and remove nodes in ways that are not shown");
+    NodeClaim "karpenter.sh/v1" "nodeclaims" "" Held IfAllowed;
+    EC2NodeClass "karpenter.k8s.aws/v1" "ec2nodeclasses" "ec2nc" Held IfAllowed;
+    NodeClass "eks.amazonaws.com/v1" "nodeclasses" "" Held IfAllowed;
+    AKSNodeClass "karpenter.azure.com/v1beta1" "aksnodeclasses" "aksnc" Held IfAllowed;
+    GCENodeClass "karpenter.k8s.gcp/v1alpha1" "gcenodeclasses" "gcenc" Held IfAllowed;
     StorageClass "storage.k8s.io/v1" "storageclasses" "sc" Held Optional("new volumes may be made in the wrong zone");
     CSIDriver "storage.k8s.io/v1" "csidrivers" "" Held ATTACHING;
     CSINode "storage.k8s.io/v1" "csinodes" "" Held ATTACHING;

@@ -7,6 +7,7 @@ pub(crate) mod demand;
 pub(crate) mod finalizers;
 pub(crate) mod index_set;
 pub(crate) mod job;
+pub mod karpenter;
 pub(crate) mod labels;
 pub(crate) mod node;
 pub(crate) mod operator;

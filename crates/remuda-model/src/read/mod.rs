@@ -14,6 +14,7 @@ mod fault;
 mod fields;
 mod fingerprint;
 mod job;
+mod karpenter;
 mod kinds;
 mod metadata;
 mod node;
@@ -141,7 +142,13 @@ impl Sharing {
             Kind::VolumeAttachment => storage::attachment(check, value, metadata.name()),
             Kind::CronJob => Object::CronJob(metadata.key()),
 
-            Kind::NodePool | Kind::Provisioner => Object::KarpenterPool(metadata.name()),
+            Kind::NodePool
+            | Kind::NodeClaim
+            | Kind::Provisioner
+            | Kind::EC2NodeClass
+            | Kind::NodeClass
+            | Kind::AKSNodeClass
+            | Kind::GCENodeClass => karpenter::read(check, (kind, api_version), value, metadata),
             Kind::Rollout | Kind::Cluster | Kind::StrimziPodSet | Kind::KafkaNodePool => {
                 Object::Plan(Box::new(operators::plan(check, kind, value, metadata, self)))
             }

@@ -48,8 +48,7 @@ pub enum Object {
     PoolPriorities(PoolPriorities),
     /// Its status ConfigMap.
     AutoscalerStatus(Vec<crate::GroupLimits>),
-    /// A Karpenter NodePool or Provisioner.
-    KarpenterPool(Sym),
+    Karpenter(crate::karpenter::KarpenterObject),
     /// A custom resource whose operator is played.
     Plan(Box<Plan>),
     /// A custom resource whose operator would run pods for it.
@@ -136,7 +135,7 @@ impl Object {
             Object::Autoscaler(it) => (it.kind.name(), it.key),
             Object::CronJob(key) => ("CronJob", *key),
 
-            Object::KarpenterPool(name) => ("NodePool", global(name)),
+            Object::Karpenter(object) => (object.identity().0.name(), global(&object.identity().1)),
             Object::Pools(pools) if pools.len() == 1 => ("pool", global(&pools[0].name)),
             Object::Pools(_)
             | Object::PoolPriorities(_)

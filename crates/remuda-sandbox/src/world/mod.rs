@@ -146,7 +146,7 @@ impl Bridge {
     }
 
     fn next_wake(&self) -> Option<Time> {
-        let wakes = [self.world.next_wake(), self.maturing.earliest(), self.cues.front().map(|(at, _)| *at)];
+        let wakes = [self.world.next_moment(), self.maturing.earliest(), self.cues.front().map(|(at, _)| *at)];
         wakes.into_iter().flatten().min()
     }
 

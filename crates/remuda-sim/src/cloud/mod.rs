@@ -3,17 +3,19 @@
 mod daemon_race;
 mod scale_up_guesses;
 mod spot;
+mod startup_taints;
 
 use imbl::{OrdMap, OrdSet};
 use remuda_engine::capacity::PoolAction;
 use remuda_model::{
     Change, Cluster, CowMap, Deadlines, Instance, InstanceState, Node, NodeEvent, NodeId, NodeTemplate, Slot, Span,
-    Sym, Time, is_agent_key, stable_hash,
+    Sym, Time, stable_hash,
 };
 
 pub(crate) use self::daemon_race::DaemonRace;
 pub(crate) use self::scale_up_guesses::note_scale_up;
 pub(crate) use self::spot::Spot;
+use self::startup_taints::{is_lifted_at_once, is_startup_taint};
 use crate::kubelet::Kubelets;
 use crate::{Part, Tick};
 
@@ -31,6 +33,8 @@ pub(crate) struct Cloud {
     /// By pool: the number in the name of its last node.
     last_numbers: OrdMap<Sym, usize>,
     stock_outs: OrdMap<Sym, Time>,
+    /// When each NodePool is to hear that its stock-out is over.
+    restocks: Deadlines<Sym>,
     /// The nodes whose machines were terminated behind Kubernetes' back.
     doomed: OrdSet<NodeId>,
     deletions: Deadlines<NodeId>,
@@ -59,6 +63,9 @@ impl Part for Cloud {
         if self.is_held {
             return;
         }
+        while let Some(pool) = self.restocks.pop_due(tick.now) {
+            tick.cluster.set_sold_out(pool, false);
+        }
         while let Some(node) = self.deletions.pop_due(tick.now) {
             tick.cluster.remove_node(node);
         }
@@ -66,15 +73,21 @@ impl Part for Cloud {
             self.join(tick, instance);
         }
         while let Some(node) = self.starts.pop_due(tick.now) {
-            let settings = &tick.settings.autoscaler;
-            tick.cluster
-                .update_node(node, |node| node.taints.retain(|(taint, _)| !settings.is_startup_taint(taint.key)));
+            let Some(held) = tick.cluster.node(node) else { continue };
+            let kept =
+                held.taints.iter().filter(|(taint, _)| !is_startup_taint(tick.cluster, tick.settings, held, taint));
+            let kept = kept.copied().collect();
+            tick.cluster.update_node(node, |node| node.taints = kept);
         }
     }
 
     fn next_wake(&self) -> Option<Time> {
         let boot = self.boots.earliest().filter(|_| self.is_booting());
-        [boot, self.deletions.earliest(), self.starts.earliest()].into_iter().flatten().min().filter(|_| !self.is_held)
+        [boot, self.restocks.earliest(), self.deletions.earliest(), self.starts.earliest()]
+            .into_iter()
+            .flatten()
+            .min()
+            .filter(|_| !self.is_held)
     }
 }
 
@@ -102,9 +115,13 @@ impl Cloud {
     }
 
     /// Launches in the pool are refused until then.
-    pub(crate) fn stock_out(&mut self, pool: Sym, until: Time) {
+    pub(crate) fn stock_out(&mut self, tick: &mut Tick, pool: Sym, until: Time) {
         let end = self.stock_outs.entry(pool).or_insert(until);
         *end = until.max(*end);
+        if tick.cluster.node_pool(pool).is_some() {
+            tick.cluster.set_sold_out(pool, true);
+            self.restocks.set(pool, *end);
+        }
     }
 
     /// Nothing is launched there until it recovers, and the machines that were booting there never join.
@@ -150,7 +167,8 @@ impl Cloud {
     }
 
     fn launch(&mut self, tick: &mut Tick, pool: Sym, token: Sym, slot: Slot) {
-        let Some(template) = tick.cluster.pool(pool).and_then(|pool| pool.template(slot)).cloned() else { return };
+        let claimed = tick.cluster.node_claim(token).and_then(|claim| claim.launch.as_deref());
+        let Some(template) = claimed.or_else(|| tick.cluster.pool(pool)?.template(slot)).cloned() else { return };
         if self.used_tokens.insert(token, ()).is_some() {
             return;
         }
@@ -180,10 +198,9 @@ impl Cloud {
         };
         set_state(tick, instance, Some(pool), InstanceState::Running);
         let mut node = Node { provider_id: Some(instance), ..template.make(name, tick.now) };
-        // A well-known agent lifts its taint within the time to boot, unless the settings make it a startup taint.
-        let settings = &tick.settings.autoscaler;
-        let is_lifted = |key: Sym| is_agent_key(&key) && !settings.is_startup_taint(key);
-        node.taints.retain(|(taint, _)| !settings.is_status_taint(taint.key) && !is_lifted(taint.key));
+        let kept =
+            node.taints.iter().filter(|(taint, _)| !is_lifted_at_once(tick.cluster, tick.settings, &node, taint));
+        node.taints = kept.copied().collect();
         tick.cluster.add_made_node(&template, node);
     }
 
@@ -199,7 +216,7 @@ impl Cloud {
     fn expect_start(&mut self, tick: &Tick, id: NodeId) {
         let settings = &tick.settings.autoscaler;
         let Some((node, time)) = tick.cluster.node(id).zip(settings.startup_taint_time) else { return };
-        if node.taints().any(|taint| settings.is_startup_taint(taint.key)) {
+        if node.taints().any(|taint| is_startup_taint(tick.cluster, tick.settings, node, taint)) {
             self.starts.set(id, if tick.resting { tick.now } else { node.created + time });
         }
     }

@@ -84,13 +84,13 @@ impl BrokenBudgets {
 fn breaker_of(view: &View, pod: &Pod, workload: WorkloadKey) -> Option<Breaker> {
     let is_node_well = || pod.node.and_then(|name| view.cluster.node_named(name)).is_some_and(|node| node.is_ready());
     match pod.leaving.as_ref().map(|leaving| &leaving.cause) {
-        Some(Cause::Drain | Cause::ScaleDown | Cause::Interruption | Cause::Owner) => None,
+        Some(Cause::Drain | Cause::ScaleDown | Cause::Interruption | Cause::Disrupted(_) | Cause::Owner) => None,
         Some(Cause::Taint { .. }) => Some(Breaker::Taint),
         Some(Cause::Pressure { .. } | Cause::Rejected { .. }) => Some(Breaker::Pressure),
         Some(Cause::Preemption { .. }) => Some(Breaker::Preemption),
         Some(Cause::NodeGone | Cause::OutOfService) => Some(Breaker::PodGc),
         Some(Cause::Deleted) if !workload.is_lone_pod() && view.cluster.workload(pod.owner).is_none() => None,
-        Some(Cause::Deleted) => Some(Breaker::Deletion),
+        Some(Cause::Deleted | Cause::Overdue(_)) => Some(Breaker::Deletion),
         None if pod.is_finished() => None,
         None if is_node_well() => Some(Breaker::Crash),
         None => Some(Breaker::NodeFailure),

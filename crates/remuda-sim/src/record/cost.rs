@@ -102,8 +102,8 @@ impl CostMeter {
     pub(crate) fn new(cluster: &Cluster, now: Time) -> CostMeter {
         let types = cluster.instance_types();
         let mut meter = CostMeter { start: now, types, readings: IdMap::default(), accounts: OrdMap::new() };
-        for pool in cluster.pools() {
-            meter.account(pool.name);
+        for pool in cluster.pool_names() {
+            meter.account(pool);
         }
         cluster.nodes().for_each(|(id, _)| meter.read(cluster, id, now));
         meter
@@ -112,7 +112,9 @@ impl CostMeter {
     pub(crate) fn observe(&mut self, cluster: &Cluster, changes: &[Change], now: Time) {
         for change in changes {
             match change {
-                Change::Pool(name) if cluster.pool(*name).is_some() && !self.accounts.contains_key(name) => {
+                Change::Pool(name)
+                    if !self.accounts.contains_key(name) && cluster.pool_names().any(|pool| pool == *name) =>
+                {
                     self.account(*name);
                     cluster.nodes().for_each(|(id, _)| self.read(cluster, id, now));
                 }

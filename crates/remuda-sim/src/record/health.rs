@@ -2,6 +2,7 @@
 
 use super::needs::Needs;
 use imbl::OrdSet;
+use remuda_model::karpenter::Disruption;
 use remuda_model::{
     Cause, Change, IdMap, NodeEvent, Phase, Pod, PodEvent, PodId, Time, Workload, WorkloadId, WorkloadKey,
 };
@@ -403,7 +404,7 @@ fn loss_of(view: &View, pod: &Pod) -> Loss {
         _ if waiting::is_tied_to_node(view.cluster, pod) && is_node_gone() => Loss::Rollout,
         None if pod.phase == Phase::Succeeded => Loss::None,
         Some(Cause::Owner) => Loss::Rollout,
-        Some(Cause::ScaleDown) => Loss::ScaleDown,
+        Some(Cause::ScaleDown | Cause::Disrupted(Disruption::Consolidation)) => Loss::ScaleDown,
         _ => Loss::Fault,
     }
 }

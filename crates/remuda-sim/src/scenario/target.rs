@@ -103,7 +103,9 @@ impl Named<Nodes> {
             Nodes::Zone(zone) => {
                 (format!("no node is in the zone {zone:?}"), hint(zone, "zones", nodes.filter_map(|n| n.zone())))
             }
-            Nodes::Pool(pool) if cluster.pool(*pool).is_some() => (format!("the pool {pool:?} has no nodes"), None),
+            Nodes::Pool(pool) if cluster.pool_names().any(|name| name == *pool) => {
+                (format!("the pool {pool:?} has no nodes"), None)
+            }
             Nodes::Pool(pool) => no_pool(cluster, *pool),
             Nodes::Listed(_) => ("none of the nodes is there".into(), None),
             Nodes::Selector(selector, written) => {
@@ -130,7 +132,7 @@ impl FromStr for PoolName {
 
 impl Named<PoolName> {
     pub fn find(&self, cluster: &Cluster) -> Result<Sym, Diagnostic> {
-        cluster.pool(self.name.0).map(|pool| pool.name).ok_or_else(|| {
+        cluster.pool_names().find(|name| *name == self.name.0).ok_or_else(|| {
             let (message, hint) = no_pool(cluster, self.name.0);
             self.missing(message, hint)
         })
@@ -138,7 +140,7 @@ impl Named<PoolName> {
 }
 
 fn no_pool(cluster: &Cluster, name: Sym) -> (String, Option<String>) {
-    (format!("no pool is named {name:?}"), hint(&name, "pools", cluster.pools().map(|pool| pool.name)))
+    (format!("no pool is named {name:?}"), hint(&name, "pools", cluster.pool_names()))
 }
 
 /// `namespace/name`, `pod/name` or `name`.

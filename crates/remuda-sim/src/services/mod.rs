@@ -134,7 +134,8 @@ impl Services {
                 Duty::Admission(service) => _ = unavailable.webhooks.insert(service),
                 Duty::Storage { driver, .. } => unavailable.drivers.extend(driver),
                 Duty::Autoscaler => unavailable.autoscaler = true,
-                Duty::Dns | Duty::Karpenter => {}
+                Duty::Karpenter => unavailable.karpenter = true,
+                Duty::Dns => {}
             }
         }
         unavailable

@@ -20,7 +20,6 @@ pub(super) enum Duty {
         attaches: bool,
     },
     Autoscaler,
-    /// Its pools are not played.
     Karpenter,
 }
 

@@ -36,10 +36,15 @@ impl World {
         self.parts.each().into_iter().filter_map(|part| part.next_wake()).chain(self.control.next_wake()).min()
     }
 
+    /// The same, with what the date alone brings, such as the expiry of a node. That never ends, so no run waits for it.
+    pub fn next_moment(&self) -> Option<Time> {
+        self.next_wake().into_iter().chain(self.control.karpenter.as_ref().and_then(|it| it.next_date())).min()
+    }
+
     /// Plays all that is due up to and at `time`, and sets the clock to it. It stops short only at a limit.
     pub fn advance_to(&mut self, time: Time) {
         let most_rounds = self.rounds + MOST_ROUNDS;
-        while let Some(wake) = self.next_wake().filter(|wake| *wake <= time && self.halted.is_none()) {
+        while let Some(wake) = self.next_moment().filter(|wake| *wake <= time && self.halted.is_none()) {
             self.leap(wake, most_rounds);
         }
         if self.halted.is_none() {
@@ -81,7 +86,7 @@ impl World {
                     self.now = latest;
                     return Ending::TimeLimit;
                 }
-                (_, Some(wake)) => self.leap(wake, most_rounds),
+                (_, Some(wake)) => self.leap(self.next_moment().unwrap_or(wake), most_rounds),
             }
         }
     }

@@ -7,6 +7,7 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+use remuda_engine::capacity::karpenter::Karpenter;
 use remuda_engine::drain::{Drain, DrainOptions, Drains};
 use remuda_engine::{Action, Enabled, Engine, Turn};
 use remuda_model::{Cluster, NodeId, Time};
@@ -23,6 +24,8 @@ pub(crate) struct Control {
     were_taints_refused: bool,
     /// Those that the user began. They are kubectl's work, so they always see the truth.
     pub drains: Drains,
+    /// It is not Remuda's to run live, so it too always sees the truth.
+    pub karpenter: Option<Karpenter>,
     driver: Option<Box<dyn Driver>>,
     witness: Option<Arc<dyn Witness>>,
 }
@@ -67,9 +70,11 @@ impl Control {
     pub(super) fn new(enabled: Enabled, seed: u64) -> Control {
         let engine = Engine::new(enabled, seed);
         let stopped = Engine::new(Enabled::default(), seed);
+        let karpenter = enabled.autoscaler.then(Karpenter::default);
         Control {
             engine,
             stopped,
+            karpenter,
             must_resync: false,
             were_taints_refused: false,
             drains: Drains::default(),
@@ -82,13 +87,17 @@ impl Control {
     pub(super) fn step(&mut self, tick: &mut Tick) -> Vec<Action> {
         self.follow_outages(tick.cluster);
         tick.resync |= std::mem::take(&mut self.must_resync);
-        self.witnessed(tick, |Control { engine, drains, driver, .. }, tick| match driver {
+        self.witnessed(tick, |Control { engine, drains, karpenter, driver, .. }, tick| match driver {
             Some(driver) if !driver.is_over(tick.now) => {
-                [take_turn(tick, |turn| drains.step(turn)), driver.step(engine, tick)].concat()
+                let of_users = take_turn(tick, |turn| drains.step(turn));
+                let of_engine = driver.step(engine, tick);
+                [of_users, of_engine, take_turn(tick, |turn| karpenter.iter_mut().for_each(|it| it.step(turn)))]
+                    .concat()
             }
             _ => take_turn(tick, |turn| {
                 drains.step(turn);
                 engine.step(turn);
+                karpenter.iter_mut().for_each(|it| it.step(turn));
             }),
         })
     }
@@ -135,7 +144,8 @@ impl Control {
 
     pub(super) fn next_wake(&self) -> Option<Time> {
         let arrival = self.driver.as_ref().and_then(|driver| driver.next_wake());
-        [self.engine.next_wake(), self.drains.next_wake(), arrival].into_iter().flatten().min()
+        let karpenter = self.karpenter.as_ref().and_then(Karpenter::next_wake);
+        [self.engine.next_wake(), self.drains.next_wake(), karpenter, arrival].into_iter().flatten().min()
     }
 
     /// The scheduler and taint eviction only serve the laps of loops, or the workloads that the record follows.
@@ -148,6 +158,7 @@ impl Control {
         engine.node_lifecycle.as_ref().is_some_and(|controller| controller.next_wake().is_some())
             || engine.node_repair.as_ref().is_some_and(|controller| controller.next_wake().is_some())
             || autoscaler.is_some_and(|controller| controller.next_wake().is_some())
+            || self.karpenter.as_ref().is_some_and(Karpenter::has_plans)
             || drains_on && self.drains.next_wake().is_some()
     }
 

@@ -206,6 +206,7 @@ impl World {
         if let Some(autoscaler) = &mut self.control.engine.autoscaler {
             autoscaler.keep_ready_nodes();
         }
+        self.control.karpenter.iter_mut().for_each(|karpenter| karpenter.keep_nodes());
     }
 
     /// Lets time pass to where every controller's period stands as it did at time 0, and starts the record afresh, so

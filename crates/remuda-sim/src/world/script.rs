@@ -68,7 +68,7 @@ impl World {
 fn had_target(step: &Step, cluster: &Cluster, at_start: &Cluster, namespace: Sym) -> bool {
     match step {
         Step::OnNodes(nodes, _) | Step::Usage(User::Nodes(nodes), _) => {
-            matches!(nodes.name, Nodes::Pool(pool) if cluster.pool(pool).or(at_start.pool(pool)).is_some())
+            matches!(nodes.name, Nodes::Pool(pool) if cluster.pool_names().chain(at_start.pool_names()).any(|name| name == pool))
                 || nodes.find(at_start).is_ok()
         }
         Step::Roll { pool, .. } | Step::StockOut { pool, .. } | Step::DeletePool(pool) => pool.find(at_start).is_ok(),

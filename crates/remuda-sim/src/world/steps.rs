@@ -5,9 +5,11 @@ use std::sync::Arc;
 use remuda_document::Diagnostic;
 use remuda_engine::admission::{Refusal, Request, judge};
 use remuda_engine::capacity::{delete_pool, start_roll};
+use remuda_model::karpenter::{Disruption, KarpenterObject};
 use remuda_model::read::Object;
 use remuda_model::{
-    Cause, Cluster, Doubt, Effect, NodeId, Pod, Rules, Scope, Span, Status, Sym, TaintEdit, WorkloadId, count_of, names,
+    Cause, Cluster, Doubt, Effect, Key, Kind, NodeId, Pod, Rules, Scope, Span, Status, Sym, TaintEdit, WorkloadId,
+    count_of, names,
 };
 
 use super::step_words::{describe, each_of, node_names, pod_name, workload_name};
@@ -71,7 +73,13 @@ impl World {
                 self.strike(&ids, on_each);
             }
             Step::Roll { ref pool, max_surge, max_unavailable } => {
-                let pool = pool.find(cluster)?;
+                let (place, pool) = (pool.place.clone(), pool.find(cluster)?);
+                if cluster.pool(pool).is_none() {
+                    let fault = Diagnostic::error(format!("{pool:?} is a NodePool, which is not rolled")).at(place);
+                    return Err(Misstep::Refused(vec![
+                        fault.hint("apply an edit of it or of its node class, and its nodes drift"),
+                    ]));
+                }
                 self.enact(step, format!("the roll of pool {pool} begins"), |_, tick| {
                     start_roll(tick.cluster, pool, max_surge, max_unavailable, tick.now);
                 });
@@ -79,11 +87,14 @@ impl World {
             Step::StockOut { ref pool, lasts } => {
                 let pool = pool.find(cluster)?;
                 let message = format!("the cloud has no machines for pool {pool} for {lasts}");
-                self.enact(step, message, |parts, tick| parts.cloud.stock_out(pool, tick.now + lasts));
+                self.enact(step, message, |parts, tick| parts.cloud.stock_out(tick, pool, tick.now + lasts));
             }
             Step::DeletePool(ref pool) => {
                 let pool = pool.find(cluster)?;
-                self.enact(step, format!("pool {pool} is deleted"), |_, tick| delete_pool(tick.cluster, pool));
+                self.enact(step, format!("pool {pool} is deleted"), |_, tick| {
+                    delete_pool(tick.cluster, pool);
+                    tick.cluster.remove(Kind::NodePool, Key { name: pool, ..Key::default() });
+                });
             }
             Step::Scale { ref workload, replicas } => {
                 let id = scalable(cluster, workload, namespace, replicas)?;
@@ -165,6 +176,7 @@ impl World {
             let refusals = objects.iter().filter_map(|object| tick.cluster.apply(object, tick.now).err());
             faults.extend(refusals.map(|why| Diagnostic::error(why).at(file.place.clone())));
         });
+        guessed.extend(self.cluster.node_pool_doubts().into_iter().filter(|doubt| !self.doubts.contains(doubt)));
         Arc::make_mut(&mut self.doubts).extend(objects.iter().filter_map(doubt_of).chain(guessed));
         if faults.is_empty() { Ok(()) } else { Err(Misstep::Refused(faults)) }
     }
@@ -212,6 +224,12 @@ fn strike(parts: &mut Parts, tick: &mut Tick, id: NodeId, step: &NodeStep) {
         NodeStep::Taint(edit, _) => tick.cluster.update_node(id, |node| edit.apply(node)),
         NodeStep::Label(edit, _) => tick.cluster.update_node(id, |node| edit.apply(node)),
         NodeStep::Cordon(cordoned) => tick.cluster.update_node(id, |node| node.cordoned = cordoned),
+        // Karpenter's finalizer holds the Node until it is drained.
+        NodeStep::Delete
+            if let Some(claim) = tick.cluster.node(id).and_then(|it| tick.cluster.claim_of_node(it.name)) =>
+        {
+            tick.cluster.delete_node_claim(claim.name, Disruption::Deletion, tick.now);
+        }
         NodeStep::Delete => {
             parts.kubelets.fail(tick, id, true);
             tick.cluster.remove_node(id);
@@ -231,7 +249,9 @@ fn zone_struck(target: &Nodes, step: &NodeStep) -> Option<Sym> {
 /// Whether a zone that has no nodes is the cluster's all the same.
 fn has_zone(cluster: &Cluster, zone: Sym) -> bool {
     let mut templates = cluster.pools().flat_map(|pool| pool.templates.iter());
-    cluster.is_zone_down(Some(zone)) || templates.any(|template| template.node.zone() == Some(zone))
+    cluster.is_zone_down(Some(zone))
+        || templates.any(|template| template.node.zone() == Some(zone))
+        || cluster.node_pools().flat_map(|pool| cluster.zones_for(pool)).any(|it| it.get(names::ZONE) == Some(zone))
 }
 
 fn scalable(
@@ -296,9 +316,9 @@ fn doubt_of(object: &Object) -> Option<Doubt> {
     let said = |what: &str| object.identity().map(|(kind, key)| format!("the applied {kind} {} {what}", key.name));
     match object {
         Object::CronJob(_) => said("starts no Job").map(Doubt::assumption),
-        Object::KarpenterPool(_) | Object::Operated(_) | Object::Plan(_) => {
-            said("is not modelled").map(|text| Doubt::unmodelled("applied", text, Scope::Cluster))
-        }
+        Object::Karpenter(KarpenterObject::Legacy(_) | KarpenterObject::NodeClaim(_))
+        | Object::Operated(_)
+        | Object::Plan(_) => said("is not modelled").map(|text| Doubt::unmodelled("applied", text, Scope::Cluster)),
         _ => None,
     }
 }

@@ -7,6 +7,7 @@ use remuda_model::{Cluster, Node, NodeId, PodId, PodKey, Sym, Time, WorkloadKey,
 
 use super::scale_up;
 use crate::Settings;
+use crate::capacity::karpenter::{Obstacle, Prospect};
 use crate::capacity::node_index::NodeIndex;
 use crate::capacity::packing::rescheduling::{Need, Rescheduling};
 use crate::capacity::removal::blockers::{Allowances, Hold, Judge, Utilization, must_leave};
@@ -27,6 +28,8 @@ pub struct NodeExplanation {
     pub pods: Vec<PodExplanation>,
     /// What removing it would save, if its instance type has a price.
     pub usd_per_hour: Option<f64>,
+    /// For a node of Karpenter's.
+    pub prospect: Option<Prospect>,
 }
 
 #[derive(Clone, Debug, PartialEq, Display)]
@@ -46,6 +49,8 @@ pub enum Keep {
     /// This pending pod would need it once it was empty.
     #[display("{}", Need::Awaited(_0.clone()))]
     Awaited(PodKey),
+    #[display("{_0}")]
+    Karpenter(Obstacle),
 }
 
 /// `Display` reads on from the pod's name.
@@ -66,10 +71,12 @@ pub struct PodExplanation {
     pub comes_back: bool,
     /// Its replacement would fit on no other node.
     pub is_stranded: bool,
+    /// Karpenter would launch one for it instead.
+    pub needs_new_node: bool,
 }
 
 /// Judges the node by itself, against the cluster as it is. `None` if the node is gone.
-pub fn explain_node(cluster: &Cluster, settings: &Settings, id: NodeId, now: Time) -> Option<NodeExplanation> {
+pub(crate) fn explain_node(cluster: &Cluster, settings: &Settings, id: NodeId, now: Time) -> Option<NodeExplanation> {
     let (node, judge) = (cluster.node(id)?, Judge { cluster, settings: &settings.autoscaler, now });
     let utilization = judge.utilization(id, node);
     let mut rescheduling = Rescheduling::new(judge, Some(id));
@@ -93,6 +100,7 @@ pub fn explain_node(cluster: &Cluster, settings: &Settings, id: NodeId, now: Tim
             moves_to: destination.and_then(|to| Some(cluster.node(to)?.name)),
             comes_back: false,
             is_stranded,
+            needs_new_node: false,
         }
     };
     let mut pods: Vec<PodExplanation> =
@@ -104,12 +112,18 @@ pub fn explain_node(cluster: &Cluster, settings: &Settings, id: NodeId, now: Tim
         utilization,
         keeps: keeps(judge, (id, node), utilization).chain(awaited.map(Keep::Awaited)).collect(),
         pods,
+        prospect: None,
         usd_per_hour: cluster.price_of(node, &cluster.instance_types()),
     })
 }
 
 /// For each pool by name, why it would not grow for an unbound pod, or `None` if it would.
-pub fn explain_scale_up(cluster: &Cluster, settings: &Settings, pod: PodId, now: Time) -> Vec<(Sym, Option<WhyNot>)> {
+pub(crate) fn explain_scale_up(
+    cluster: &Cluster,
+    settings: &Settings,
+    pod: PodId,
+    now: Time,
+) -> Vec<(Sym, Option<WhyNot>)> {
     if cluster.pools().next().is_none() {
         return Vec::new();
     }
@@ -155,6 +169,7 @@ impl fmt::Display for NodeExplanation {
             (held, _) => write!(f, "{} cannot be drained now, because of {}.", self.node, count_of(held, "pod"))?,
         }
         match (self.keeps.first(), count(|pod| pod.blocks_scale_down.is_some())) {
+            _ if let Some(prospect) = &self.prospect => write!(f, " {prospect}")?,
             (None, 0) => write!(f, " It is not needed, and scale-down would remove it.")?,
             (None, held) => write!(f, " Scale-down keeps it, because of {}.", count_of(held, "pod"))?,
             (Some(keep), _) => write!(f, " Scale-down keeps it: {keep}.")?,
@@ -174,6 +189,7 @@ impl fmt::Display for PodExplanation {
             _ if self.comes_back => write!(f, "tolerates a cordon, and would come back to this node"),
             (None, Some(hold), _) => write!(f, "{hold}"),
             (None, None, Some(node)) => write!(f, "would move to {node}"),
+            (None, None, None) if self.needs_new_node => write!(f, "would need a new node"),
             (None, None, None) => write!(f, "needs no room elsewhere"),
         }?;
         f.write_str(match self.loss {

@@ -6,7 +6,8 @@ mod scale_up;
 
 use remuda_model::{Change, NodeChange, NodeEvent, PodEvent, Span, Time};
 
-pub use self::explain::{Keep, NodeExplanation, PodExplanation, explain_node, explain_scale_up};
+pub use self::explain::{Keep, NodeExplanation, PodExplanation};
+pub(super) use self::explain::{explain_node, explain_scale_up};
 use self::scale_down::ScaleDown;
 use self::scale_up::ScaleUp;
 use super::PoolReport;

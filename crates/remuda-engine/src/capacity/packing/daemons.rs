@@ -29,6 +29,10 @@ impl Daemons {
         Daemons(daemons.into())
     }
 
+    pub(crate) fn shapes(&self) -> impl Iterator<Item = &Arc<Shape>> {
+        self.0.iter().map(|daemon| &daemon.shape)
+    }
+
     /// Adds each that the node lacks and has room for.
     pub(crate) fn start_on(&self, trial: &mut Cluster, id: NodeId, now: Time) {
         for Daemon { owner, template, shape } in self.0.iter() {

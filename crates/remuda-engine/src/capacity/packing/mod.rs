@@ -1,5 +1,5 @@
 //! Trials on a copy of the cluster: pending pods onto new nodes, and the pods of removed nodes onto the rest.
 
-mod daemons;
+pub(crate) mod daemons;
 pub(crate) mod rescheduling;
 pub(crate) mod trial;

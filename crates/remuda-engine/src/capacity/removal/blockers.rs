@@ -1,6 +1,7 @@
 //! What keeps a node from being scaled down: how full it is, and what its pods are.
 
 use derive_more::Display;
+use remuda_model::karpenter::DO_NOT_DISRUPT;
 use remuda_model::{Budget, Cluster, Key, Node, NodeId, Pod, PodId, Rules, Sym, Time, names};
 use rustc_hash::FxHashMap;
 
@@ -28,6 +29,8 @@ pub enum Hold {
     SystemPod(Time),
     #[display("is annotated safe-to-evict: \"false\"")]
     NotSafeToEvict,
+    #[display("is annotated {DO_NOT_DISRUPT}")]
+    DoNotDisrupt,
     #[display("keeps data on the node, in volume {_0}, which is local storage")]
     LocalVolume(Sym),
     #[display("is under budget {_0}, which allows no disruption")]
@@ -229,7 +232,9 @@ impl Hold {
             Hold::NoController => format!("run it under a Deployment or a Job, or {annotate}"),
             Hold::CustomController(_) => annotate,
             Hold::SystemPod(_) => "give it a PodDisruptionBudget".into(),
-            Hold::NotSafeToEvict => "remove that annotation, or gather such pods in a pool of their own".into(),
+            Hold::NotSafeToEvict | Hold::DoNotDisrupt => {
+                "remove that annotation, or gather such pods in a pool of their own".into()
+            }
             Hold::LocalVolume(volume) => format!("if the data may be lost, annotate it {SAFE_VOLUMES}: {volume}"),
             Hold::Budget(budget) => format!("run more replicas, or loosen budget {budget}"),
             Hold::ManyBudgets => "narrow the budgets' selectors, so that each pod is under only one".into(),

@@ -151,7 +151,7 @@ pub(crate) fn describe(action: &Action, step: &Decision<View>) -> Option<Descrip
         Action::Pool(PoolAction::Release { pool }) => {
             new("release", format!("let pool {pool} go"), "it is deleted and has no machines")
         }
-        Action::Report(_) => return None,
+        Action::Report(_) | Action::NodeClaim(_) => return None,
     })
 }
 

@@ -70,7 +70,7 @@ impl Builder<'_> {
             Action::EditTaints { .. } | Action::Cordon { .. } | Action::Annotate { .. } => {
                 self.for_node(cluster.node_named(last.note.node?)?, writes)
             }
-            Action::Report(_) => return None,
+            Action::Report(_) | Action::NodeClaim(_) => return None,
         })
     }
 

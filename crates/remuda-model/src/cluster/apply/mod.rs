@@ -27,6 +27,7 @@ impl Cluster {
             Object::Claim(claim) => self.apply_claim(claim),
             Object::Volume(volume, _) => self.apply_volume(volume),
             Object::Pools(pools) => return self.apply_pools(pools, now),
+            Object::Karpenter(object) => self.apply_karpenter(object, now),
             _ => self.store(object),
         }
         Ok(())
@@ -62,6 +63,7 @@ impl Cluster {
                 self.update_storage(None, |held| held.record_attachment(node, volume))
             }
             Object::AutoscalerStatus(groups) => self.set_autoscaler_status(groups),
+            Object::Karpenter(object) => self.store_karpenter(&object),
             Object::PoolPriorities(table) => self.set_pool_priorities(table),
             _ => {}
         }
@@ -89,6 +91,9 @@ impl Cluster {
                 held.attach_limits.remove(&name);
             }),
             Kind::ConfigMap if name == PoolPriorities::CONFIG_MAP => self.set_pool_priorities(Default::default()),
+            Kind::NodePool | Kind::EC2NodeClass | Kind::NodeClass | Kind::AKSNodeClass | Kind::GCENodeClass => {
+                self.remove_karpenter(kind, name)
+            }
             _ if Policies::KINDS.contains(&kind) => self.update_policies(|held| held.remove(kind, key)),
             _ => {}
         }

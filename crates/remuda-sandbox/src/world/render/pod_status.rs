@@ -54,7 +54,7 @@ impl Bridge {
         }
         let words = match &leaving.cause {
             Cause::Taint { .. } => ("DeletionByTaintManager", "Taint manager: deleting due to NoExecute taint"),
-            Cause::Drain | Cause::ScaleDown | Cause::Interruption => {
+            Cause::Drain | Cause::ScaleDown | Cause::Interruption | Cause::Disrupted(_) => {
                 ("EvictionByEvictionAPI", "Eviction API: evicting")
             }
             Cause::Preemption { .. } => {

@@ -1,7 +1,7 @@
 //! Stands in for whoever lifts a pod's finalizers, but for a Job that is still there to lift its own.
 
 use imbl::{OrdMap, OrdSet};
-use remuda_model::{Cause, Change, Cluster, NodeEvent, Pod, PodEvent, PodId, Rules, Severity, Sym, When, WorkloadId};
+use remuda_model::{Change, Cluster, NodeEvent, Pod, PodEvent, PodId, Rules, Severity, Sym, When, WorkloadId};
 
 use super::file_under;
 use crate::{Guess, Tick};
@@ -81,6 +81,6 @@ pub(crate) fn holds_its_place(cluster: &Cluster, pod: &Pod) -> bool {
 /// A node that was cordoned before time 0 may have no drain.
 fn is_drained(tick: &Tick, pod: &Pod) -> bool {
     let is_cordoned = || pod.node.and_then(|name| tick.cluster.node_named(name)).is_some_and(|node| node.cordoned);
-    pod.leaving.as_ref().is_some_and(|leaving| matches!(leaving.cause, Cause::Drain | Cause::ScaleDown))
+    pod.leaving.as_ref().is_some_and(|leaving| leaving.cause.is_eviction())
         || tick.now > tick.origin && !tick.cluster.rules_of(pod).belongs_to_node() && is_cordoned()
 }
