@@ -99,6 +99,15 @@ def cliffs(bench: Bench) -> None:
     bench.run("place 1,000,000 pods on 50,000 nodes, and fail one", "simulate", large, "--fail", "node-00007")
 
 
+def karpenter(bench: Bench) -> None:
+    def cluster(nodes: int) -> Path:
+        script = [str(ROOT / "benchmarks/karpenter-cluster"), "--nodes", str(nodes), "--seed", str(bench.seed)]
+        return bench.make(f"karpenter-{nodes}.json", script)
+
+    bench.run("launch nodes for 10,000 pods, from all AWS types", "simulate", cluster(0), "--duration", "2m")
+    bench.run("consolidate 1,000 nodes for a day", "simulate", cluster(1000), "--duration", "24h")
+
+
 def race(bench: Bench) -> None:
     """kube-scheduler and `remuda controller` bind the same backlog on a real API server."""
     backlog = bench.cluster("pending", 5000, 10_000)
@@ -169,7 +178,9 @@ def agent(bench: Bench) -> None:
     subprocess.run([sys.executable, ROOT / "benchmarks/agent.py", bench.remuda], check=True)
 
 
-PARTS: dict[str, Callable[[Bench], None]] = {part.__name__: part for part in (targets, cliffs, race, sandbox, agent)}
+PARTS: dict[str, Callable[[Bench], None]] = {
+    part.__name__: part for part in (targets, cliffs, karpenter, race, sandbox, agent)
+}
 
 
 def main() -> None:

@@ -193,11 +193,16 @@ pub(crate) fn harmed(world: &World) -> impl Iterator<Item = WorkloadOutcome> {
 }
 
 fn would_scale_down(mut world: World) -> bool {
-    let nodes = world.cluster().node_count();
-    if world.cluster().is_autoscaled() {
-        world.advance_while(world.now() + SCALE_DOWN_HORIZON, |world| world.cluster().node_count() >= nodes);
+    let (nodes, start) = (world.cluster().node_count(), world.now());
+    // Karpenter may replace a node, which leaves as many.
+    let has_begun = |world: &World| {
+        let mut departures = world.cluster().node_claims().filter_map(|claim| claim.departure.as_ref());
+        world.cluster().node_count() < nodes || departures.any(|it| it.since >= start)
+    };
+    if world.cluster().is_autoscaled() || world.cluster().has_karpenter() {
+        world.advance_while(start + SCALE_DOWN_HORIZON, |world| !has_begun(world));
     }
-    world.cluster().node_count() < nodes
+    has_begun(&world)
 }
 
 fn trouble_to_come(doomed: &WorkloadOutcome) -> Option<TroubleBefore> {

@@ -14,6 +14,7 @@ mod faults;
 mod finalizers;
 mod harm;
 mod jobs;
+mod karpenter;
 mod kubelet;
 mod lifecycle;
 mod loops;

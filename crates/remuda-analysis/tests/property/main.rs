@@ -10,6 +10,7 @@ mod dice;
 mod ending;
 #[path = "../fault_injector/mod.rs"]
 mod fault_injector;
+mod karpenter;
 mod placement;
 mod pools;
 mod protected;

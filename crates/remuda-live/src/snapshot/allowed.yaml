@@ -230,4 +230,35 @@ AWSNodePool:
       purchases: true
       tokensUsed: true
       version: true
+NodePool:
+  metadata: *metadata
+  spec:
+    disruption: true
+    limits: true
+    replicas: true
+    template:
+      metadata: {labels: true, annotations: =annotations}
+      spec: expireAfter nodeClassRef requirements startupTaints taints terminationGracePeriod
+    weight: true
+NodeClaim:
+  metadata: *metadata
+  spec: expireAfter startupTaints terminationGracePeriod
+  status: {conditions: *conditions, lastPodEventTime: true, nodeName: true, providerID: true}
+EC2NodeClass: &nodeClass
+  metadata: *metadata
+  spec:
+    amiFamily: true
+    amiSelectorTerms: alias
+    blockDeviceMappings: {deviceName: true, rootVolume: true, ebs: volumeSize}
+    capacityReservationSelectorTerms: {}
+    ephemeralStorage: size
+    instanceStorePolicy: true
+    kubelet: &kubelet evictionHard kubeReserved maxPods podsPerCore systemReserved
+    kubeletConfiguration: *kubelet
+    maxPods: true
+    osDiskSizeGB: true
+  status: {subnets: zone zoneID}
+NodeClass: *nodeClass
+AKSNodeClass: *nodeClass
+GCENodeClass: *nodeClass
 "*": {metadata: *metadata}

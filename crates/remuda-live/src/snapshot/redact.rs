@@ -7,7 +7,7 @@ use remuda_document::{Document, Value};
 use remuda_model::Sym;
 use remuda_model::read::pool::check_tag;
 use remuda_model::read::{
-    KEPT_ANNOTATIONS, REDACTION, SNAPSHOT_CONTENTS, controller_flags, fingerprint, pre_stop_sleep,
+    KEPT_ANNOTATIONS, REDACTION, SNAPSHOT_CONTENTS, class_redaction, controller_flags, fingerprint, pre_stop_sleep,
     unredacted_fingerprint, volume_id,
 };
 use rustc_hash::FxHashMap;
@@ -20,7 +20,7 @@ static ALLOWED: LazyLock<Vec<Document>> = LazyLock::new(|| {
 });
 
 /// Those that the model reads, besides [`KEPT_ANNOTATIONS`].
-const ANNOTATIONS: [&str; 14] = [
+const ANNOTATIONS: [&str; 16] = [
     "autoscaling.keda.sh/paused",
     "autoscaling.keda.sh/paused-replicas",
     "autoscaling.keda.sh/paused-scale-in",
@@ -28,6 +28,8 @@ const ANNOTATIONS: [&str; 14] = [
     "controller.kubernetes.io/pod-deletion-cost",
     "deployment.kubernetes.io/revision",
     "deprecated.daemonset.template.generation",
+    "karpenter.sh/nodepool-hash",
+    "karpenter.sh/nodepool-hash-version",
     "kubernetes.io/config.mirror",
     "kubernetes.io/config.source",
     "pv.kubernetes.io/bind-completed",
@@ -64,7 +66,7 @@ impl Redactor {
         let containers = object.get("spec").get("template").get("spec").get("containers").items();
         for (index, container) in containers.enumerate() {
             let place = format!("/spec/template/spec/containers/{index}");
-            if let Some((flags, kept)) = controller_flags(container).zip(kept.pointer_mut(&place)) {
+            if let Some((flags, kept)) = class_redaction, controller_flags(container).zip(kept.pointer_mut(&place)) {
                 kept["args"] = flags.arguments().into();
             }
         }
@@ -203,6 +205,45 @@ mod tests {
             }
         });
         assert_eq!([same, other, any].map(|port| port.conflicts_with(&one)), [true, false, true]);
+    }
+
+    #[test]
+    fn karpenters_objects_read_the_same_without_their_secrets() {
+        let text = "
+kind: EC2NodeClass
+metadata: {name: default}
+spec:
+  userData: join --token hunter2
+  role: hunter2
+  tags: {owner: hunter2}
+  amiSelectorTerms: [{alias: bottlerocket@latest}]
+  subnetSelectorTerms: [{id: subnet-hunter2}]
+  kubelet: {maxPods: 30, clusterDNS: [hunter2], kubeReserved: {cpu: 1}}
+  blockDeviceMappings: [{deviceName: /dev/xvdb, ebs: {volumeSize: 90Gi, kmsKeyID: hunter2}}]
+status: {subnets: [{id: subnet-hunter2, zone: us-east-1a, zoneID: use1-az4}]}
+---
+kind: NodePool
+metadata: {name: default, annotations: {karpenter.sh/nodepool-hash: '1', karpenter.sh/nodepool-hash-version: v3}}
+spec:
+  limits: {cpu: 10}
+  disruption: {consolidateAfter: 1m, budgets: [{nodes: '2'}]}
+  template:
+    metadata: {labels: {team: a}, annotations: {note: hunter2}}
+    spec: {expireAfter: 1h, nodeClassRef: {group: karpenter.k8s.aws, name: default}}
+---
+kind: NodeClaim
+metadata: {name: default-a, labels: {karpenter.sh/nodepool: default}}
+spec: {expireAfter: 1h, terminationGracePeriod: 5m}
+status: {nodeName: a, conditions: [{type: Drifted, status: 'True', message: hunter2}]}
+";
+        let documents = remuda_document::parse("karpenter.yaml", text).unwrap();
+        assert_eq!(documents.len(), 3);
+        for object in documents.iter().map(Document::root) {
+            let kind = Kind::called(object.get("kind").text().unwrap()).unwrap();
+            let kept = Redactor::new(Audience::Anyone).redacted(kind, object);
+            assert!(!kept.to_string().contains("hunter2"), "{kept}");
+            assert_eq!(read(kind, Document::from_json(&kept).root()), read(kind, object));
+        }
     }
 
     /// The recordings are exports of a real API server.

@@ -140,7 +140,7 @@ fn what_cannot_be_played_is_unmodelled_and_says_for_whom() {
             "operator",
             Some("default/Prometheus/a"),
         ),
-        ("{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: a}}".into(), "Karpenter", None),
+        ("{apiVersion: karpenter.sh/v1beta1, kind: NodePool, metadata: {name: a}}".into(), "Karpenter", None),
     ];
     for (object, wanted, about) in cases {
         let mut doubts = load(&[&node("a"), &object]).doubts;

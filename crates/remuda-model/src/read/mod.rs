@@ -44,6 +44,7 @@ pub use self::container::pre_stop_sleep;
 pub use self::controller_flags::controller_flags;
 pub use self::fault::{Fault, FaultKind};
 pub use self::fingerprint::{REDACTION, SNAPSHOT_CONTENTS, fingerprint, unredacted_fingerprint};
+pub use self::karpenter::class_redaction;
 pub use self::node::DEFAULT_MAX_PODS;
 pub use self::object::{NodeObject, Object, Plan, PodObject, UNDATED, UNSEEN, WorkloadObject, date};
 pub use self::pool_lessons::lessons as pool_lessons;

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::causes::cause;
 use super::read::{self, POOLS};
-use super::render::{self, CLAIM_PROTECTION, VOLUME_PROTECTION};
+use super::render::{self, CLAIM_PROTECTION, VOLUME_PROTECTION, protect};
 use crate::backend::{Via, Write};
 use crate::json::Json;
 use crate::kinds;
@@ -63,12 +63,6 @@ pub(super) fn ask_the_engine(
         Refusal::ControlPlane => Status::new(503, "ServiceUnavailable", refusal.to_string()),
         other => Status::forbidden(resource, name, other),
     })
-}
-
-fn protect(document: &mut Value, finalizer: &str) {
-    if !document.texts("metadata.finalizers").contains(&finalizer) {
-        document.push("metadata.finalizers", finalizer);
-    }
 }
 
 fn judge_growth(old: &Value, claim: &Value, store: &Store) -> Result<(), String> {

@@ -9,6 +9,7 @@ use remuda_sim::record::{self, PodFact};
 use serde_json::Value;
 
 use super::Bridge;
+use super::karpenter::NODE_POOLS;
 use super::read::POOLS;
 use crate::json::Json;
 use crate::resource::Resource;
@@ -50,7 +51,7 @@ fn node(store: &Store, name: &str) -> Option<Value> {
 }
 
 fn pool(store: &Store, name: &str) -> Option<Value> {
-    store.list(POOLS, None).find(|doc| &*doc.key.name == name).map(Doc::reference)
+    store.list(POOLS, None).chain(store.list(NODE_POOLS, None)).find(|doc| &*doc.key.name == name).map(Doc::reference)
 }
 
 impl Bridge {
@@ -132,6 +133,9 @@ impl Bridge {
 fn say_report(report: &Report, store: &mut Store) {
     let (source, reason) = match report {
         Report::Drain(DrainReport::EvictionBlocked { .. }) => return,
+        _ if report.pool().is_some_and(|name| store.find(NODE_POOLS, "", &name).is_some()) => {
+            ("karpenter", report.reason())
+        }
         Report::Pool(PoolReport::State { state, .. }) => (AUTOSCALER, state.name()),
         Report::Pool(PoolReport::ScaleUp { .. } | PoolReport::ScaleDown { .. } | PoolReport::NoScaleUp { .. }) => {
             (AUTOSCALER, report.reason())

@@ -8,11 +8,11 @@ use remuda_document::{Diagnostic, Document};
 use remuda_engine::Report;
 use remuda_engine::capacity::PoolReport;
 use remuda_model::read::Object;
-use remuda_model::{POOL_DEFINITION, Sym, WorkloadKey, group_of, name_a_few, stable_hash};
+use remuda_model::{Kind, POOL_DEFINITION, Sym, WorkloadKey, group_of, name_a_few, stable_hash};
 use remuda_sim::record::{Event, PodFact};
 use serde_json::{Value, json};
 
-use super::{Bridge, read, render};
+use super::{Bridge, karpenter, read, render};
 use crate::catalog::{Api, Catalog};
 use crate::json::Json;
 use crate::kinds::{self, View};
@@ -64,15 +64,17 @@ pub(super) fn api_for<'a>(catalog: &'a Catalog, api_version: &str, kind: &str) -
         .or_else(|| stored().find(|api| api.custom.is_none() && !group.contains('.')))
 }
 
-fn built_in_definitions() -> impl Iterator<Item = Value> {
+fn built_in_definitions(given: &[Given]) -> impl Iterator<Item = Value> + use<> {
+    let is_given = |kind: Kind| given.iter().any(|it| it.kind == kind.name() && it.api_version == kind.api_version());
     let documents =
         [POOL_DEFINITION, CLUSTER_DEFINITION].into_iter().flat_map(|text| remuda_document::parse("definition", text));
-    documents.flatten().map(|document| document.root().to_json())
+    documents.flatten().map(|document| document.root().to_json()).chain(karpenter::definitions(is_given))
 }
 
 /// Names the kinds that are left out, for want of a definition.
 pub(super) fn unserved(given: &[Given]) -> Option<Diagnostic> {
-    let definitions = given.iter().filter(|it| it.kind == DEFINITION).map(Given::value).chain(built_in_definitions());
+    let definitions =
+        given.iter().filter(|it| it.kind == DEFINITION).map(Given::value).chain(built_in_definitions(given));
     let defined: BTreeSet<String> = definitions.map(|it| it.text("spec.names.kind").to_owned()).collect();
     let kinds: BTreeSet<_> = given.iter().map(|it| (it.kind, it.api_version)).collect();
     let catalog = Catalog::default();
@@ -120,7 +122,8 @@ impl Bridge {
         let (mut pods, mut others): (Vec<_>, Vec<_>) =
             take(&mut self.given).into_iter().partition(|it| it.kind == "Pod" && !it.api_version.contains('.'));
         let mut catalog = Catalog::default();
-        built_in_definitions().for_each(|definition| drop(store.put_complete(Resource::DEFINITIONS, definition)));
+        built_in_definitions(&others)
+            .for_each(|definition| drop(store.put_complete(Resource::DEFINITIONS, definition)));
         others.sort_by_key(|it| it.kind != DEFINITION);
         for given in others {
             catalog.refresh(store);

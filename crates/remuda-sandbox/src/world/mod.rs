@@ -9,6 +9,7 @@ mod causes;
 mod commands;
 mod events;
 mod given;
+mod karpenter;
 mod publish;
 mod virtual_clock;
 
@@ -27,6 +28,7 @@ use remuda_document::Diagnostic;
 use remuda_engine::Settings;
 use remuda_engine::admission;
 use remuda_load::Request;
+use remuda_model::karpenter::NodeClaim;
 use remuda_model::{Deadlines, IdMap, Labels, Node, NodeId, Pod, PodId, Span, Sym, Time, WorkloadId, WorkloadKey};
 use remuda_sim::World;
 use rustc_hash::FxHashMap;
@@ -105,6 +107,8 @@ struct Bridge {
     addresses: FxHashMap<Sym, String>,
     /// The conditions that clients have written into each node's status, which `recover` clears.
     patched: IdMap<Node, BTreeSet<Sym>>,
+    /// Those that have a document, as they were when it was written.
+    node_claims: BTreeMap<Sym, NodeClaim>,
     dirty: Dirty,
     /// When `minReadySeconds` next changes a workload's status.
     maturing: Deadlines<WorkloadId>,
@@ -126,6 +130,7 @@ impl Bridge {
             services: FxHashMap::default(),
             addresses: FxHashMap::default(),
             patched: IdMap::default(),
+            node_claims: BTreeMap::new(),
             dirty: Dirty::default(),
             maturing: Deadlines::default(),
             cues: VecDeque::new(),

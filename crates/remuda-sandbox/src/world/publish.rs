@@ -6,6 +6,7 @@ use std::mem::take;
 use remuda_model::{self as model, Change, PodChange, PodEvent, PodId, Rules, Sym, WorkloadId};
 
 use super::Bridge;
+use super::karpenter::NODE_POOLS;
 use super::read::POOLS;
 use crate::backend::Backend;
 use crate::resource::Resource;
@@ -33,7 +34,7 @@ impl Dirty {
             Resource::BUDGETS => self.budgets.insert(key),
             Resource::CLAIMS => self.claims.insert(key),
             Resource::VOLUMES => self.volumes.insert(key.name),
-            POOLS => self.pools.insert(key.name),
+            POOLS | NODE_POOLS => self.pools.insert(key.name),
             _ => false,
         };
     }
@@ -73,6 +74,7 @@ impl Bridge {
         dirty.budgets.iter().for_each(|key| self.render_budget(*key, store));
         dirty.services.iter().for_each(|key| self.render_endpoints(*key, store));
         dirty.pools.iter().for_each(|name| self.render_pool(*name, store));
+        dirty.pools.iter().for_each(|name| self.render_node_pool(*name, store));
     }
 
     fn note(&mut self, change: &Change, store: &mut Store) {

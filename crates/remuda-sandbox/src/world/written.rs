@@ -10,6 +10,7 @@ use remuda_sim::Step;
 use remuda_sim::scenario::{NodeStep, Nodes};
 use serde_json::Value;
 
+use super::karpenter::NODE_CLAIMS;
 use super::read::{self, POOLS, REVISIONS};
 use super::{Bridge, render};
 use crate::backend::{Via, Written};
@@ -26,7 +27,13 @@ impl Bridge {
             (resource, new) if read::is_workload(resource) => {
                 self.workload_written(change, doc, new.is_none_or(|new| new.deleting), store)
             }
-            (Resource::NODES, Some(new)) => self.node_written(change, new),
+            (Resource::NODES, Some(new)) => {
+                self.node_written(change, new);
+                if new.deleting {
+                    self.delete_claim_of(new.key.interned().name);
+                }
+            }
+            (NODE_CLAIMS, new) if new.is_none_or(|new| new.deleting) => self.delete_node_claim(doc.key.interned().name),
             (Resource::NODES, None) => {
                 self.world.write(|cluster, _| cluster.remove(kind, doc.key.interned()));
                 self.render_node(doc.key.interned().name, store);

@@ -3,6 +3,7 @@
 use imbl::OrdMap;
 use remuda_engine::admission::{Request, judge};
 use remuda_engine::drain;
+use remuda_model::karpenter::{Disruption, NODE_POOL};
 use remuda_model::{
     Cause, Cluster, ControllerFlags, Deadlines, Node, NodeId, Pod, PodId, Rules, Severity, Span, Time, WorkloadId,
     names, program,
@@ -14,7 +15,6 @@ use crate::{Guess, Part, Tick};
 const RETRY: Span = Span::seconds(5);
 /// What GKE's kubelet gives ordinary pods on a spot node.
 const GKE_GRACE: Span = Span::seconds(15);
-const KARPENTER_POOL: &str = "karpenter.sh/nodepool";
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Spot {
@@ -57,7 +57,7 @@ impl Spot {
         let can_write = !tick.cluster.unavailable().control_plane && notice > Span::ZERO;
         for &id in nodes {
             let Some(node) = tick.cluster.node(id) else { continue };
-            let end = tick.now + notice;
+            let (end, claim) = (tick.now + notice, tick.cluster.claim_of_node(node.name).map(|claim| claim.name));
             self.ends.set(id, self.ends.get(id).map_or(end, |earlier| earlier.min(end)));
             let Some(drainer) = listeners.drainer(tick.cluster, id, node).filter(|_| can_write) else { continue };
             if drainer == Drainer::Karpenter && listeners.has_queue.is_none() && !is_run_by_cloud(node) {
@@ -69,6 +69,9 @@ impl Spot {
                     node.annotations = node.annotations.with(names::SPOT_NOTICE, "true");
                 }
             });
+            if let Some(claim) = claim.filter(|_| drainer == Drainer::Karpenter) {
+                tick.cluster.delete_node_claim(claim, Disruption::Interruption, tick.now);
+            }
             self.drainers.insert(id, drainer);
             self.tries.set(id, tick.now);
         }
@@ -124,7 +127,7 @@ impl Listeners {
         };
         let karpenter_hears = is_run_by_cloud(node) || self.has_queue != Some(false) && !self.is_karpenter_down;
         match () {
-            () if has(KARPENTER_POOL) && karpenter_hears => Some(Drainer::Karpenter),
+            () if has(NODE_POOL) && karpenter_hears => Some(Drainer::Karpenter),
             () if has("eks.amazonaws.com/nodegroup") => Some(Drainer::ManagedGroup { launches: true }),
             () if has("kubernetes.azure.com/agentpool") => Some(Drainer::ManagedGroup { launches: false }),
             () if self.handlers.iter().any(hears) => Some(Drainer::Handler),

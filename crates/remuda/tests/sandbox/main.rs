@@ -24,6 +24,12 @@ fn endpoints_quotas_orphans_and_tokens_behave_as_on_a_real_cluster() {
 }
 
 #[test]
+fn karpenter_launches_and_removes_nodes() {
+    let sandbox = Sandbox::paused("-f examples/nodepool-edit/cluster.yaml");
+    transcript::check(&sandbox, include_str!("transcripts/karpenter.md"));
+}
+
+#[test]
 fn nodes_take_faults_steps_and_patches() {
     transcript::check(&Sandbox::paused("--nodes 3"), include_str!("transcripts/faults.md"));
 }

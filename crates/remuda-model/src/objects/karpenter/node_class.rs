@@ -1,5 +1,7 @@
 //! A node class, as far as it decides what a node offers to pods.
 
+use std::collections::BTreeMap;
+
 use crate::{Kind, NodeSetup, Sym};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -15,7 +17,7 @@ pub struct NodeClass {
     /// What it sets that bears on which nodes come, and is not played.
     pub unmodelled: Vec<&'static str>,
     /// A hash of each field of its spec.
-    pub fields: Vec<(Sym, u64)>,
+    pub fields: BTreeMap<Sym, u32>,
     /// Counts the edits that drift its nodes.
     pub revision: u32,
     pub exported: bool,
@@ -31,11 +33,11 @@ pub enum ImageFamily {
 }
 
 impl NodeClass {
-    /// An export has defaults that a manifest lacks, and a snapshot lacks what is secret. So between the two, a field
-    /// counts only where both have it.
+    /// The exports of other providers have defaults that Remuda does not know, so a field that a manifest lacks is no change.
     pub(crate) fn is_changed_by(&self, new: &NodeClass) -> bool {
-        let differs = |(name, hash): &(Sym, u64)| self.fields.iter().any(|old| old.0 == *name && old.1 != *hash);
+        let differs = |(name, hash): (&Sym, &u32)| self.fields.get(name) != Some(hash);
+        let is_alike = self.exported == new.exported || self.kind == Kind::EC2NodeClass;
         (&self.setup, self.family, self.uses_local_disks) != (&new.setup, new.family, new.uses_local_disks)
-            || if self.exported == new.exported { self.fields != new.fields } else { new.fields.iter().any(differs) }
+            || if is_alike { self.fields != new.fields } else { new.fields.iter().any(differs) }
     }
 }

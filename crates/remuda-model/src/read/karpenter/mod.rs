@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use remuda_document::Value;
 
+pub use self::node_class::class_redaction;
 use super::check::Check;
 use super::metadata::Metadata;
 use super::taints::taints;

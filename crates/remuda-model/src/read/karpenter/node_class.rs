@@ -1,14 +1,25 @@
 //! Node classes. Only what decides a node's size, system and zones is read; the rest is the cloud's affair.
 
+use std::collections::BTreeMap;
+
 use remuda_document::Value;
 
 use crate::karpenter::{ImageFamily, NodeClass};
+use crate::read::REDACTION;
 use crate::read::check::Check;
 use crate::read::metadata::Metadata;
 use crate::{Kind, NodeSetup, Quantity, Reserved, Sym, Threshold, names, stable_hash};
 
 const WINDOWS_BUILDS: [(&str, &str); 3] =
     [("windows2019", "10.0.17763"), ("windows2022", "10.0.20348"), ("windows2025", "10.0.26100")];
+
+/// What EC2NodeClass's definition fills in.
+const DEFAULTS: [(&str, &str); 4] = [
+    ("httpEndpoint", "enabled"),
+    ("httpProtocolIPv6", "disabled"),
+    ("httpPutResponseHopLimit", "1"),
+    ("httpTokens", "required"),
+];
 
 pub(super) fn read(check: &mut Check, kind: Kind, object: Value, metadata: &Metadata) -> NodeClass {
     let (spec, mut unmodelled) = (object.get("spec"), Vec::new());
@@ -40,11 +51,7 @@ pub(super) fn read(check: &mut Check, kind: Kind, object: Value, metadata: &Meta
     let mut zones: Vec<(Sym, Option<Sym>)> = subnets.filter_map(zone).collect();
     zones.sort();
     zones.dedup();
-    let mut fields: Vec<(Sym, u64)> = spec.entries().map(|(name, field)| (name.into(), content_hash(field))).collect();
-    // Those that `setup` is read from are compared there, since an export has defaults inside them.
-    fields
-        .retain(|(name, hash)| *hash != 0 && !["kubelet", "blockDeviceMappings", "metadataOptions"].contains(&&**name));
-    fields.sort();
+
     NodeClass {
         kind,
         name: metadata.name(),
@@ -53,7 +60,7 @@ pub(super) fn read(check: &mut Check, kind: Kind, object: Value, metadata: &Meta
         uses_local_disks: spec.get("instanceStorePolicy").text() == Some("RAID0"),
         zones,
         unmodelled,
-        fields,
+        fields: field_hashes(object),
         revision: 0,
         exported: check.exported,
     }
@@ -111,9 +118,33 @@ fn disk_gib(spec: Value, family: ImageFamily) -> Option<u32> {
     size.map(|size| size.units() >> 30).or(spec.get("osDiskSizeGB").as_i64())?.try_into().ok()
 }
 
-/// Neither the order of fields nor that of items counts, and nor does what is empty.
+/// Of each field of its spec, as it was before any redaction.
+fn field_hashes(class: Value) -> BTreeMap<Sym, u32> {
+    let note = class.get("metadata").get("annotations").get(REDACTION).text().unwrap_or_default();
+    let noted = note.split(' ').filter_map(|word| word.split_once('='));
+    let noted = noted.filter_map(|(name, bits)| Some((name, u32::from_str_radix(bits, 16).ok()?)));
+    let shown = class.get("spec").entries().map(|(name, field)| (name, content_hash(field) as u32));
+    combined(shown.chain(noted).map(|(name, hash)| (name.into(), hash)))
+}
+
+/// What to note in a redacted class, so that a manifest drifts its nodes just when it would drift the whole one's.
+pub fn class_redaction(whole: Value, redacted: Value) -> String {
+    let shown = redacted.get("spec").entries().map(|(name, field)| (name.into(), content_hash(field) as u32));
+    let changes = combined(field_hashes(whole).into_iter().chain(shown));
+    Vec::from_iter(changes.iter().map(|(name, bits)| format!("{name}={bits:08x}"))).join(" ")
+}
+
+fn combined(hashes: impl Iterator<Item = (Sym, u32)>) -> BTreeMap<Sym, u32> {
+    let mut all = BTreeMap::new();
+    hashes.for_each(|(name, hash)| *all.entry(name).or_default() ^= hash);
+    all.retain(|_, hash| *hash != 0);
+    all
+}
+
+/// Neither the order of fields nor that of items counts, and nor does what is empty or a default.
 fn content_hash(value: Value) -> u64 {
-    let entries = value.entries().map(|(key, entry)| (key, content_hash(entry)));
+    let entries = value.entries().filter(|(key, entry)| !DEFAULTS.contains(&(key, entry.text().unwrap_or_default())));
+    let entries = entries.map(|(key, entry)| (key, content_hash(entry)));
     let parts = entries.chain(value.items().map(|item| ("", content_hash(item)))).filter(|(_, hash)| *hash != 0);
     let own = value.text().map_or(0, |text| stable_hash(&text));
     parts.fold(own, |sum, part| sum.wrapping_add(stable_hash(&part)))

@@ -21,13 +21,14 @@ pub(super) use self::node::kubelet_words;
 pub(super) use self::pod::finish_pod;
 pub(super) use self::storage::{CLAIM_PROTECTION, VOLUME_PROTECTION};
 use crate::json::Json;
-use crate::store::Doc;
+use crate::resource::Resource;
+use crate::store::{Doc, Key, Store};
 
 fn label_map(labels: &Labels) -> Value {
     labels.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect()
 }
 
-fn add_labels(document: &mut Value, map: &str, labels: &Labels) {
+pub(super) fn add_labels(document: &mut Value, map: &str, labels: &Labels) {
     labels.iter().for_each(|(key, value): (Sym, Sym)| document.set_entry(map, &key, value.as_str()));
 }
 
@@ -44,6 +45,21 @@ pub(super) fn controlled_by(owner: &Doc) -> Value {
     reference
 }
 
+pub(super) fn protect(document: &mut Value, finalizer: &str) {
+    if !document.texts("metadata.finalizers").contains(&finalizer) {
+        document.push("metadata.finalizers", finalizer);
+    }
+}
+
+/// Lifts one finalizer, and deletes the document.
+pub(super) fn release_from(store: &mut Store, resource: Resource, key: &Key, finalizer: &str) {
+    store.edit(resource, key, |document| {
+        let others = document.list("metadata.finalizers").iter().filter(|it| *it != finalizer).cloned().collect();
+        document.set_list("metadata.finalizers", others);
+    });
+    store.release(resource, key);
+}
+
 fn truth(holds: bool) -> &'static str {
     if holds { "True" } else { "False" }
 }
@@ -53,7 +69,7 @@ fn condition_of<'a>(document: &'a Value, kind: &str) -> Option<&'a Value> {
 }
 
 /// Returns the condition. Its `lastTransitionTime` moves only with its status. Empty words are left out.
-fn set_condition<'a>(
+pub(super) fn set_condition<'a>(
     document: &'a mut Value,
     (kind, status): (&str, &str),
     (reason, message): (&str, &str),

@@ -6,12 +6,13 @@ use remuda_model::read::KEPT_ANNOTATIONS;
 use remuda_model::{Node, NodeId, Resources, Status, Sym, exact_amount, names};
 use serde_json::{Value, json};
 
-use super::{add_labels, condition_of, label_map, set_condition};
+use super::{add_labels, condition_of, label_map, release_from, set_condition};
 use crate::clock;
 use crate::json::Json;
 use crate::resource::Resource;
 use crate::store::{Doc, Key, Store};
 use crate::world::Bridge;
+use crate::world::karpenter::TERMINATION;
 
 const LEASES: &str = "kube-node-lease";
 const PRESSURES: [&str; 3] = [names::MEMORY_PRESSURE, names::DISK_PRESSURE, names::PID_PRESSURE];
@@ -43,7 +44,7 @@ impl Bridge {
         let Some((id, node)) = cluster.node_id(name).zip(cluster.node_named(name)) else {
             self.addresses.remove(&name);
             store.remove(Resource::LEASES, &Key::new(LEASES, &name));
-            return store.release(Resource::NODES, &key);
+            return release_from(store, Resource::NODES, &key, TERMINATION);
         };
         let mut document = store.get(Resource::NODES, &key).map(Doc::value).unwrap_or_else(|| {
             let metadata = json!({"name": *name, "creationTimestamp": self.stamp(node.created)});

@@ -131,7 +131,8 @@ impl Menu {
         }
         let everything = Choice { axes: axes.iter().map(|members| Bits::below(members.len())).collect(), free };
         let allowed = (!offerings.is_empty()).then_some(everything);
-        let mut menu = Menu { pool: pool.clone(), offerings, axes, axis_of, allowed, unknown };
+        let (by_room, by_limit) = Default::default();
+        let mut menu = Menu { pool: pool.clone(), offerings, axes, axis_of, allowed, unknown, by_room, by_limit };
         menu.allowed = menu.meeting(wanted).ok();
         menu
     }

@@ -12,6 +12,22 @@ impl Bits {
         Bits((0..count.div_ceil(64)).map(|word| u64::MAX >> (64 - (count - word * 64).min(64))).collect())
     }
 
+    pub(super) fn none_of(count: usize) -> Bits {
+        Bits(SmallVec::from_elem(0, count.div_ceil(64)))
+    }
+
+    pub(super) fn insert(&mut self, number: usize) {
+        self.0[number / 64] |= 1 << (number % 64);
+    }
+
+    pub(super) fn overlaps(&self, other: &Bits) -> bool {
+        self.0.iter().zip(&other.0).any(|(own, other)| own & other != 0)
+    }
+
+    pub(super) fn subtract(&mut self, other: &Bits) {
+        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own &= !other);
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.iter().all(|word| *word == 0)
     }
@@ -30,7 +46,7 @@ impl Bits {
         }
     }
 
-    fn intersect(&mut self, other: &Bits) {
+    pub(super) fn intersect(&mut self, other: &Bits) {
         self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own &= other);
     }
 }

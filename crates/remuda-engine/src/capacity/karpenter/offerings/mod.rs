@@ -2,9 +2,10 @@
 
 mod build;
 mod choice;
+mod ladder;
 mod launch;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use remuda_model::karpenter::{CAPACITY_TYPE, NodePool, SPOT_SHARE};
 use remuda_model::{CapacityType, HostPort, InstanceType, Labels, NodeSize, Requirement, Resources, Sym};
@@ -12,7 +13,9 @@ use rustc_hash::FxHashMap;
 
 pub(super) use self::build::Menus;
 pub(super) use self::choice::Choice;
+use self::ladder::Ladder;
 pub(super) use self::launch::Launch;
+use super::scheduling::{amounts, limits_of, share_of};
 
 /// The first axes of every menu. The others are the pool's own labels.
 pub(super) const TYPES: usize = 0;
@@ -31,6 +34,8 @@ pub(super) struct Menu {
     pub(super) allowed: Option<Choice>,
     /// The labels that the provider sets from facts that are not known here. Any value of theirs is taken to exist.
     unknown: Vec<Sym>,
+    by_room: OnceLock<[Ladder; 4]>,
+    by_limit: OnceLock<Vec<Ladder>>,
 }
 
 #[derive(Debug)]
@@ -48,6 +53,18 @@ pub(super) fn price_of(machine: &InstanceType, bought: CapacityType) -> f64 {
 }
 
 impl Menu {
+    /// By each of the [`amounts`] that a type has for pods.
+    pub(super) fn by_room(&self) -> &[Ladder; 4] {
+        let ladder = |at: usize| Ladder::of(self.offerings.iter().map(|it| amounts(&it.room)[at]));
+        self.by_room.get_or_init(|| std::array::from_fn(ladder))
+    }
+
+    /// By what a type takes of each of the pool's [`limits_of`].
+    pub(super) fn by_limit(&self) -> &[Ladder] {
+        let ladder = |(limit, _)| Ladder::of(self.offerings.iter().map(|it| share_of(&it.size.capacity, limit)));
+        self.by_limit.get_or_init(|| limits_of(&self.pool).into_iter().map(ladder).collect())
+    }
+
     /// Leaves of a choice what meets a requirement, and says whether that is anything.
     pub(super) fn narrow(&self, choice: &mut Choice, wanted: &Requirement) -> bool {
         match self.axis(wanted.key) {

@@ -3,7 +3,7 @@
 use remuda_model::{HostPort, Operator, PodId, Requirement, Resources, Shape, Sym};
 
 use super::solver::{Solution, Solver, Try};
-use super::survey::{Survey, amounts, share_of};
+use super::survey::{Survey, amounts};
 use super::topology::Domain;
 use crate::capacity::karpenter::offerings::{Choice, Menu, Offering, TYPES};
 use crate::capacity::karpenter::report::Misfit;
@@ -24,10 +24,8 @@ pub(crate) struct Draft {
 }
 
 impl Offering {
-    fn holds(&self, requests: &Resources, ports: &[HostPort]) -> bool {
-        let (room, wanted) = (amounts(&self.room), amounts(requests));
-        (0..4).all(|at| wanted[at] <= room[at])
-            && requests.other.iter().all(|(name, amount)| *amount <= self.room.get(name))
+    fn has_extended(&self, requests: &Resources, ports: &[HostPort]) -> bool {
+        requests.other.iter().all(|(name, amount)| *amount <= self.room.get(name))
             && !ports.iter().any(|port| self.daemon_ports.iter().any(|held| held.conflicts_with(port)))
     }
 }
@@ -41,15 +39,20 @@ impl Draft {
         }
         requests.add(&shape.demand.requests, 1);
         let mut choice = self.choice.and(suited)?;
-        choice.axes[TYPES].retain(|kind| menu.offerings[kind].holds(&requests, ports));
+        for (ladder, wanted) in menu.by_room().iter().zip(amounts(&requests)) {
+            ladder.keep_at_least(&mut choice.axes[TYPES], wanted);
+        }
+        if !shape.demand.requests.other.is_empty() || !ports.is_empty() {
+            choice.axes[TYPES].retain(|kind| menu.offerings[kind].has_extended(&requests, ports));
+        }
         (!choice.axes[TYPES].is_empty()).then_some(choice)
     }
 }
 
 /// The types that would not take the pool past a limit, or else the limit that leaves none.
 fn within_limits(menu: &Menu, mut choice: Choice, headroom: &[(Sym, i64)]) -> Result<Choice, Sym> {
-    for (limit, left) in headroom {
-        choice.axes[TYPES].retain(|kind| share_of(&menu.offerings[kind].size.capacity, *limit) <= *left);
+    for ((limit, left), ladder) in headroom.iter().zip(menu.by_limit()) {
+        ladder.keep_at_most(&mut choice.axes[TYPES], *left);
         if choice.axes[TYPES].is_empty() {
             return Err(*limit);
         }
@@ -97,12 +100,8 @@ impl Solver<'_, '_> {
             let Ok(choice) = self.narrowed(turn, &draft, at) else { continue };
             draft.waives_min_values = menu.lacks_variety(&choice).is_some();
             // Its type is not settled, so it counts against the limits as the largest that it could be.
-            for (limit, left) in &mut self.solution.ledger.headroom[index] {
-                *left -= choice.axes[TYPES]
-                    .iter()
-                    .map(|it| share_of(&menu.offerings[it].size.capacity, *limit))
-                    .max()
-                    .unwrap_or(0);
+            for ((_, left), ladder) in self.solution.ledger.headroom[index].iter_mut().zip(menu.by_limit()) {
+                *left -= ladder.most(&choice.axes[TYPES]);
             }
             self.solution.drafts.push(draft);
             self.add_pod(turn, at, choice);
@@ -153,12 +152,9 @@ impl Solver<'_, '_> {
         draft.pods.push(turn.pod);
         draft.requests.add(&demand.requests, 1);
         draft.ports.extend(&demand.host_ports);
-        let rooms = choice.axes[TYPES].iter().map(|kind| amounts(&menu.offerings[kind].room));
-        let (most, taken) = (
-            rooms.fold([0; 4], |most, room| std::array::from_fn(|it| room[it].max(most[it]))),
-            amounts(&draft.requests),
-        );
-        (draft.spare, draft.choice) = (std::array::from_fn(|it| most[it] - taken[it]), choice);
+        let taken = amounts(&draft.requests);
+        draft.spare = std::array::from_fn(|it| menu.by_room()[it].most(&choice.axes[TYPES]) - taken[it]);
+        draft.choice = choice;
     }
 }
 

@@ -13,4 +13,5 @@ mod wishes;
 pub(super) use self::drafts::Draft;
 pub(super) use self::solver::Solution;
 pub(super) use self::survey::Survey;
+pub(super) use self::survey::{amounts, limits_of, share_of};
 pub(super) use self::wishes::node_terms;

@@ -55,12 +55,12 @@ pub(super) struct Ledger {
     pub(super) headroom: Vec<Vec<(Sym, i64)>>,
 }
 
-pub(super) fn amounts(resources: &Resources) -> [i64; 4] {
+pub(crate) fn amounts(resources: &Resources) -> [i64; 4] {
     [resources.cpu, resources.memory, resources.ephemeral_storage, resources.pods]
 }
 
 /// How much of a limit one node takes.
-pub(super) fn share_of(capacity: &Resources, limit: Sym) -> i64 {
+pub(crate) fn share_of(capacity: &Resources, limit: Sym) -> i64 {
     if limit == NodePool::NODES { 1 } else { capacity.get(&limit) }
 }
 
@@ -187,7 +187,7 @@ fn ledger_of(cluster: &Cluster, menus: &Menus, hosts: &[Host]) -> Ledger {
 }
 
 /// With one on nodes always, so that no input can make millions.
-fn limits_of(pool: &NodePool) -> Vec<(Sym, i64)> {
+pub(crate) fn limits_of(pool: &NodePool) -> Vec<(Sym, i64)> {
     let others = pool.limits.iter().filter(|(name, _)| *name != NodePool::NODES);
     let amounts =
         others.map(|(name, amount)| (name, if name == names::CPU { amount.millis() } else { amount.units() }));

@@ -1,0 +1,3 @@
+//! Karpenter.
+
+mod upstream;
