@@ -1,9 +1,9 @@
-//! The settings that come with the input: the flags of its Cluster Autoscaler.
+//! The settings that come with the input: the flags of its Cluster Autoscaler or Karpenter.
 
 use std::collections::BTreeMap;
 
 use remuda_document::Document;
-use remuda_model::{Cluster, Doubt, Scope, Severity, When, name_a_few};
+use remuda_model::{Cluster, ControllerFlags, Doubt, Scope, Severity, When, name_a_few};
 
 use super::Settings;
 use crate::capacity::AutoscalerSettings;
@@ -12,6 +12,7 @@ use crate::capacity::AutoscalerSettings;
 const UPSTREAM_DEFAULTS: [(&str, &str); 2] = [("expander", "least-waste"), ("enforceNodeGroupMinSize", "false")];
 /// The loader has used them.
 const OF_LIMITS: [&str; 2] = ["nodes", "node-group-auto-discovery"];
+const UNPLAYED_GATES: [&str; 3] = ["NodeRepair", "NodeOverlay", "CapacityBuffer"];
 const REPEATABLE: [&str; 3] = ["startupTaint", "statusTaint", "balancingIgnoreLabel"];
 
 impl Settings {
@@ -52,12 +53,42 @@ impl Settings {
             doubts
                 .push(Doubt::unmodelled("autoscalerFlag", text, Scope::Cluster).once(When::Unplaced, Severity::Stuck));
         }
+        doubts.extend(self.adopt_karpenters(cluster));
         doubts
+    }
+
+    fn adopt_karpenters(&mut self, cluster: &Cluster) -> Option<Doubt> {
+        cluster.node_pools().next()?;
+        let flags = cluster.controller_flags().find_map(|flags| match flags {
+            ControllerFlags::Karpenter { flags, .. } => Some(flags.clone()),
+            ControllerFlags::ClusterAutoscaler(_) => None,
+        })?;
+        let mut unplayed = Vec::new();
+        for (flag, value) in flags.iter().map(|(flag, value)| (flag.as_str(), value.as_str())) {
+            let is_on = |gate: &str| value.split(',').any(|it| it.trim().split_once('=') == Some((gate, "true")));
+            unplayed.extend(UNPLAYED_GATES.into_iter().filter(|gate| is_on(gate)));
+            let (name, value) = match flag {
+                "batch-idle-duration" => ("batchIdleDuration", value.to_owned()),
+                "batch-max-duration" => ("batchMaxDuration", value.to_owned()),
+                "min-values-policy" => ("bestEffortMinValues", (value == "BestEffort").to_string()),
+                "preference-policy" => ("ignorePreferences", (value == "Ignore").to_string()),
+                "feature-gates" => ("spotToSpotConsolidation", is_on("SpotToSpotConsolidation").to_string()),
+                _ => ("vmMemoryOverheadPercent", value.to_owned()),
+            };
+            if !self.adopt(name, &value) {
+                unplayed.push(flag);
+            }
+        }
+        let text = format!("some of Karpenter's settings are not played: {}", name_a_few(&unplayed));
+        let doubt = Doubt::unmodelled("autoscalerFlag", text, Scope::Cluster).once(When::Unplaced, Severity::Stuck);
+        (!unplayed.is_empty()).then_some(doubt)
     }
 
     /// False if the value cannot be read.
     fn adopt(&mut self, name: &str, value: &str) -> bool {
         let document = Document::from_json(&value.into());
-        self.given.0.contains(name) || self.autoscaler.set(name, document.root()).is_some_and(|set| set.is_ok())
+        let set =
+            |it: &mut Settings| it.autoscaler.set(name, document.root()).or(it.karpenter.set(name, document.root()));
+        self.given.0.contains(name) || set(self).is_some_and(|set| set.is_ok())
     }
 }

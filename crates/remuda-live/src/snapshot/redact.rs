@@ -66,12 +66,18 @@ impl Redactor {
         let containers = object.get("spec").get("template").get("spec").get("containers").items();
         for (index, container) in containers.enumerate() {
             let place = format!("/spec/template/spec/containers/{index}");
-            if let Some((flags, kept)) = class_redaction, controller_flags(container).zip(kept.pointer_mut(&place)) {
+            if let Some((flags, kept)) = controller_flags(container).zip(kept.pointer_mut(&place)) {
                 kept["args"] = flags.arguments().into();
             }
         }
-        // Two templates that differ only in what was left out must still differ, and a manifest must still match its own.
-        if let Some(template) = kept.pointer("/spec/template").filter(|_| kept["metadata"].is_object()) {
+        if kind == Kind::NodePool || !kept["metadata"].is_object() {
+            return kept;
+        }
+        // Two objects that differ only in what was left out must still differ, and a manifest must still match its own.
+        if matches!(kind, Kind::EC2NodeClass | Kind::NodeClass | Kind::AKSNodeClass | Kind::GCENodeClass) {
+            kept["metadata"]["annotations"][REDACTION] =
+                class_redaction(object, Document::from_json(&kept).root()).into();
+        } else if let Some(template) = kept.pointer("/spec/template") {
             let changed = unredacted_fingerprint(object) ^ fingerprint(Document::from_json(template).root());
             kept["metadata"]["annotations"][REDACTION] = format!("{changed:08x}").into();
             kept["metadata"]["annotations"][SNAPSHOT_CONTENTS] = "2".into();

@@ -20,6 +20,8 @@ const OF_CLUSTER_AUTOSCALER: &str = "balance-similar-node-groups balancing-ignor
     scan-interval skip-nodes-with-custom-controller-pods skip-nodes-with-local-storage skip-nodes-with-system-pods \
     startup-taint status-taint unremovable-node-recheck-timeout";
 
+const OF_KARPENTER: &str = "batch-idle-duration batch-max-duration feature-gates min-values-policy preference-policy vm-memory-overhead-percent";
+
 /// `None` for any other program, and for a Karpenter whose container says nothing of how it is run.
 pub fn controller_flags(container: Value) -> Option<ControllerFlags> {
     let image = container.get("image").text()?;
@@ -39,7 +41,13 @@ pub fn controller_flags(container: Value) -> Option<ControllerFlags> {
     };
     let has_queue = container.get("env").items().any(names_queue)
         || flags(container).iter().any(|(name, value)| *name == "interruption-queue" && !value.is_empty());
-    (has_queue || !container.get("envFrom").exists()).then_some(ControllerFlags::Karpenter { has_queue })
+    let variables = container.get("env").items().filter_map(|variable| {
+        Some((variable.get("name").text()?.to_lowercase().replace('_', "-"), variable.get("value").text()?))
+    });
+    let given = variables.chain(flags(container).into_iter().map(|(name, value)| (name.to_owned(), value)));
+    let read = given.filter(|(name, _)| OF_KARPENTER.split(' ').any(|read| read == name));
+    let flags = read.map(|(name, value)| (Sym::from(name), Sym::from(value))).collect();
+    (has_queue || !container.get("envFrom").exists()).then_some(ControllerFlags::Karpenter { has_queue, flags })
 }
 
 /// As `--name=value`, `--name value` or `--name`, also within a shell's `-c`.

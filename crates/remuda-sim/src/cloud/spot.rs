@@ -108,7 +108,9 @@ impl Listeners {
             {
                 listeners.handlers.push(id);
             }
-            if let (Some(ControllerFlags::Karpenter { has_queue }), None) = (&workload.template.flags, workload.owner) {
+            if let (Some(ControllerFlags::Karpenter { has_queue, .. }), None) =
+                (&workload.template.flags, workload.owner)
+            {
                 listeners.has_queue = Some(*has_queue);
                 listeners.is_karpenter_down = cluster.family(id).into_iter().all(|it| cluster.tally(it).healthy == 0);
             }

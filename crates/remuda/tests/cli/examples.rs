@@ -245,6 +245,17 @@ fn a_lost_zone_is_bought_again_elsewhere() {
 }
 
 #[test]
+fn an_edit_to_a_node_pool_replaces_each_node_and_saves_a_fifth() {
+    let outcome = play("nodepool-edit/scenario.yaml", &["has drifted", "now $0.46 an hour"]);
+    assert_eq!(column(&outcome["nodes"], "instanceType"), ["m6g.xlarge"; 3]);
+    // The budget allows one node at a time, so each boots only once the last has been drained.
+    let added = times(&outcome, json!({"event": "NodeAdded"}));
+    assert!(added.len() == 3 && added.windows(2).all(|pair| pair[1] - pair[0] > 90.0), "{added:?}");
+    assert_eq!(times(&outcome, json!({"by": "drift", "workload": "default/Deployment/web"})).len(), 6);
+    assert_eq!(workload(&outcome, "default/Deployment/ledger")["minServing"], 0);
+}
+
+#[test]
 fn losing_every_spot_node_takes_down_what_no_zone_does() {
     let outcome = play("spot-loss/scenario.yaml", &["takes down"]);
     assert_eq!(times(&outcome, json!({"by": "interruption"})), [0.0; 3 + 2]);

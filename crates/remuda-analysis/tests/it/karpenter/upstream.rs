@@ -117,7 +117,7 @@ fn sorted<'a>(entries: impl IntoIterator<Item = &'a Value>, field: &str) -> Vec<
 fn facts(outcome: &Value) -> Value {
     let (nodes, pods) = (items(&outcome["nodes"]), items(&outcome["pods"]));
     let mut by_zone: BTreeMap<&str, u32> = BTreeMap::new();
-    for node in pods.iter().filter_map(|pod| nodes.iter().find(|node| node["name"] == pod["node"])) {
+    for node in pods.iter().filter_map(|pod| nodes.iter().find(|node| node["node"] == pod["node"])) {
         *by_zone.entry(text(node, "zone", "")).or_default() += 1;
     }
     let mut by_zone = Vec::from_iter(by_zone.into_values());

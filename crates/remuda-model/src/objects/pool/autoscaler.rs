@@ -9,7 +9,7 @@ pub enum ControllerFlags {
     /// Each name without its dashes, and its value.
     ClusterAutoscaler(Arc<[(Sym, Sym)]>),
     /// Without an interruption queue it does not hear of spot notices.
-    Karpenter { has_queue: bool },
+    Karpenter { has_queue: bool, flags: Arc<[(Sym, Sym)]> },
 }
 
 /// One of Cluster Autoscaler's node groups, under the cloud's name for it.
@@ -27,8 +27,9 @@ impl ControllerFlags {
             ControllerFlags::ClusterAutoscaler(flags) => {
                 flags.iter().map(|(name, value)| format!("--{name}={value}")).collect()
             }
-            ControllerFlags::Karpenter { has_queue } => {
-                vec![format!("--interruption-queue={}", if *has_queue { "queue" } else { "" })]
+            ControllerFlags::Karpenter { has_queue, flags } => {
+                let queue = format!("--interruption-queue={}", if *has_queue { "queue" } else { "" });
+                [queue].into_iter().chain(flags.iter().map(|(name, value)| format!("--{name}={value}"))).collect()
             }
         }
     }
