@@ -200,7 +200,7 @@ impl Diff {
 /// The nodes and their price, once the autoscaler has had its say.
 fn bill(world: &World) -> (usize, Option<f64>) {
     let mut world = world.clone();
-    if world.cluster().pools().any(|pool| pool.is_autoscaled()) {
+    if world.cluster().is_autoscaled() {
         world.advance_to(world.now() + SCALE_DOWN_HORIZON);
     }
     let (cluster, types) = (world.cluster(), world.cluster().instance_types());

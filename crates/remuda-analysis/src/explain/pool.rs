@@ -58,8 +58,11 @@ impl Scene {
     pub fn pool(&self, name: &str) -> Result<Answer, Diagnostic> {
         let world = self.world();
         let (cluster, settings) = (world.cluster(), world.view().settings);
-        let pool = cluster.pool(name.into()).ok_or_else(|| no_pool(cluster, name))?;
-        let explained = emptiest(&world, pool.name);
+        let pool = Sym::from(name);
+        let limits =
+            cluster.pool(pool).map(|it| it.limits()).or(cluster.node_pool(pool).map(|it| (0, it.most_nodes())));
+        let (min, max) = limits.ok_or_else(|| no_pool(cluster, name))?;
+        let explained = emptiest(&world, pool);
         let (mut blockers, mut kept) = (BTreeMap::<WorkloadKey, PoolBlocker>::new(), BTreeMap::<_, Vec<Sym>>::new());
         for node in &explained {
             // The share differs from node to node.
@@ -85,9 +88,9 @@ impl Scene {
         }
         let mut blockers: Vec<PoolBlocker> = blockers.into_values().collect();
         blockers.sort_by_key(|blocker| Reverse(blocker.nodes.len()));
-        let (settles_at, usual_usd) = settled(&world, pool.name, &[]);
+        let (settles_at, usual_usd) = settled(&world, pool, &[]);
         blockers.par_iter_mut().take(MOST_BLOCKERS_TRIED).for_each(|blocker| {
-            let (nodes, usd) = settled(&world, pool.name, &[blocker.workload]);
+            let (nodes, usd) = settled(&world, pool, &[blocker.workload]);
             blocker.nodes_freed = Some(settles_at.saturating_sub(nodes));
             blocker.usd_per_hour = usual_usd.zip(usd).map(|(before, after)| rounded((before - after).max(0.0)));
         });
@@ -96,13 +99,13 @@ impl Scene {
         let mut does_not_grow = BTreeMap::<_, Vec<String>>::new();
         for (id, pod) in cluster.unbound_pods().filter(|(_, pod)| pod.unschedulable).take(MOST_PENDING_ASKED) {
             let verdicts = capacity::explain_scale_up(cluster, settings, id, world.now());
-            let why = verdicts.into_iter().find(|(other, _)| *other == pool.name).and_then(|(_, why)| why);
+            let why = verdicts.into_iter().find(|(other, _)| *other == pool).and_then(|(_, why)| why);
             why.into_iter()
                 .for_each(|why| does_not_grow.entry(why.to_string()).or_default().push(pod.key().to_string()));
         }
-        let ((nodes, usd_per_hour), (min, max)) = (size(cluster, pool.name), pool.limits());
+        let (nodes, usd_per_hour) = size(cluster, pool);
         Ok(Answer::Pool(PoolAnswer {
-            pool: pool.name,
+            pool,
             nodes,
             min,
             max,
@@ -112,7 +115,7 @@ impl Scene {
             nodes_freed_by_all: if all.is_empty() {
                 0
             } else {
-                settles_at.saturating_sub(settled(&world, pool.name, &all).0)
+                settles_at.saturating_sub(settled(&world, pool, &all).0)
             },
             blockers,
             kept,
@@ -182,7 +185,7 @@ fn lift(cluster: &mut Cluster, key: WorkloadKey) {
 }
 
 fn no_pool(cluster: &Cluster, name: &str) -> Diagnostic {
-    let names: Vec<Sym> = cluster.pools().map(|pool| pool.name).collect();
+    let names: Vec<Sym> = cluster.pool_names().collect();
     Diagnostic::error(format!("no pool is named {name:?}")).hint(match nearest(name, names.iter().map(Sym::as_str)) {
         Some(likely) => format!("did you mean {likely:?}?"),
         None if names.is_empty() => {
