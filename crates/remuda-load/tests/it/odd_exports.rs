@@ -79,7 +79,10 @@ fn an_odd_value_casts_doubt_on_what_it_bears_on() {
     let others =
         [pod("name: tenant", "nodeName: n", RUNNING), node("other"), pod("name: other", "nodeName: other", RUNNING)];
     for (case, word, about) in cases {
-        refusal(&[&case("")]);
+        // An unknown instance type refuses no manifest either.
+        if word != "z9.vast" {
+            refusal(&[&case("")]);
+        }
         let found = doubts(&[&case(EXPORTED), &others[0], &others[1], &others[2]]);
         assert!(matches!(&found[..], [(text, whom)] if text.contains(word) && whom == about), "{word}: {found:?}");
     }

@@ -13,7 +13,6 @@ fn a_bad_pool_is_refused_with_what_to_try() {
     let with = |more| pool("general", "m5.xlarge", 1, 2, more);
     let cases = [
         (general(3, 2), "{}", "minNodeCount 3 is above maxNodeCount 2"),
-        (pool("general", "m5.xlrage", 1, 2, ""), "{}", "did you mean \"m5.xlarge\"?"),
         (general(1, 2).replace("maxNodeCount", "maxNodecount"), "{}", "did you mean \"maxNodeCount\"?"),
         (general(1, 2).replace("minNodeCount: 1", "minNodeCount: -1"), "{}", "a whole number from 0"),
         (general(4_000_000, 4_000_000), "{}", "a whole number from 0 to 20000"),
@@ -32,6 +31,13 @@ fn a_bad_pool_is_refused_with_what_to_try() {
         let said: String = faults.iter().map(ToString::to_string).collect();
         assert!(said.contains(wanted), "{wanted} is not in: {said}");
     }
+}
+
+#[test]
+fn a_misspelt_instance_type_is_named_with_what_was_meant() {
+    let outcome = rehearse(&pool("general", "m5.xlrage", 1, 2, ""), "{}");
+    let said = outcome["unmodelled"][0].as_str().unwrap();
+    assert!(said.contains("did you mean \"m5.xlarge\"?"), "{said}");
 }
 
 #[test]
