@@ -1,5 +1,5 @@
-# A pod that is Terminating on a silent node is charged until its grace period is over and the quota is counted again.
-# Its replacement comes at the ReplicaSet's next try after that.
+# A pod that is Terminating on a silent node is charged for twice its grace period, and until the quota is counted again.
+# Its ReplicaSet has backed off by then, so no replacement comes within this run.
 apiVersion: remuda.dev/v1
 kind: Scenario
 metadata: {name: quota-silent-node}

@@ -39,10 +39,10 @@ impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Source { file, line, .. } = self;
         match (&self.template, self.release) {
-            (Some(template), _) if self.is_file() => write!(f, "{file}:{line}, from the template {template}"),
+            (Some(template), _) if self.is_file() => write!(f, "{file}:{line} (template {template})"),
             (Some(template), _) => write!(f, "the template {template}"),
             (None, Some(release)) if self.is_export => write!(f, "the Helm release {release}"),
-            (None, Some(release)) => write!(f, "{file}:{line}, of the Helm release {release}"),
+            (None, Some(release)) => write!(f, "{file}:{line} (Helm release {release})"),
             (None, None) => write!(f, "{file}:{line}"),
         }
     }

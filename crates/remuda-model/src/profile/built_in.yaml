@@ -86,5 +86,7 @@ operated-store: {match: {kind: [Cluster, StrimziPodSet], selector: [cnpg.io/clus
 # These have no leader election, or keep their state in one pod.
 singleton:
   match:
-    program: [external-dns, grafana, jenkins, kube-state-metrics, nexus3, sealed-secrets-controller, sonarqube, velero]
+    program:
+      [external-dns, grafana, jenkins, kube-state-metrics, nexus3, prometheus-operator, sealed-secrets-controller, sonarqube,
+       source-controller, velero]
   singleton: true

@@ -43,7 +43,8 @@ impl QuotaRecount {
         if let Some(leaving) = pod.leaving.as_ref().filter(|_| pod.is_terminating() && !pod.is_finished())
             && Key::within(&tick.cluster.policies().quotas, pod.shape.namespace).next().is_some()
         {
-            self.0.set(id, leaving.since + leaving.grace + tick.settings.timings.quota_sync_period);
+            // Upstream adds the grace period to `deletionTimestamp`, which holds it already.
+            self.0.set(id, leaving.since + leaving.grace + leaving.grace + tick.settings.timings.quota_sync_period);
         }
     }
 }

@@ -46,7 +46,7 @@ fn result(sweep: &Sweep, finding: &Finding) -> Value {
         result["baselineState"] = state.into();
     }
     if let Some(reason) = &finding.accepted {
-        result["suppressions"] = json!([{"kind": "external", "status": "accepted", "justification": reason}]);
+        result["suppressions"] = json!([{"kind": "external", "justification": reason}]);
     }
     result
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
+use std::sync::Arc;
 
 use remuda_analysis::sweep::{Change, Finding, GroupBy, Problem, Remedy, Sweep};
 use remuda_model::{Patch, Severity, Sym, count_of, joined, name_a_few};
@@ -37,6 +38,8 @@ pub(crate) struct Advice {
     /// `fix`, `ease` or `decide`.
     pub(crate) label: &'static str,
     pub(crate) text: String,
+    /// That of its remedies.
+    pub(crate) summary: Option<Arc<str>>,
     pub(crate) commands: Vec<Vec<String>>,
     /// The change as a manifest has it, where the input is one.
     pub(crate) yaml: Option<String>,
@@ -226,7 +229,7 @@ fn advice(stories: &[Story]) -> Vec<Advice> {
 
 impl Advice {
     pub(crate) fn decide(text: impl Into<String>) -> Advice {
-        Advice { label: "decide", text: text.into(), commands: Vec::new(), yaml: None }
+        Advice { label: "decide", text: text.into(), summary: None, commands: Vec::new(), yaml: None }
     }
 
     /// What a finding by itself is told.
@@ -236,14 +239,17 @@ impl Advice {
 
     /// For remedies that say the same, of several workloads.
     pub(crate) fn of(label: &'static str, remedies: &[&Remedy]) -> Advice {
-        let commands = grouped(remedies.iter().flat_map(|remedy| &remedy.commands), |words| *words);
+        // A taint is for the node of one case, and pasting another's would evict the pods of a node that works.
+        let others = remedies[1..].iter().flat_map(|remedy| remedy.commands_for(Sym::default()));
+        let commands = grouped(remedies[0].commands.iter().cloned().chain(others), Vec::clone);
         let patches = remedies.iter().flat_map(|remedy| &remedy.patches);
         let written = patches.filter(|patch| patch.source.as_ref().is_some_and(|source| source.is_telling()));
         let blocks: Vec<String> = grouped(written, |patch| patch.fields()).iter().filter_map(yaml).collect();
         Advice {
             label,
             text: promise(remedies[0]),
-            commands: commands.into_iter().map(|(words, _)| words.clone()).collect(),
+            summary: Some(remedies[0].summary.clone()),
+            commands: commands.into_iter().map(|(words, _)| words).collect(),
             yaml: (!blocks.is_empty()).then(|| blocks.join("---\n")),
         }
     }

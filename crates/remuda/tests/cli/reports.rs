@@ -25,7 +25,7 @@ fn workloads_with_one_cause_and_one_fix_are_one_entry_and_each_owner_has_a_secti
     let text = folder.remuda("sweep -f .").exits(0).out;
     assert_eq!((text.matches("run 2 replicas").count(), text.matches("kubectl patch").count()), (1, 2), "{text}");
     assert!(
-        text.contains("my apps.yaml:3, from the template shop/templates/cart.yaml") && text.contains("  replicas: 2"),
+        text.contains("my apps.yaml:3 (template shop/templates/cart.yaml)") && text.contains("  replicas: 2"),
         "{text}"
     );
     let text = folder.remuda("sweep -f . --group-by team").says(&["Team checkout (2)", "Team data (1)"]).out;
@@ -106,4 +106,18 @@ fn an_acceptance_that_cannot_be_understood_is_refused() {
         folder.write("accept.conf", format!("accept: [{entry}]"));
         folder.remuda("sweep -f . --settings accept.conf").exits(2).complains(&[complaint]);
     }
+}
+
+#[test]
+fn an_entry_for_several_nodes_shows_the_taint_of_only_one() {
+    let stores = ["db", "queue"]
+        .map(|name| deployment(name, 1, "").replace("Deployment", "StatefulSet").replace("app,", "mysql,"));
+    let claimed = stores.concat().replace(
+        "  replicas:",
+        "  volumeClaimTemplates: [{metadata: {name: data}, \
+        spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]\n  replicas:",
+    );
+    let run = Folder::with(&[("apps.yaml", &claimed)]).remuda("sweep -f apps.yaml --nodes 4 --zones 1");
+    let text = run.says(&["default/sts/db and default/sts/queue  on losing the node that each is on"]).out;
+    assert_eq!(text.matches("kubectl taint").count(), 1, "pasting both would taint a node that works: {text}");
 }

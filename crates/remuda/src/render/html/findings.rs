@@ -1,6 +1,6 @@
 //! A sweep's findings, as `told` words them, and tied to the cases that show them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use remuda_analysis::sweep::{Casualty, Finding, Sweep};
 use remuda_model::{Sym, WorkloadKey};
@@ -94,10 +94,9 @@ impl<'a> Findings<'a> {
 
     /// Its `parts` say what it asks of each finding, for a reader who is after one workload.
     fn advice(&mut self, advice: &told::Advice, entry: &Entry) -> Value {
-        let offered: HashSet<_> = advice.commands.iter().collect();
         let part = |finding: &&Finding| {
             let remedy = finding.remedy.as_ref().filter(|it| !it.commands.is_empty())?;
-            remedy.commands.iter().all(|words| offered.contains(words)).then(|| {
+            (Some(&remedy.summary) == advice.summary.as_ref()).then(|| {
                 let alone = super::advice(&told::Advice::of(advice.label, &[remedy]), &mut self.commands);
                 json!([self.place_of[&*finding.id], alone])
             })
