@@ -19,7 +19,7 @@ fn the_readme_is_true() {
 
 #[test]
 fn the_pages_for_jobs_are_true() {
-    ["docs/failure.md", "docs/upgrade.md", "docs/ci.md"].into_iter().for_each(check);
+    ["docs/failure.md", "docs/upgrade.md", "docs/ci.md", "docs/diff.md", "docs/explain.md"].into_iter().for_each(check);
 }
 
 #[test]
