@@ -137,7 +137,7 @@ function gravestCases() {
   return new Folded({ first: 0, noun: "case", draw });
 }
 
-function mapSection(onPaper) {
+function mapSection() {
   const map = set(el("div.map", byZone().map(zoneBlock)), {
     role: "group",
     "aria-label": "Cases. The arrow keys move between them",
@@ -148,7 +148,7 @@ function mapSection(onPaper) {
   });
   map.addEventListener("keydown", moveByKey);
   const title = data.each === "zone" ? "Zones" : `${capital(data.each)}s by zone`;
-  return section("map", title, null, el("div.split", map, panel), el("div.on-paper", onPaper.node));
+  return section("map", title, null, el("div.split", map, panel));
 }
 
 function totals() {

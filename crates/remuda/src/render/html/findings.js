@@ -66,7 +66,9 @@ function entryRow(entry) {
       "div",
       el("p", el("b", capital(harm))),
       isSplit ? causeBar(shares) : el("p.quiet", breakable(cause)),
-      details.map(([label, text]) => el("p.detail", el(`b.tag.${label === "unsure" ? "degraded" : "plain"}`, label), text)),
+      details.map(([label, text]) =>
+        el("p.detail", el(`b.tag.${label === "unsure" ? "degraded" : "plain"}`, label), text),
+      ),
     ),
     advice.length > 0 && el("div", isNarrowed && el("p.quiet", "For ", breakable(only), " only:"), advice),
   );
@@ -88,7 +90,11 @@ function showFindings(passes) {
 /** The few that matter most, whatever their sections. One or two are seen at a glance without it. */
 function worstList() {
   const draw = ([id, verdict, name, words]) =>
-    el("p.name", described(sign(verdict), verdict), el("span", link({ finding: id }, breakable(name)), " ", el("span.plainly", breakable(words))));
+    el(
+      "p.name",
+      described(sign(verdict), verdict),
+      el("span", link({ finding: id }, breakable(name)), " ", el("span.plainly", breakable(words))),
+    );
   return el("div.worst", data.worst.length > 2 && data.worst.map(draw));
 }
 

@@ -184,13 +184,14 @@ function show({ q }) {
   search.report(Object.entries(found).map(([noun, items]) => [items.length, noun]));
 }
 
+const advice = new Folded({ first: 3, noun: "change", draw: adviceBlock }).show(data.advice);
 document.querySelector(".title").append(` · ${data.ended}`);
 fill(
   main,
   searchBar("Find a workload, pod, node, zone or pool"),
   remarks("remarks", "What to know", false),
   parts.workload.node,
-  data.advice.length > 0 && section("advice", "What to try", null, new Folded({ first: 3, noun: "change", draw: adviceBlock }).show(data.advice).node),
+  data.advice.length > 0 && section("advice", "What to try", null, advice.node),
   [parts.pool.node, parts.node.node, parts.event.node],
   remarks("background", "Background", true),
 );

@@ -104,8 +104,8 @@ fn workload(workload: &WorkloadOutcome, wanted: Option<&Series<u32>>, outcome: &
             "down": down,
             "back": back,
             "stuck": harm.stuck.as_ref().map(|_| why),
-            "shares": shares(if is_open && outcome.settled { with_an_end(parts) } else { parts }),
-            "tail": is_open.then_some(if outcome.settled { "never back" } else { "not back yet" }),
+            "shares": shares(if is_open && outcome.is_final() { with_an_end(parts) } else { parts }),
+            "tail": is_open.then_some(if outcome.is_final() { "never back" } else { "not back yet" }),
         })
     });
     json!({

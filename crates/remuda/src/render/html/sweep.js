@@ -3,6 +3,7 @@
 const placesOf = ({ target, zone, members }) => [target, zone, ...members].filter(Boolean);
 const allNames = [...new Set(data.workloads.concat(cases.flatMap(placesOf)))];
 const onPaper = gravestCases();
+const graveSection = section("grave", "Cases that are an outage or stuck", null, onPaper.node);
 const worst = worstList();
 const stale = set(el("p.stale"), { role: "alert" });
 let search = null;
@@ -23,6 +24,7 @@ function findCases(query) {
   matchedCases = new Set(cases.filter((each, place) => !query || isPlace[place] || each.casualties.some(isSought)));
   for (const each of cases) each.cell.classList.toggle("dim", !matchedCases.has(each));
   onPaper.show([...matchedCases].filter(({ verdict }) => isGrave(verdict)));
+  graveSection.hidden = onPaper.items.length === 0;
   worst.hidden = Boolean(query);
 }
 
@@ -80,9 +82,10 @@ fill(
   data.againstBaseline && el("p.baseline", el("b", data.againstBaseline)),
   totals(),
   worst,
-  cases.length > 0 && mapSection(onPaper),
+  cases.length > 0 && mapSection(),
   sections.map(({ node }) => node),
   remarks("remarks", "What to know", false),
   remarks("background", "Background", true),
+  el("div.on-paper", graveSection),
 );
 followAddress(show);
