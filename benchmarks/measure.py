@@ -84,6 +84,7 @@ def targets(bench: Bench) -> None:
     bench.run("fail one node of the snapshot", "simulate", snapshot, "--fail", "node-00007")
     bench.run("sweep its 5,000 nodes", "sweep", snapshot, "--no-remedies")
     bench.run("the same, with remedies", "sweep", snapshot)
+    bench.run("size it to survive a zone", "size", snapshot, "--survive", "zone")
     bench.run("diff of one Deployment", "diff", snapshot, str(bench.one_more_replica()))
 
 

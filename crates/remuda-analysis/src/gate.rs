@@ -1,7 +1,7 @@
 //! Whether an answer lets a check pass. Every command that can exit with 1 asks here.
 
 use remuda_document::Diagnostic;
-use remuda_model::Severity;
+use remuda_model::{Doubt, Severity};
 
 use crate::diff::Difference;
 use crate::outcome::{ExpectationOutcome, Verdict};
@@ -65,5 +65,11 @@ impl From<&Difference> for Standing {
 impl From<&OpenDoubt> for Standing {
     fn from(doubt: &OpenDoubt) -> Standing {
         Standing { sure: Severity::Safe, at_worst: if doubt.known { Severity::Safe } else { doubt.worst } }
+    }
+}
+
+impl From<&Doubt> for Standing {
+    fn from(doubt: &Doubt) -> Standing {
+        Standing { sure: Severity::Safe, at_worst: doubt.worst }
     }
 }

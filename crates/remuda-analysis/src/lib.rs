@@ -12,6 +12,7 @@ mod filter;
 mod gate;
 pub mod outcome;
 mod setup;
+pub mod size;
 pub mod sweep;
 
 pub use baseline::Baseline;

@@ -34,6 +34,11 @@ pub use crate::context::Context;
 pub use crate::fate::{Fate, FateKind};
 use crate::gather::Gathered;
 
+/// The topic of the assumption that says which nodes were made to fit the workloads.
+pub const MADE_NODES: &str = "madeNodes";
+/// That of the assumption that pools found by label keep their size.
+pub const FIXED_POOLS: &str = "fixedPools";
+
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     /// Files, folders and `-`.

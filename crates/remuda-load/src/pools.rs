@@ -139,7 +139,9 @@ fn add_first_nodes(cluster: &mut Cluster, name: Sym, start: Time) -> u32 {
 fn add_assumptions(cluster: &Cluster, doubts: &mut Vec<Doubt>) {
     let pools = |applies: fn(&Pool) -> bool| cluster.pools().filter(move |pool| applies(pool)).map(|pool| pool.name);
     let text = "pools found by node label keep their size, unless given limits with --pool NAME=MIN:MAX";
-    assume(doubts, pools(|pool| pool.limits_assumed), text);
+    let mut fixed = Vec::new();
+    assume(&mut fixed, pools(|pool| pool.limits_assumed), text);
+    doubts.extend(fixed.into_iter().map(|doubt| Doubt { topic: crate::FIXED_POOLS, ..doubt }));
 
     let text = "pools of spot nodes have no price, unless --instance-types gives their spot_usd_per_hour";
     assume(doubts, pools(|pool| lacks_price(pool, CapacityType::Spot)), text);

@@ -28,18 +28,18 @@ pub(crate) struct Placement<'a> {
     /// A scenario's, which are played in place of a target's loss.
     pub steps: Option<&'a [(Span, Step)]>,
     pub(super) chosen: Chosen,
-    pub(super) grounds: Grounds,
+    pub(crate) grounds: Grounds,
     /// The harm that comes with no failure, as from a countdown that was running when the cluster was exported.
     doomed: BTreeMap<WorkloadKey, WorkloadOutcome>,
     pub(super) broken_anyway: HashSet<Key>,
     pub(super) down_anyway: Vec<(ClusterService, WorkloadKey)>,
     holds_scale_down: bool,
     /// The manifests whose pods cannot all start, and what was taken for granted in finding that.
-    pub(super) never_started: (Vec<TroubleBefore>, Guesses),
+    pub(crate) never_started: (Vec<TroubleBefore>, Guesses),
 }
 
 impl<'a> Placement<'a> {
-    pub(super) fn new(setup: &Setup, seed: u64, options: &'a Options) -> Result<Placement<'a>, Diagnostic> {
+    pub(crate) fn new(setup: &Setup, seed: u64, options: &'a Options) -> Result<Placement<'a>, Diagnostic> {
         let world = Setup { seed, ..setup.clone() }.into_world();
         let chosen = setup.filter.choose(&world)?;
         Ok(Placement::of(world, chosen, seed, options))
@@ -119,7 +119,7 @@ impl<'a> Placement<'a> {
     }
 
     /// With what any case used, and the number of cases that were cut short.
-    pub(super) fn doubts(&self, used: &Used, cut_short: usize) -> Doubts {
+    pub(crate) fn doubts(&self, used: &Used, cut_short: usize) -> Doubts {
         let Doubts(mut doubts) = self.grounds.doubts(used);
         if self.holds_scale_down {
             doubts.push(Doubt::assumption("the autoscaler would remove idle nodes even if none failed; each case leaves that out, as `simulate` does not"));

@@ -75,10 +75,11 @@ pub(super) fn add_nodes(loaded: &mut Loaded, order: &Order) -> Result<(), Vec<Di
         };
         made.push(describe(count as usize, machine, group.zones.len()) + enlarged);
     }
-    doubts.push(Doubt::assumption(format!(
+    let text = format!(
         "no nodes were given, so Remuda made a cluster that fits with a node to spare: {} (--nodes chooses others; {EXPORT_NODES})",
         made.join(", and ")
-    )));
+    );
+    doubts.push(Doubt { topic: crate::MADE_NODES, ..Doubt::assumption(text) });
     assume(doubts, added_labels, "the nodes that were made carry the labels that pods select");
     Ok(())
 }

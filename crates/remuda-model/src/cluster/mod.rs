@@ -5,6 +5,7 @@ mod autoscalers;
 pub(crate) mod change;
 mod cohorts;
 mod column;
+mod dismantle;
 mod fleet;
 mod karpenter;
 mod nodes;

@@ -9,6 +9,7 @@ mod report;
 mod sandbox;
 mod schema;
 mod simulate;
+mod size;
 mod snapshot;
 mod sweep;
 mod tips;
@@ -43,6 +44,7 @@ enum Command {
     Simulate(simulate::Simulate),
     Sweep(sweep::Sweep),
     Diff(diff::Diff),
+    Size(size::Size),
     #[command(visible_alias = "why")]
     Explain(explain::Explain),
     Snapshot(snapshot::TakeSnapshot),
@@ -80,6 +82,7 @@ impl Cli {
             Command::Simulate(command) => command.run(),
             Command::Sweep(command) => command.run(),
             Command::Diff(command) => command.run(),
+            Command::Size(command) => command.run(),
             Command::Explain(command) => command.run(),
             Command::Snapshot(command) => command.run(),
             Command::Sandbox(command) => command.run(),

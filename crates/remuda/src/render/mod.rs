@@ -9,5 +9,6 @@ pub(crate) mod json;
 pub(crate) mod junit;
 pub(crate) mod markdown;
 pub(crate) mod sarif;
+pub(crate) mod size;
 pub(crate) mod text;
 pub(crate) mod told;

@@ -21,6 +21,7 @@ mod reports;
 mod run;
 mod schemas;
 mod simulate;
+mod size;
 mod sweep;
 mod unrendered;
 mod untidy;
