@@ -86,6 +86,7 @@ def targets(bench: Bench) -> None:
     bench.run("the same, with remedies", "sweep", snapshot)
     bench.run("size it to survive a zone", "size", snapshot, "--survive", "zone")
     bench.run("diff of one Deployment", "diff", snapshot, str(bench.one_more_replica()))
+    bench.run("upgrade every node at a surge of 10%", "upgrade", snapshot, "--surge", "10%")
 
 
 def cliffs(bench: Bench) -> None:

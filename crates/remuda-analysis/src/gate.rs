@@ -6,6 +6,7 @@ use remuda_model::{Doubt, Severity};
 use crate::diff::Difference;
 use crate::outcome::{ExpectationOutcome, Verdict};
 use crate::sweep::{Finding, OpenDoubt, Sweep};
+use crate::upgrade::{Plan, State};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Gate {
@@ -59,6 +60,13 @@ impl From<&Difference> for Standing {
     fn from(difference: &Difference) -> Standing {
         let safe = Standing { sure: Severity::Safe, at_worst: Severity::Safe };
         if difference.is_regression() { Standing::from(&difference.finding) } else { safe }
+    }
+}
+
+impl From<&Plan> for Standing {
+    fn from(plan: &Plan) -> Standing {
+        let sure = if plan.state == State::Completes { Severity::Safe } else { Severity::Stuck };
+        Standing { sure, at_worst: plan.at_worst }
     }
 }
 

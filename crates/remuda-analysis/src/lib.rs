@@ -14,6 +14,7 @@ pub mod outcome;
 mod setup;
 pub mod size;
 pub mod sweep;
+pub mod upgrade;
 
 pub use baseline::Baseline;
 pub use doubt::Doubts;

@@ -16,7 +16,7 @@ mod verifier;
 pub(crate) use self::bench::{Bench, Counsel, Known, Want};
 pub use self::next_steps::next_steps;
 pub use self::steps::Advice;
-pub(crate) use self::steps::{Adviser, for_drain};
+pub(crate) use self::steps::{Adviser, for_drain, for_drains};
 pub use self::suggest::suggest;
 pub(crate) use self::together::drop_overlaps;
 pub use self::verifier::Suggestion;

@@ -110,8 +110,13 @@ impl<'a> Adviser<'a> {
 /// What would let `kubectl drain` of a node end.
 pub(crate) fn for_drain(start: &World, node: Sym) -> Vec<Advice> {
     let steps = [(Span(0), Step::on(Nodes::Node(node), NodeStep::Drain(DrainOptions::default())))];
-    let (adviser, mut end) = (Adviser::new(start, &steps, None), start.clone());
-    end.play_steps(&steps, None);
+    for_drains(start, &steps)
+}
+
+/// What would let the drains among a few steps end.
+pub(crate) fn for_drains(start: &World, steps: &[(Span, Step)]) -> Vec<Advice> {
+    let (adviser, mut end) = (Adviser { start: Some(start.clone()), steps, duration: None }, start.clone());
+    end.play_steps(steps, None);
     let ending = end.run_until(None);
     let advice = adviser.on(&end, ending, &Filter::default()).into_iter().flatten();
     advice.filter(|advice| advice.problem == Problem::DrainHangs).collect()

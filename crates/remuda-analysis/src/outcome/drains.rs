@@ -88,7 +88,7 @@ impl BlockerKind {
 }
 
 impl DrainBlocker {
-    fn of(world: &World, blocker: Blocker) -> DrainBlocker {
+    pub(crate) fn of(world: &World, blocker: Blocker) -> DrainBlocker {
         let view = world.view();
         // A budget may only be waiting for a pod that cannot come.
         let top = view.cluster.top_owner(blocker.owner);

@@ -33,7 +33,7 @@ pub enum VolumeKind {
 }
 
 /// Those that look like a store's come first.
-pub(super) fn find(placement: &Placement) -> Vec<DataAtRisk> {
+pub(crate) fn find(placement: &Placement) -> Vec<DataAtRisk> {
     let (cluster, mut found) = (placement.world.cluster(), BTreeMap::new());
     let has_volumes =
         |cohort: &&Cohort| !(cohort.shape.spec.local_volumes.is_empty() && cohort.shape.claims.is_empty());

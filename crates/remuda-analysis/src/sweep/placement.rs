@@ -27,7 +27,7 @@ pub(crate) struct Placement<'a> {
     pub world: World,
     /// A scenario's, which are played in place of a target's loss.
     pub steps: Option<&'a [(Span, Step)]>,
-    pub(super) chosen: Chosen,
+    pub(crate) chosen: Chosen,
     pub(crate) grounds: Grounds,
     /// The harm that comes with no failure, as from a countdown that was running when the cluster was exported.
     doomed: BTreeMap<WorkloadKey, WorkloadOutcome>,
@@ -95,6 +95,16 @@ impl<'a> Placement<'a> {
         })
     }
 
+    /// Its world, with nothing held back that the autoscalers would do.
+    pub(crate) fn with_scale_down(&self, setup: &Setup) -> World {
+        if !self.holds_scale_down {
+            return self.world.clone();
+        }
+        let mut world = Setup { seed: self.seed, ..setup.clone() }.into_world();
+        let_manifests_start(&mut world);
+        world
+    }
+
     /// Whether a target's machines are off in its case, while their Nodes stay. Steps have only such nodes as a target.
     pub(crate) fn turns_targets_off(&self) -> bool {
         self.steps.is_some() || self.options.fault == Fault::Fail
@@ -109,7 +119,7 @@ impl<'a> Placement<'a> {
     }
 
     /// By name.
-    pub(super) fn trouble_before(&self) -> Vec<TroubleBefore> {
+    pub(crate) fn trouble_before(&self) -> Vec<TroubleBefore> {
         let coming = self.doomed.values().filter(|doomed| !doomed.is_tied_to_node()).filter_map(trouble_to_come);
         let all: BTreeMap<_, _> =
             coming.chain(TroubleBefore::all(&self.world)).map(|trouble| (trouble.workload, trouble)).collect();
@@ -141,7 +151,7 @@ impl<'a> Placement<'a> {
     }
 
     /// How many workloads have pods, or should have.
-    pub(super) fn workloads_judged(&self) -> usize {
+    pub(crate) fn workloads_judged(&self) -> usize {
         let tracks = self.world.record().health.tracks();
         tracks.filter(|(_, track)| track.wanted > 0 && self.chosen.judges(track.key)).count()
     }

@@ -31,7 +31,7 @@ use self::parts::Parts;
 use self::rest::Rest;
 use crate::controllers::workloads::Workloads;
 use crate::kubelet::Kubelets;
-use crate::record::{Account, CostMeter, Record};
+use crate::record::{Account, CostMeter, Event, Record};
 use crate::view::Verdicts;
 use crate::{Guesses, Tick, View};
 
@@ -169,6 +169,16 @@ impl World {
 
     pub fn record(&self) -> &Record {
         &self.record
+    }
+
+    /// Shows `keep` the timeline's entries after the first `skipped`, in order, and drops those that it turns down.
+    /// Gives the length that is left.
+    pub fn sift_timeline(&mut self, skipped: usize, mut keep: impl FnMut(&World, &Event) -> bool) -> usize {
+        let entries = &mut self.record.timeline.entries;
+        let new: Vec<_> = (skipped..entries.len()).filter_map(|_| entries.pop_back()).collect();
+        let kept: Vec<_> = new.into_iter().rev().filter(|(_, event)| keep(self, event)).collect();
+        self.record.timeline.entries.extend(kept);
+        self.record.timeline.entries.len()
     }
 
     /// By pool.

@@ -13,6 +13,7 @@ mod size;
 mod snapshot;
 mod sweep;
 mod tips;
+mod upgrade;
 
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
@@ -44,6 +45,7 @@ enum Command {
     Simulate(simulate::Simulate),
     Sweep(sweep::Sweep),
     Diff(diff::Diff),
+    Upgrade(upgrade::Upgrade),
     Size(size::Size),
     #[command(visible_alias = "why")]
     Explain(explain::Explain),
@@ -82,6 +84,7 @@ impl Cli {
             Command::Simulate(command) => command.run(),
             Command::Sweep(command) => command.run(),
             Command::Diff(command) => command.run(),
+            Command::Upgrade(command) => command.run(),
             Command::Size(command) => command.run(),
             Command::Explain(command) => command.run(),
             Command::Snapshot(command) => command.run(),

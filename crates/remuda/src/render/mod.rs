@@ -12,3 +12,4 @@ pub(crate) mod sarif;
 pub(crate) mod size;
 pub(crate) mod text;
 pub(crate) mod told;
+pub(crate) mod upgrade;

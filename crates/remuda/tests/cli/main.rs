@@ -25,5 +25,6 @@ mod size;
 mod sweep;
 mod unrendered;
 mod untidy;
+mod upgrade;
 mod usage;
 mod wording;

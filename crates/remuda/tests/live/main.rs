@@ -7,6 +7,7 @@ mod chart;
 mod ec2;
 mod faults;
 mod guards;
+mod kubectl_upgrade;
 #[cfg(feature = "aws")]
 mod moto;
 mod objects;

@@ -41,6 +41,14 @@ pub(super) struct Luck {
     exposed: Vec<(Crowd, usize)>,
 }
 
+impl Placement<'_> {
+    /// By name, but for the workloads that are `left_out`.
+    pub(crate) fn exposures(&self, left_out: impl Fn(WorkloadKey) -> bool + Sync) -> Vec<Exposure> {
+        let targets = Target::all(self.world.cluster(), self.options.each);
+        targets.map(|targets| Luck::of(self, &targets, left_out).exposures()).unwrap_or_default()
+    }
+}
+
 impl Luck {
     /// `is_down` tells the workloads that some case takes down where they are.
     pub(super) fn of(placement: &Placement, targets: &[Target], is_down: impl Fn(WorkloadKey) -> bool + Sync) -> Luck {

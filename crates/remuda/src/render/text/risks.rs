@@ -29,6 +29,10 @@ pub(crate) fn exposed(sweep: &Sweep, whole: bool) -> Vec<String> {
 
 /// The volumes that look like a store's, or with `whole` all.
 pub(crate) fn data_at_risk(sweep: &Sweep, whole: bool) -> Vec<String> {
+    volumes(&sweep.data_at_risk, whole)
+}
+
+pub(crate) fn volumes(at_risk: &[DataAtRisk], whole: bool) -> Vec<String> {
     let line = |data: &DataAtRisk| {
         let (workload, volume) = (short_workload(data.workload), data.volume);
         let keeps = if data.looks_like_store { "seems to keep its data in" } else { "has" };
@@ -42,14 +46,18 @@ pub(crate) fn data_at_risk(sweep: &Sweep, whole: bool) -> Vec<String> {
             VolumeKind::Local => format!("{workload} {keeps} the local volume {volume}, which is lost with its node"),
         }
     };
-    sweep.data_at_risk.iter().filter(|data| whole || data.looks_like_store).map(line).collect()
+    at_risk.iter().filter(|data| whole || data.looks_like_store).map(line).collect()
 }
 
 pub(crate) fn drain_refusal(sweep: &Sweep) -> Option<String> {
-    let refused = sweep.data_at_risk.iter().filter(|data| data.kind == VolumeKind::EmptyDir);
+    refusal_by_kubectl(&sweep.data_at_risk).filter(|_| sweep.event == Fault::Drain)
+}
+
+pub(crate) fn refusal_by_kubectl(at_risk: &[DataAtRisk]) -> Option<String> {
+    let refused = at_risk.iter().filter(|data| data.kind == VolumeKind::EmptyDir);
     let refused: BTreeSet<String> = refused.map(|data| short_workload(data.workload)).collect();
     let (count, names) = (count_of(refused.len(), "workload"), name_a_few(&refused));
-    (sweep.event == Fault::Drain && !refused.is_empty()).then(|| {
+    (!refused.is_empty()).then(|| {
         format!("without --delete-emptydir-data, kubectl drain refuses the pods of {count} with an emptyDir: {names}")
     })
 }
