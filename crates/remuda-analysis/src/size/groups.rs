@@ -117,6 +117,10 @@ impl Survey {
             name: None,
             template: NodeTemplate { node: anonymous(&template.node), ..template.clone() },
         }));
+        if members.is_empty() && kept.is_empty() {
+            let fault = Diagnostic::error("the input's pools have no nodes to show what they would make");
+            return Err(fault.hint("give their nodes too, or leave the pools out and choose types with --types"));
+        }
         let nodes = members.iter().map(|member| &member.template.node);
         let zones = nodes.map(|node| (node.zone(), node.labels.iter().filter(|it| is_zonal(node, *it)).collect()));
         let zones = zones.collect();

@@ -142,7 +142,7 @@ impl Size {
             lower_bound_usd_per_hour: lower_bound.map(rounded),
             cases: proof.cases,
             unhelped: by_name(unhelped, |it| it.workload),
-            no_room: by_name(no_room.into_iter(), |it| *it),
+            no_room: by_name(no_room, |it| *it),
             outages: by_name(proof.outages.iter().copied().filter(|it| !proof.unhelped.contains_key(it)), |it| *it),
             kept: survey.kept.clone(),
             remove: going.iter().filter_map(|name| cluster.node_named(*name)).map(removal).collect(),
@@ -182,7 +182,10 @@ fn assumptions(cluster: &Cluster, options: &Options, survey: &Survey, proof: &Pr
         .any(|node| price(node, &catalog).is_some() && cluster.price_of(node, &catalog).is_none());
     let fenced: Vec<_> = proof.fenced.iter().filter(|it| !proof.unhelped.contains_key(it)).collect();
     let families = joined(USUAL_FAMILIES.map(String::from).to_vec(), "and");
+    let peopled: BTreeSet<Sym> = today().filter_map(|node| node.node_pool()).collect();
+    let unused = name_a_few(cluster.node_pools().map(|pool| pool.name).filter(|name| !peopled.contains(name)));
     let all = [
+        (!unused.is_empty()).then(|| format!("NodePools that have no nodes today are given none: {unused}")),
         (survey.is_made && options.types.is_empty())
             .then(|| format!("the nodes are chosen from AWS's {families} families, and types that pods ask for (--types chooses others)")),
         (!new.is_empty()).then(|| format!("every image is taken to run on {}, unless its pod selects an architecture", name_a_few(&new))),

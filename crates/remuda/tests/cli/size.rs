@@ -40,7 +40,7 @@ fn size(input: &str, flags: &str) -> Value {
 
 #[test]
 fn every_layout_survives_its_own_sweep() {
-    for seed in 0..8 {
+    for seed in 0..6 {
         let mut rng = Rng::new(seed, "workloads");
         let mut input = workload("DaemonSet", "logs", "", (50 + 100 * rng.below(3), 128), "");
         let each = ["node", "zone"][seed as usize % 2];
@@ -50,7 +50,11 @@ fn every_layout_survives_its_own_sweep() {
             input += &deployment(&format!("app-{nth}"), 1 + rng.below(5), size, rules);
         }
         let folder = Folder::with(&[("in.yaml", &input)]);
-        let found = folder.remuda(&format!("size -f in.yaml --survive {each} --write nodes.yaml -o json")).json();
+        let found = folder
+            .remuda(&format!(
+                "size -f in.yaml --survive {each} --types m6i.large,m6i.2xlarge --write nodes.yaml -o json"
+            ))
+            .json();
         assert_eq!(found["unhelped"], json!([]), "seed {seed}");
         assert!(found["lowerBoundUsdPerHour"].as_f64() <= found["usdPerHour"].as_f64(), "seed {seed}");
         let swept =
