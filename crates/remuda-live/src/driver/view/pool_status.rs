@@ -216,6 +216,8 @@ mod tests {
             last_scale_down: Some(at(5)),
             last_failed_scale_down: Some(at(6)),
             rolled: Some((at(7), at(8))),
+            version: Some("1.34.3".into()),
+            upgrade: Some(Roll::upgrade(at(7), "t-3".into())),
             learned: Some(Learned {
                 basis: "instanceType=m5.large".into(),
                 after_token: 2,
