@@ -106,7 +106,8 @@ impl Cluster {
     pub fn delete_pod(&mut self, id: PodId, cause: Cause, grace: Option<Span>, now: Time) {
         let Some(pod) = self.pod(id) else { return };
         let lingers = pod.node.is_some() && !pod.is_finished();
-        if !pod.is_terminating() && !(pod.is_finished() && pod.finalizers.is_empty()) {
+        let goes_at_once = pod.is_finished() && pod.finalizers.is_empty();
+        if !pod.is_terminating() && !goes_at_once {
             let grace = grace.unwrap_or(pod.shape.spec.termination_grace);
             self.update_pod(id, |pod| pod.leaving = Some(Arc::new(Leaving { since: now, grace, cause })));
         }

@@ -78,7 +78,7 @@ fn headline(diff: &Diff, stuck: &[&Rollout], grave: &[Told], better: &[Told]) ->
         ),
         None => "Safe: this change adds no weak spot.".into(),
     };
-    let gain = (!better.is_empty()).then(|| format!(" It strengthens {}.", names(better))).unwrap_or_default();
+    let gain = if better.is_empty() { String::new() } else { format!(" It strengthens {}.", names(better)) };
     format!("{answer}{gain} {}", cost(diff))
 }
 
