@@ -24,5 +24,7 @@ fn the_pages_for_jobs_are_true() {
 
 #[test]
 fn the_reference_pages_are_true() {
-    ["docs/scenarios.md", "docs/settings.md", "docs/sweep.md", "examples/README.md"].into_iter().for_each(check);
+    ["docs/scenarios.md", "docs/settings.md", "docs/sweep.md", "docs/karpenter.md", "examples/README.md"]
+        .into_iter()
+        .for_each(check);
 }
