@@ -60,7 +60,7 @@ impl Case {
         let deleted_pod = |step: &Value| step["delete"]["pod"].as_str().map(str::to_owned);
         if self.steps.iter().any(|step| deleted_pod(step).is_some()) {
             let mut world = self.set_up().0;
-            remuda_analysis::rehearse(&mut world, &Scenario::default(), &Default::default()).unwrap();
+            remuda_analysis::play(&mut world, &Scenario::default(), &Default::default()).unwrap();
             let exists = |name: String| world.cluster().pods().any(|(_, pod)| pod.key().to_string() == name);
             self.steps.retain(|step| deleted_pod(step).is_none_or(exists));
         }

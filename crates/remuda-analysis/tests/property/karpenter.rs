@@ -132,7 +132,7 @@ fn judge(case: &Case) -> Verdict<BTreeSet<String>> {
     world.set_witness(auditor.clone());
     let start = world.now();
     caught(|| {
-        remuda_analysis::rehearse(&mut world, &scenario, &Filter::default()).unwrap();
+        remuda_analysis::play(&mut world, &scenario, &Filter::default()).unwrap();
         world.advance_to(world.now().max(start + REST_BY) + Span::hours(1));
     })?;
     let (done, last) = auditor.done.lock().unwrap().clone();

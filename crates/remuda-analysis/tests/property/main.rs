@@ -118,7 +118,7 @@ fn judge(case: &Case) -> Verdict<BTreeSet<(&'static str, String)>> {
             world.edit(|cluster, _| {
                 case.unreadable.iter().for_each(|it| cluster.set_unreadable(it.as_str().into(), None))
             });
-            remuda_analysis::rehearse(&mut world, &Default::default(), &Filter::default()).unwrap()
+            remuda_analysis::play(&mut world, &Default::default(), &Filter::default()).unwrap()
         });
         show(&world);
         ending::check(&world, &outcome?, false)?;
@@ -134,7 +134,7 @@ fn play(case: &Case, auditor: Option<Arc<Auditor>>) -> Verdict<(World, Outcome)>
             auditor.begin(&world, case, case.fault_seconds.map(|seconds| world.now() + Span::seconds(seconds)));
             world.set_witness(auditor);
         }
-        remuda_analysis::rehearse(&mut world, &scenario, &Filter::default()).unwrap()
+        remuda_analysis::play(&mut world, &scenario, &Filter::default()).unwrap()
     });
     if is_first {
         show(&world);

@@ -151,8 +151,9 @@ fn each_kind_of_suggestion_lets_its_pod_in() {
             }
         }
     }
-    let all = "AddNode DeletePod DropHostPort DropNodeAffinity DropSelector Label LowerRequest RaiseMaxSkew RemoveGates \
-               SoftenAffinity SoftenAntiAffinity SoftenSpread Tolerate Uncordon Untaint";
+    let all = "AddBiggerNode AddNode DeletePod DropHostPort DropNodeAffinity DropSelector Label LowerRequest \
+               RaiseMaxSkew RemoveGates SkipDeadDomains SoftenAffinity SoftenAntiAffinity SoftenSpread Tolerate \
+               Uncordon Untaint";
     assert_eq!(kinds, all.split(' ').map(String::from).collect());
 }
 

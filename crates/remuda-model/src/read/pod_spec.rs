@@ -62,7 +62,7 @@ pub(super) fn pod_spec(check: &mut Check, value: Value, namespace: Sym) -> Whole
             "affinity" => read_affinity(check, entry, spec),
             "nodeName" => whole.node_name = check.sym(entry),
             "nodeSelector" => spec.node_selector = check.labels(entry),
-            "os" => spec.os = check.sym(entry.get("name")),
+            "os" => spec.os = check.map(entry).and_then(|os| check.sym(os.get("name"))),
             "overhead" => spec.overhead = check.resources(entry),
             "preemptionPolicy" => spec.never_preempts = never_preempts(check, entry),
             "priority" => spec.priority = check.integer(entry),
