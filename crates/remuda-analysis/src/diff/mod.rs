@@ -205,5 +205,5 @@ fn bill(world: &World) -> (usize, Option<f64>) {
     }
     let (cluster, types) = (world.cluster(), world.cluster().instance_types());
     let usd: Option<f64> = cluster.nodes().map(|(_, node)| cluster.price_of(node, &types)).sum();
-    (cluster.node_count(), usd.map(|usd| (usd * 1e4).round() / 1e4))
+    (cluster.node_count(), usd.map(|usd| (usd.abs() * 1e4).round() / 1e4))
 }

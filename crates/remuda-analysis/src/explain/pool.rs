@@ -196,5 +196,5 @@ fn no_pool(cluster: &Cluster, name: &str) -> Diagnostic {
 }
 
 fn rounded(usd: f64) -> f64 {
-    (usd * 1e4).round() / 1e4
+    (usd.abs() * 1e4).round() / 1e4
 }

@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use remuda_document::Diagnostic;
-use remuda_model::{ClusterService, Doubt, Effect, Node, Scope, Severity, Sym, Taint, When, WorkloadKey, names};
+use remuda_engine::schedule::Placer;
+use remuda_model::{
+    Cluster, ClusterService, Doubt, Effect, Node, Pod, PodId, Scope, Severity, Sym, Taint, When, WorkloadKey, names,
+};
 use remuda_sim::World;
 
 use super::Survive;
@@ -126,6 +129,7 @@ impl Prover<'_> {
                             _ = proof.unhelped.entry(seen.workload).or_insert(seen.cause.to_string());
                         }
                         Problem::Outage => _ = proof.outages.insert(seen.workload),
+                        Problem::NeverRecovers if seen.obstacle == Some(Obstacle::ControlPlane) => {}
                         Problem::NeverRecovers if waits_for_fence(seen.obstacle) => {
                             _ = proof.fenced.insert(seen.workload)
                         }
@@ -170,8 +174,28 @@ impl Prover<'_> {
             fence(&mut end, target);
             diagnose(&end);
         }
+        if trial.cluster_outages.iter().any(|outage| outage.service == ClusterService::ControlPlane) {
+            let (cluster, pods) = moved_by_hand(start, target);
+            diagnosis.add(&cluster, pods.into_iter(), self.market, Some(target));
+        }
         (trial, diagnosis)
     }
+}
+
+/// With the control plane down no pod moves, but each needs room once that is restored. Gives those that find none.
+fn moved_by_hand(start: &World, target: &Target) -> (Cluster, Vec<PodId>) {
+    let (before, mut cluster, mut placer) = (start.cluster(), start.cluster().clone(), Placer::new(0));
+    let nodes: Vec<_> = target.nodes.iter().filter_map(|name| before.node_id(*name)).collect();
+    let moves = |pod: &Pod| pod.is_active() && !before.rules_of(pod).belongs_to_node();
+    let pods: Vec<_> = nodes.iter().flat_map(|node| before.tenants(*node)).filter(|(_, pod)| moves(pod)).collect();
+    for (id, Pod { name, shape, owner, created, .. }) in &pods {
+        cluster.update_pod(*id, |pod| *pod = Pod::new(name.clone(), shape.clone(), *owner, *created));
+    }
+    nodes.into_iter().for_each(|node| cluster.remove_node(node));
+    let homeless =
+        pods.into_iter().map(|(id, _)| id).filter(|id| placer.place(&mut cluster, *id, start.now()).is_none());
+    let homeless = homeless.collect();
+    (cluster, homeless)
 }
 
 fn waits_for_fence(obstacle: Option<Obstacle>) -> bool {

@@ -22,11 +22,16 @@ pub(crate) fn brief(diff: &Diff, is_failing: bool) -> Brief {
         (worse.into_iter().partition(is_grave), better.into_iter().filter(is_grave).collect());
     let (stuck, completed): (Vec<&Rollout>, Vec<_>) =
         diff.rollouts.iter().partition(|it| it.state == RolloutState::Stuck);
+    // That it stays down is part of its outage.
+    let is_down =
+        |key| grave.iter().any(|it| (it[0].finding.workload, it[0].finding.problem) == (key, Problem::Outage));
+    let is_news =
+        |told: &&Told| told[0].finding.problem != Problem::NeverRecovers || !is_down(told[0].finding.workload);
     let is_told = |told: &&Told| grave.iter().all(|other| other[0].finding.workload != told[0].finding.workload);
     let remarks = |tone, label, lines: Vec<String>| Part::Remarks { tone, label, lines };
     let mut parts = vec![
         Part::Items { title: "Rollouts that never end".into(), items: stuck.iter().copied().map(stuck_item).collect() },
-        Part::Items { title: "New or worse".into(), items: grave.iter().map(item).collect() },
+        Part::Items { title: "New or worse".into(), items: grave.iter().filter(is_news).map(item).collect() },
         remarks(Tone::Good, "fixed", better.iter().map(improvement).collect()),
         remarks(Tone::Wary, "exposed", exposed(diff, Change::New, "no rule keeps its pods from sharing a")),
         remarks(Tone::Good, "spread", exposed(diff, Change::Fixed, "its pods can no longer all share a")),
@@ -79,7 +84,8 @@ fn headline(diff: &Diff, stuck: &[&Rollout], grave: &[Told], better: &[Told]) ->
         None => "Safe: this change adds no weak spot.".into(),
     };
     let gain = if better.is_empty() { String::new() } else { format!(" It strengthens {}.", names(better)) };
-    format!("{answer}{gain} {}", cost(diff))
+    let cost = if diff.nodes.after == 0 { String::new() } else { format!(" {}", cost(diff)) };
+    format!("{answer}{gain}{cost}")
 }
 
 fn cost(diff: &Diff) -> String {

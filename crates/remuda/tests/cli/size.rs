@@ -177,3 +177,17 @@ fn a_question_that_has_no_answer_is_refused() {
     let found = folder.remuda("size -f apps.yaml -f node.yaml --survive zone --zones 2 -o json").json();
     assert_eq!(column(&found["layout"], "zone"), ["us-east-1a", "us-east-1b"]);
 }
+
+#[test]
+fn pods_need_room_beside_the_only_control_plane_node() {
+    // Its loss stops every replacement, which must not pass for a layout that has room for them.
+    let static_pod = "---\n{apiVersion: v1, kind: Pod, metadata: {name: kube-apiserver-a1, namespace: kube-system, \
+        labels: {component: kube-apiserver, tier: control-plane}, annotations: {kubernetes.io/config.mirror: x}}, \
+        spec: {nodeName: a1, containers: [{name: kube-apiserver, image: kube-apiserver}]}}\n";
+    let master = crate::manifests::node("a1", "")
+        .replace("  labels:", "  labels:\n    node-role.kubernetes.io/control-plane: ''");
+    let cluster =
+        master + &crate::manifests::nodes(&["a2", "a3"]) + static_pod + &crate::manifests::deployment("web", 1, "");
+    let found = Folder::with(&[("cluster.yaml", &cluster)]).remuda("size -f cluster.yaml -o json").json();
+    assert_eq!(found["nodes"], 2, "{found:#}");
+}
