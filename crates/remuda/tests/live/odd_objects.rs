@@ -150,9 +150,8 @@ fn odd_workloads_are_named_and_the_rest_is_judged(plane: &Plane) {
         assert!(unmodelled.contains(word), "{unmodelled}");
     }
 
-    let newer = plane.write("cart.yaml", &format!("---\n{}", workload("Deployment", "cart", 2, &spec)));
-    let both = plane.remuda(&format!("simulate --duration 1s -o json -f {newer} --kubeconfig {}", plane.kubeconfig()));
-    assert!(both.contains("<live>") && !both.contains("/dev/fd"), "{both}");
+    let found = plane.remuda(&format!("sweep --no-remedies -o json --kubeconfig {}", plane.kubeconfig()));
+    assert!(found.contains("<live>") && !found.contains("/dev/fd"), "{found}");
 }
 
 fn a_snapshot_has_no_volume_handle(plane: &Plane) {

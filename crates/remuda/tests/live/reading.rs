@@ -50,8 +50,10 @@ fn a_snapshot_keeps_no_secret_and_rehearses_as_the_cluster_does() {
     let kinds = "nodes,namespaces,priorityclasses,services,pdb,deployments,replicasets,pods";
     let export = plane.write("export.json", &plane.kubectl(&format!("get {kinds} -A -o json")));
     for command in ["simulate --drain worker-1", "sweep", "explain node/worker-1"] {
-        let [of_export, of_snapshot, of_cluster] = [format!("-f {export}"), format!("-f {file}"), live.clone()]
-            .map(|input| plane.remuda(&format!("{command} -o json {input}")));
+        let [of_export, of_snapshot, of_cluster] =
+            [format!("-f {export}"), format!("-f {file}"), live.clone()].map(|input| {
+                without_sources(serde_json::from_str(&plane.remuda(&format!("{command} -o json {input}"))).unwrap())
+            });
         assert_eq!(of_snapshot, of_export, "{command}");
         assert_eq!(of_cluster, of_export, "{command}");
     }
@@ -64,6 +66,19 @@ fn a_snapshot_keeps_no_secret_and_rehearses_as_the_cluster_does() {
     credentials_may_come_from_a_program(&plane);
     a_proxy_is_used_as_kubectl_uses_it(&plane);
     assert_eq!(plane.writes(), Vec::<Json>::new());
+}
+
+/// Each input has its own file and lines.
+fn without_sources(answer: Json) -> Json {
+    match answer {
+        Json::Array(items) => items.into_iter().map(without_sources).collect(),
+        Json::Object(fields) => fields
+            .into_iter()
+            .filter(|(name, _)| name != "source")
+            .map(|(name, it)| (name, without_sources(it)))
+            .collect(),
+        other => other,
+    }
 }
 
 fn hidden_kinds_are_admitted(plane: &Plane) {
