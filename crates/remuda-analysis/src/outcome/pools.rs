@@ -1,8 +1,10 @@
 //! What each pool cost over a run, and how its roll went.
 
+use std::collections::BTreeSet;
+
 use remuda_engine::capacity::karpenter::node_pool_state;
 use remuda_engine::capacity::{RollProgress, roll_progress};
-use remuda_model::{Key, PodKey, PoolState, Sym};
+use remuda_model::{Key, PodKey, Pool, PoolState, Sym};
 use remuda_sim::View;
 use remuda_sim::record::Account;
 use schemars::JsonSchema;
@@ -55,6 +57,7 @@ pub struct RollOutcome {
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct RollSnag {
+    /// Or the zone, for a roll that waits for one to come back.
     pub node: Sym,
     pub pod: Option<PodKey>,
     pub budget: Option<Key>,
@@ -89,24 +92,31 @@ impl PoolOutcome {
             unrequested_share: rounded(account.idle_share()),
             unrequested_usd: total(account.idle_usd),
             sizes: account.sizes.iter().map(|&(at, nodes)| PoolSize { at: Seconds::at(view, at), nodes }).collect(),
-            roll: pool.and_then(|pool| roll_progress(view.cluster, pool)).map(|roll| RollOutcome::of(view, roll)),
+            roll: pool.and_then(|pool| Some(RollOutcome::of(view, pool, roll_progress(view.cluster, pool)?))),
         }
     }
 }
 
 impl RollOutcome {
-    fn of(view: &View, roll: RollProgress) -> RollOutcome {
+    fn of(view: &View, pool: &Pool, roll: RollProgress) -> RollOutcome {
         let snags = roll.snags.into_iter().map(|it| RollSnag {
             node: it.node,
             pod: it.pod,
             budget: it.budget,
             reason: it.reason,
         });
+        let mut stuck: Vec<RollSnag> = snags.collect();
+        if stuck.is_empty() && roll.took.is_none() {
+            let zones = BTreeSet::from_iter(pool.templates.iter().filter_map(|template| template.node.zone()));
+            let down = zones.into_iter().filter(|zone| view.cluster.is_zone_down(Some(*zone)));
+            let reason = "the zone is down, so no machine is launched there";
+            stuck.extend(down.map(|node| RollSnag { node, pod: None, budget: None, reason: reason.into() }));
+        }
         RollOutcome {
             started_at: Seconds::at(view, roll.since),
             took: roll.took.map(Seconds),
             nodes_left: roll.nodes_left,
-            stuck: snags.collect(),
+            stuck,
         }
     }
 }

@@ -157,7 +157,8 @@ pub(crate) fn check_at_rest(cluster: &Cluster) -> Verdict {
     }
     let says_why =
         |pool: &Pool| matches!(pool.status.state, Some(PoolState::Error(_))) || pool.status.waits_for.is_some();
-    for pool in cluster.pools().filter(|pool| !says_why(pool)) {
+    let has_no_zone = |pool: &Pool| pool.templates.iter().all(|it| cluster.is_zone_down(it.node.zone()));
+    for pool in cluster.pools().filter(|pool| !says_why(pool) && !has_no_zone(pool)) {
         let (name, count) = (pool.name, machines(cluster, pool.name).len() as u32);
         demand!(
             !pool.deleting && pool.status.removals.is_empty() && pool.status.orders.is_empty(),
