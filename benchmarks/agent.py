@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness import met
+
 ROOT = Path(__file__).resolve().parent.parent
 RULES = ROOT / "crates/remuda-agent/src/config/kernel-rules.json"
 NODE = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "worker-1"}}
@@ -78,7 +80,8 @@ def idle(agent: Agent) -> None:
         time.sleep(10)
         agent.metric("problem_gauge")
     resident, own = agent.mebibytes("VmRSS"), agent.mebibytes("RssAnon")
-    agent.row(f"the agent at rest: {resident:.1f} MiB resident, of which {own:.1f} MiB is not files", IDLE_SECONDS)
+    job = f"the agent at rest: {resident:.1f} MiB resident, of which {own:.1f} MiB is not files"
+    agent.row(f"{job}. At most 15 MiB: {met(resident <= 15)}", IDLE_SECONDS)
 
 
 def flood(agent: Agent, kind: str, log: Path, prefix: Callable[[], str]) -> None:
