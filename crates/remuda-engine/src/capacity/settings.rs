@@ -11,107 +11,111 @@ use crate::settings::{SettingValue, refusal, settings, words};
 settings! {
     /// When pools grow and shrink.
     pub struct AutoscalerSettings {
-        /// Whose rules a rehearsal plays: remuda or upstream. Default: upstream if Cluster Autoscaler is in the input.
+        /// Whose rules to simulate: `remuda` or `upstream`. Default: `upstream` if the input has Cluster Autoscaler.
         "autoscaler" => rules: Option<AutoscalerRules> = None,
-        /// How often the autoscaler looks for pods to make room for and nodes to remove. Default: 10s.
+        /// How often the autoscaler evaluates the cluster. At least 1s. Default: 10s.
         "scanInterval" => scan_interval: Span = Span::seconds(10),
-        /// How to choose among pools: price, least-waste, most-pods, least-nodes, priority or random, or several with commas. Default: price.
+        /// How to choose a pool: price, least-waste, most-pods, least-nodes, priority or random. A list breaks ties in
+        /// order. Default: price.
         "expander" => expanders: Expanders = Expanders(vec![Expander::Price]),
-        /// For the priority expander, in place of its ConfigMap: a map from priority to patterns of pool names.
+        /// Replaces the priority expander's ConfigMap, as in `{50: ["spot-.*"]}`. Default: none.
         "expanderPriorities" => priorities: Option<PoolPriorities> = None,
-        /// Share a scale-up among pools whose nodes are alike. Default: false.
+        /// Split a scale-up between similar pools. Default: false.
         "balanceSimilarNodeGroups" => balance_similar: bool = false,
-        /// The keys of labels in which pools may differ and still be alike.
+        /// Label keys to ignore when comparing pools. Default: none.
         "balancingIgnoreLabel" => ignored_labels: Keys = Keys::default(),
-        /// Whether a pool that has no machines grows for pods. Default: true.
+        /// Allow an empty pool to scale up. Default: true.
         "scaleUpFromZero" => from_zero: bool = true,
-        /// If false, a pool that was found by its nodes' labels is left below its minimum. Default: true.
+        /// Grow a pool that was found by node labels to its minimum size. Default: true.
         "enforceNodeGroupMinSize" => enforce_minimum: bool = true,
-        /// Under upstream, count on a new node the DaemonSets that the node it copies does not run. Default: false.
+        /// With `autoscaler: upstream`, assume that a new node runs every suitable DaemonSet. Default: false.
         "forceDs" => force_daemons: bool = false,
-        /// A pod causes no scale-up until it is this old. Default: 0s.
+        /// Pods younger than this trigger no scale-up. Default: 0s.
         "newPodScaleUpDelay" => new_pod_delay: Span = Span::ZERO,
-        /// Pods of a lower priority neither cause a scale-up nor hold up a scale-down. Default: -10.
+        /// Pods of lower priority neither trigger scale-up nor block scale-down. Default: -10.
         "expendablePodsPriorityCutoff" => expendable_cutoff: i32 = -10,
-        /// No scale-up takes the cluster past this many nodes. Default: 0, for no limit.
+        /// The most nodes in the cluster. 0 means no limit. Default: 0.
         "maxNodesTotal" => max_nodes_total: u32 = 0,
-        /// MIN:MAX of the cluster's CPUs, which the autoscaler keeps within. Default: 0:320000.
+        /// MIN:MAX of the cluster's CPUs. Default: 0:320000.
         "coresTotal" => cores_total: Limits = Limits { min: 0, max: 320_000 },
-        /// The same for its memory, in GiB. Default: 0:6400000.
+        /// MIN:MAX of the cluster's memory, in GiB. Default: 0:6400000.
         "memoryTotal" => memory_total: Limits = Limits { min: 0, max: 6_400_000 },
         /// The most nodes that one scale-up adds. Default: 1000.
         "maxNodesPerScaleup" => max_nodes_per_scale_up: u32 = 1000,
-        /// A machine that is no started node after this long is given up on. Default: 15m.
+        /// How long to wait for a new node to start. Default: 15m.
         "maxNodeProvisionTime" => max_provision_time: Span = Span::minutes(15),
-        /// How long a pool launches nothing after a failure. It doubles with each further one. Default: 5m.
+        /// A pool's back-off after a failed launch. It doubles with each failure. Default: 5m.
         "initialNodeGroupBackoffDuration" => first_backoff: Span = Span::minutes(5),
         /// The longest back-off. Default: 30m.
         "maxNodeGroupBackoffDuration" => longest_backoff: Span = Span::minutes(30),
-        /// After this long without a failure, the back-off starts small again. Default: 3h.
+        /// Time without a failure after which the back-off resets. Default: 3h.
         "nodeGroupBackoffResetTimeout" => backoff_reset: Span = Span::hours(3),
-        /// The keys of taints that a new node has until it has started, besides those under startup-taint.cluster-autoscaler.kubernetes.io/.
+        /// Taint keys that mean a node is still starting, like `startup-taint.cluster-autoscaler.kubernetes.io/*`.
+        /// Default: none.
         "startupTaint" => startup_taints: Keys = Keys::default(),
-        /// The keys of taints that a new node would not have, besides those under status-taint.cluster-autoscaler.kubernetes.io/.
+        /// Taint keys that a new node would not have, like `status-taint.cluster-autoscaler.kubernetes.io/*`. Default:
+        /// none.
         "statusTaint" => status_taints: Keys = Keys::default(),
-        /// In a rehearsal, how long after a node joins its startup taints are lifted. Default: only a step lifts them.
+        /// When a simulated node loses its startup taints, counted from joining. Default: never.
         "startupTaintTime" => startup_taint_time: Option<Span> = None,
-        /// This many unready nodes never halt the autoscaler. Default: 3.
+        /// Up to this many unready nodes never halt autoscaling. Default: 3.
         "okTotalUnreadyCount" => ok_unready_count: u32 = 3,
-        /// The autoscaler halts while a larger percentage of nodes is unready. Default: 45.
+        /// Autoscaling halts, for the cluster or one pool, while a larger percentage of its nodes is unready. Default:
+        /// 45.
         "maxTotalUnreadyPercentage" => max_unready_percentage: f64 = 45.0,
-        /// Whether nodes that are not needed are removed. Default: true.
+        /// Remove unneeded nodes. Default: true.
         "scaleDownEnabled" => scale_down: bool = true,
-        /// Whether unready nodes are removed too. Default: true.
+        /// Remove unready nodes too. Default: true.
         "scaleDownUnreadyEnabled" => scale_down_unready: bool = true,
-        /// A node with a larger share of its CPU or memory requested is needed. Default: 0.5.
+        /// A node stays if a larger share of its CPU or memory is requested. Default: 0.5.
         "scaleDownUtilizationThreshold" => utilization_threshold: f64 = 0.5,
-        /// A node with a larger share of its GPUs requested is needed. Default: 0.5.
+        /// A GPU node stays if a larger share of its GPUs is requested. Default: 0.5.
         "scaleDownGpuUtilizationThreshold" => gpu_utilization_threshold: f64 = 0.5,
-        /// How long a Ready node must be unneeded before it goes. Default: 10m.
+        /// How long a Ready node must be unneeded before removal. Default: 10m.
         "scaleDownUnneededTime" => unneeded_time: Span = Span::minutes(10),
-        /// How long an unready node must be unneeded before it goes. Default: 20m.
+        /// How long an unready node must be unneeded before removal. Default: 20m.
         "scaleDownUnreadyTime" => unready_time: Span = Span::minutes(20),
-        /// No scale-down starts for this long after a scale-up. Default: 10m.
+        /// How long scale-down pauses after a scale-up. Default: 10m.
         "scaleDownDelayAfterAdd" => delay_after_add: Span = Span::minutes(10),
-        /// No scale-down starts for this long after the last. Default: 0s.
+        /// How long scale-down pauses after a node is removed. Default: 0s.
         "scaleDownDelayAfterDelete" => delay_after_delete: Span = Span::ZERO,
-        /// No scale-down starts for this long after one was abandoned. Default: 3m.
+        /// How long scale-down pauses after a failed scale-down. Default: 3m.
         "scaleDownDelayAfterFailure" => delay_after_failure: Span = Span::minutes(3),
-        /// Those three delays hold back only the pool that caused them. Default: false.
+        /// Apply the scale-down delays to each pool separately. Default: false.
         "scaleDownDelayTypeLocal" => delays_are_local: bool = false,
-        /// A node whose pods could not move is not judged again for this long. Default: 5m.
+        /// How long until an unremovable node is checked again. Default: 5m.
         "unremovableNodeRecheckTimeout" => recheck_timeout: Span = Span::minutes(5),
-        /// Leave DaemonSet pods out of a node's utilization. Default: false.
+        /// Leave DaemonSet pods out of utilization. Default: false.
         "ignoreDaemonsetsUtilization" => ignore_daemon_utilization: bool = false,
-        /// Leave mirror pods out of a node's utilization. Default: false.
+        /// Leave mirror pods out of utilization. Default: false.
         "ignoreMirrorPodsUtilization" => ignore_mirror_utilization: bool = false,
-        /// A pod in kube-system that has no budget keeps its node. Default: true.
+        /// A kube-system pod with no PodDisruptionBudget blocks scale-down. Default: true.
         "skipNodesWithSystemPods" => skip_system_pods: bool = true,
-        /// A pod with a hostPath, or an emptyDir on disk, keeps its node. Default: true.
+        /// A pod with a hostPath, or an emptyDir on disk, blocks scale-down. Default: true.
         "skipNodesWithLocalStorage" => skip_local_storage: bool = true,
-        /// A pod whose controller is not built into Kubernetes keeps its node. Default: true.
+        /// A pod of a custom controller blocks scale-down. Default: true.
         "skipNodesWithCustomControllerPods" => skip_custom_controllers: bool = true,
-        /// A pod in kube-system stops keeping its node at this age. The spelling is upstream's. Default: 1h.
+        /// The age at which a kube-system pod stops blocking scale-down. The spelling is upstream's. Default: 1h.
         "blockingSystemPodDistruptionTimeout" => system_pod_timeout: Span = Span::hours(1),
-        /// A pod whose ReplicaSet has fewer replicas keeps its node. Default: 0.
+        /// A pod whose ReplicaSet has fewer replicas blocks scale-down. Default: 0.
         "minReplicaCount" => min_replica_count: u32 = 0,
-        /// The most nodes that scale-down removes at once. Default: 10.
+        /// The most nodes removed at once. Default: 10.
         "maxScaleDownParallelism" => max_parallelism: u32 = 10,
-        /// The most of those that have pods to evict. Default: 1.
+        /// The most nodes drained at once. Default: 1.
         "maxDrainParallelism" => max_drain_parallelism: u32 = 1,
-        /// The seconds that scale-down gives a pod to stop, at most. Default: 600.
+        /// The longest grace period that scale-down gives a pod, in seconds. Default: 600.
         "maxGracefulTerminationSec" => max_grace_seconds: u32 = 600,
-        /// A scale-down is abandoned once evictions have been refused for this long. Default: 2m.
+        /// A scale-down fails once evictions have been refused for this long. Default: 2m.
         "maxPodEvictionTime" => max_eviction_time: Span = Span::minutes(2),
-        /// Cordon a node that scale-down removes, besides tainting it. Default: true.
+        /// Cordon a node before removing it. Default: true.
         "cordonNodeBeforeTerminating" => cordons: bool = true,
-        /// Evict the DaemonSet pods of a node that has other pods to evict. Default: true.
+        /// Evict DaemonSet pods from a node that has other pods. Default: true.
         "daemonsetEvictionForOccupiedNodes" => evict_daemons_if_occupied: bool = true,
-        /// Evict the DaemonSet pods of a node that has no other pods. Default: false.
+        /// Evict DaemonSet pods from an empty node. Default: false.
         "daemonsetEvictionForEmptyNodes" => evict_daemons_if_empty: bool = false,
         /// The wait between tainting a node and evicting its pods. Default: 5s.
         "nodeDeleteDelayAfterTaint" => delay_after_taint: Span = Span::seconds(5),
-        /// The most unneeded nodes that get their PreferNoSchedule taint in one scan. Default: 10.
+        /// The most unneeded nodes tainted PreferNoSchedule in one scan. Default: 10.
         "maxBulkSoftTaintCount" => max_soft_taints: u32 = 10,
     }
 }

@@ -11,11 +11,11 @@ use crate::settings::{SettingValue, refusal, settings};
 settings! {
     /// What is done about node conditions that Kubernetes ignores.
     pub struct RepairSettings {
-        /// What to do with a node once a condition has had a status for a time. Default: none.
+        /// What to do with a node that reports a condition. Default: none.
         "conditionRules" => condition_rules: Vec<ConditionRule> = Vec::new(),
-        /// How many nodes the rules act on at once: a count, or a share rounded up. Default: 20%.
+        /// The most nodes that rules act on at once: a count, or a percentage rounded up. Default: 20%.
         "remedyMaxNodes" => max_nodes: NodeShare = NodeShare(CountOrPercent::Percent(20)),
-        /// With this many nodes sick the rules stop: a count, or a share that is at least 2 nodes. Default: 50%.
+        /// Rules pause while this many nodes match them. A percentage means at least 2 nodes. Default: 50%.
         "remedyStopThreshold" => stop_threshold: NodeShare = NodeShare(CountOrPercent::Percent(50)),
     }
 }

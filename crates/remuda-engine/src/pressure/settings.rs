@@ -21,35 +21,36 @@ const DEFAULT_HARD: [(Signal, Level); 5] = [
 settings! {
     /// When a kubelet evicts pods.
     pub struct PressureSettings {
-        /// Signals and the levels below which pods are evicted at once. Naming one drops every default.
-        /// Default: memory.available 100Mi, nodefs.available 10%, imagefs.available 15%, and 5% of inodes.
+        /// Hard eviction thresholds. Setting one drops every default, and 0% or 100% disables one. Default: memory
+        /// 100Mi, nodefs 10%, imagefs 15%, inodes 5%.
         "evictionHard" => hard: Option<BySignal<Level>> = None,
-        /// Keep the default hard thresholds of the signals that evictionHard does not name. Default: false.
+        /// Keep the default thresholds that `evictionHard` does not name. Default: false.
         "mergeDefaultEvictionSettings" => merge_defaults: bool = false,
-        /// Signals and the levels below which pods are evicted after a grace period. Default: none.
+        /// Soft eviction thresholds. Default: none.
         "evictionSoft" => soft: BySignal<Level> = BySignal::default(),
-        /// How long each soft threshold must be met. Each needs one.
+        /// How long each soft threshold must be met. Each needs an entry. Default: none.
         "evictionSoftGracePeriod" => soft_grace: BySignal<Span> = BySignal::default(),
-        /// The most seconds that a pod gets to stop in a soft eviction. Default: 0.
+        /// The longest grace period in a soft eviction, in seconds. A pod always gets 1. Default: 0.
         "evictionMaxPodGracePeriod" => max_pod_grace: i32 = 0,
-        /// How far above its threshold each signal must come for evictions to end. Default: 0.
+        /// How far above its threshold each signal must rise before evictions stop. Default: 0.
         "evictionMinimumReclaim" => minimum_reclaim: BySignal<Level> = BySignal::default(),
-        /// How long a pressure condition outlasts its shortage. Default: 5m.
+        /// How long a pressure condition stays after the shortage ends. Default: 5m.
         "evictionPressureTransitionPeriod" => transition_period: Span = Span::minutes(5),
-        /// A change in memory brings a pass at once, and not within 10s. Default: false.
+        /// Notice a memory shortage at once, instead of within 10s. Default: false.
         "kernelMemcgNotification" => memcg_notification: bool = false,
         /// How often a kubelet reports its pressure conditions. Default: 10s.
         "nodeStatusUpdateFrequency" => status_period: Span = Span::seconds(10),
-        /// Evict pods that exceed their ephemeral-storage limits or an emptyDir's sizeLimit. Default: true.
+        /// Evict pods that exceed an ephemeral-storage limit or an emptyDir's `sizeLimit`. Default: true.
         "localStorageCapacityIsolation" => storage_limits: bool = true,
-        /// One disk (single); a second for images and writable layers (separate-imagefs); or a second for images
-        /// alone (split-imagefs). Default: single.
+        /// `separate-imagefs` puts images and writable layers on a second, equal disk. `split-imagefs` puts only images
+        /// there. Default: single.
         "diskLayout" => layout: DiskLayout = DiskLayout::Single,
-        /// Set aside for the kubelet and the runtime. Only memory counts. Default: as each node's allocatable implies.
+        /// Reserved for the kubelet and runtime. Only `memory` counts, and allocatable is not changed. Default: implied
+        /// by allocatable.
         "kubeReserved" => kube_reserved: Reserved = Reserved::default(),
-        /// Set aside for the system. Only memory counts. Default: as each node's allocatable implies.
+        /// Reserved for the system, in the same way as `kubeReserved`. Default: implied by allocatable.
         "systemReserved" => system_reserved: Reserved = Reserved::default(),
-        /// While it lists pods, the hard memory threshold also guards the pods' own share. Default: pods.
+        /// With `pods`, the hard memory threshold also applies to allocatable memory. Default: pods.
         "enforceNodeAllocatable" => enforced: Enforced = Enforced { pods: true },
     }
 }

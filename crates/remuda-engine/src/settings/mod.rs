@@ -67,21 +67,22 @@ pub(crate) use settings;
 settings! {
     /// How long the simulated world takes over things.
     pub struct Timings {
-        /// From bound to Ready. Default: as the pod's workload recorded, else 5s plus its probes' delays.
+        /// Time from a pod's binding until it is Ready. Default: that of the workload's exported pods, or 5s plus probe
+        /// delays.
         "podStartup" => pod_startup: Option<Span> = None,
-        /// From told to stop to gone, capped by the grace period. Default: 2s plus a preStop sleep.
+        /// Time that a pod takes to stop, up to its grace period. Default: 2s plus any preStop sleep.
         "podShutdown" => pod_shutdown: Option<Span> = None,
-        /// From a scale-up to a Ready node. Default: 90s.
+        /// Time from a scale-up until the node is Ready. Default: 90s.
         "nodeStartup" => node_startup: Span = Span::seconds(90),
-        /// The cloud's own delay in attaching a volume. Default: 10s.
+        /// Time that the cloud takes to attach a volume. Default: 10s.
         "volumeAttach" => volume_attach: Span = Span::seconds(10),
-        /// The cloud's own delay in detaching a volume. Default: 10s.
+        /// Time that the cloud takes to detach a volume. Default: 10s.
         "volumeDetach" => volume_detach: Span = Span::seconds(10),
-        /// Never detach a volume from a node that has not let go of it, unless the node is out of service. Default: false.
+        /// Do not force-detach a volume from an unhealthy node after 6 minutes. Default: false.
         "disableForceDetachOnTimeout" => disable_force_detach: bool = false,
-        /// How often quotas are counted again, which frees the share of a pod that outstays its grace period. Default: 5m.
+        /// How often quota usage is recalculated. Default: 5m.
         "resourceQuotaSyncPeriod" => quota_sync_period: Span = Span::minutes(5),
-        /// How long a Job's pod runs before it succeeds. Default: it outlasts the rehearsal.
+        /// How long a Job's pod runs before it succeeds. Default: for ever.
         "jobRunTime" => job_run_time: Option<Span> = None,
     }
 }
@@ -89,13 +90,14 @@ settings! {
 settings! {
     /// How the simulated controllers of workloads act.
     pub struct ControllerSettings {
-        /// A pod's finalizer that no played controller lifts is never lifted. Default: false, and it is lifted at once.
+        /// Keep a pod's unknown finalizers for ever. Otherwise they are removed once the pod has stopped. Default:
+        /// false.
         "finalizersHold" => finalizers_hold: bool = false,
-        /// How often each HorizontalPodAutoscaler looks. Default: 15s.
+        /// How often each HPA is evaluated. At least 1s. Default: 15s.
         "horizontalPodAutoscalerSyncPeriod" => hpa_sync_period: Span = Span::seconds(15),
-        /// How far from its target a metric may be, as a share, before replicas change. Default: 0.1.
+        /// How far a metric may be from its target before an HPA scales. Default: 0.1.
         "horizontalPodAutoscalerTolerance" => hpa_tolerance: f64 = 0.1,
-        /// Replicas fall only to the highest recommendation of this long. Default: 5m.
+        /// An HPA scales down only to its highest recommendation in this window. Default: 5m.
         "horizontalPodAutoscalerDownscaleStabilization" => hpa_downscale_window: Span = Span::minutes(5),
     }
 }
@@ -103,9 +105,9 @@ settings! {
 settings! {
     /// What objects cannot say of workloads.
     pub struct ProfileSettings {
-        /// Profiles: when a workload is down, what it needs, and how long it takes to start and stop. Default: none.
+        /// Workload profiles. Default: none.
         "workloads" => rules: Vec<remuda_model::ProfileRule> = Vec::new(),
-        /// The findings of a sweep that are listed, but fail no gate. Default: none.
+        /// Findings that are listed but fail no gate. Default: none.
         "accept" => accepted: Vec<remuda_model::Acceptance> = Vec::new(),
     }
 }

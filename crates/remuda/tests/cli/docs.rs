@@ -1,13 +1,16 @@
 //! What can be checked in the docs without running their commands. `tests/sandbox/manual.rs` runs those.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use crate::run::{files_under, refusal_of, remuda, remuda_lines, repository};
+use remuda_engine::Settings;
+
+use crate::run::{files_under, refusal_of, remuda_lines, repository};
 
 fn pages() -> Vec<(PathBuf, String)> {
+    let at_top = ["README.md", "CHANGELOG.md"].map(|name| repository().join(name));
     let below = ["docs", "examples", "conformance", "benchmarks", "charts"].into_iter().flat_map(files_under);
-    let paths = below.chain([repository().join("README.md")]).filter(|path| path.extension() == Some("md".as_ref()));
+    let paths = below.chain(at_top).filter(|path| path.extension() == Some("md".as_ref()));
     paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
@@ -73,19 +76,43 @@ fn every_command_in_a_code_block_parses() {
     assert!(seen > 30 && refused.is_empty(), "{}", refused.join("\n"));
 }
 
+/// The row of `docs/settings.md` for a setting's doc comment.
+fn row(name: &str, about: &str) -> String {
+    let (meaning, default) = about.trim().rsplit_once(" Default: ").unwrap_or_else(|| panic!("{name} has no Default:"));
+    let default = default.trim_end_matches('.');
+    let quote = if default.contains([' ', '`']) || ["none", "never"].contains(&default) { "" } else { "`" };
+    format!("| `{name}` | {quote}{default}{quote} | {meaning} |\n")
+}
+
+/// A table keeps its first setting, and takes those that are declared after it, up to the first of another table.
+fn with_tables_of_settings(page: &str) -> String {
+    const HEAD: &str = "| setting | default | meaning |\n| --- | --- | --- |\n";
+    let (opening, tables) = page.split_once(HEAD).unwrap();
+    let firsts: Vec<&str> = tables.split(HEAD).map(|table| table.split('`').nth(1).unwrap()).collect();
+    let mut written = opening.to_owned();
+    for (table, first) in tables.split(HEAD).zip(&firsts) {
+        written += HEAD;
+        let onward = Settings::all().skip_while(|setting| setting.name != *first);
+        let own = onward.take_while(|setting| setting.name == *first || !firsts.contains(&setting.name));
+        written.extend(own.map(|setting| row(setting.name, setting.about)));
+        written.extend(table.split_inclusive('\n').skip_while(|line| line.starts_with('|')));
+    }
+    written
+}
+
 #[test]
-fn the_page_of_settings_has_each_one_with_its_default() {
-    let page = std::fs::read_to_string(repository().join("docs/settings.md")).unwrap();
-    let rows = page.lines().filter_map(|line| line.strip_prefix("| `")?.split_once("` | "));
-    let rows: BTreeMap<&str, &str> = rows.collect();
-    let schema = remuda("schema settings").json();
-    let settings = schema["properties"].as_object().unwrap();
-    assert_eq!(rows.keys().copied().collect::<BTreeSet<_>>(), settings.keys().map(String::as_str).collect());
-    for (name, rest) in rows {
-        let Some((default, _)) = rest.strip_prefix('`').and_then(|rest| rest.split_once('`')) else { continue };
-        let about = settings[name]["description"].as_str().unwrap();
-        let Some((_, stated)) = about.split_once("Default: ") else { continue };
-        assert!([".", ","].iter().any(|end| stated.starts_with(&format!("{default}{end}"))), "{name}: {about}");
+fn the_tables_of_settings_are_those_of_the_declarations() {
+    let path = repository().join("docs/settings.md");
+    let page = std::fs::read_to_string(&path).unwrap();
+    let fresh = with_tables_of_settings(&page);
+    for name in Settings::all().map(|setting| setting.name) {
+        assert!(fresh.contains(&format!("\n| `{name}` |")), "start a table of docs/settings.md with a row for {name}");
+    }
+    if std::env::var_os("REMUDA_WRITE_DOCS").is_some() {
+        std::fs::write(path, fresh).unwrap();
+    } else {
+        let mend = "REMUDA_WRITE_DOCS=1 cargo test --workspace --test cli tables_of_settings";
+        assert!(page == fresh, "docs/settings.md is stale. Run: {mend}");
     }
 }
 

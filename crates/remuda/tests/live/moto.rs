@@ -16,7 +16,7 @@ use crate::wait_for;
 
 /// Not the SDK's default, nor a pool's.
 pub(crate) const REGION: &str = "eu-west-1";
-const DOCS: &str = include_str!("../../../../docs/ec2.md");
+const IAM_POLICY: &str = include_str!("../../../../docs/ec2-iam-policy.json");
 
 pub(crate) struct Moto {
     server: Child,
@@ -154,7 +154,7 @@ impl Drop for Moto {
         let _ = self.server.wait();
         for body in self.log.requests.lock().unwrap().iter().filter(|_| !std::thread::panicking()) {
             let Some(action) = body.strip_prefix("Action=").and_then(|rest| rest.split('&').next()) else { continue };
-            assert!(DOCS.contains(&format!("\"ec2:{action}\"")), "the IAM policy in the docs lacks {action}");
+            assert!(IAM_POLICY.contains(&format!("\"ec2:{action}\"")), "the IAM policy in the docs lacks {action}");
         }
     }
 }
