@@ -5,8 +5,9 @@ use std::sync::atomic::AtomicU64;
 
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
-use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::registry::Registry;
+use remuda_model::Sym;
 
 pub(crate) static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::default);
 
@@ -38,7 +39,7 @@ impl Metrics {
         self.requests.get_or_create(&[("method", method.as_str().into()), ("code", code.into())]).inc();
     }
 
-    pub(crate) fn set_pool_targets(&self, targets: impl Iterator<Item = (remuda_model::Sym, u32)>) {
+    pub(crate) fn set_pool_targets(&self, targets: impl Iterator<Item = (Sym, u32)>) {
         self.pool_targets.clear();
         for (pool, target) in targets {
             self.pool_targets.get_or_create(&[("pool", pool.to_string())]).set(target.into());
@@ -53,6 +54,11 @@ impl Metrics {
         all.register("nodes", "The nodes in its view", self.nodes.clone());
         all.register("pods", "The pods in its view", self.pods.clone());
         all.register("pending_writes", "The objects that have writes under way", self.pending_writes.clone());
+        all.register(
+            "interned_strings",
+            "The names and label values that it holds",
+            ConstGauge::new(Sym::count() as i64),
+        );
         all.register("unreadable_objects", "Objects that it could not read", self.unreadable_objects.clone());
         all.register("dropped_events", "Events that were never written", self.dropped_events.clone());
         all.register("engine_seconds", "Time spent deciding", self.engine_seconds.clone());

@@ -29,7 +29,7 @@ pub use cluster::unavailable::Unavailable;
 pub use cluster::{Cluster, Cohort, CohortId, Column, Member, PoolDoubt, Reach, Room, Tally};
 pub use collections::cow::{CowMap, CowVec};
 pub use collections::deadlines::Deadlines;
-pub use collections::sym::Sym;
+pub use collections::sym::{Loan, Sym};
 pub use collections::table::{Id, IdMap};
 pub use doubt::{Doubt, DoubtKind, Scope, Severity, When};
 pub use fix::{Fix, FixTarget, Patch};

@@ -120,7 +120,8 @@ fn lasting_reason(cluster: &Cluster, budget: &Budget, status: BudgetStatus) -> O
         return match owners.clone().find(|owner| !budget::has_scale(owner)) {
             // Owners that are scaled to zero are about to remove the pods themselves.
             None if owners.next().is_some() => None,
-            owner => Some(Reason::NoScale { limit, owner: owner.map(|owner| owner.key) }),
+            // A drain remembers this, perhaps for longer than the owner lasts.
+            owner => Some(Reason::NoScale { limit, owner: owner.map(|it| it.key).inspect(|key| _ = key.name.keep()) }),
         };
     }
     let pods = most_pods(cluster, &cohorts, &owners);

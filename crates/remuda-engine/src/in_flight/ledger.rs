@@ -172,6 +172,11 @@ impl<O: Object, N: Clone> Ledger<O, N> {
     /// The view shows a deletion at once. One that was in flight is done, whoever did it.
     pub fn observe_deletion(&mut self, target: &Target) {
         self.failures.remove(target);
+        // Its name may be on loan, and so must go with it.
+        if matches!(target, Target::Claim(_) | Target::Volume(_)) {
+            self.queue.retain(|queued| queued != target);
+            self.idle.retain(|idle| idle != target);
+        }
         for write in self.entries.remove(target).map(|entry| entry.writes).unwrap_or_default() {
             if write.action.removed_pod().is_some() { self.open.finish(write.id) } else { self.open.abandon(write.id) }
         }

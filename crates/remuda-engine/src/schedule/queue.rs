@@ -24,6 +24,7 @@ impl Parked {
         if self.0.is_empty() {
             return Vec::new();
         }
+        self.forget_deleted(cluster, changes);
         let mut stirred = let_down(cluster, changes);
         let Some(news) = News::of(cluster, changes) else { return stirred };
         let mut stale = Vec::new();
@@ -46,6 +47,23 @@ impl Parked {
             }
         }
         stirred
+    }
+
+    /// Pods that come and go where nothing could help them are never stirred.
+    fn forget_deleted(&mut self, cluster: &Cluster, changes: &[Change]) {
+        if !changes.iter().any(|it| matches!(it, Change::Pod(PodChange { node: None, what: PodEvent::Removed(_), .. })))
+        {
+            return;
+        }
+        for (id, pods) in &self.0.clone() {
+            match cluster.cohort(*id) {
+                None => _ = self.0.remove(id),
+                Some(cohort) if pods.len() > 2 * cohort.members.len() => {
+                    self.0.insert(*id, pods.iter().copied().filter(|pod| cluster.pod(*pod).is_some()).collect());
+                }
+                Some(_) => {}
+            }
+        }
     }
 }
 

@@ -246,6 +246,7 @@ impl<'a> Term<'a> {
             self.outbox.ledger.drop_unsent();
             self.settle();
             self.view.cluster.take_changes();
+            self.view.loans.end_retired();
         } else if !self.may_scale() && std::mem::take(&mut self.autoscaler.is_running) {
             if self.is_alone() {
                 tracing::warn!("the view of pools or machines is stale; the autoscaler holds still");
@@ -303,6 +304,7 @@ impl<'a> Term<'a> {
             let decision = Decision { before: &before, view: &self.view, now, by_autoscaler };
             actions.into_iter().for_each(|action| self.outbox.record(action, &decision));
         }
+        self.view.loans.end_retired();
         METRICS.engine_seconds.inc_by(began.elapsed().as_secs_f64());
     }
 

@@ -141,6 +141,15 @@ impl Cluster {
         }
     }
 
+    fn remove_namespace(&mut self, namespace: Sym) {
+        self.set_namespace(namespace, &Labels::default());
+        Arc::make_mut(&mut self.namespaces).remove(&namespace);
+        let seen = self.kinds_seen.range((namespace, Sym::default())..).take_while(|seen| seen.0 == namespace);
+        for seen in seen.copied().collect::<Vec<_>>() {
+            self.kinds_seen.remove(&seen);
+        }
+    }
+
     pub fn policies(&self) -> &Policies {
         &self.policies
     }

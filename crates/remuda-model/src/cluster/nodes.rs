@@ -72,7 +72,11 @@ impl NodeIndex {
         if before.images != after.images {
             let holders = Arc::make_mut(&mut self.images);
             for (image, _) in before.images.iter() {
-                Arc::make_mut(holders.entry(*image).or_default()).retain(|(holder, _)| *holder != id);
+                let others = Arc::make_mut(holders.entry(*image).or_default());
+                others.retain(|(holder, _)| *holder != id);
+                if others.is_empty() {
+                    holders.remove(image);
+                }
             }
             for (image, size) in after.images.iter() {
                 let holders = Arc::make_mut(holders.entry(*image).or_default());

@@ -23,7 +23,7 @@ impl Kind {
     }
 
     pub fn keyed(self, key: Key) -> Subject {
-        self.named(&key.namespace, &key.name)
+        self.named(&key.namespace, &key.name.to_string())
     }
 
     pub fn of_pod(self, key: PodKey) -> Subject {
@@ -54,6 +54,11 @@ impl Subject {
 
     pub fn interned(&self) -> Key {
         self.key.interned()
+    }
+
+    /// Interns nothing. `None` if no row can have this name.
+    pub fn known(&self) -> Option<Key> {
+        Some(Key { namespace: self.key.namespace, name: Sym::find(&self.key.name)? })
     }
 }
 

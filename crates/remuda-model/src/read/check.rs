@@ -133,6 +133,11 @@ impl Check {
         self.text(value).map(Sym::from)
     }
 
+    /// For a name that goes away with its object.
+    pub(super) fn passing(&mut self, value: Value) -> Option<Sym> {
+        self.text(value).map(Sym::passing)
+    }
+
     pub(super) fn syms(&mut self, value: Value) -> Vec<Sym> {
         self.list(value, |check, item| Some(check.sym(item).unwrap_or_default()))
     }
@@ -244,7 +249,7 @@ impl Check {
             let text = self.text(entry).unwrap_or_default();
             self.spelling(entry, key, check_label_key);
             self.spelling(entry, text, check_label_value);
-            (key, text)
+            (key, Sym::passing(text))
         });
         pairs.collect()
     }

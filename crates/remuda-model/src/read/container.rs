@@ -36,7 +36,7 @@ pub(super) fn container(check: &mut Check, value: Value, role: Role, host_networ
         check.seconds(probe.get("initialDelaySeconds")).unwrap_or_default()
     });
     Some(Container {
-        name: check.sym(value.get("name")).unwrap_or_default(),
+        name: check.passing(value.get("name")).unwrap_or_default(),
         role: if is_sidecar { Role::Sidecar } else { role },
         image: tagged(value.get("image").text().unwrap_or_default()),
         requests,
@@ -64,7 +64,7 @@ pub(super) fn requests_and_limits(check: &mut Check, value: Value) -> (ResourceL
 
 fn tagged(image: &str) -> Sym {
     let has_tag = image.rsplit('/').next().is_some_and(|last| last.contains(':'));
-    if has_tag || image.is_empty() { image.into() } else { format!("{image}:latest").into() }
+    if has_tag || image.is_empty() { Sym::passing(image) } else { Sym::passing(&format!("{image}:latest")) }
 }
 
 fn host_port(check: &mut Check, value: Value, host_network: bool) -> Option<HostPort> {

@@ -50,7 +50,7 @@ impl<'a> Metadata<'a> {
     }
 
     pub(super) fn name(&self) -> Sym {
-        Sym::from(&*self.name)
+        Sym::passing(&self.name)
     }
 
     pub(super) fn key(&self) -> Key {
@@ -66,7 +66,7 @@ impl<'a> Metadata<'a> {
         let mut owners = self.value.get("ownerReferences").items();
         let owner = owners.find(|owner| owner.get("controller").as_bool().unwrap_or(!check.exported))?;
         let (kind, name) = (owner.get("kind").text()?, owner.get("name").text()?);
-        Some(WorkloadKey { namespace: self.namespace, kind: kind.into(), name: name.into() })
+        Some(WorkloadKey { namespace: self.namespace, kind: kind.into(), name: Sym::passing(name) })
     }
 }
 

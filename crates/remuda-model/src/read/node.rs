@@ -88,7 +88,7 @@ fn stored_status(check: &mut Check, kind: Sym, status: Value) -> Status {
 
 fn image(_: &mut Check, value: Value) -> Option<Vec<(Sym, i64)>> {
     let size = value.get("sizeBytes").as_i64()?.clamp(0, 1 << 44);
-    Some(value.get("names").items().filter_map(|name| Some((name.text()?.into(), size))).collect())
+    Some(value.get("names").items().filter_map(|name| Some((Sym::passing(name.text()?), size))).collect())
 }
 
 fn minor_version(version: Value) -> Option<u32> {

@@ -196,7 +196,7 @@ impl PodObject {
     /// The claims that Kubernetes makes for its generic ephemeral volumes.
     pub fn own_claims(&self) -> impl Iterator<Item = Claim> {
         self.ephemeral_claims.iter().map(|template| {
-            let name = format!("{}-{}", self.pod.name, template.key.name).into();
+            let name = as_read(&format!("{}-{}", self.pod.name, template.key.name));
             Claim { key: Key { name, ..template.key }, ..template.clone() }
         })
     }
@@ -223,7 +223,7 @@ impl PodObject {
     /// The workload that stands for it when nothing owns it.
     pub fn lone_workload(&self, now: Time) -> Workload {
         let shape = &self.pod.shape;
-        let key = WorkloadKey::new(&shape.namespace, "Pod", &self.pod.name);
+        let key = WorkloadKey { namespace: shape.namespace, kind: "Pod".into(), name: as_read(&self.pod.name) };
         Workload {
             is_controlled: self.owner.is_some(),
             labels: shape.labels.clone(),
@@ -232,4 +232,9 @@ impl PodObject {
             ..Workload::new(key, if self.is_static { Rules::Static } else { Rules::Bare }, now)
         }
     }
+}
+
+/// A name that was borrowed when its object was read stays on loan.
+fn as_read(name: &str) -> Sym {
+    Sym::find(name).unwrap_or_else(|| name.into())
 }

@@ -44,7 +44,7 @@ pub(super) fn pod(check: &mut Check, object: Value, metadata: &Metadata, sharing
         fold_label_keys(&mut spec, &labels);
     }
     let pinned_to = owner.filter(|owner| owner.kind == "DaemonSet").and_then(|_| lift_pin(&mut spec));
-    claims.extend(ephemeral_claims.iter().map(|claim| Sym::from(format!("{}-{}", metadata.name, claim.key.name))));
+    claims.extend(ephemeral_claims.iter().map(|claim| Sym::passing(&format!("{}-{}", metadata.name, claim.key.name))));
     let status = object.get("status");
     resize::read_held(check, status, &mut spec);
     let shape = sharing.shape(metadata.namespace, labels, kept_annotations(metadata.value), spec, claims);

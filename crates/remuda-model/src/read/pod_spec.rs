@@ -121,7 +121,7 @@ fn read_containers(check: &mut Check, value: Value, spec: &mut PodSpec) {
 
 fn read_volume(check: &mut Check, value: Value, namespace: Sym, whole: &mut WholeSpec) -> Option<()> {
     // Most volumes are Secrets and tokens, whose names are not worth keeping.
-    let name = |check: &mut Check| check.sym(value.get("name")).unwrap_or_default();
+    let name = |check: &mut Check| check.passing(value.get("name")).unwrap_or_default();
     check.fields(value, &VOLUME)?;
     // A volume with no source is an emptyDir.
     let (kind, source) = value
@@ -132,7 +132,7 @@ fn read_volume(check: &mut Check, value: Value, namespace: Sym, whole: &mut Whol
         "persistentVolumeClaim" => {
             check.fields(source, &CLAIM_SOURCE)?;
             let claim = check.required(source, "claimName");
-            whole.claims.push(check.sym(claim).filter(|claim| !whole.claims.contains(claim))?);
+            whole.claims.push(check.passing(claim).filter(|claim| !whole.claims.contains(claim))?);
         }
         "ephemeral" => {
             let key = Key { namespace, name: name(check) };

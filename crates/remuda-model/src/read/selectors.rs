@@ -56,14 +56,14 @@ fn requirements(check: &mut Check, list: Value, operators: &[(&str, Operator)]) 
         let wanted = Requirement {
             key: check.sym(key)?,
             operator: check.choice(operator, operators)?,
-            values: check.syms(value.get("values")),
+            values: check.list(value.get("values"), |check, item| Some(check.passing(item).unwrap_or_default())),
         };
         check.spelling(key, &wanted.key, check_label_key);
         match (wanted.operator, &wanted.values[..]) {
             (Operator::In | Operator::NotIn, []) => check.refuse(operator, FaultKind::NoValues),
             (Operator::Exists | Operator::DoesNotExist, [_, ..]) => check.refuse(operator, "takes no values"),
             (Operator::Gt | Operator::Lt, [] | [_, _, ..]) => check.refuse(operator, "needs exactly one of values"),
-            (_, values) if operators != FIELD_OPERATORS => {
+            (_, values) if operators != FIELD_OPERATORS && !check.exported => {
                 values.iter().for_each(|text| check.spelling(value.get("values"), text, check_label_value));
             }
             _ => {}

@@ -59,7 +59,7 @@ pub(super) fn claim_spec(check: &mut Check, object: Value, key: Key) -> Claim {
         bytes: bytes(check, spec.get("resources").get("requests")),
         block: is_block(check, spec),
         selector: selector(check, spec.get("selector")),
-        volume: check.sym(spec.get("volumeName")),
+        volume: check.passing(spec.get("volumeName")),
         ..Claim::default()
     }
 }
@@ -83,14 +83,14 @@ pub(super) fn volume(check: &mut Check, object: Value, metadata: &Metadata) -> O
         block: is_block(check, spec),
         affinity: node_selector(check, affinity.get("required")),
         driver,
-        claim: check.sym(holder.get("name")).map(|name| Key { namespace, name }),
+        claim: check.passing(holder.get("name")).map(|name| Key { namespace, name }),
     };
     Object::Volume(Box::new(volume), id.text().map(volume_id))
 }
 
 /// The part of a volume's handle that is also in the name under which a node lists it.
 pub fn volume_id(handle: &str) -> Sym {
-    handle.rsplit(['/', '^']).next().unwrap_or(handle).into()
+    Sym::passing(handle.rsplit(['/', '^']).next().unwrap_or(handle))
 }
 
 /// The old annotation still wins over the field.
@@ -158,6 +158,6 @@ pub(super) fn csi_node(check: &mut Check, object: Value, name: Sym) -> Object {
 
 pub(super) fn attachment(check: &mut Check, object: Value, name: Sym) -> Object {
     let spec = object.get("spec");
-    let ends = check.sym(spec.get("nodeName")).zip(check.sym(spec.get("source").get("persistentVolumeName")));
+    let ends = check.sym(spec.get("nodeName")).zip(check.passing(spec.get("source").get("persistentVolumeName")));
     Object::Attachment(name, ends)
 }

@@ -153,7 +153,7 @@ fn current_label(kind: &str, metadata: &Metadata, status: Value) -> Option<(Sym,
         }
         _ => return None,
     };
-    Some((label.into(), value.text()?.into()))
+    Some((label.into(), Sym::passing(value.text()?)))
 }
 
 /// Those that are fields of a profile, checked.

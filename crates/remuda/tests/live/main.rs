@@ -2,6 +2,7 @@
 
 mod agent;
 mod chart;
+mod churn;
 // `scripts/test aws` runs what is in this module.
 #[cfg(feature = "aws")]
 mod ec2;

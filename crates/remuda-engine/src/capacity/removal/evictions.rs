@@ -13,6 +13,8 @@ pub(crate) const LEAST_RESPITE: Span = Span::hours(1);
 /// Returns when the pod's eviction was first asked for.
 pub(crate) fn note(status: &mut PoolStatus, cluster: &Cluster, pod: &Pod, machine: Sym, now: Time) -> Time {
     let Some(workload) = cluster.workload(cluster.top_owner(pod.owner)).map(|top| top.key) else { return now };
+    // The record may outlast the workload.
+    workload.name.keep();
     let asked = Eviction { machine, workload, created: pod.created, since: now, abandoned_with: None };
     let known = status.evictions.get(&pod.key()).filter(|known| Eviction { since: now, ..**known } == asked);
     let eviction = known.copied().unwrap_or(asked);

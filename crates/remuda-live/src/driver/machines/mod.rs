@@ -164,6 +164,7 @@ impl Machines {
             tracing::warn!(%machine, "a machine is left running: it names no cluster's UID, and nothing here names it");
         }
         if failed.is_empty() {
+            self.unclaimed = found.unclaimed.iter().copied().collect();
             for (id, _) in self.last_listed.extract_if(|_, last| last.elapsed() > MEMORY) {
                 view.cluster.remove_instance(id);
             }

@@ -1,6 +1,7 @@
 //! The cluster as the engine sees it, and how what the API server says gets into it.
 
 pub(super) mod freshness;
+mod loans;
 mod namesakes;
 pub(super) mod owners;
 pub(super) mod pool_status;
@@ -14,6 +15,7 @@ use remuda_model::read::{NodeObject, Object, PodObject, UNDATED, date};
 use remuda_model::{Cluster, Heartbeat, Key, Pod, PodKey, Pool, Purpose, Sym, Time, WorkloadKey};
 use rustc_hash::FxHashMap;
 
+use self::loans::Loans;
 pub(crate) use self::namesakes::NamesakeWrites;
 use self::namesakes::{Namesakes, PoolObject};
 use self::seen::{Row, Seen};
@@ -35,6 +37,7 @@ pub(crate) struct View {
     pub(crate) dates_taints: bool,
     pub(crate) ownership: Ownership,
     pub(crate) owed_labels: OwedLabels,
+    pub(crate) loans: Loans,
     unreadable: Unreadable,
     namesakes: Namesakes,
     /// By pool: its object, and that object's finalizers.
@@ -72,10 +75,11 @@ impl View {
             return;
         };
         let name = seen.subject.interned().name;
-        if kind == Kind::Node && matches!(seen.row, Row::Gone) {
-            heartbeats.remove(&name);
-        }
         if matches!(seen.row, Row::Gone) {
+            // A lease may be renewed once more after its Node has gone.
+            if kind == Kind::Node || self.versions.uid(&Subject::node(name)).is_none() {
+                heartbeats.remove(&name);
+            }
             return;
         }
         let times = heartbeats.entry(name).or_insert(HeartbeatTimes { of_lease: None, of_status: None, heard: now });
@@ -89,11 +93,16 @@ impl View {
     }
 
     /// Makes the view show just this of the object.
-    pub(crate) fn adopt(&mut self, Seen { subject, row, taints_written, .. }: Seen, now: Time) {
+    pub(crate) fn adopt(&mut self, Seen { subject, row, taints_written, loan, .. }: Seen, now: Time) {
+        if loan.is_some() || matches!(row, Row::Gone) {
+            self.loans.set(&subject, loan);
+        }
         match row {
-            Row::Object(Object::Pod(given)) => self.adopt_pod(*given, now),
+            Row::Object(Object::Pod(given)) => self.adopt_pod(&subject, *given, now),
             Row::Object(Object::Node(given)) => self.adopt_node(&given, taints_written, now),
-            Row::Object(Object::Workload(given)) => owners::set_workload(&mut self.cluster, *given),
+            Row::Object(Object::Workload(given)) => {
+                self.loans.share(&subject, owners::set_workload(&mut self.cluster, *given))
+            }
             Row::Object(Object::Attachment(_, ends)) => self.set_attachment(subject, ends),
             Row::Object(other) => self.cluster.store(&other),
             Row::Pool(pool, finalizers) => self.claim_name(PoolObject { subject, pool: *pool, finalizers }),
@@ -110,12 +119,17 @@ impl View {
         }
     }
 
-    fn adopt_pod(&mut self, mut given: PodObject, now: Time) {
+    fn adopt_pod(&mut self, subject: &Subject, mut given: PodObject, now: Time) {
         date(&mut given.pod.created, now);
         if given.pod.ready_changed == UNDATED {
             given.pod.ready_changed = given.pod.created;
         }
-        let owner = owners::owner_of(&mut self.cluster, &given);
+        let named = given.owner.filter(|key| !key.is_lone_pod()).and_then(|key| self.cluster.workload_id(&key));
+        let owner = named.unwrap_or_else(|| {
+            let made = owners::make_owner(&mut self.cluster, &given);
+            self.loans.share(subject, made);
+            made
+        });
         // The API server alone says when a pod is gone, so the view need not foresee what finalizers will do.
         let mut pod = Pod { owner, finalizers: Default::default(), ..given.pod };
         let Some(id) = self.cluster.pod_id(&pod.key()) else {
@@ -192,6 +206,9 @@ impl View {
                 {
                     attached.retain(|held| *held != volume);
                 }
+                if let Some((node, _)) = old.filter(|old| storage.attachments.get(&old.0).is_some_and(Vec::is_empty)) {
+                    storage.attachments.remove(&node);
+                }
                 if let Some((node, volume)) = ends {
                     storage.record_attachment(node, volume);
                 }
@@ -203,7 +220,7 @@ impl View {
         if subject.kind == Kind::Pod {
             return self.remove_pod(&subject.key);
         }
-        let (cluster, key @ Key { namespace, name }) = (&mut self.cluster, subject.interned());
+        let (cluster, Some(key @ Key { namespace, name })) = (&mut self.cluster, subject.known()) else { return };
         match subject.kind {
             Kind::VolumeAttachment => self.set_attachment(subject, None),
             Kind::AWSNodePool if self.pool_homes.get(&name).is_some_and(|(home, _)| *home == subject) => {

@@ -7,21 +7,20 @@ use std::sync::Arc;
 use remuda_model::read::{PodObject, WorkloadObject};
 use remuda_model::{Cluster, JobRules, PodKey, Rules, Workload, WorkloadId, WorkloadKey};
 
-pub(crate) fn owner_of(cluster: &mut Cluster, given: &PodObject) -> WorkloadId {
+/// For a pod that names no owner, or one that has no row.
+pub(crate) fn make_owner(cluster: &mut Cluster, given: &PodObject) -> WorkloadId {
     let created = given.pod.created;
     let Some(key) = given.owner.filter(|key| !key.is_lone_pod()) else {
         return cluster.set_workload(given.lone_workload(created));
     };
-    cluster.workload_id(&key).unwrap_or_else(|| {
-        let rules = match key.kind.as_str() {
-            "ReplicaSet" | "ReplicationController" => Rules::ReplicaSet,
-            "DaemonSet" => Rules::DaemonSet { rolling: None },
-            "Job" => Rules::Job(JobRules::default()),
-            kind => Rules::LikeForLike { keeps_names: kind == "StatefulSet" },
-        };
-        let template = Arc::new(given.template());
-        cluster.set_workload(Workload { template, replicas: 0, implied: true, ..Workload::new(key, rules, created) })
-    })
+    let rules = match key.kind.as_str() {
+        "ReplicaSet" | "ReplicationController" => Rules::ReplicaSet,
+        "DaemonSet" => Rules::DaemonSet { rolling: None },
+        "Job" => Rules::Job(JobRules::default()),
+        kind => Rules::LikeForLike { keeps_names: kind == "StatefulSet" },
+    };
+    let template = Arc::new(given.template());
+    cluster.set_workload(Workload { template, replicas: 0, implied: true, ..Workload::new(key, rules, created) })
 }
 
 /// An implied owner is taken to want the pods that it has.
@@ -32,7 +31,10 @@ pub(crate) fn count_pods(cluster: &mut Cluster, id: WorkloadId) {
     }
 }
 
-pub(crate) fn set_workload(cluster: &mut Cluster, WorkloadObject { workload, owner, .. }: WorkloadObject) {
+pub(crate) fn set_workload(
+    cluster: &mut Cluster,
+    WorkloadObject { workload, owner, .. }: WorkloadObject,
+) -> WorkloadId {
     let old_owner = cluster.workload_id(&workload.key).and_then(|id| cluster.workload(id)?.owner);
     // Only a ReplicaSet's owner matters to the engine, and keeping to that leaves no room for a ring.
     let above = owner.filter(|above| workload.key.kind == "ReplicaSet" && above.kind != "ReplicaSet");
@@ -40,10 +42,11 @@ pub(crate) fn set_workload(cluster: &mut Cluster, WorkloadObject { workload, own
         let implied = Workload { implied: true, ..Workload::new(key, Rules::Passive, workload.created) };
         cluster.workload_id(&key).unwrap_or_else(|| cluster.set_workload(implied))
     });
-    cluster.set_workload(Workload { owner, ..workload });
-    if let Some(id) = old_owner {
-        release(cluster, id);
+    let id = cluster.set_workload(Workload { owner, ..workload });
+    if let Some(old_owner) = old_owner {
+        release(cluster, old_owner);
     }
+    id
 }
 
 pub(crate) fn remove_workload(cluster: &mut Cluster, key: WorkloadKey) {
@@ -67,7 +70,7 @@ pub(crate) fn release(cluster: &mut Cluster, id: WorkloadId) {
     }
 }
 
-/// The reverse of [`owner_of`]: a pod of the view, as if it had just been read.
+/// A pod of the view, as if it had just been read.
 pub(crate) fn as_given(cluster: &Cluster, key: &PodKey) -> Option<PodObject> {
     let pod = cluster.pod(cluster.pod_id(key)?)?;
     Some(PodObject {

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use remuda_document::Value;
 use remuda_model::read::{Object, Reading, Sharing, pool::stored_pool, timestamp};
-use remuda_model::{Pool, Reach, Sym, Time, names};
+use remuda_model::{Loan, Pool, Reach, Sym, Time, names};
 
-use super::{pool_status, taint_times};
+use super::{loans, pool_status, taint_times};
 use crate::api::{Kind, Subject};
 use crate::metrics::METRICS;
 
@@ -24,6 +24,8 @@ pub(crate) struct Seen {
     /// If it has a `fault`, as much as could be read.
     pub(crate) row: Row,
     pub(crate) fault: Option<Box<ReadFault>>,
+    /// Of the strings in its row. `None` if they last for good, or are those of the version in the view.
+    pub(crate) loan: Option<Arc<Loan>>,
 }
 
 /// Why an object cannot be read in full.
@@ -52,20 +54,20 @@ pub(crate) struct Reader {
 impl Reader {
     pub(crate) fn read(self, kind: Kind, sharing: &Sharing, object: Value, is_deleted: bool) -> Seen {
         let (subject, metadata) = (kind.of_object(object), object.get("metadata"));
-        let (row, fault) = match kind {
-            _ if is_deleted => (Row::Gone, None),
-            Kind::Lease => (Row::Ignored, None),
-            Kind::AWSNodePool => (self.pool(object), None),
+        let (row, fault, loan) = match kind {
+            _ if is_deleted => (Row::Gone, None, None),
+            Kind::Lease => (Row::Ignored, None, None),
+            Kind::AWSNodePool => (self.pool(object), None, None),
             _ => {
-                let Reading { object: mut read, faults, .. } =
-                    sharing.read(Some(kind.name()), Some(kind.api_version()), object);
+                let (Reading { object: mut read, faults, .. }, loan) =
+                    loans::borrowing(|| sharing.read(Some(kind.name()), Some(kind.api_version()), object));
                 // Here a pending claim may yet get a volume. One that names its own waits for nothing but that.
                 if let Object::Claim(claim) = &mut read {
                     claim.stays_pending &= object.get("spec").get("volumeName").exists();
                 }
                 let message = faults.first().map(|first| first.diagnostic.message().into());
                 let fault = message.map(|message| Box::new(ReadFault { message, reach: read.reach() }));
-                (Row::Object(read), fault)
+                (Row::Object(read), fault, loan)
             }
         };
         if fault.is_some() {
@@ -79,6 +81,7 @@ impl Reader {
             taints_written: (kind == Kind::Node).then(|| taint_times::last_written(object)).flatten(),
             row,
             fault,
+            loan,
         }
     }
 

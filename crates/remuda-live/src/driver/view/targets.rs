@@ -14,18 +14,18 @@ pub(crate) fn subject_of(target: &Target) -> Subject {
         Target::Pod(key) => Kind::Pod.of_pod(key.clone()),
         Target::Node(name) => Subject::node(*name),
         Target::Claim(key) => Kind::PersistentVolumeClaim.keyed(*key),
-        Target::Volume(name) => Kind::PersistentVolume.named("", name),
+        Target::Volume(name) => Kind::PersistentVolume.named("", &name.to_string()),
         Target::Pool(key) => Kind::AWSNodePool.keyed(*key),
     }
 }
 
-/// `None` for a kind that is never written to.
+/// `None` for a kind that is never written to, or a name that nothing has.
 pub(crate) fn target_of(subject: &Subject) -> Option<Target> {
     Some(match subject.kind {
         Kind::Pod => Target::Pod(subject.key.clone()),
         Kind::Node => Target::Node(subject.interned().name),
-        Kind::PersistentVolumeClaim => Target::Claim(subject.interned()),
-        Kind::PersistentVolume => Target::Volume(subject.interned().name),
+        Kind::PersistentVolumeClaim => Target::Claim(subject.known()?),
+        Kind::PersistentVolume => Target::Volume(subject.known()?.name),
         Kind::AWSNodePool => Target::Pool(subject.interned()),
         _ => return None,
     })

@@ -33,6 +33,7 @@ impl Versions {
             taints_written: None,
             row,
             fault: None,
+            loan: None,
         })
     }
 

@@ -6,12 +6,13 @@ mod events;
 mod job;
 pub(super) mod requests;
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use remuda_engine::Action;
 use remuda_engine::capacity::PoolAction;
 use remuda_engine::in_flight::{self, Decision, Reply, RequestId, Target};
-use remuda_model::Time;
+use remuda_model::{Loan, Time};
 use tokio::task::JoinSet;
 
 use self::description::{Description, describe};
@@ -36,6 +37,8 @@ pub(crate) struct Outcome {
     pub(crate) result: Result<Reply<Seen>, JobError>,
     /// It was a deletion or an eviction.
     removes: bool,
+    /// The name in `id` must outlast an object that is deleted meanwhile.
+    loan: Option<Arc<Loan>>,
 }
 
 #[derive(Default)]
@@ -53,6 +56,10 @@ pub(crate) struct Outbox {
 
 impl Outbox {
     pub(crate) fn record(&mut self, action: Action, step: &Decision<View>) {
+        // In the view each now names the other, and may outlast it.
+        if let Action::BindVolume { claim, volume } = &action {
+            _ = (claim.name.keep(), volume.keep());
+        }
         let Some(description) = describe(&action, step) else { return };
         if let Some(dry_run) = &mut self.dry_run {
             return dry_run.log(&description, &step.view.versions);
@@ -73,7 +80,7 @@ impl Outbox {
         self.events.add(description.events, &view.versions);
     }
 
-    pub(crate) fn conclude(&mut self, Outcome { id, result, removes }: Outcome, view: &View, now: Time) {
+    pub(crate) fn conclude(&mut self, Outcome { id, result, removes, loan: _loan }: Outcome, view: &View, now: Time) {
         // The Eviction API says 429 for a budget that is spent, and 500 for a pod under two.
         let is_about_budget = |code| removes && matches!(code, Some(429 | 500));
         match (&result, self.pause) {
@@ -114,7 +121,8 @@ impl Outbox {
             };
             let removes = writes.iter().any(|write| write.action.removed_pod().is_some());
             let running = job.run(clients.api_for(base.subject.kind).clone(), clients.reader, base.subject.kind);
-            self.jobs.spawn(async move { Outcome { id, result: running.await, removes } });
+            let loan = view.loans.of(&base.subject);
+            self.jobs.spawn(async move { Outcome { id, result: running.await, removes, loan } });
         }
         if self.dry_run.is_none() {
             for request in self.namesakes.due(view) {

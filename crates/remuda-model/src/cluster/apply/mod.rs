@@ -5,7 +5,7 @@ mod storage;
 mod workload;
 
 use crate::read::{NodeObject, Object};
-use crate::{Budget, Cluster, Key, Kind, Labels, Policies, PoolPriorities, Time, pool_of};
+use crate::{Budget, Cluster, Key, Kind, Policies, PoolPriorities, Time, pool_of};
 
 /// The pods that one cluster may hold or ask for, and likewise the claims made for them. Kubernetes itself supports 150,000.
 pub const MOST_PODS: u32 = 2_000_000;
@@ -80,7 +80,7 @@ impl Cluster {
             }
             Kind::PodDisruptionBudget => self.remove_budget(key),
             Kind::HorizontalPodAutoscaler | Kind::ScaledObject => self.remove_autoscaler(kind, key),
-            Kind::Namespace => self.set_namespace(name, &Labels::default()),
+            Kind::Namespace => self.remove_namespace(name),
             Kind::Service => self.set_service(key, None),
             Kind::PersistentVolumeClaim => self.update_storage(Some(key), |held| _ = held.claims.remove(&key)),
             Kind::PersistentVolume => self.update_storage(None, |held| held.remove_volume(name)),
