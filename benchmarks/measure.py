@@ -10,11 +10,12 @@ from pathlib import Path
 
 from churn import churn
 from harness import ROOT, Bench
-from rehearsals import cliffs, karpenter, questions, shapes, small, targets
+from rehearsals import cliffs, explain, karpenter, questions, shapes, small, targets
 from servers import agent, race, sandbox
 
 PARTS: dict[str, Callable[[Bench], None]] = {
-    part.__name__: part for part in (targets, shapes, questions, small, karpenter, cliffs, race, churn, sandbox, agent)
+    part.__name__: part
+    for part in (targets, shapes, questions, small, explain, karpenter, cliffs, race, churn, sandbox, agent)
 }
 
 

@@ -113,6 +113,16 @@ def small(bench: Bench) -> None:
     print(f"At most 5 ms more: {met(typed - untyped <= 5)}.")
 
 
+def explain(bench: Bench) -> None:
+    """The JSON of explain --pending for 10,000 pods on 1,000 nodes, folded and not."""
+    command = [str(bench.remuda), "explain", "--pending", "-f", str(shape(bench, "explain-pending", 10_000)), "-o=json"]
+    table("`explain --pending -o json`", "wall", "CPU", "peak memory", "output")
+    for job, flags in (("with `--fold`", ["--fold"]), ("without", [])):
+        cost, size = bench.cost([*command, *flags], keep_output=True), bench.output.stat().st_size
+        row(job, f"{cost.wall:.2f} s", f"{cost.cpu:.2f} s", f"{cost.mebibytes:.0f} MiB", f"{size / 1e6:,.1f} MB")
+    bench.output.unlink()
+
+
 def karpenter(bench: Bench) -> None:
     """Provisioning for 10,000 pods, and a day of consolidation."""
 

@@ -2,8 +2,9 @@
 
 use std::mem::discriminant;
 
-use remuda_engine::schedule::{Fit, Site, with_pod_unbound};
-use remuda_model::{Cluster, Fix, FixTarget, Node, NodeId, PodId, Sym};
+use remuda_engine::schedule::{Fit, Rejection, Site, with_pod_unbound};
+use remuda_model::{Cluster, Fix, FixTarget, NodeId, PodId, Sym};
+use rustc_hash::FxHashMap;
 
 use super::verifier::{Suggestion, verify_fit};
 
@@ -78,13 +79,16 @@ fn size(fix: &Fix) -> u32 {
 
 /// Of the nodes that fail for the same causes, the one that comes nearest. Those with the fewest causes come first.
 fn promising_nodes(cluster: &Cluster, fit: &Fit) -> Vec<(NodeId, Sym)> {
-    let judge = |(id, node): (NodeId, &Node)| {
-        let rejections = fit.rejections(cluster, id);
+    let mut firsts = FxHashMap::default();
+    for (id, node) in cluster.nodes() {
+        firsts.entry(fit.rejections(cluster, id)).or_insert((id, node.name));
+    }
+    let judge = |(rejections, node): (Vec<Rejection>, (NodeId, Sym))| {
         let causes: Vec<String> = rejections.iter().map(|reason| reason.gist()).collect();
         let shortfall = rejections.iter().map(|reason| reason.shortfall()).fold(0, i64::saturating_add);
-        (causes.len(), causes, shortfall, (id, node.name))
+        (causes.len(), causes, shortfall, node)
     };
-    let mut nodes: Vec<_> = cluster.nodes().map(judge).collect();
+    let mut nodes: Vec<_> = firsts.into_iter().map(judge).collect();
     nodes.sort_unstable();
     nodes.dedup_by(|later, first| later.1 == first.1);
     nodes.into_iter().take(MOST_NODES_TRIED).map(|(.., node)| node).collect()

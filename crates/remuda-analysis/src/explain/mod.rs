@@ -1,5 +1,7 @@
 //! A cluster at one instant, and the questions that `explain` puts to it.
 
+mod alike;
+mod folded;
 mod pool;
 mod workload;
 
@@ -14,6 +16,7 @@ use remuda_model::{Cluster, Pod, PodId, PodKey, Span, Sym, Time};
 use remuda_sim::World;
 use remuda_sim::scenario::{Named, NodeStep, Nodes, PodName};
 
+pub use self::folded::{Cause, Folded, PreemptionReport, SuggestionReport, causes};
 pub(crate) use self::pool::pinned_pools;
 pub use self::pool::{PoolAnswer, PoolBlocker};
 pub use self::workload::{Loss, Place, WorkloadAnswer};

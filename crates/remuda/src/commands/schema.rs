@@ -2,6 +2,7 @@
 
 use clap::{Args, ValueEnum};
 use remuda_analysis::Outcome;
+use remuda_analysis::explain::Folded;
 use remuda_sim::Scenario;
 use remuda_sim::scenario::settings_schema;
 
@@ -24,6 +25,8 @@ enum Subject {
     Settings,
     /// What `remuda simulate -o json` prints
     Outcome,
+    /// What `remuda explain --pending --fold -o json` prints
+    Pending,
 }
 
 impl Schema {
@@ -32,6 +35,7 @@ impl Schema {
             Subject::Scenario => Scenario::schema(),
             Subject::Settings => settings_schema(),
             Subject::Outcome => Outcome::schema(),
+            Subject::Pending => Folded::schema(),
         };
         output::print(|out| writeln!(out, "{schema:#}")).map(|()| Status::Fine)
     }

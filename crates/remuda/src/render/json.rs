@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use remuda_analysis::Doubts;
-use remuda_analysis::advice::Suggestion;
 use remuda_engine::capacity::{NodeExplanation, PodExplanation};
 use remuda_engine::schedule;
-use remuda_model::{Fix, PodId, PodKey, Sym, WorkloadKey};
+use remuda_model::{PodId, PodKey, Sym, WorkloadKey};
 use serde::{Serialize, Serializer};
 
-use remuda_analysis::explain::{Answer, PodAnswer, PoolAnswer, Scene, WorkloadAnswer};
+use remuda_analysis::explain::{
+    Answer, PodAnswer, PoolAnswer, PreemptionReport, Scene, SuggestionReport, WorkloadAnswer,
+};
 use remuda_load::{Fate, FateKind};
 
 #[derive(Serialize)]
@@ -78,10 +79,10 @@ struct PodJson {
     feasible: BTreeMap<Sym, ScoreJson>,
     rejected: BTreeMap<Sym, Vec<RejectionJson>>,
     message: Option<String>,
-    preemption: Option<PreemptionJson>,
+    preemption: Option<PreemptionReport>,
     #[serde(skip_serializing_if = "Option::is_none")]
     ended: Option<FateJson>,
-    suggestions: Vec<SuggestionJson>,
+    suggestions: Vec<SuggestionReport>,
     /// Why each pool would not grow for it, or null if it would.
     pools: BTreeMap<Sym, Option<String>>,
 }
@@ -98,29 +99,11 @@ struct RejectionJson {
     message: String,
 }
 
-#[derive(Serialize)]
-struct PreemptionJson {
-    node: Sym,
-    victims: Vec<PodKey>,
-}
-
-#[derive(Serialize)]
-struct SuggestionJson {
-    changes: Vec<String>,
-    commands: Vec<Vec<String>>,
-    node: Option<Sym>,
-}
-
 impl PodJson {
     fn of(PodAnswer { pod, fate, suggestions, pools }: PodAnswer) -> PodJson {
         let score = |score: schedule::Score| ScoreJson { score: score.total(), plugins: score.plugins().collect() };
         let rejection =
             |reason: &schedule::Rejection| RejectionJson { plugin: reason.plugin(), message: reason.to_string() };
-        let suggestion = |suggestion: Suggestion| SuggestionJson {
-            changes: suggestion.fixes.iter().map(ToString::to_string).collect(),
-            commands: suggestion.fixes.iter().filter_map(Fix::command).collect(),
-            node: suggestion.node,
-        };
         PodJson {
             pod: pod.pod,
             node: pod.node,
@@ -133,9 +116,9 @@ impl PodJson {
                 .map(|(node, reasons)| (*node, reasons.iter().map(rejection).collect()))
                 .collect(),
             message: pod.message,
-            preemption: (pod.preemption).map(|(node, victims)| PreemptionJson { node, victims }),
+            preemption: (pod.preemption).map(|(node, victims)| PreemptionReport { node, victims }),
             pools: pools.into_iter().map(|(pool, why)| (pool, why.map(|why| why.to_string()))).collect(),
-            suggestions: suggestions.into_iter().map(suggestion).collect(),
+            suggestions: suggestions.into_iter().map(SuggestionReport::from).collect(),
         }
     }
 }

@@ -8,6 +8,7 @@ mod docs;
 mod examples;
 mod explain;
 mod fixtures;
+mod folded;
 mod gates;
 mod laid_over;
 mod library;

@@ -78,6 +78,17 @@ fn the_settings_schema_takes_every_setting_and_no_typo() {
 }
 
 #[test]
+fn the_pending_schema_takes_folded_answers() {
+    let (folder, mut answers) = (Folder::with(&[]), Vec::new());
+    for (at, cluster) in crate::folded::recorded_clusters().iter().step_by(4).enumerate() {
+        let name = format!("{at}.json");
+        folder.write(&name, remuda(&format!("explain --pending --fold -f {} -o json", cluster.display())).exits(0).out);
+        answers.push(folder.path(&name));
+    }
+    holds("pending", answers, [folder.read("0.json").replacen("\"count\"", "\"cuont\"", 1)], None);
+}
+
+#[test]
 fn the_outcome_schema_takes_real_outcomes() {
     let (folder, mut outcomes) = (Folder::with(&[]), Vec::new());
     for (at, scenario) in scenarios("crates/remuda/tests/fixtures").iter().enumerate() {

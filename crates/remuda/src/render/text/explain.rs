@@ -1,19 +1,18 @@
 //! Why a pod fits or not, with the nodes folded by cause.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
 
 use super::advice::{render_decisions, render_remedies};
 use crate::render::explain;
 use remuda_analysis::advice::{Advice, Suggestion};
 use remuda_engine::capacity::{NodeExplanation, PodExplanation};
-use remuda_engine::schedule::{Explanation, Rejection};
-use remuda_model::{Cluster, PodId, Sym, count_of, name_a_few};
+use remuda_engine::schedule::Explanation;
+use remuda_model::{PodId, count_of, name_a_few};
 
 use super::outcome::render_notes;
 use super::words::agree;
 use super::{Page, Tone};
-use remuda_analysis::explain::{Answer, PodAnswer, Scene};
+use remuda_analysis::explain::{Answer, Cause, PodAnswer, Scene, causes};
 
 /// How many kinds of pending pod are explained, unless the page is verbose.
 const KINDS_SHOWN: usize = 20;
@@ -40,29 +39,16 @@ pub(crate) fn render(page: &mut Page, scene: &Scene, answer: &Answer) {
 }
 
 fn render_pods(page: &mut Page, scene: &Scene, pods: &[PodId]) {
-    let (kinds, more) = page.shorten(kinds_of(&scene.cluster, pods), KINDS_SHOWN);
-    for (pod, alike) in kinds {
-        if let Some(answer) = scene.explain(pod) {
-            render_pod(page, &answer, alike);
+    let (kinds, more) = page.shorten(scene.alike(pods), KINDS_SHOWN);
+    for alike in kinds {
+        if let Some(answer) = scene.explain(alike[0]) {
+            render_pod(page, &answer, alike.len() - 1);
         }
     }
     page.gap();
     if let Some(more) = more {
         page.line(Tone::Quiet, &more);
     }
-}
-
-/// The first of each set of pods that must get the same answer, and how many more there are.
-fn kinds_of(cluster: &Cluster, pods: &[PodId]) -> Vec<(PodId, usize)> {
-    let (mut kinds, mut places) = (Vec::<(PodId, usize)>::new(), HashMap::new());
-    for (id, pod) in pods.iter().filter_map(|id| Some((*id, cluster.pod(*id)?))) {
-        let at = *places.entry((cluster.cohort_of(id), pod.pinned_to, pod.nominated, pod.gated)).or_insert(kinds.len());
-        match kinds.get_mut(at) {
-            Some((_, alike)) => *alike += 1,
-            None => kinds.push((id, 0)),
-        }
-    }
-    kinds
 }
 
 fn render_node(page: &mut Page, node: &NodeExplanation, advice: &[Advice]) {
@@ -92,7 +78,7 @@ fn render_pod(page: &mut Page, PodAnswer { pod, fate, suggestions, pools }: &Pod
         if alike == 0 { String::new() } else { format!(" The same goes for {} like it.", count_of(alike, "more pod")) };
     page.line(tone, &format!("{} {verdict}{more}", pod.pod));
     page.gap();
-    page.table(["NODES", "WHICH", "WHY NOT"], 12, causes(&pod.rejected));
+    page.table(["NODES", "WHICH", "WHY NOT"], 12, causes(&pod.rejected).into_iter().map(cause_row).collect());
     page.gap();
     page.table(["FITS", "SCORE", "FROM"], 5, scores(pod));
     page.gap();
@@ -125,24 +111,9 @@ fn verdict(pod: &Explanation) -> (Tone, String) {
     }
 }
 
-/// A row for each cause, the commonest first. A node is in the row of each reason that it gives.
-fn causes(rejected: &[(Sym, Vec<Rejection>)]) -> Vec<(Tone, [String; 3])> {
-    let mut by_cause: BTreeMap<String, Vec<(Sym, Rejection)>> = BTreeMap::new();
-    for (node, rejections) in rejected {
-        rejections.iter().for_each(|rejection| by_cause.entry(rejection.gist()).or_default().push((*node, *rejection)));
-    }
-    let mut causes: Vec<_> = by_cause.into_iter().collect();
-    causes.sort_by_key(|(_, nodes)| Reverse(nodes.len()));
-    let row = |(gist, nodes): (String, Vec<(Sym, Rejection)>)| {
-        let nearest = nodes.iter().min_by_key(|(_, rejection)| rejection.shortfall());
-        let why = match nearest {
-            Some((_, first)) if nodes.iter().all(|(_, rejection)| rejection == first) => first.to_string(),
-            Some((node, rejection)) => format!("{gist}; the nearest is {node}: {rejection}"),
-            None => gist,
-        };
-        (Tone::Plain, [nodes.len().to_string(), name_a_few(nodes.iter().map(|(node, _)| node)), why])
-    };
-    causes.into_iter().map(row).collect()
+fn cause_row(Cause { gist, nodes, nearest: (node, rejection), is_uniform }: Cause) -> (Tone, [String; 3]) {
+    let why = if is_uniform { rejection.to_string() } else { format!("{gist}; the nearest is {node}: {rejection}") };
+    (Tone::Plain, [nodes.len().to_string(), name_a_few(nodes), why])
 }
 
 fn scores(pod: &Explanation) -> Vec<(Tone, [String; 3])> {
