@@ -83,8 +83,11 @@ agent:
   settings: {}
   # Lets it list pods, so that a warning names those that would be evicted first.
   namePods: true
+  # Since Linux 6.14 each PID namespace has its own pid_max, so without this pid.available can read far too high.
+  hostPID: true
 
-  # The kubelet's root folder, and the container runtime's if that is on another filesystem.
+  # The kubelet's root folder, and the container runtime's if that is on another filesystem. They are mounted
+  # read-only, but the pods' volumes that are mounted below them stay writable.
   nodefs: /var/lib/kubelet
   imagefs: ""
   # What else it reads of the machine, by path, with a hostPath's type. Each is mounted read-only at the same path.

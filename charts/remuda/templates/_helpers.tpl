@@ -41,7 +41,7 @@ imagePullPolicy: {{ $image.pullPolicy }}
 {{- $own := get $root.Values (last .) -}}
 serviceAccountName: {{ include "remuda.name" . }}
 enableServiceLinks: false
-{{- $fields := pick $own "priorityClassName" "nodeSelector" "tolerations" "affinity" -}}
+{{- $fields := pick $own "hostPID" "priorityClassName" "nodeSelector" "tolerations" "affinity" -}}
 {{- $_ := set $fields "imagePullSecrets" $root.Values.imagePullSecrets -}}
 {{- $_ := set $fields "securityContext" $own.podSecurityContext -}}
 {{- range $field, $value := $fields -}}

@@ -52,6 +52,7 @@ fn it_installs_as_a_dry_run_that_cannot_write() {
     assert_eq!((&controller["spec"]["replicas"], &budget["spec"]["maxUnavailable"]), (&json!(2), &json!(1)));
     assert_eq!(budget["spec"]["selector"], controller["spec"]["selector"]);
     assert_eq!(agent["spec"]["template"]["spec"]["tolerations"], json!([{"operator": "Exists"}]));
+    assert_eq!(agent["spec"]["template"]["spec"]["hostPID"], true, "it would read its own namespace's pid_max");
 
     let is_admitted_to = |namespace: &str, workload: &Json| {
         let spec = &workload["spec"]["template"]["spec"];
