@@ -16,7 +16,7 @@ from pathlib import Path
 from harness import met
 
 ROOT = Path(__file__).resolve().parent.parent
-RULES = ROOT / "crates/remuda-agent/src/config/kernel-rules.json"
+RULES = ROOT / "crates/remuda-detector/src/config/kernel-rules.json"
 NODE = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "worker-1"}}
 IDLE_SECONDS = 60
 RATE, FLOOD_SECONDS, BATCH = 100_000, 10, 1000

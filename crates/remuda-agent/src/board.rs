@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use remuda_detector::{Declared, Kind, Monitor, Problem, quoted};
 use remuda_live::clock::time_of_day;
 use remuda_model::Time;
 use tokio::sync::Notify;
 
-use crate::config::{Declared, Kind, Monitor, Problem};
 use crate::events::{Event, Outbox};
-use crate::go::quoted;
 use crate::pressure::Pass;
 
 const LONGEST_MESSAGE: usize = 4096;

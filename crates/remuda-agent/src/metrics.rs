@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 
+use remuda_detector::Kind;
 use remuda_engine::pressure::{Reading, Shortage, Threshold};
 
 use crate::board::{Board, Progress, State, Status};
-use crate::config::Kind;
 use crate::pressure::Pass;
 
 pub(crate) const MEDIA_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";

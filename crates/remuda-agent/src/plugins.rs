@@ -4,6 +4,7 @@ use std::process::Stdio;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use remuda_detector::{Check, Kind, Problem, quoted};
 use remuda_live::clock::{duration, time_of_day};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, waitpgid};
 use tokio::io::{AsyncRead, AsyncReadExt};
@@ -13,8 +14,6 @@ use tokio::task::JoinSet;
 use tokio::time::{MissedTickBehavior, timeout};
 
 use crate::board::{Board, Status};
-use crate::config::{Check, Kind, Problem};
-use crate::go::quoted;
 
 /// Of each of a program's two streams. The rest is read and dropped.
 const MOST_CAPTURED: u64 = 4096;

@@ -1,28 +1,22 @@
 //! Log monitors: each reads one log, and tries its rules on every new message.
 
-mod filelog;
 mod journal;
-mod kmsg;
 mod lines;
 mod tail;
-mod window;
 
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use remuda_detector::{FileLines, KernelRecord, Kind, LogConfig, LogKind, Matcher, Monitor};
 use remuda_live::clock::time_of_day;
 use remuda_model::{Span, Time};
 
-use self::filelog::FileLines;
 use self::journal::Journal;
-pub use self::kmsg::KernelRecord;
 pub use self::lines::{Flow, Lines};
 use self::tail::Tail;
-use self::window::Window;
 use crate::board::{Board, Progress, Status};
-use crate::config::{Kind, LogConfig, LogKind, Monitor};
 use crate::pressure::Machine;
 
 /// Between looks at a log that has nothing new.
@@ -60,7 +54,7 @@ struct Judge {
     config: LogConfig,
     /// Older messages are dropped.
     since: Time,
-    window: Window,
+    matcher: Matcher,
     progress: Progress,
     has_warned_of_format: bool,
     /// Some line has had the log's format.
@@ -91,9 +85,9 @@ impl LogWatch {
                 (journal.name(), Source::Journal(journal))
             }
         };
-        let (window, progress) = (Window::new(config.buffer_size), Progress::default());
+        let (matcher, progress) = (Matcher::new(config), Progress::default());
         let (config, has_warned_of_format, has_understood) = (config.clone(), false, false);
-        let judge = Judge { board, monitor, config, since, window, progress, has_warned_of_format, has_understood };
+        let judge = Judge { board, monitor, config, since, matcher, progress, has_warned_of_format, has_understood };
         LogWatch { name, source, judge, trouble: None, error: None }
     }
 
@@ -222,14 +216,8 @@ impl Judge {
         if time < self.since {
             return;
         }
-        self.window.push(message, time);
-        for rule in &self.config.rules {
-            let Some((lines, time)) = self.window.find(&rule.pattern) else { continue };
-            if rule.unless.iter().any(|pattern| pattern.is_match(lines)) {
-                continue;
-            }
-            let with_suffix = rule.suffix.as_ref().map(|suffix| format!("{lines}; {suffix}"));
-            self.board.record(self.monitor, &rule.problem, Status::True, with_suffix.as_deref().unwrap_or(lines), time);
-        }
+        self.matcher.take(&self.config, message, time, |problem, text, time| {
+            self.board.record(self.monitor, problem, Status::True, text, time);
+        });
     }
 }

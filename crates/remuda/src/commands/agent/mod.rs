@@ -116,15 +116,9 @@ impl Agent {
 
     fn monitors(&self) -> Result<Vec<Monitor>, Failure> {
         let files: Vec<PathBuf> = self.monitors.iter().cloned().chain(self.detector.files()).collect();
-        let (mut monitors, mut faults) = (Vec::new(), Vec::new());
-        let distinct = files.iter().enumerate().filter(|(at, file)| !files[..*at].contains(file));
-        monitors.extend(distinct.filter_map(|(_, file)| Monitor::load(file, &mut faults)));
-        if (self.kernel_rules || files.is_empty())
-            && let Some(mut built_in) = Monitor::kernel_rules(&self.paths.kmsg)
-        {
-            built_in.defer_to(&monitors);
-            monitors.insert(0, built_in);
-        }
+        let kernel_log = (self.kernel_rules || files.is_empty()).then_some(&*self.paths.kmsg);
+        let mut faults = Vec::new();
+        let monitors = Monitor::load_all(&files, kernel_log, |file| Monitor::load(file, &mut faults));
         if faults.iter().any(Diagnostic::is_error) {
             return Err(faults.into());
         }

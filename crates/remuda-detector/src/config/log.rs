@@ -14,16 +14,16 @@ use crate::go::Layout;
 const DEFAULT_BUFFER_SIZE: usize = 10;
 
 #[derive(Clone, Debug)]
-pub(crate) struct LogConfig {
-    pub(crate) kind: LogKind,
-    pub(crate) lookback: Span,
-    pub(crate) delay: Span,
+pub struct LogConfig {
+    pub kind: LogKind,
+    pub lookback: Span,
+    pub delay: Span,
     pub(crate) buffer_size: usize,
     pub(crate) rules: Vec<LogRule>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum LogKind {
+pub enum LogKind {
     Kernel(PathBuf),
     File(PathBuf, Box<FileFormat>),
     /// With no path, systemd's usual folders.
@@ -34,20 +34,20 @@ pub(crate) enum LogKind {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct FileFormat {
-    pub(crate) timestamp: Regex,
-    pub(crate) layout: Layout,
-    pub(crate) message: Regex,
-    pub(crate) skipped: Vec<String>,
+pub struct FileFormat {
+    pub timestamp: Regex,
+    pub layout: Layout,
+    pub message: Regex,
+    pub skipped: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct LogRule {
-    pub(crate) problem: Problem,
-    pub(crate) pattern: Regex,
-    pub(crate) suffix: Option<String>,
+    pub problem: Problem,
+    pub pattern: Regex,
+    pub suffix: Option<String>,
     /// The patterns of other monitors that report the same problem from the same log.
-    pub(crate) unless: Vec<Regex>,
+    pub unless: Vec<Regex>,
 }
 
 impl LogConfig {

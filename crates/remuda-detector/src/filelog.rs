@@ -7,7 +7,7 @@ use remuda_model::Time;
 
 use crate::config::FileFormat;
 
-pub(super) struct FileLines {
+pub struct FileLines {
     format: FileFormat,
     zone: TimeZone,
     timestamp_groups: CaptureLocations,
@@ -17,7 +17,7 @@ pub(super) struct FileLines {
 }
 
 impl FileLines {
-    pub(super) fn new(format: &FileFormat) -> FileLines {
+    pub fn new(format: &FileFormat) -> FileLines {
         FileLines {
             format: format.clone(),
             zone: TimeZone::system(),
@@ -27,11 +27,11 @@ impl FileLines {
         }
     }
 
-    pub(super) fn is_skipped(&self, line: &str) -> bool {
+    pub fn is_skipped(&self, line: &str) -> bool {
         line.is_empty() || self.format.skipped.iter().any(|text| line.contains(text))
     }
 
-    pub(super) fn time(&mut self, line: &str) -> Option<Time> {
+    pub fn time(&mut self, line: &str) -> Option<Time> {
         let stamp = last_group(&self.format.timestamp, &mut self.timestamp_groups, line)?;
         if self.last_stamp.as_ref().is_none_or(|(last, _)| last != stamp) {
             let time = self.format.layout.parse(stamp, &Timestamp::now().to_zoned_datetime(self.zone.clone()))?;
@@ -40,7 +40,7 @@ impl FileLines {
         self.last_stamp.as_ref().map(|(_, time)| *time)
     }
 
-    pub(super) fn message<'a>(&mut self, line: &'a str) -> Option<&'a str> {
+    pub fn message<'a>(&mut self, line: &'a str) -> Option<&'a str> {
         last_group(&self.format.message, &mut self.message_groups, line)
     }
 }

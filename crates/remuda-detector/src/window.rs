@@ -7,6 +7,7 @@ use remuda_model::Time;
 
 /// The messages are kept joined, so a new one costs its own length. A pattern that ends in `\z` is matched
 /// backwards from there and stops at the first byte that does not fit, so older messages cost nothing.
+#[derive(Clone, Debug)]
 pub(super) struct Window {
     size: usize,
     text: String,

@@ -4,14 +4,14 @@ mod fields;
 mod log;
 mod plugin;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use remuda_document::{Diagnostic, Document, Value, did_you_mean};
 use remuda_engine::pressure::Shortage;
 
 use self::fields::{Fields, field};
-pub(crate) use self::log::{FileFormat, LogConfig, LogKind};
-pub(crate) use self::plugin::{Check, PluginConfig};
+pub use self::log::{FileFormat, LogConfig, LogKind};
+pub use self::plugin::{Check, PluginConfig};
 
 const PLUGINS: [&str; 4] = ["kmsg", "filelog", "journald", "custom"];
 const KEYS: [&str; 11] = [
@@ -43,34 +43,34 @@ const STATS_SECTIONS: [&str; 6] = ["cpu", "disk", "host", "memory", "net", "osFe
 /// One file: where to look, and what it means to find something.
 #[derive(Clone, Debug)]
 pub struct Monitor {
-    pub(crate) file: String,
+    pub file: String,
     /// The component that its Events name.
-    pub(crate) source: String,
-    pub(crate) is_counted: bool,
-    pub(crate) conditions: Vec<Declared>,
-    pub(crate) kind: Kind,
+    pub source: String,
+    pub is_counted: bool,
+    pub conditions: Vec<Declared>,
+    pub kind: Kind,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Kind {
+pub enum Kind {
     Log(LogConfig),
     Plugin(PluginConfig),
 }
 
 /// A condition, with what it says while it is False.
 #[derive(Clone, Debug)]
-pub(crate) struct Declared {
-    pub(crate) name: String,
-    pub(crate) reason: String,
-    pub(crate) message: String,
+pub struct Declared {
+    pub name: String,
+    pub reason: String,
+    pub message: String,
 }
 
 /// What a rule reports.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Problem {
-    pub(crate) reason: String,
+pub struct Problem {
+    pub reason: String,
     /// For a permanent one, which of the monitor's conditions it sets.
-    pub(crate) condition: Option<usize>,
+    pub condition: Option<usize>,
 }
 
 /// A rule as it is written, and what it reports if that is sound.
@@ -87,6 +87,32 @@ impl Monitor {
     /// Adds its errors and warnings to `faults`. A sound file may still have nothing to watch.
     pub fn load(path: &Path, faults: &mut Vec<Diagnostic>) -> Option<Monitor> {
         Monitor::read(&path.display().to_string(), remuda_document::read_file(path), faults)
+    }
+
+    /// As [`Monitor::load`], for a machine that is not this one. A custom plugin monitor is left out with a warning.
+    pub fn load_for_rehearsal(path: &Path, faults: &mut Vec<Diagnostic>) -> Option<Monitor> {
+        let (file, parsed) = (path.display().to_string(), remuda_document::read_file(path));
+        if parsed.iter().flatten().any(|document| field(document.root(), "plugin").text() == Some("custom")) {
+            let fault = Diagnostic::warning(format!("{file} runs programs, which a rehearsal does not"));
+            faults.push(fault.hint("a condition step sets what they would find"));
+            return None;
+        }
+        Monitor::read(&file, parsed, faults)
+    }
+
+    /// Those of `files`, each once. With `kernel_log`, the built-in rules for it come first.
+    pub fn load_all(
+        files: &[PathBuf],
+        kernel_log: Option<&Path>,
+        load: impl FnMut(&Path) -> Option<Monitor>,
+    ) -> Vec<Monitor> {
+        let distinct = files.iter().enumerate().filter(|(at, file)| !files[..*at].contains(file));
+        let mut monitors: Vec<Monitor> = distinct.map(|(_, file)| file.as_path()).filter_map(load).collect();
+        if let Some(mut built_in) = kernel_log.and_then(Monitor::kernel_rules) {
+            built_in.defer_to(&monitors);
+            monitors.insert(0, built_in);
+        }
+        monitors
     }
 
     /// The built-in rules for the kernel's log, which is at `path`.
@@ -148,7 +174,7 @@ impl Monitor {
         }
     }
 
-    pub(crate) fn problems(&self) -> Vec<&Problem> {
+    pub fn problems(&self) -> Vec<&Problem> {
         match &self.kind {
             Kind::Log(log) => log.rules.iter().map(|rule| &rule.problem).collect(),
             Kind::Plugin(plugins) => plugins.checks.iter().map(|check| &check.problem).collect(),

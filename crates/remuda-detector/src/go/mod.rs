@@ -9,7 +9,7 @@ pub use self::layout::Layout;
 pub(crate) use self::pattern::compile;
 
 /// As Go's `%q`.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     let mut out = String::from('"');
     for character in text.chars() {
         let _ = match character {

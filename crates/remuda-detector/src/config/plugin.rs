@@ -19,21 +19,21 @@ const KEYS: [&str; 6] = [
 ];
 
 #[derive(Clone, Debug)]
-pub(crate) struct PluginConfig {
-    pub(crate) concurrency: usize,
+pub struct PluginConfig {
+    pub concurrency: usize,
     /// A new message alone updates a True condition.
-    pub(crate) follows_message: bool,
-    pub(crate) checks: Vec<Check>,
+    pub follows_message: bool,
+    pub checks: Vec<Check>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Check {
-    pub(crate) problem: Problem,
-    pub(crate) program: String,
-    pub(crate) arguments: Vec<String>,
-    pub(crate) interval: Span,
-    pub(crate) timeout: Span,
-    pub(crate) longest_output: usize,
+pub struct Check {
+    pub problem: Problem,
+    pub program: String,
+    pub arguments: Vec<String>,
+    pub interval: Span,
+    pub timeout: Span,
+    pub longest_output: usize,
 }
 
 impl PluginConfig {
