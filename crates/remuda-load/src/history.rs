@@ -174,7 +174,7 @@ pub(crate) fn is_stuck(cluster: &Cluster, given: &PodObject, exported_at: Time) 
     else {
         return false;
     };
-    let probes = pod.shape.spec.containers.iter().map(|container| container.probe_delay).max().unwrap_or_default();
+    let probes = pod.shape.spec.probe_delay();
     let is_long_unready = match pod.ready_changed {
         UNDATED => pod.phase == Phase::Running,
         since => exported_at - since > probes + LONG_UNREADY,

@@ -30,7 +30,10 @@ pub enum Cause {
     Pressure {
         message: Arc<str>,
         why: Arc<str>,
+        is_for_own_limit: bool,
     },
+    /// Its containers went with a reboot, and its `restartPolicy` is Never.
+    Reboot,
     /// Its kubelet refused to start it. `reason` and `message` are those of its status.
     Rejected {
         reason: Arc<str>,
@@ -49,7 +52,12 @@ pub enum Cause {
 impl Cause {
     /// Whether the pod's object goes too. What a kubelet ends stays behind as Failed.
     pub fn deletes(&self) -> bool {
-        !matches!(self, Cause::Pressure { .. } | Cause::Rejected { .. })
+        !matches!(self, Cause::Pressure { .. } | Cause::Rejected { .. } | Cause::Reboot)
+    }
+
+    /// Whether the pod gets the condition `DisruptionTarget`.
+    pub fn is_disruption(&self) -> bool {
+        self.evictor().is_some() && !matches!(self, Cause::Pressure { is_for_own_limit: true, .. })
     }
 
     /// Whether it goes through the Eviction API, and so asks the budgets.
@@ -74,7 +82,7 @@ impl Cause {
             Cause::Preemption { .. } => Some("preemption"),
             Cause::Pressure { .. } => Some("pressure"),
             Cause::NodeGone | Cause::OutOfService => Some("gc"),
-            Cause::Rejected { .. } | Cause::Owner | Cause::Deleted => None,
+            Cause::Rejected { .. } | Cause::Reboot | Cause::Owner | Cause::Deleted => None,
         }
     }
 }
@@ -92,8 +100,9 @@ impl fmt::Display for Cause {
             Cause::Disrupted(reason) => reason.fmt(f),
             Cause::Overdue(reason) => write!(f, "{reason}, and its terminationGracePeriod is running out"),
             Cause::Preemption { by } => write!(f, "{by} has a higher priority, and needs the room"),
-            Cause::Pressure { message, why } => f.write_str(format!("{} {why}", message.trim()).trim()),
+            Cause::Pressure { message, why, .. } => f.write_str(format!("{} {why}", message.trim()).trim()),
             Cause::Rejected { reason, message } => write!(f, "{reason}: {}", message.trim()),
+            Cause::Reboot => f.write_str("its containers went with the reboot, and its restartPolicy is Never"),
             Cause::NodeGone => f.write_str("the Node is gone"),
             Cause::OutOfService => f.write_str("the node is out of service"),
             Cause::Owner | Cause::Deleted => f.write_str("it was deleted"),

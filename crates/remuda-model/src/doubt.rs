@@ -55,6 +55,8 @@ pub enum When {
     Replaced,
     /// One of its pods fits on no node.
     Unplaced,
+    /// Nothing at all: the doubt is whether one of its pods would have been left alone.
+    Spared,
 }
 
 /// From the mildest to the worst.

@@ -26,6 +26,10 @@ impl Guess {
         Guess { topic, when: When::Leaving, text: text.into(), worst }
     }
 
+    pub fn of_sparing(topic: &'static str, worst: Severity, text: impl Into<Arc<str>>) -> Guess {
+        Guess { topic, when: When::Spared, text: text.into(), worst }
+    }
+
     pub fn of_replacement(topic: &'static str, worst: Severity, text: impl Into<Arc<str>>) -> Guess {
         Guess { topic, when: When::Replaced, text: text.into(), worst }
     }

@@ -43,6 +43,11 @@ impl<'a> View<'a> {
         }
     }
 
+    /// Whether its last restart was for its memory limit, and not for a reboot.
+    pub fn was_oom_killed(&self, pod: PodId) -> bool {
+        self.kubelets.was_oom_killed(pod)
+    }
+
     pub fn is_silent(&self, node: NodeId) -> bool {
         self.kubelets.is_silent(self.cluster, node)
     }

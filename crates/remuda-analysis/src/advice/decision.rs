@@ -55,6 +55,7 @@ pub(crate) fn for_hindrance(hindrance: &Hindrance) -> Option<String> {
             "raise its backoffLimitPerIndex, or begin a podFailurePolicy with a rule that ignores DisruptionTarget"
                 .into()
         }
+        Obstacle::JobFailed(Trouble::WorkUndone) => "make sure that it exits with an error on SIGTERM".into(),
         Obstacle::JobFailed(_) => {
             "raise its backoffLimit, or give it a podFailurePolicy that ignores DisruptionTarget".into()
         }

@@ -76,7 +76,7 @@ impl Bearing {
 
     fn befell(&self, when: When) -> &FxHashSet<WorkloadKey> {
         match when {
-            When::Always => &self.touched,
+            When::Always | When::Spared => &self.touched,
             When::Leaving | When::Drained => &self.leaving,
             When::Evicted => &self.evicted,
             When::Replaced => &self.replaced,

@@ -6,6 +6,7 @@ mod operators;
 mod profiles;
 mod run;
 mod timings;
+mod volumes;
 mod webhooks;
 
 use std::collections::{BTreeMap, BTreeSet};

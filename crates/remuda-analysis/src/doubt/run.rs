@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use remuda_model::{Doubt, DoubtKind, Scope, Severity, When, name_a_few};
 use remuda_sim::{Guesses, World};
 
-use super::{Bearing, Doubts, Premises, Timing, operators};
+use super::{Bearing, Doubts, Premises, Timing, operators, volumes};
 use crate::filter::Chosen;
 use crate::outcome::DrainOutcome;
 
@@ -47,12 +47,13 @@ impl Grounds {
         }
         let mut guesses = world.guesses().clone();
         operators::note_budgets(world.cluster(), drains, &mut guesses);
+        volumes::note_unmeasured(&world.view(), &mut guesses);
         for (guess, keys) in guesses.iter() {
             // A DaemonSet counts as touched only by what is said of it in so many words, and the pod that a
             // drain would wait for may have left long before.
             let is_touched = |key: &remuda_model::WorkloadKey| {
                 guess.when == When::Always && key.kind == "DaemonSet"
-                    || guess.when == When::Drained
+                    || matches!(guess.when, When::Drained | When::Spared)
                     || bearing().has_touched(*key)
             };
             let keys = keys.iter().filter(|key| is_touched(key) && chosen.judges(**key));

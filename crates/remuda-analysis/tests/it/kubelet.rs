@@ -76,6 +76,63 @@ fn a_pod_is_ready_after_its_startup() {
 }
 
 #[test]
+fn a_sidecars_startup_probe_holds_back_the_containers_after_it() {
+    let probe =
+        |kind: &str, seconds: u32| format!("{kind}Probe: {{tcpSocket: {{port: 80}}, initialDelaySeconds: {seconds}}}");
+    let sidecar = |name: &str, probe: String| format!("{{name: {name}, image: proxy, restartPolicy: Always, {probe}}}");
+    let cases = [
+        (vec![sidecar("a", probe("startup", 60))], 60.0 + 30.0),
+        (vec![sidecar("a", probe("startup", 60)), sidecar("b", probe("startup", 20))], 60.0 + 20.0 + 30.0),
+        (vec![sidecar("a", probe("readiness", 60))], 60.0),
+        (vec![sidecar("a", probe("startup", 10)), sidecar("b", probe("readiness", 60))], 10.0 + 60.0),
+    ];
+    for (sidecars, delay) in cases {
+        let spec = format!("initContainers: [{}], {}", sidecars.join(", "), container(&probe("readiness", 30)));
+        let outcome = play(&(two_nodes() + &web("Deployment", "replicas: 0", &spec)), "", &[SCALE_TO_ONE]);
+        assert_eq!(when(&outcome, "PodReady"), [15.0 + delay], "{sidecars:?}");
+    }
+}
+
+#[test]
+fn a_reboot_fails_the_pods_that_are_never_restarted() {
+    let cases = [
+        ("Never", FAIL, "Failed"),
+        ("OnFailure", FAIL, "Running"),
+        ("Always", FAIL, "Running"),
+        ("Never", KUBELET_STOPS, "Running"),
+    ];
+    for (policy, fault, phase) in cases {
+        let cluster = two_nodes() + &pod("one", &format!("restartPolicy: {policy}, {}", container("")));
+        assert_eq!(play(&cluster, "", &[fault, RECOVER])["pods"][0]["phase"], phase, "{policy} after {fault}");
+    }
+}
+
+#[test]
+fn a_job_counts_a_reboot_as_a_failure_with_code_255_and_no_disruption() {
+    let cases = [
+        ("Never", "backoffLimit: 1", false),
+        ("Never", "backoffLimit: 0", true),
+        ("OnFailure", "backoffLimit: 1", true),
+        (
+            "Never",
+            "backoffLimit: 0, podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]}",
+            true,
+        ),
+        (
+            "Never",
+            "backoffLimit: 0, podFailurePolicy: {rules: [{action: Ignore, onExitCodes: {operator: In, values: [255]}}]}",
+            false,
+        ),
+    ];
+    for (policy, fields, fails) in cases {
+        let cluster =
+            node("worker-1", "a") + &web("Job", fields, &format!("restartPolicy: {policy}, {}", container("")));
+        let outcome = play(&cluster, "", &[FAIL, RECOVER]);
+        assert_eq!(workload(&outcome, "default/Job/web")["ready"], u32::from(!fails), "{policy}, {fields}");
+    }
+}
+
+#[test]
 fn a_pod_is_gone_after_its_shutdown_or_its_grace_period() {
     let sleeps = |seconds: u32| container(&format!("lifecycle: {{preStop: {{sleep: {{seconds: {seconds}}}}}}}"));
     let patient = format!("terminationGracePeriodSeconds: 600, {}", container(""));

@@ -58,7 +58,7 @@ fn each_signal_has_its_threshold_and_its_condition() {
         let steps = [signal("10s", name, at_threshold), signal("55s", name, below), signal("2m", name, "null")];
         let outcome = play(&pods(&[("one", &container(""))]), settings, &steps.each_ref().map(String::as_str));
         assert_eq!(when(&outcome, "PodEvicted"), [60.0], "{name}");
-        assert_eq!(turns(&outcome, condition, "True"), [60.0], "{name}");
+        assert_eq!(turns(&outcome, condition, "True"), [68.0], "{name}: at worst it trails the eviction by 8s");
         assert_eq!(turns(&outcome, condition, "False"), [410.0], "{name}: 5m after the last pass that met it");
     }
 }
@@ -145,7 +145,8 @@ fn a_soft_threshold_waits_and_then_gives_the_pod_time() {
     for (case, rest, evicted_at, stopped_at) in cases {
         let outcome =
             play(&pods(&[("hog", &container(""))]), &format!("{soft}{rest}"), &[&usage("1m", "hog", "memory: 25Gi")]);
-        assert_eq!(turns(&outcome, "MemoryPressure", "True"), [60.0], "{case}");
+        let reported_at = if evicted_at == 60.0 { 68.0 } else { 60.0 };
+        assert_eq!(turns(&outcome, "MemoryPressure", "True"), [reported_at], "{case}");
         assert_eq!(
             (when(&outcome, "PodEvicted"), when(&outcome, "PodNotReady")),
             (vec![evicted_at], vec![stopped_at]),
@@ -233,6 +234,115 @@ fn a_storage_limit_needs_no_shortage() {
 }
 
 #[test]
+fn an_idle_pod_is_above_a_request_of_none() {
+    for (name, resource, amount, said) in [
+        ("memory.available", "memory", "memory: 1Gi", "was using 344Ki, request is 0"),
+        ("nodefs.available", "ephemeral-storage", "ephemeralStorage: 1Gi", "was using 28Ki, request is 0"),
+    ] {
+        let within = requesting(&format!("{resource}: 2Gi"), 0);
+        let cluster = pods(&[("within", &within), ("idle", &requesting("", 1000)), ("modest", &within)]);
+        let outcome = play(&cluster, "", &[&usage("0s", "within", amount), &signal("1m", name, "0")]);
+        assert_eq!(evicted(&outcome), ["idle", "within", "modest"], "{name}");
+        assert!(says(evictions(&outcome)[0], said), "{}", evictions(&outcome)[0]);
+    }
+}
+
+fn with_cache(empty_dir: &str, fields: &str) -> String {
+    format!("volumes: [{{name: cache, emptyDir: {{{empty_dir}}}}}], {}", container(fields))
+}
+
+#[test]
+fn an_empty_dir_in_memory_holds_no_more_than_its_size() {
+    let cases = [("sizeLimit: 1Gi", (1, 0)), ("sizeLimit: 3Gi", (1, 1)), ("", (0, 1))];
+    for (size, (full, killed)) in cases {
+        let spec = with_cache(&format!("medium: Memory, {size}"), "resources: {limits: {memory: 2Gi}}");
+        let steps = [usage("1m", "one", "volume: cache, ephemeralStorage: 40Gi")];
+        let outcome = play(&pods(&[("one", &format!("restartPolicy: Never, {spec}"))]), "", &[&steps[0]]);
+        let count = |reason| times(&outcome, json!({"reason": reason})).len();
+        assert_eq!((count("VolumeFull"), count("OOMKilled"), evicted(&outcome).len()), (full, killed, 0), "{size}");
+    }
+}
+
+#[test]
+fn an_empty_dir_on_disk_is_measured_late() {
+    let cluster = pods(&[("one", &with_cache("sizeLimit: 1Gi", ""))]);
+    for (at, settings, evicted_at) in [("15s", "", 80.0), ("15s", "volumeStatsAggPeriod: 10s", 30.0), ("0s", "", 0.0)] {
+        let outcome = play(&cluster, settings, &[&usage(at, "one", "volume: cache, ephemeralStorage: 2Gi")]);
+        assert_eq!((when(&outcome, "PodEvicted"), &outcome["unsure"]), (vec![evicted_at], &Value::Null), "{settings}");
+    }
+    let step = usage("15s", "one", "volume: cache, ephemeralStorage: 2Gi");
+    let early = rehearse(&cluster, &format!("{{duration: 1m, steps: [{step}]}}"));
+    assert!(evicted(&early).is_empty() && early["unsure"][0].as_str().unwrap().contains("default/Pod/one"));
+}
+
+#[test]
+fn a_neighbour_of_a_volume_that_has_just_filled_the_disk_is_only_unsurely_spared() {
+    let cluster = pods(&[("hog", &with_cache("", ""))]) + &web("Deployment", "replicas: 1", &container(""));
+    let own = "{at: 0s, usage: {workload: deploy/web, ephemeralStorage: 1Gi}}";
+    for (filled_at, result) in [("0s", "pass"), ("5m", "inconclusive")] {
+        let fill = usage(filled_at, "hog", "volume: cache, ephemeralStorage: 60Gi");
+        let steps = format!("[{own}, {fill}, {{at: 5m, usage: {{node: worker-1, ephemeralStorage: 30Gi}}}}]");
+        let outcome =
+            rehearse(&cluster, &format!("{{steps: {steps}, expect: [{{workload: deploy/web, minServing: 1}}]}}"));
+        assert_eq!((evicted(&outcome), &outcome["expectations"][0]["result"]), (vec!["hog"], &json!(result)));
+    }
+}
+
+#[test]
+fn a_replacement_that_beats_the_taint_makes_its_answer_unsure() {
+    let soft = "evictionSoft: {memory.available: 1Gi}, evictionSoftGracePeriod: {memory.available: 30s}";
+    let tolerant = "tolerations: [{key: node.kubernetes.io/memory-pressure}], ";
+    let cases = [
+        ("a hard threshold", "", "", "0", &[61.0][..], "inconclusive"),
+        ("the taint is no bar", "", tolerant, "0", &[61.0], "pass"),
+        ("a soft one is reported long before", soft, "", "500Mi", &[], "fail"),
+    ];
+    for (case, settings, tolerations, level, bound_at, result) in cases {
+        let spec = format!("{tolerations}{}", container("resources: {requests: {memory: 1Gi}}"));
+        let cluster = node("worker-1", "a") + &web("Deployment", "replicas: 1", &spec);
+        let relief = if settings.is_empty() { "61s" } else { "91s" };
+        let steps = [signal("1m", "memory.available", level), signal(relief, "memory.available", "null")].join(", ");
+        let expect = "[{workload: deploy/web, recoversWithin: 1m}]";
+        let outcome = rehearse(
+            &cluster,
+            &format!("{{duration: 3m, settings: {{{settings}}}, steps: [{steps}], expect: {expect}}}"),
+        );
+        assert_eq!(when(&outcome, "PodScheduled"), bound_at, "{case}");
+        assert_eq!(outcome["expectations"][0]["result"], result, "{case}");
+    }
+}
+
+#[test]
+fn an_evicted_pod_of_a_job_may_count_as_a_success() {
+    let soft = "evictionSoft: {memory.available: 1Gi}, evictionSoftGracePeriod: {memory.available: 10s}, \
+                evictionMaxPodGracePeriod: 30";
+    let cluster = node("worker-1", "a") + &web("Job", "", &format!("restartPolicy: Never, {}", container("")));
+    for (settings, level, phase, stuck) in
+        [("", "0", "Failed", Value::Null), (soft, "500Mi", "Succeeded", json!("jobFailed"))]
+    {
+        let steps = [signal("1m", "memory.available", level), signal("75s", "memory.available", "null")].join(", ");
+        let expect = "[{workload: job/web, recoversWithin: 10m}]";
+        let outcome = rehearse(&cluster, &format!("{{settings: {{{settings}}}, steps: [{steps}], expect: {expect}}}"));
+        assert_eq!(matching(&outcome, "pods", json!({"phase": phase})).len(), 1, "{phase}");
+        assert_eq!(workload(&outcome, "default/Job/web")["harm"]["stuck"]["reason"], stuck, "{phase}");
+        assert_eq!(outcome["expectations"][0]["result"], "inconclusive", "{phase}");
+    }
+}
+
+#[test]
+fn an_eviction_for_a_pods_own_limit_is_no_disruption() {
+    let policy =
+        "backoffLimit: 0, podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]}";
+    let spec = format!("restartPolicy: Never, {}", container("resources: {limits: {ephemeral-storage: 1Gi}}"));
+    let cluster = node("worker-1", "a") + &web("Job", policy, &spec);
+    let own_limit = ["{at: 1m, usage: {workload: job/web, ephemeralStorage: 2Gi}}".to_owned()];
+    let shortage = [signal("1m", "memory.available", "0"), signal("61s", "memory.available", "null")];
+    for (steps, made) in [(own_limit.join(", "), 0), (shortage.join(", "), 1)] {
+        assert_eq!(when(&play(&cluster, "", &[&steps]), "PodCreated").len(), made, "{steps}");
+    }
+}
+
+#[test]
 fn a_kubelet_under_pressure_turns_new_pods_away() {
     let (best_effort, burstable) = (container(""), container("resources: {requests: {cpu: 1}}"));
     let tolerant = format!("tolerations: [{{operator: Exists}}], {best_effort}");
@@ -281,11 +391,12 @@ fn a_container_above_its_memory_limit_is_killed_and_backs_off() {
     let limited = container("resources: {limits: {memory: 1Gi}}");
     let (above, within) = (usage("100s", "one", "memory: 2Gi"), |at| usage(at, "one", "memory: 1Gi"));
     let (soon, late) = (within("115s"), within("20m"));
-    let all = [100.0, 110.0, 130.0, 170.0, 250.0, 410.0];
+    // Back-offs of 0, 10, 20, 40, 80 and 160s, and each new container takes 5s to start.
+    let all = [100.0, 105.0, 120.0, 145.0, 190.0, 275.0, 440.0];
     let cases: [(_, _, &[&str], &[f64], &[f64], _); 4] = [
         ("for ever", "Always", &[&above], &all, &[], "Running"),
-        ("until it needs less", "Always", &[&above, &soon], &all[..2], &[135.0], "Running"),
-        ("by then every 5m", "OnFailure", &[&above, &late], &all, &[1315.0], "Running"),
+        ("until it needs less", "Always", &[&above, &soon], &all[..2], &[120.0], "Running"),
+        ("by then every 5m", "OnFailure", &[&above, &late], &all, &[440.0 + 3.0 * 305.0], "Running"),
         ("once", "Never", &[&above, &soon], &all[..1], &[], "Failed"),
     ];
     for (case, policy, steps, killed_at, ready_at, phase) in cases {

@@ -11,7 +11,7 @@ use remuda_model::{Change, Deadlines, Heartbeat, Node, NodeEvent, NodeId, PodEve
 
 pub use self::report::LifecycleReport;
 pub use self::settings::LifecycleSettings;
-pub use self::taints::owns_taint;
+pub use self::taints::{condition_taint, owns_taint};
 use self::zones::Zones;
 use crate::{Action, Turn};
 

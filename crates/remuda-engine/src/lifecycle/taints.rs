@@ -26,6 +26,12 @@ pub fn owns_taint(taint: &Taint) -> bool {
     }
 }
 
+/// The NoSchedule taint that the node controller adds while a condition is True.
+pub fn condition_taint(kind: &str) -> Option<Taint> {
+    let called_for = NO_SCHEDULE.iter().find(|(_, cause)| *cause == Some((kind, Status::True)));
+    called_for.map(|(key, _)| Taint::new(key, Effect::NoSchedule))
+}
+
 /// Makes the NoSchedule taints match the conditions and the cordon, unless they do.
 pub(super) fn match_conditions(id: NodeId, node: &Node) -> Option<Action> {
     let wanted = NO_SCHEDULE.iter().map(|(key, cause)| match cause {

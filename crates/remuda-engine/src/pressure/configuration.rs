@@ -7,6 +7,7 @@ use super::PressureSettings;
 use crate::settings::refusal;
 
 const KIND: &str = "KubeletConfiguration";
+const VOLUME_PERIOD: &str = "volumeStatsAggPeriod";
 
 impl PressureSettings {
     /// Whether a document is the kubelet's own file, a node's `/configz`, or kubeadm's `kubelet-config` ConfigMap.
@@ -34,6 +35,10 @@ impl PressureSettings {
         }
         let given = fields.entries().filter(|(_, value)| value.exists());
         let faults = given.filter_map(|(name, value)| match self.set(name, value) {
+            Some(Err(_)) if name == VOLUME_PERIOD && value.text().is_some_and(|text| text.starts_with('-')) => {
+                let text = "a kubelet that never measures its volumes is not modelled, so the default period is used";
+                Some(Diagnostic::warning(text).at(value.place()))
+            }
             Some(read) => read.err(),
             None => misspelling(name, value),
         });
@@ -43,6 +48,7 @@ impl PressureSettings {
         for (name, given, default) in [
             ("evictionPressureTransitionPeriod", &mut self.transition_period, defaults.transition_period),
             ("nodeStatusUpdateFrequency", &mut self.status_period, defaults.status_period),
+            (VOLUME_PERIOD, &mut self.volume_stats_period, defaults.volume_stats_period),
         ] {
             if fields.get(name).exists() && *given == Span::ZERO {
                 *given = default;

@@ -27,10 +27,9 @@ impl StorageBreach {
         let stats = tenant.stats.as_ref().filter(|_| !tenant.is_critical())?;
         let spec = &tenant.pod.shape.spec;
         let breach = |of, used, limit: Option<Quantity>| Some(StorageBreach { of, used, limit: passed(used, limit)? });
-        let mut empty_dirs = spec.local_volumes.iter().filter(|volume| volume.medium != Medium::HostPath);
+        let mut empty_dirs = spec.local_volumes.iter().filter(|volume| volume.medium == Medium::EmptyDirOnDisk);
         let empty_dir = empty_dirs.find_map(|volume| {
-            let used = stats.volume(volume.name);
-            breach(Limited::EmptyDir(volume.name), used.bytes.max(used.memory), volume.size_limit)
+            breach(Limited::EmptyDir(volume.name), stats.volume(volume.name).bytes, volume.size_limit)
         });
         let limits = spec.total(&spec.limits, |container| container.limits.clone());
         let pod = breach(Limited::Pod, stats.total(Shortage::DiskSpace), limits.get(names::EPHEMERAL_STORAGE));

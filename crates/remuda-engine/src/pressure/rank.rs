@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::fmt::Write;
 
-use remuda_model::{Role, format_amount};
+use remuda_model::{Role, exact_amount, format_amount};
 
 use super::{DiskLayout, Reading, Shortage, Signal, Tenant, Threshold};
 
@@ -93,7 +93,8 @@ impl<'a> Ranking<'a> {
         let shortage = self.signal.shortage();
         let resource = shortage.resource();
         let Some(used) = standing.used else { return "It has not started, so its usage is unknown".into() };
-        let amount = |amount| format_amount(resource, amount);
+        let amount =
+            |bytes| if bytes < 1 << 20 { exact_amount(resource, bytes) } else { format_amount(resource, bytes) };
         match shortage {
             Shortage::Inodes => format!("It uses {used} inodes"),
             Shortage::Pids => format!("It runs {used} processes"),

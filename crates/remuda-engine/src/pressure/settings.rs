@@ -42,6 +42,8 @@ settings! {
         "nodeStatusUpdateFrequency" => status_period: Span = Span::seconds(10),
         /// Evict pods that exceed an ephemeral-storage limit or an emptyDir's `sizeLimit`. Default: true.
         "localStorageCapacityIsolation" => storage_limits: bool = true,
+        /// How often a kubelet measures emptyDir volumes. It learns of a write there this much later. Default: 1m.
+        "volumeStatsAggPeriod" => volume_stats_period: Span = Span::minutes(1),
         /// `separate-imagefs` puts images and writable layers on a second, equal disk. `split-imagefs` puts only images
         /// there. Default: single.
         "diskLayout" => layout: DiskLayout = DiskLayout::Single,

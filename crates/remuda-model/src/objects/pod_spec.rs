@@ -58,6 +58,18 @@ impl PodSpec {
         spec
     }
 
+    /// How long its probes keep the pod from being Ready, at least.
+    pub fn probe_delay(&self) -> Span {
+        let (mut starts, mut ready) = (Span::ZERO, Span::ZERO);
+        for container in self.containers.iter().filter(|container| container.role != Role::Init) {
+            ready = ready.max(starts + container.probe_delay);
+            if container.role == Role::Sidecar {
+                starts += container.startup_delay;
+            }
+        }
+        ready
+    }
+
     pub fn is_resized(&self) -> bool {
         self.containers.iter().any(|container| container.held.is_some())
     }
@@ -83,6 +95,8 @@ pub struct Container {
     pub host_ports: Vec<HostPort>,
     /// How long its startup and readiness probes keep it from being Ready, at least.
     pub probe_delay: Span,
+    /// The same for its startup probe alone, which on a sidecar holds back the containers after it.
+    pub startup_delay: Span,
     /// How long its `preStop` hook sleeps.
     pub pre_stop_sleep: Span,
 }

@@ -44,6 +44,7 @@ pub(super) fn container(check: &mut Check, value: Value, role: Role, host_networ
         held: None,
         host_ports: check.list(value.get("ports"), |check, port| host_port(check, port, host_network)),
         probe_delay: delays[0].max(delays[1]),
+        startup_delay: delays[0],
         pre_stop_sleep: pre_stop_sleep(check.section(value, "lifecycle", &LIFECYCLE).get("preStop"))
             .unwrap_or_default(),
     })

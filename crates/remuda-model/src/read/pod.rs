@@ -133,7 +133,7 @@ fn read_status(check: &mut Check, status: Value, given: &mut PodObject) {
     given.trouble = read_containers(status, pod);
     pod.ready &= given.trouble.is_none() && pod.node.is_some();
 
-    let probes = pod.shape.spec.containers.iter().map(|container| container.probe_delay).max().unwrap_or_default();
+    let probes = pod.shape.spec.probe_delay();
     // When its node misses heartbeats, Ready flaps and ContainersReady does not.
     let flapped = containers_ready.is_some_and(|since| pod.ready_changed - since > Span::minutes(1));
     let is_first_start = given.exported && pod.ready && pod.restarts == 0 && pod.ready_changed != UNDATED && !flapped;

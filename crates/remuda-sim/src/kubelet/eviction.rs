@@ -2,18 +2,21 @@
 
 use std::sync::Arc;
 
+use remuda_engine::lifecycle::condition_taint;
 use remuda_engine::pressure::{
-    Level, Monitor, PASS_PERIOD, PodStats, Ranking, SHORTEST_GRACE, Shortage, Signal, StorageBreach, Tenant,
-    admission_refusal, eviction_message,
+    Level, Monitor, PASS_PERIOD, Ranking, SHORTEST_GRACE, Shortage, Signal, StorageBreach, Tenant, admission_refusal,
+    eviction_message,
 };
-use remuda_model::{Cause, Cluster, Leaving, NodeId, Phase, Pod, PodId, Rules, Span, Status, Time};
+use remuda_model::{Cause, Cluster, NodeId, PodId, Span, Status, Taint, Time};
 
 use super::gauges::Gauges;
-use super::{KubeletReport, Kubelets, PodState, Usage, UsageTarget};
+use super::{KubeletEvent, KubeletReport, Kubelets, Usage, UsageTarget, races};
 use crate::Tick;
 
 /// From an evicted pod's end to the next pass: the kubelet looks each second whether it is cleaned up.
 const CLEAN_UP: Span = Span::seconds(1);
+/// The longest that a condition was seen to trail the first eviction for it.
+const REPORT_LAG: Span = Span::seconds(8);
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Watch {
@@ -29,8 +32,16 @@ pub(super) struct Watch {
 struct Eviction {
     pod: PodId,
     grace: Span,
-    message: String,
-    why: String,
+    cause: Cause,
+    /// Those that would go before it if the kubelet went by older measurements of volumes.
+    spared: Vec<PodId>,
+}
+
+impl Watch {
+    /// Those of the conditions that the kubelet has yet to report.
+    pub(super) fn taints_to_come(&self) -> impl Iterator<Item = Taint> {
+        self.monitor.conditions().into_iter().filter(|kind| !self.reported.contains(kind)).filter_map(condition_taint)
+    }
 }
 
 impl Kubelets {
@@ -51,8 +62,9 @@ impl Kubelets {
         };
         let first_pod = pods.first().and_then(|id| cluster.pod(*id)).map(|pod| &pod.shape.spec);
         template.filter(|spec| !spec.containers.is_empty()).or(first_pod).map_or(Ok(()), |spec| usage.check(spec))?;
-        self.usages.add(target, usage);
+        self.usages.add(target, usage, tick.now);
         for pod in pods {
+            self.report_overflow(tick.cluster, pod, &usage);
             self.review_memory(tick, pod);
             if let Some(node) = tick.cluster.host(pod) {
                 self.watch(tick, node);
@@ -60,6 +72,15 @@ impl Kubelets {
             }
         }
         Ok(())
+    }
+
+    fn report_overflow(&mut self, cluster: &Cluster, id: PodId, usage: &Usage) {
+        if let Some(pod) = cluster.pod(id).filter(|_| self.really_runs(cluster, id))
+            && let Some((volume, size)) = usage.overflow(&pod.shape.spec)
+        {
+            let what = KubeletEvent::VolumeFull { pod: pod.key(), volume, size };
+            self.reports.push(KubeletReport { node: pod.node.unwrap_or_default(), pod: Some(id), what });
+        }
     }
 
     /// `None` unpins it. Evictions do not lift a pinned signal.
@@ -120,8 +141,11 @@ impl Kubelets {
     pub(super) fn pass(&mut self, tick: &mut Tick, node: NodeId) {
         let Some(mut watch) = self.watches.remove(node).map(Arc::unwrap_or_clone) else { return };
         let evictions = self.decide(tick, node, &mut watch);
-        if watch.monitor.conditions() != watch.reported {
-            self.status_updates.set(node, tick.now.next_tick(tick.origin, tick.settings.pressure.status_period));
+        if watch.monitor.conditions() != watch.reported && self.status_updates.get(node).is_none() {
+            // The two loops keep no common time. At worst the taint comes only after a replacement is bound.
+            let period = tick.settings.pressure.status_period;
+            let lag = if evictions.is_empty() { Span::ZERO } else { REPORT_LAG.min(period) };
+            self.status_updates.set(node, tick.now.next_tick(tick.origin, period).max(tick.now + lag));
         }
         watch.last_pass = Some(tick.now);
         watch.evicting = evictions.iter().map(|eviction| eviction.pod).collect();
@@ -146,14 +170,27 @@ impl Kubelets {
         let (cluster, settings) = (&*tick.cluster, &tick.settings.pressure);
         let Some(node) = cluster.node(id) else { return Vec::new() };
         let unfinished = cluster.tenants(id).filter(|(_, pod)| !pod.is_finished());
-        let (ids, tenants): (Vec<_>, Vec<_>) = unfinished.map(|(id, pod)| (id, self.tenant(cluster, id, pod))).unzip();
+        let (ids, mut tenants): (Vec<_>, Vec<_>) =
+            unfinished.map(|(id, pod)| (id, self.tenant(cluster, id, pod))).unzip();
         let due = watch.monitor.observe(|signal| watch.gauges.read(signal, node, &tenants, settings), tick.now);
 
+        // What volumes hold at time 0 has been there for long.
+        let measured = (tick.now - settings.volume_stats_period).max(tick.origin);
+        let pods = || ids.iter().copied().zip(&tenants);
+        if let Some(write) = pods().filter_map(|pod| self.next_write(cluster, pod, measured)).min() {
+            self.pass_by(id, (write + settings.volume_stats_period).next_tick(tick.origin, PASS_PERIOD));
+        }
+        let mut as_measured: Vec<_> = pods().map(|pod| self.with_volumes_at(cluster, pod, measured)).collect();
         let over_limit = |(pod, tenant): (&PodId, &Tenant)| {
             let breach = StorageBreach::of(tenant).filter(|_| settings.storage_limits)?;
-            Some(Eviction { pod: *pod, grace: SHORTEST_GRACE, message: breach.to_string(), why: breach.why() })
+            let cause = Cause::Pressure {
+                message: breach.to_string().into(),
+                why: breach.why().into(),
+                is_for_own_limit: true,
+            };
+            Some(Eviction { pod: *pod, grace: SHORTEST_GRACE, cause, spared: Vec::new() })
         };
-        let over_limit: Vec<_> = ids.iter().zip(&tenants).filter_map(over_limit).collect();
+        let over_limit: Vec<_> = ids.iter().zip(&as_measured).filter_map(over_limit).collect();
         let Some((threshold, reading)) = due.filter(|_| over_limit.is_empty()) else { return over_limit };
 
         if let Some(what) = threshold.signal.filesystem().and_then(|disk| watch.gauges.reclaim(disk, settings)) {
@@ -163,36 +200,30 @@ impl Kubelets {
                 return Vec::new();
             }
         }
-        let ranking = Ranking::new(&tenants, threshold.signal, settings.layout);
-        let first = ranking.order().next().map(|index| Eviction {
-            pod: ids[index],
-            grace: settings.pod_grace(&threshold, tenants[index].pod.shape.spec.termination_grace),
-            message: eviction_message(&tenants[index], &threshold, reading),
-            why: match threshold.is_hard() {
-                true => format!("{}. The threshold is hard", ranking.why_first()),
-                false => format!("{}. The threshold is soft, and was met for {}", ranking.why_first(), threshold.grace),
-            },
-        });
-        first.into_iter().collect()
+        for all in [&mut tenants, &mut as_measured] {
+            ids.iter().zip(all).for_each(|(pod, tenant)| self.count_idle_use(*pod, tenant));
+        }
+        let [ranking, late] = [&tenants, &as_measured].map(|all| Ranking::new(all, threshold.signal, settings.layout));
+        let Some(first) = ranking.order().next() else { return Vec::new() };
+        let why = match threshold.is_hard() {
+            true => format!("{}. The threshold is hard", ranking.why_first()),
+            false => format!("{}. The threshold is soft, and was met for {}", ranking.why_first(), threshold.grace),
+        };
+        let message = eviction_message(&tenants[first], &threshold, reading).into();
+        vec![Eviction {
+            pod: ids[first],
+            grace: settings.pod_grace(&threshold, tenants[first].pod.shape.spec.termination_grace),
+            cause: Cause::Pressure { message, why: why.into(), is_for_own_limit: false },
+            spared: late.order().take_while(|index| *index != first).map(|index| ids[index]).collect(),
+        }]
     }
 
-    fn evict(&mut self, tick: &mut Tick, Eviction { pod, grace, message, why }: Eviction) {
+    fn evict(&mut self, tick: &mut Tick, Eviction { pod, grace, cause, spared }: Eviction) {
         if let Some(host) = tick.cluster.host(pod) {
             self.passes.cancel(host);
         }
-        // One that is stopping already only has less time to do it.
-        if let (Some(PodState::Stopping), Some(due)) = (self.pod_states.get(pod), self.timers.get(pod)) {
-            return self.timers.set(pod, due.min(tick.now + grace));
-        }
-        let cause = Cause::Pressure { message: message.into(), why: why.into() };
-        let leaving = Arc::new(Leaving { since: tick.now, grace, cause });
-        tick.cluster.update_pod(pod, |pod| pod.leaving = pod.leaving.take().or(Some(leaving)));
-    }
-
-    fn tenant<'a>(&self, cluster: &Cluster, id: PodId, pod: &'a Pod) -> Tenant<'a> {
-        let stats = (pod.phase == Phase::Running).then(|| self.usages.of_pod(cluster, id));
-        let stats = if self.pod_states.get(id) == Some(&PodState::BackOff) { stats.map(files_alone) } else { stats };
-        Tenant { pod, is_static: *cluster.rules_of(pod) == Rules::Static, stats }
+        spared.into_iter().for_each(|pod| races::doubt_ranking(tick, pod));
+        self.kill(tick, pod, grace, cause);
     }
 
     fn watch(&mut self, tick: &Tick, node: NodeId) -> &mut Watch {
@@ -200,12 +231,4 @@ impl Kubelets {
         self.is_watching = true;
         Arc::make_mut(self.watches.get_or_insert_with(node, fresh))
     }
-}
-
-/// What a pod holds while its containers are dead.
-fn files_alone(mut stats: PodStats) -> PodStats {
-    for used in stats.containers.iter_mut().map(|(_, used)| used).chain([&mut stats.rest]) {
-        (used.memory, used.pids) = (0, 0);
-    }
-    stats
 }

@@ -6,7 +6,9 @@ mod gauges;
 mod metrics;
 mod oom;
 mod pods;
+mod races;
 mod report;
+mod stats;
 mod systems;
 mod timing;
 mod usage;
@@ -198,7 +200,12 @@ impl Kubelets {
     fn pod_changed(&mut self, tick: &mut Tick, change: &PodChange) {
         let Some(node) = change.node else { return };
         match &change.what {
-            PodEvent::Bound => self.tend(tick, change.id, Arrival::Scheduled),
+            PodEvent::Bound => {
+                if self.is_watching {
+                    self.doubt_binding(tick, change.id);
+                }
+                self.tend(tick, change.id, Arrival::Scheduled)
+            }
             PodEvent::Leaving(_) | PodEvent::Finished(_) => self.tend(tick, change.id, Arrival::Unchecked),
             PodEvent::Removed(_) => {
                 self.forget(change.id);

@@ -4,18 +4,21 @@ use remuda_engine::pressure::MemoryBreach;
 use remuda_model::{Cluster, Phase, PodId, RestartPolicy, Span, Time};
 
 use super::pods::run_containers;
-use super::{KubeletEvent, KubeletReport, Kubelets, PodState};
+use super::{KubeletEvent, KubeletReport, Kubelets, PodState, timing};
 use crate::Tick;
 
+/// The first restart has none.
 const FIRST_BACK_OFF: Span = Span::seconds(10);
 pub(super) const LONGEST_BACK_OFF: Span = Span::minutes(5);
-/// A container that has run for so long starts again from the first back-off.
+/// A container that has run for so long is again restarted at once.
 const FORGIVEN_AFTER: Span = Span::minutes(10);
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Crash {
     at: Time,
     back_off: Span,
+    /// From one kill to the next, which is the back-off and the start of a new container.
+    lap: Span,
 }
 
 impl Kubelets {
@@ -27,7 +30,7 @@ impl Kubelets {
         } else if let (Some(PodState::BackOff), Some(crash), None) =
             (self.pod_states.get(id), self.crashes.get(id), self.timers.get(id))
         {
-            self.timers.set(id, tick.now.max(crash.at + crash.back_off).next_tick(crash.at, crash.back_off));
+            self.timers.set(id, tick.now.max(crash.at + crash.lap).next_tick(crash.at, crash.lap));
         }
     }
 
@@ -41,13 +44,14 @@ impl Kubelets {
             self.end(tick, id, Phase::Failed);
             return true;
         };
+        let lap = back_off + timing::launching(tick, pod);
         self.pod_states.insert(id, PodState::BackOff);
-        self.crashes.insert(id, Crash { at: now, back_off });
+        self.crashes.insert(id, Crash { at: now, back_off, lap });
         // From here on every try ends alike until its usage changes, so the run can settle.
         if back_off == LONGEST_BACK_OFF {
             self.timers.cancel(id)
         } else {
-            self.timers.set(id, now + back_off)
+            self.timers.set(id, now + lap)
         }
         tick.cluster.update_pod(id, |pod| {
             run_containers(pod, now);
@@ -60,17 +64,23 @@ impl Kubelets {
     pub(super) fn restart(&mut self, tick: &mut Tick, id: PodId) {
         let now = tick.now;
         let Some(crash) = self.crashes.get_mut(id) else { return };
-        let tries = u32::try_from((now - crash.at).0 / crash.back_off.0).unwrap_or(u32::MAX);
+        let tries = u32::try_from((now - crash.at).0.checked_div(crash.lap.0).unwrap_or(1)).unwrap_or(u32::MAX);
+        let began = now - (crash.lap - crash.back_off);
         crash.at = now;
         tick.cluster.update_pod(id, |pod| pod.restarts = pod.restarts.saturating_add(tries));
         if !self.kill_if_over_limit(tick, id) {
-            self.launch(tick, id, now);
+            self.launch(tick, id, began);
         }
+    }
+
+    /// Whether its last restart was for its memory limit.
+    pub(crate) fn was_oom_killed(&self, id: PodId) -> bool {
+        self.crashes.get(id).is_some()
     }
 
     fn next_back_off(&self, id: PodId, now: Time) -> Span {
         let recent = self.crashes.get(id).filter(|crash| now - crash.at < FORGIVEN_AFTER);
-        recent.map_or(FIRST_BACK_OFF, |crash| crash.back_off.times(2).min(LONGEST_BACK_OFF))
+        recent.map_or(Span::ZERO, |crash| crash.back_off.times(2).clamp(FIRST_BACK_OFF, LONGEST_BACK_OFF))
     }
 
     fn memory_breach(&self, cluster: &Cluster, id: PodId) -> Option<MemoryBreach> {

@@ -6,9 +6,9 @@ use remuda_model::Severity;
 use std::sync::Arc;
 
 use remuda_engine::schedule::{Rejection, kubelet_refusal};
-use remuda_model::{Cause, Leaving, NodeId, Phase, Pod, PodId, Rules, Span, Time};
+use remuda_model::{Cause, Leaving, NodeId, Phase, Pod, PodId, RestartPolicy, Rules, Span, Time};
 
-use super::{Kubelets, timing};
+use super::{KubeletEvent, KubeletReport, Kubelets, races, timing};
 use crate::Tick;
 
 /// Keeps a controller whose pods are all refused from making new ones for ever within one instant.
@@ -92,15 +92,44 @@ impl Kubelets {
         self.physical_changes.push(id);
         let Some(pod) = tick.cluster.pod(id).filter(|pod| !pod.is_finished()) else { return };
         let (is_leaving, was_running) = (pod.leaving.is_some(), pod.phase == Phase::Running);
+        let has_lost_containers = rebooted && was_running;
+        let is_restarted = pod.shape.spec.restart_policy != RestartPolicy::Never;
         match self.pod_states.get(id).copied() {
-            _ if is_leaving && rebooted => return self.finish_stop(tick, id),
+            _ if rebooted && pod.is_terminating() => return self.finish_stop(tick, id),
+            _ if rebooted && is_leaving => return self.end(tick, id, Phase::Failed),
             _ if is_leaving => return self.stop_from(tick, id, tick.now),
+            _ if has_lost_containers && !is_restarted => return self.lose_to_reboot(tick, id),
             Some(PodState::Stuck) => {}
-            None if !(rebooted && was_running) => {}
+            None if !has_lost_containers => {}
             _ => self.pod_states.insert(id, PodState::AwaitingVolumes),
+        }
+        if has_lost_containers {
+            self.crashes.remove(id);
+            tick.cluster.update_pod(id, |pod| pod.restarts = pod.restarts.saturating_add(1));
         }
         self.tend(tick, id, Arrival::Unchecked);
         self.review_memory(tick, id);
+    }
+
+    fn lose_to_reboot(&mut self, tick: &mut Tick, id: PodId) {
+        let Some(pod) = tick.cluster.pod(id) else { return };
+        let what = KubeletEvent::NotRestarted { pod: pod.key() };
+        self.reports.push(KubeletReport { node: pod.node.unwrap_or_default(), pod: Some(id), what });
+        let leaving = Arc::new(Leaving { since: tick.now, grace: Span::ZERO, cause: Cause::Reboot });
+        tick.cluster.update_pod(id, |pod| pod.leaving = Some(leaving));
+        self.end(tick, id, Phase::Failed);
+    }
+
+    /// The kubelet ends a pod of its own accord. One that is stopping already only has less time to do it.
+    pub(super) fn kill(&mut self, tick: &mut Tick, id: PodId, grace: Span, cause: Cause) {
+        if tick.cluster.pod(id).is_some_and(|pod| pod.leaving.is_none()) {
+            let leaving = Arc::new(Leaving { since: tick.now, grace, cause });
+            return tick.cluster.update_pod(id, |pod| pod.leaving = Some(leaving));
+        }
+        self.tend(tick, id, Arrival::Unchecked);
+        if let Some(due) = self.timers.get(id) {
+            self.timers.set(id, due.min(tick.now + grace));
+        }
     }
 
     pub(super) fn forget(&mut self, id: PodId) {
@@ -213,9 +242,13 @@ impl Kubelets {
     fn stop_from(&mut self, tick: &mut Tick, id: PodId, since: Time) {
         let Some(pod) = tick.cluster.pod(id) else { return };
         let grace = pod.leaving.as_ref().map_or(Span::ZERO, |leaving| leaving.grace);
-        let takes = timing::shutdown(tick, pod, grace);
+        let mut end = since + timing::shutdown(tick, pod).min(grace);
+        let is_evicted = pod.leaving.as_ref().is_some_and(|leaving| matches!(leaving.cause, Cause::Pressure { .. }));
+        if let Some(bound) = pod.bound.filter(|_| is_evicted && pod.phase == Phase::Pending) {
+            end = end.max(bound + timing::aborted_start(tick, pod));
+        }
         self.pod_states.insert(id, PodState::Stopping);
-        if since + takes <= tick.now { self.finish_stop(tick, id) } else { self.timers.set(id, since + takes) }
+        if end <= tick.now { self.finish_stop(tick, id) } else { self.timers.set(id, end) }
     }
 
     fn finish_stop(&mut self, tick: &mut Tick, id: PodId) {
@@ -224,7 +257,8 @@ impl Kubelets {
             self.forget(id);
             tick.cluster.remove_pod(id);
         } else {
-            self.end(tick, id, Phase::Failed);
+            let phase = races::phase_once_stopped(tick, id);
+            self.end(tick, id, phase);
         }
     }
 

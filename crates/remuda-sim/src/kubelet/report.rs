@@ -3,7 +3,7 @@
 use std::fmt;
 
 use remuda_engine::pressure::MemoryBreach;
-use remuda_model::{PodId, PodKey, Span, Sym, format_amount, names};
+use remuda_model::{Cause, PodId, PodKey, Span, Sym, format_amount, names};
 
 use crate::controllers::volumes::VolumeEvent;
 
@@ -35,6 +35,10 @@ pub struct KubeletReport {
 pub enum KubeletEvent {
     /// `back_off` is `None` for a pod that is never restarted.
     OomKilled { pod: PodKey, breach: MemoryBreach, back_off: Option<Span> },
+    /// It was running when its machine went down, and is never restarted.
+    NotRestarted { pod: PodKey },
+    /// An emptyDir in memory was given more than its size.
+    VolumeFull { pod: PodKey, volume: Sym, size: i64 },
     /// On the report's node.
     Volume(VolumeEvent),
     /// The bytes that it freed before it turned to pods.
@@ -45,6 +49,8 @@ impl KubeletReport {
     pub fn reason(&self) -> &'static str {
         match self.what {
             KubeletEvent::OomKilled { .. } => "OOMKilled",
+            KubeletEvent::NotRestarted { .. } => "NotRestarted",
+            KubeletEvent::VolumeFull { .. } => "VolumeFull",
             KubeletEvent::Volume(event) => event.into(),
             KubeletEvent::Reclaimed { .. } => "DiskReclaimed",
         }
@@ -57,9 +63,17 @@ impl fmt::Display for KubeletReport {
             KubeletEvent::OomKilled { pod, breach, back_off: None } => {
                 write!(f, "{pod} is OOM-killed: {breach}; its restartPolicy is Never")
             }
+            KubeletEvent::OomKilled { pod, breach, back_off: Some(Span::ZERO) } => {
+                write!(f, "{pod} is OOM-killed: {breach}; it is restarted at once")
+            }
             KubeletEvent::OomKilled { pod, breach, back_off: Some(delay) } => {
                 write!(f, "{pod} is OOM-killed: {breach}; it is restarted after {delay}")?;
                 f.write_str(if *delay == super::oom::LONGEST_BACK_OFF { ", and so on while that lasts" } else { "" })
+            }
+            KubeletEvent::NotRestarted { pod } => write!(f, "{pod} is not started again: {}", Cause::Reboot),
+            KubeletEvent::VolumeFull { pod, volume, size } => {
+                let size = format_amount(names::MEMORY, *size);
+                write!(f, "the emptyDir {volume} of {pod} is full at {size}: it is in memory, so further writes fail")
             }
             KubeletEvent::Volume(event) => event.fmt(f),
             KubeletEvent::Reclaimed { dead_containers, unused_images } => {

@@ -1,6 +1,6 @@
 //! How long a pod takes to start and to stop.
 
-use remuda_model::{Container, Pod, Role, Span};
+use remuda_model::{Pod, Role, Span};
 
 use crate::Tick;
 
@@ -22,26 +22,28 @@ pub(super) fn startup(tick: &Tick, pod: &Pod) -> Span {
         .unwrap_or_else(|| LAUNCH + probing(pod))
 }
 
+/// The first part of its startup, until its containers run.
+pub(super) fn launching(tick: &Tick, pod: &Pod) -> Span {
+    (startup(tick, pod) - probing(pod)).clamp(Span::ZERO, LAUNCH)
+}
+
+/// A pod that its kubelet evicts as it starts is started all the same, and killed by this time after it was bound.
+pub(super) fn aborted_start(tick: &Tick, pod: &Pod) -> Span {
+    launching(tick, pod) + EXIT
+}
+
 /// The last part of its startup, when its containers run but are not yet Ready.
 pub(super) fn probing(pod: &Pod) -> Span {
-    longest(pod, |container| container.probe_delay)
+    pod.shape.spec.probe_delay()
 }
 
-pub(super) fn shutdown(tick: &Tick, pod: &Pod, grace: Span) -> Span {
-    let usual = || EXIT + longest(pod, |container| container.pre_stop_sleep);
+/// From told to stop to gone, if its grace period allows.
+pub(super) fn shutdown(tick: &Tick, pod: &Pod) -> Span {
     if tick.resting {
-        Span::ZERO
-    } else {
-        tick.cluster
-            .profile_of(pod.owner)
-            .shutdown
-            .or(tick.settings.timings.pod_shutdown)
-            .unwrap_or_else(usual)
-            .min(grace)
+        return Span::ZERO;
     }
-}
-
-fn longest(pod: &Pod, of: impl Fn(&Container) -> Span) -> Span {
+    // Hooks run side by side, those of sidecars too.
     let lasting = pod.shape.spec.containers.iter().filter(|container| container.role != Role::Init);
-    lasting.map(of).max().unwrap_or_default()
+    let usual = || EXIT + lasting.map(|container| container.pre_stop_sleep).max().unwrap_or_default();
+    tick.cluster.profile_of(pod.owner).shutdown.or(tick.settings.timings.pod_shutdown).unwrap_or_else(usual)
 }

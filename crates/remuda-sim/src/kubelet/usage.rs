@@ -1,9 +1,9 @@
-//! What `usage` steps have said. What no step names uses nothing.
+//! What `usage` steps have said.
 
 use remuda_document::{Diagnostic, Value};
 use remuda_engine::pressure::{Consumption, PodStats, amount};
 use remuda_engine::settings::refusal;
-use remuda_model::{Cluster, CowMap, Medium, NodeId, PodId, PodSpec, Role, Sym, WorkloadId, names};
+use remuda_model::{Cluster, CowMap, Medium, NodeId, PodId, PodSpec, Role, Sym, Time, WorkloadId, names};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum UsageTarget {
@@ -97,6 +97,14 @@ impl Usage {
         Err(format!("the pod has no {kind} named {name:?}; it has {known}"))
     }
 
+    /// The emptyDir in memory that cannot hold what it is given, with its size.
+    pub(super) fn overflow(&self, spec: &PodSpec) -> Option<(Sym, i64)> {
+        let mut in_memory = spec.local_volumes.iter().filter(|volume| volume.medium == Medium::EmptyDirInMemory);
+        let volume = in_memory.find(|volume| self.part == Part::Volume(volume.name))?;
+        let size = volume.size_limit?.units();
+        (size > 0 && self.bytes? > size).then_some((volume.name, size))
+    }
+
     pub(super) fn write(&self, over: &mut Consumption) {
         *over = Consumption {
             memory: self.memory.unwrap_or(over.memory),
@@ -117,7 +125,8 @@ impl Usage {
             (Part::Whole, _) => self.write(&mut stats.rest),
             (Part::Volume(name), _) => {
                 let medium = spec.local_volumes.iter().find(|volume| volume.name == name).map(|volume| volume.medium);
-                let in_memory = Usage { memory: self.bytes, ..Usage::default() };
+                let held = self.overflow(spec).map(|(_, size)| size).or(self.bytes);
+                let in_memory = Usage { memory: held, ..Usage::default() };
                 let usage = if medium == Some(Medium::EmptyDirInMemory) { &in_memory } else { self };
                 usage.write(entry(&mut stats.volumes, name));
             }
@@ -150,7 +159,7 @@ pub(crate) fn lasting_containers(spec: &PodSpec) -> impl Iterator<Item = Sym> {
     spec.containers.iter().filter(|container| container.role != Role::Init).map(|container| container.name)
 }
 
-fn entry(parts: &mut Vec<(Sym, Consumption)>, name: Sym) -> &mut Consumption {
+pub(super) fn entry(parts: &mut Vec<(Sym, Consumption)>, name: Sym) -> &mut Consumption {
     let at = parts.iter().position(|(held, _)| *held == name).unwrap_or_else(|| {
         parts.push((name, Consumption::default()));
         parts.len() - 1
@@ -158,10 +167,18 @@ fn entry(parts: &mut Vec<(Sym, Consumption)>, name: Sym) -> &mut Consumption {
     &mut parts[at].1
 }
 
-/// The steps for pods and workloads, numbered, so that the latest counts whichever of the two it named.
+#[derive(Clone, Copy, Debug)]
+struct Taken {
+    /// The latest counts, whether it named the pod or its workload.
+    number: u64,
+    at: Time,
+    usage: Usage,
+}
+
+/// The steps for pods and workloads.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Usages {
-    steps: CowMap<UsageTarget, Vec<(u64, Usage)>>,
+    steps: CowMap<UsageTarget, Vec<Taken>>,
     count: u64,
 }
 
@@ -170,9 +187,9 @@ impl Usages {
         self.count == 0
     }
 
-    pub(super) fn add(&mut self, target: UsageTarget, usage: Usage) {
+    pub(super) fn add(&mut self, target: UsageTarget, usage: Usage, at: Time) {
         self.count += 1;
-        self.steps.entry(target).or_default().push((self.count, usage));
+        self.steps.entry(target).or_default().push(Taken { number: self.count, at, usage });
     }
 
     pub(super) fn covers(&self, cluster: &Cluster, pod: PodId) -> bool {
@@ -180,19 +197,29 @@ impl Usages {
     }
 
     pub(super) fn of_pod(&self, cluster: &Cluster, id: PodId) -> PodStats {
+        self.of_pod_at(cluster, id, Time(i64::MAX))
+    }
+
+    pub(super) fn of_pod_at(&self, cluster: &Cluster, id: PodId, time: Time) -> PodStats {
         let mut stats = PodStats::default();
         if let Some(pod) = cluster.pod(id) {
-            self.steps_for(cluster, id).iter().for_each(|(_, usage)| usage.write_to_pod(&pod.shape.spec, &mut stats));
+            let steps = self.steps_for(cluster, id).into_iter().filter(|step| step.at <= time);
+            steps.for_each(|step| step.usage.write_to_pod(&pod.shape.spec, &mut stats));
         }
         stats
     }
 
-    fn steps_for(&self, cluster: &Cluster, id: PodId) -> Vec<(u64, Usage)> {
+    /// When each step that covers the pod was taken.
+    pub(super) fn times(&self, cluster: &Cluster, id: PodId) -> impl Iterator<Item = Time> + use<> {
+        self.steps_for(cluster, id).into_iter().map(|step| step.at)
+    }
+
+    fn steps_for(&self, cluster: &Cluster, id: PodId) -> Vec<Taken> {
         let Some(owner) = cluster.pod(id).map(|pod| pod.owner) else { return Vec::new() };
         let targets =
             [UsageTarget::Pod(id), UsageTarget::Workload(owner), UsageTarget::Workload(cluster.top_owner(owner))];
         let mut steps: Vec<_> = targets.iter().filter_map(|target| self.steps.get(target)).flatten().copied().collect();
-        steps.sort_by_key(|(number, _)| *number);
+        steps.sort_by_key(|step| step.number);
         steps
     }
 }

@@ -87,6 +87,7 @@ fn breaker_of(view: &View, pod: &Pod, workload: WorkloadKey) -> Option<Breaker> 
         Some(Cause::Drain | Cause::ScaleDown | Cause::Interruption | Cause::Disrupted(_) | Cause::Owner) => None,
         Some(Cause::Taint { .. }) => Some(Breaker::Taint),
         Some(Cause::Pressure { .. } | Cause::Rejected { .. }) => Some(Breaker::Pressure),
+        Some(Cause::Reboot) => Some(Breaker::NodeFailure),
         Some(Cause::Preemption { .. }) => Some(Breaker::Preemption),
         Some(Cause::NodeGone | Cause::OutOfService) => Some(Breaker::PodGc),
         Some(Cause::Deleted) if !workload.is_lone_pod() && view.cluster.workload(pod.owner).is_none() => None,

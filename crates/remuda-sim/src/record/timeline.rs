@@ -6,7 +6,7 @@ use imbl::{OrdMap, OrdSet, Vector};
 use remuda_engine::capacity::PoolReport;
 use remuda_engine::drain::DrainReport;
 use remuda_engine::{Action, Report};
-use remuda_model::{Change, Cluster, NodeEvent, PodChange, PodEvent, PodId, Sym, Time, WorkloadId, WorkloadKey};
+use remuda_model::{Cause, Change, Cluster, NodeEvent, PodChange, PodEvent, PodId, Sym, Time, WorkloadId, WorkloadKey};
 
 use super::event::{Event, PodFact, PodRef};
 use super::health::Health;
@@ -115,6 +115,8 @@ impl Timeline {
             PodEvent::Bound => &[PodFact::Scheduled],
             PodEvent::Ready => &[PodFact::Ready],
             PodEvent::NotReady => &[PodFact::NotReady],
+            // Nobody told it to stop. Its kubelet reports what happened.
+            PodEvent::Leaving(leaving) if leaving.cause == Cause::Reboot => return,
             PodEvent::Leaving(leaving) => &[PodFact::Leaving(leaving.clone())],
             PodEvent::Finished(phase) => &[PodFact::Finished(*phase)],
             PodEvent::Removed(_) => &[PodFact::Deleted],

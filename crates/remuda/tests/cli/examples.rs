@@ -169,8 +169,8 @@ fn a_memory_hog_is_evicted_by_a_soft_and_then_by_a_hard_threshold() {
     assert_eq!(column(&evictions, "at"), [60.0 + 90.0, 600.0]);
     assert_eq!(column(&evictions, "pod"), ["default/indexer-0"; 2]);
     assert_ne!(evictions[0]["node"], evictions[1]["node"]);
-    // The condition is raised without waiting for the grace period.
-    assert_eq!(times(&outcome, json!({"type": "MemoryPressure", "status": "True"})), [60.0, 600.0]);
+    // The condition is raised without waiting for the grace period, and trails a hard eviction.
+    assert_eq!(times(&outcome, json!({"type": "MemoryPressure", "status": "True"})), [60.0, 608.0]);
 }
 
 #[test]

@@ -65,8 +65,10 @@ fn steps_on_pods() {
         &[
             (json!({"event": "PodCreated", "workload": web}), &[0.0]),
             (json!({"event": "PodCreated", "pod": "default/picky"}), &[60.0]),
-            (json!({"reason": "OOMKilled", "pod": "default/db-0"}), &[180.0]),
-            (json!({"event": "PodEvicted", "by": "pressure"}), &[240.0]),
+            // The first restart has no back-off, and podStartup is 0s.
+            (json!({"reason": "OOMKilled", "pod": "default/db-0"}), &[180.0; 2]),
+            // The emptyDir is measured a minute after the write.
+            (json!({"event": "PodEvicted", "by": "pressure"}), &[240.0 + 60.0]),
             (condition("n3", "MemoryPressure", "True"), &[360.0]),
             (condition("n4", "DiskPressure", "True"), &[420.0]),
             (json!({"event": "PodDeleted", "workload": web}), &[540.0 + 10.0; 3]),

@@ -94,7 +94,7 @@ fn a_kubelet_configuration_sets_the_eviction_thresholds() {
     let folder = Folder::with(&[("cluster.yaml", &cluster()), ("kubelet.yaml", kubelet), ("test.yaml", &steps)]);
     for (flags, evictions) in [("", 0), ("--settings kubelet.yaml", 1)] {
         let outcome = folder.remuda(&format!("simulate test.yaml -f cluster.yaml -o json {flags}")).json();
-        assert_eq!(times(&outcome, json!({"by": "pressure"})).len(), evictions, "{flags}");
+        assert_eq!(times(&outcome, json!({"by": "pressure", "at": 0.0})).len(), evictions, "{flags}");
     }
 }
 

@@ -61,9 +61,13 @@ impl Bridge {
                 ("PreemptionByScheduler", "default-scheduler: preempting to accommodate a higher priority pod")
             }
             Cause::NodeGone => ("DeletionByPodGC", "PodGC: node no longer exists"),
-            Cause::Pressure { message, .. } => {
-                document.set("status.reason", pod.is_finished().then_some("Evicted"));
-                document.set("status.message", pod.is_finished().then_some(&**message));
+            Cause::Pressure { message, is_for_own_limit, .. } => {
+                let has_failed = pod.phase == Phase::Failed;
+                document.set("status.reason", has_failed.then_some("Evicted"));
+                document.set("status.message", has_failed.then_some(&**message));
+                if *is_for_own_limit {
+                    return;
+                }
                 ("TerminationByKubelet", &**message)
             }
             _ => return,
@@ -96,13 +100,15 @@ impl Bridge {
         let now = self.stamp(self.world.now());
         let started = document.text("status.startTime").to_owned();
         let ended = |code: i32, reason: &str, at: &str| json!({"terminated": {"exitCode": code, "reason": reason, "startedAt": started, "finishedAt": at}});
-        // A restart is always for memory, and so is a failure that nothing else asked for.
-        let killed = |at: &str| ended(137, "OOMKilled", at);
+        let vanished = |at: &str| ended(255, "Unknown", at);
+        // A restart is for memory or for a reboot.
+        let killed = |at: &str| if self.world.view().was_oom_killed(id) { ended(137, "OOMKilled", at) } else { vanished(at) };
         let state = match pod.phase {
             Phase::Succeeded => ended(0, "Completed", &now),
             Phase::Failed if pod.leaving.is_none() && document.text("status.reason").is_empty() => {
                 ended(1, "Error", &now)
             }
+            Phase::Failed if pod.leaving.as_ref().is_some_and(|leaving| leaving.cause == Cause::Reboot) => vanished(&now),
             Phase::Failed => ended(137, "Error", &now),
             _ if pod.containers_running || pod.ready => {
                 json!({"running": {"startedAt": if pod.restarts > 0 { &now } else { &started }}})

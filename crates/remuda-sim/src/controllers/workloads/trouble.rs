@@ -32,6 +32,9 @@ pub enum Trouble {
     FailedIndexes(IndexSet),
     #[display("the Job failed: more indexes failed than its maxFailedIndexes of {limit} allows")]
     MaxFailedIndexesExceeded { limit: u32 },
+    /// Kubernetes sees nothing wrong.
+    #[display("the Job counts as a success a pod that its kubelet stopped, so some of its work is left undone")]
+    WorkUndone,
 }
 
 impl Trouble {
@@ -45,6 +48,7 @@ impl Trouble {
                 | PodFailurePolicy
                 | FailedIndexes(_)
                 | MaxFailedIndexesExceeded { .. }
+                | WorkUndone
         )
     }
 

@@ -136,7 +136,7 @@ fn of_pod<'a>(pod: &'a PodRef, fact: &PodFact, echoes: &Echoes) -> Option<Clause
         PodFact::Leaving(leaving) => match &leaving.cause {
             Cause::Owner | Cause::Deleted => said("is told to stop", "are told to stop"),
             cause @ Cause::Rejected { .. } => said("is refused", "are refused").because(cause.to_string()),
-            Cause::Pressure { message, why } if !why.is_empty() => {
+            Cause::Pressure { message, why, .. } if !why.is_empty() => {
                 let mut evicted = said("is evicted", "are evicted").because(message.trim().into());
                 evicted.predicate.details.push(why.to_string());
                 evicted

@@ -39,7 +39,10 @@ impl Job {
             let tracked = self.uncounted.remove(&id);
             tracked.flatten().and_then(|index| self.running.remove(&index));
             match tracked.filter(|_| counts) {
-                Some(index) if pod.phase == Phase::Succeeded => self.count_success(visit, rules, index),
+                Some(index) if pod.phase == Phase::Succeeded => {
+                    self.has_undone_work |= pod.leaving.as_ref().is_some_and(|leaving| !leaving.cause.deletes());
+                    self.count_success(visit, rules, index)
+                }
                 Some(index) => forbidden |= self.count_failure(visit, rules, (id, &pod), index),
                 None => {}
             }

@@ -1,6 +1,6 @@
 //! What a Job's `podFailurePolicy` makes of a pod that has failed.
 
-use remuda_model::{FailureAction, FailureTest, JobRules, Pod, Role, Severity, Span, Status, Sym};
+use remuda_model::{Cause, FailureAction, FailureTest, JobRules, Pod, Role, Severity, Span, Status, Sym};
 
 use super::back_off::is_reported;
 use crate::Guess;
@@ -9,6 +9,8 @@ use crate::controllers::workloads::visit::Visit;
 /// The exit codes of a container that is ended by SIGTERM, and by SIGKILL.
 const TERMINATED: i32 = 143;
 const KILLED: i32 = 137;
+/// What the runtime reports for one that went with a reboot.
+const VANISHED: i32 = 255;
 
 /// `has_retries` says whether one more failure can be counted without harm.
 pub(super) fn judge(visit: &mut Visit, rules: &JobRules, pod: &Pod, has_retries: bool) -> FailureAction {
@@ -22,6 +24,7 @@ pub(super) fn judge(visit: &mut Visit, rules: &JobRules, pod: &Pod, has_retries:
         _ if !has_exited => return action(None).0,
         // The OOM killer ended it.
         None => return action(Some(KILLED)).0,
+        Some(leaving) if leaving.cause == Cause::Reboot => return action(Some(VANISHED)).0,
         Some(leaving) if is_killed(visit, pod, leaving.grace) => (KILLED, TERMINATED),
         Some(_) => (TERMINATED, KILLED),
     };
@@ -55,7 +58,7 @@ fn matches(test: &FailureTest, pod: &Pod, code: Option<i32>) -> bool {
 
 fn condition(pod: &Pod, kind: Sym) -> Option<Status> {
     let holds = match kind.as_str() {
-        "DisruptionTarget" => pod.leaving.as_ref()?.cause.evictor().map(|_| true)?,
+        "DisruptionTarget" => pod.leaving.as_ref()?.cause.is_disruption().then_some(true)?,
         "Ready" => pod.ready,
         "ContainersReady" => pod.containers_running,
         "PodScheduled" => pod.node.is_some(),

@@ -37,6 +37,8 @@ pub(super) struct Job {
     is_backing_off: bool,
     /// Those that failed during this run.
     lost_indexes: IndexSet,
+    /// It counted as a success a pod that its kubelet had stopped.
+    has_undone_work: bool,
     /// When it last counted a pod's end.
     last_count: Option<Time>,
 }
@@ -93,11 +95,13 @@ impl Job {
             rules.failed = rules.failed.saturating_add(if failure.is_some() { active } else { 0 });
             replica_set::shed_pods(visit, active);
             self.uncounted.keys().for_each(|id| count::lift(visit, *id));
-            return visit.set_trouble(failure);
+            return visit.set_trouble(failure.or(self.has_undone_work.then_some(Trouble::WorkUndone)));
         }
         self.resize(visit, rules);
         if !self.lost_indexes.is_empty() {
             visit.set_trouble(Some(Trouble::FailedIndexes(self.lost_indexes.clone())));
+        } else if self.has_undone_work {
+            visit.set_trouble(Some(Trouble::WorkUndone));
         }
     }
 
