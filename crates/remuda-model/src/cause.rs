@@ -32,6 +32,8 @@ pub enum Cause {
         why: Arc<str>,
         is_for_own_limit: bool,
     },
+    /// Its kubelet, since the machine is shutting down.
+    Shutdown,
     /// Its containers went with a reboot, and its `restartPolicy` is Never.
     Reboot,
     /// Its kubelet refused to start it. `reason` and `message` are those of its status.
@@ -52,7 +54,7 @@ pub enum Cause {
 impl Cause {
     /// Whether the pod's object goes too. What a kubelet ends stays behind as Failed.
     pub fn deletes(&self) -> bool {
-        !matches!(self, Cause::Pressure { .. } | Cause::Rejected { .. } | Cause::Reboot)
+        !matches!(self, Cause::Pressure { .. } | Cause::Rejected { .. } | Cause::Shutdown | Cause::Reboot)
     }
 
     /// Whether the pod gets the condition `DisruptionTarget`.
@@ -81,6 +83,7 @@ impl Cause {
             }),
             Cause::Preemption { .. } => Some("preemption"),
             Cause::Pressure { .. } => Some("pressure"),
+            Cause::Shutdown => Some("shutdown"),
             Cause::NodeGone | Cause::OutOfService => Some("gc"),
             Cause::Rejected { .. } | Cause::Reboot | Cause::Owner | Cause::Deleted => None,
         }
@@ -102,6 +105,7 @@ impl fmt::Display for Cause {
             Cause::Preemption { by } => write!(f, "{by} has a higher priority, and needs the room"),
             Cause::Pressure { message, why, .. } => f.write_str(format!("{} {why}", message.trim()).trim()),
             Cause::Rejected { reason, message } => write!(f, "{reason}: {}", message.trim()),
+            Cause::Shutdown => f.write_str("the machine is shutting down"),
             Cause::Reboot => f.write_str("its containers went with the reboot, and its restartPolicy is Never"),
             Cause::NodeGone => f.write_str("the Node is gone"),
             Cause::OutOfService => f.write_str("the node is out of service"),

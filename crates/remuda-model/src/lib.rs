@@ -48,8 +48,8 @@ pub use objects::node::{Condition, Heartbeat, Node, NodeId, Status};
 pub use objects::operator::PlayedOperator;
 pub use objects::pod::{Leaving, Phase, Pod, PodId, PodKey, Shape};
 pub use objects::pod_spec::{
-    Container, HostPort, LocalVolume, Medium, PodAffinity, PodSpec, PodTerm, RestartPolicy, Role, SpreadConstraint,
-    Weighted,
+    Container, HostPort, LocalVolume, Medium, PodAffinity, PodSpec, PodTerm, PreStop, RestartPolicy, Role,
+    SpreadConstraint, Weighted,
 };
 pub use objects::policy::{
     Bounds, CRITICAL_PRIORITY, HIGHEST_USER_PRIORITY, LimitRange, Policies, Policy, PriorityClass, Quota, RuntimeClass,

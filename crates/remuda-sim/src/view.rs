@@ -52,6 +52,10 @@ impl<'a> View<'a> {
         self.kubelets.is_silent(self.cluster, node)
     }
 
+    pub fn is_shutting_down(&self, node: NodeId) -> bool {
+        self.kubelets.is_shutting_down(node)
+    }
+
     /// Whether its machine runs nothing, which the cluster cannot tell from a cut cable.
     pub fn is_off(&self, node: Sym) -> bool {
         !self.kubelets.machines().runs_containers(node)

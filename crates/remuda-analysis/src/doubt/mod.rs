@@ -2,6 +2,7 @@
 
 mod bearing;
 mod cut_short;
+mod hooks;
 mod operators;
 mod profiles;
 mod run;
@@ -19,6 +20,7 @@ use serde::Serialize;
 
 pub(crate) use self::bearing::{Bearing, Question};
 pub(crate) use self::cut_short::cut_short;
+pub(crate) use self::hooks::Hooks;
 pub(crate) use self::run::{Grounds, Used, as_doubts};
 use self::timings::{Premises, Timing};
 use crate::filter::Chosen;

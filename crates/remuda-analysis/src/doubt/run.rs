@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use remuda_model::{Doubt, DoubtKind, Scope, Severity, When, name_a_few};
 use remuda_sim::{Guesses, World};
 
-use super::{Bearing, Doubts, Premises, Timing, operators, volumes};
+use super::{Bearing, Doubts, Hooks, Premises, Timing, operators, volumes};
 use crate::filter::Chosen;
 use crate::outcome::DrainOutcome;
 
@@ -47,6 +47,7 @@ impl Grounds {
         }
         let mut guesses = world.guesses().clone();
         operators::note_budgets(world.cluster(), drains, &mut guesses);
+        Hooks::of(world).note_deadlines(&mut guesses);
         volumes::note_unmeasured(&world.view(), &mut guesses);
         for (guess, keys) in guesses.iter() {
             // A DaemonSet counts as touched only by what is said of it in so many words, and the pod that a

@@ -57,7 +57,7 @@ impl Premises {
         used.extend(self.job_that_matters(world, chosen));
         used.retain(|timing| match timing {
             Timing::PodStartup => timings.pod_startup.is_none(),
-            Timing::PodShutdown => timings.pod_shutdown.is_none(),
+            Timing::PodShutdown => timings.pod_shutdown.is_none() && timings.container_exit == defaults.container_exit,
             Timing::VolumeTimes => {
                 (timings.volume_attach, timings.volume_detach) == (defaults.volume_attach, defaults.volume_detach)
             }

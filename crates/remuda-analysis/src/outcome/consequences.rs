@@ -15,7 +15,7 @@ use crate::advice::decision;
 pub struct BrokenBudget {
     pub budget: Key,
     pub at: Seconds,
-    /// `failure`, `taint`, `pressure`, `preemption`, `gc`, `crash` or `delete`.
+    /// `failure`, `taint`, `pressure`, `shutdown`, `preemption`, `gc`, `crash` or `delete`.
     pub by: &'static str,
     /// The pod whose loss broke it.
     pub pod: PodKey,
@@ -53,6 +53,7 @@ impl BrokenBudget {
         let (by, words) = match by {
             Breaker::Taint => ("taint", "an eviction by taint"),
             Breaker::Pressure => ("pressure", "a kubelet's eviction"),
+            Breaker::Shutdown => ("shutdown", "a node's shutdown"),
             Breaker::Preemption => ("preemption", "preemption"),
             Breaker::PodGc => ("gc", "the pod collector"),
             Breaker::Deletion => ("delete", "deleting a pod"),

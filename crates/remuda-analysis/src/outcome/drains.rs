@@ -126,7 +126,7 @@ impl DrainOutcome {
         world.drains().map(|drain| DrainOutcome::of(world, drain)).collect()
     }
 
-    fn of(world: &World, DrainStatus { node, state, started, ended, mut blockers }: DrainStatus) -> DrainOutcome {
+    fn of(world: &World, DrainStatus { node, state, started, ended, mut blockers, .. }: DrainStatus) -> DrainOutcome {
         let is_lasting = |blocker: &Blocker| {
             matches!(blocker.reason, ManyBudgets(_) | NoLimit | NoScale { .. } | NoSlack { .. } | Spared { .. })
                 || matches!(blocker.reason, Finalizer(name) if name != Finalizers::JOB_TRACKING)

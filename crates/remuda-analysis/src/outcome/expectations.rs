@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
-use crate::doubt::{Bearing, Grounds, Question};
+use crate::doubt::{Bearing, Grounds, Hooks, Question};
 use remuda_document::Diagnostic;
 use remuda_model::When;
 use remuda_model::{Doubt, DoubtKind, Scope, Severity, WorkloadId, WorkloadKey, count_of, name_a_few};
-use remuda_sim::World;
 use remuda_sim::scenario::{Expectation, Named, Promise, WorkloadName};
+use remuda_sim::{Ending, World};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -59,8 +59,9 @@ pub(super) fn judge(
     chosen: &Chosen,
     (grounds, bearing): (&Grounds, &Bearing),
 ) {
-    let mut left_out = 0;
+    let (hooks, mut of_deadlines, mut left_out) = (Hooks::of(world), Vec::new(), 0);
     for expectation in expect {
+        let of_deadline = doubt_deadline(world, outcome, &hooks, expectation);
         let asks_of_drains = matches!(expectation, Expectation::DrainCompletes(_));
         let (workload, (expectation, holds, found)) = match expectation {
             Expectation::Workload(name, promise) => {
@@ -89,7 +90,10 @@ pub(super) fn judge(
             !asks_of_drains && doubt.when == When::Always && matches!(doubt.scope, Scope::Workloads(_))
         });
         let doubts = outcome.unsure.iter().chain(of_itself).filter(|doubt| doubt.worst > Severity::Safe);
-        let doubt = doubts.filter(|doubt| bearing.rests_on(question, doubt)).min_by_key(|doubt| Reverse(doubt.worst));
+        let doubt = doubts
+            .filter(|doubt| bearing.rests_on(question, doubt))
+            .chain(&of_deadline)
+            .min_by_key(|doubt| Reverse(doubt.worst));
         let (result, message) = match doubt {
             Some(Doubt { kind: DoubtKind::CutShort, text, .. }) => {
                 (Verdict::Inconclusive, format!("{found}, but {text}"))
@@ -101,9 +105,24 @@ pub(super) fn judge(
         };
         let at_worst = doubt.map_or(Severity::Safe, |doubt| doubt.worst);
         outcome.expectations.push(ExpectationOutcome { expectation, workload, result, message, at_worst });
+        of_deadlines.extend(of_deadline.filter(|doubt| !of_deadlines.contains(doubt)));
     }
+    outcome.doubts.0.extend_from_slice(&of_deadlines);
+    outcome.unsure.extend(of_deadlines);
     if left_out > 0 {
         outcome.warnings.push(format!("-n or -l leaves {} unjudged", count_of(left_out, "expectation")));
+    }
+}
+
+/// An expectation's own deadline makes no other answer unsure.
+fn doubt_deadline(world: &World, outcome: &Outcome, hooks: &Hooks, expectation: &Expectation) -> Option<Doubt> {
+    let end = (outcome.ended_by == Ending::Duration).then(|| world.now());
+    match expectation {
+        Expectation::DrainCompletes(_) => hooks.doubt_drains_by(end?),
+        Expectation::Workload(name, Promise::RecoversWithin(time)) => {
+            hooks.doubt_recovery(&WorkloadOutcome::of(world, find(world, name).ok()?)?, *time)
+        }
+        _ => None,
     }
 }
 

@@ -154,6 +154,10 @@ fn sweep<'a>(
     unseen.for_each(|doubt| open_doubts.add(doubt));
     unplayed.iter().for_each(|doubt| open_doubts.add(doubt));
     doubts.0.extend(unplayed.into_iter().chain(spared.flatten()));
+    if options.fault == Fault::Shutdown && first.world.view().settings.pressure.longest_shutdown().is_none() {
+        let text = "a node that shuts down only falls silent; with shutdownGracePeriod its kubelet would end its pods";
+        doubts.0.push(Doubt::assumption(text));
+    }
     if options.remedies {
         if let untried @ 1.. = findings.choose_remedies(first.world.cluster().node_count()) {
             let findings = count_of(untried, "finding");

@@ -107,7 +107,7 @@ impl<'a> Placement<'a> {
 
     /// Whether a target's machines are off in its case, while their Nodes stay. Steps have only such nodes as a target.
     pub(crate) fn turns_targets_off(&self) -> bool {
-        self.steps.is_some() || self.options.fault == Fault::Fail
+        self.steps.is_some() || matches!(self.options.fault, Fault::Fail | Fault::Shutdown)
     }
 
     /// Whether a workload would have fared no better with no failure.

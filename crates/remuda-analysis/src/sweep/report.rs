@@ -46,6 +46,7 @@ pub enum Fault {
     Terminate,
     Drain,
     Interrupt,
+    Shutdown,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -336,6 +337,7 @@ impl Fault {
             Fault::Terminate => "terminating",
             Fault::Drain => "draining",
             Fault::Interrupt => "interrupting",
+            Fault::Shutdown => "shutting down",
         }
     }
 }

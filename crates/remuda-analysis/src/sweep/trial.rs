@@ -206,6 +206,7 @@ impl Placement<'_> {
             Fault::Fail => NodeStep::Fail { pods_keep_running: false },
             Fault::Terminate => NodeStep::Terminate,
             Fault::Interrupt => NodeStep::Interrupt { notice: NodeStep::USUAL_NOTICE },
+            Fault::Shutdown => NodeStep::Shutdown,
             Fault::Drain => NodeStep::Drain(DrainOptions::default()),
         };
         let has_misstep = match self.steps {

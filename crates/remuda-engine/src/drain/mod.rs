@@ -59,7 +59,7 @@ pub struct Drain {
     pub state: DrainState,
     pub started: Time,
     pub ended: Option<Time>,
-    gives_up: Option<Time>,
+    pub gives_up: Option<Time>,
     last_try: Time,
     /// Set only once something has changed that could alter an answer.
     next_try: Option<Time>,

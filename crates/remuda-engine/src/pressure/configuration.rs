@@ -17,7 +17,7 @@ impl PressureSettings {
             || embedded(document).is_some()
     }
 
-    /// Takes its eviction settings over what is set already, ignores its other fields, and returns every fault.
+    /// Takes its eviction and shutdown settings over those already set, ignores the rest, and returns every fault.
     pub fn read_kubelet_configuration(&mut self, document: Value) -> Vec<Diagnostic> {
         if let Some(text) = embedded(document) {
             return match remuda_document::parse("the ConfigMap's data.kubelet", text) {
@@ -63,7 +63,10 @@ fn embedded(document: Value<'_>) -> Option<&str> {
 }
 
 fn misspelling(name: &str, value: Value) -> Option<Diagnostic> {
-    let known = PressureSettings::ALL.iter().map(|setting| setting.name).filter(|name| name.starts_with("eviction"));
+    let known = PressureSettings::ALL
+        .iter()
+        .map(|setting| setting.name)
+        .filter(|name| name.starts_with("eviction") || name.starts_with("shutdown"));
     let hint = did_you_mean(name, known)?;
     Some(Diagnostic::error(format!("a {KIND} has no field {name:?}")).at(value.key_place()).hint(hint))
 }

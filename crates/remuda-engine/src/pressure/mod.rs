@@ -1,4 +1,5 @@
-//! The kubelet's rules for a node that runs short of memory, disk or process ids. Whoever measures, acts.
+//! The kubelet's rules for a node that runs short of memory, disk or process ids, or that shuts down.
+//! Whoever measures, acts.
 
 mod admission;
 mod configuration;
@@ -7,6 +8,7 @@ mod limits;
 mod monitor;
 mod rank;
 mod settings;
+mod shutdown;
 mod signal;
 mod stats;
 
@@ -18,6 +20,7 @@ pub use self::limits::{MemoryBreach, StorageBreach};
 pub use self::monitor::{Monitor, Threshold};
 pub use self::rank::{Ranking, eviction_message};
 pub use self::settings::{BySignal, Enforced, PressureSettings, Reserved};
+pub use self::shutdown::ShutdownGroup;
 pub use self::signal::{Filesystem, Level, Reading, Shortage, Signal, amount};
 pub use self::stats::{Consumption, PodStats, Tenant};
 

@@ -7,7 +7,7 @@ use remuda_document::{Diagnostic, Value};
 use remuda_model::{Span, names};
 use serde_json::json;
 
-use super::{DiskLayout, Filesystem, Level, Signal, Threshold, amount};
+use super::{DiskLayout, Filesystem, Level, ShutdownGroup, Signal, Threshold, amount};
 use crate::settings::{SettingValue, refusal, settings, words};
 
 const DEFAULT_HARD: [(Signal, Level); 5] = [
@@ -54,6 +54,12 @@ settings! {
         "systemReserved" => system_reserved: Reserved = Reserved::default(),
         /// With `pods`, the hard memory threshold also applies to allocatable memory. Default: pods.
         "enforceNodeAllocatable" => enforced: Enforced = Enforced { pods: true },
+        /// How long a kubelet holds back a shutdown to end its pods. With 0s the node only falls silent. Default: 0s.
+        "shutdownGracePeriod" => shutdown_grace: Span = Span::ZERO,
+        /// The last part of `shutdownGracePeriod`, which is kept for critical pods. Default: 0s.
+        "shutdownGracePeriodCriticalPods" => shutdown_grace_critical: Span = Span::ZERO,
+        /// A list of `priority` and `shutdownGracePeriodSeconds`, in place of the two above. Default: none.
+        "shutdownGracePeriodByPodPriority" => shutdown_by_priority: Vec<ShutdownGroup> = Vec::new(),
     }
 }
 
@@ -71,7 +77,7 @@ impl PressureSettings {
                 "add `evictionSoftGracePeriod: {{{signal}: 1m30s}}`; a kubelet does not start without it"
             ))
         };
-        graceless.map(fault).collect()
+        graceless.map(fault).chain(self.check_shutdown()).collect()
     }
 
     /// Memory first, and a signal's hard threshold before its soft one.

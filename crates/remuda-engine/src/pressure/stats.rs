@@ -4,7 +4,7 @@ use remuda_model::{Pod, Sym};
 
 use super::{Content, DiskLayout, Shortage, Signal};
 
-const CRITICAL_PRIORITY: i32 = 2_000_000_000;
+pub(super) const CRITICAL_PRIORITY: i32 = 2_000_000_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Consumption {

@@ -70,8 +70,10 @@ settings! {
         /// Time from a pod's binding until it is Ready. Default: that of the workload's exported pods, or 5s plus probe
         /// delays.
         "podStartup" => pod_startup: Option<Span> = None,
-        /// Time that a pod takes to stop, up to its grace period. Default: 2s plus any preStop sleep.
+        /// Time that a pod takes to stop, up to its grace period. Default: `containerExit` plus any preStop sleep.
         "podShutdown" => pod_shutdown: Option<Span> = None,
+        /// Time that a container takes to exit once its preStop hook is over. Default: 2s.
+        "containerExit" => container_exit: Span = Span::seconds(2),
         /// Time from a scale-up until the node is Ready. Default: 90s.
         "nodeStartup" => node_startup: Span = Span::seconds(90),
         /// Time that the cloud takes to attach a volume. Default: 10s.

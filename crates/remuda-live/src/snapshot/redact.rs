@@ -7,7 +7,7 @@ use remuda_document::{Document, Value};
 use remuda_model::Sym;
 use remuda_model::read::pool::check_tag;
 use remuda_model::read::{
-    KEPT_ANNOTATIONS, REDACTION, SNAPSHOT_CONTENTS, class_redaction, controller_flags, fingerprint, pre_stop_sleep,
+    KEPT_ANNOTATIONS, REDACTION, SNAPSHOT_CONTENTS, class_redaction, controller_flags, fingerprint, pre_stop,
     unredacted_fingerprint, volume_id,
 };
 use rustc_hash::FxHashMap;
@@ -155,12 +155,14 @@ fn trigger(trigger: Value) -> Json {
     kept
 }
 
-/// Of a preStop hook, only how long it sleeps.
+/// Of a preStop hook, only how long it sleeps, and whether it does more.
 fn sleep(hook: Value) -> Option<Json> {
-    let time = pre_stop_sleep(hook)?;
-    Some(match time.0 % 1000 {
-        0 => json!({"sleep": {"seconds": time.0 / 1000}}),
-        _ => json!({"exec": {"command": ["sleep", time.as_seconds().to_string()]}}),
+    let hook = Some(pre_stop(hook)).filter(|hook| *hook != Default::default())?;
+    let seconds = hook.sleep.as_seconds();
+    Some(match hook.sleep.0 % 1000 {
+        _ if hook.is_open_ended => json!({"exec": {"command": ["sh", "-c", format!("sleep {seconds}; redacted")]}}),
+        0 => json!({"sleep": {"seconds": hook.sleep.0 / 1000}}),
+        _ => json!({"exec": {"command": ["sleep", seconds.to_string()]}}),
     })
 }
 
@@ -293,6 +295,7 @@ status: {nodeName: a, conditions: [{type: Drifted, status: 'True', message: hunt
             "readinessProbe: {initialDelaySeconds: 7, httpGet: {httpHeaders: [{name: Key, value: hunter2}]}}",
             "lifecycle: {preStop: {exec: {command: [sh, -c, 'logout hunter2; sleep 1.5']}}}",
             "lifecycle: {preStop: {exec: {command: [sh, -c, 'sleep 20 && logout hunter2']}}}",
+            "lifecycle: {preStop: {httpGet: {path: /hunter2, port: 80}}}",
             "aFieldOfTheFuture: hunter2",
         ];
         for field in fields {

@@ -79,6 +79,25 @@ fn time_0_is_the_newest_creation_or_transition() {
 }
 
 #[test]
+fn a_hook_is_open_ended_unless_all_that_it_does_is_known() {
+    let shell = |script: &str| format!("exec: {{command: [/bin/sh, -ec, '{script}']}}");
+    let cases = [
+        ("sleep: {seconds: 7}".to_owned(), 7, false),
+        (shell("touch /quit >/dev/null 2>&1 && sleep 5; kill -QUIT 1; sleep 10"), 15, false),
+        (shell("sleep 5; nodetool drain"), 5, true),
+        (shell("while pidof app; do sleep 1; done"), 1, true),
+        (shell("sleep $DRAIN_SECONDS"), 0, true),
+        ("exec: {command: [bash, /stop.sh]}".to_owned(), 0, true),
+        ("httpGet: {path: /drain, port: 80}".to_owned(), 0, true),
+    ];
+    for (hook, sleep, is_open_ended) in cases {
+        let loaded = load(&[&pod("name: a", &format!("containers: [{{lifecycle: {{preStop: {{{hook}}}}}}}]"), "")]);
+        let found = pod_named(&loaded.cluster, "a").shape.spec.containers[0].pre_stop;
+        assert_eq!((found.sleep, found.is_open_ended), (Span::seconds(sleep), is_open_ended), "{hook}");
+    }
+}
+
+#[test]
 fn probes_and_hooks_give_their_delays() {
     let cases = [
         ("readinessProbe: {initialDelaySeconds: 10}, startupProbe: {initialDelaySeconds: 4}", 10, 0),
@@ -90,7 +109,7 @@ fn probes_and_hooks_give_their_delays() {
         let loaded = load(&[&pod("name: a", &format!("containers: [{{{fields}}}]"), "")]);
         let container = &pod_named(&loaded.cluster, "a").shape.spec.containers[0];
         assert_eq!(
-            (container.probe_delay, container.pre_stop_sleep),
+            (container.probe_delay, container.pre_stop.sleep),
             (Span::seconds(delay), Span::seconds(sleep)),
             "{fields}"
         );

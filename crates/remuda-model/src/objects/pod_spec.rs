@@ -97,8 +97,15 @@ pub struct Container {
     pub probe_delay: Span,
     /// The same for its startup probe alone, which on a sidecar holds back the containers after it.
     pub startup_delay: Span,
-    /// How long its `preStop` hook sleeps.
-    pub pre_stop_sleep: Span,
+    pub pre_stop: PreStop,
+}
+
+/// How long a `preStop` hook takes. The default is no hook.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct PreStop {
+    pub sleep: Span,
+    /// It also does something that could take any time.
+    pub is_open_ended: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -5,7 +5,8 @@ use remuda_document::Value;
 use super::FaultKind;
 use super::check::Check;
 use super::fields::{Fields, OF_POD_SPEC};
-use crate::{Container, HostPort, ResourceList, Role, Span, Sym};
+use super::hook::pre_stop;
+use crate::{Container, HostPort, ResourceList, Role, Sym};
 
 static CONTAINER: Fields = Fields::open(
     "name image resources ports restartPolicy readinessProbe startupProbe lifecycle",
@@ -45,8 +46,7 @@ pub(super) fn container(check: &mut Check, value: Value, role: Role, host_networ
         host_ports: check.list(value.get("ports"), |check, port| host_port(check, port, host_network)),
         probe_delay: delays[0].max(delays[1]),
         startup_delay: delays[0],
-        pre_stop_sleep: pre_stop_sleep(check.section(value, "lifecycle", &LIFECYCLE).get("preStop"))
-            .unwrap_or_default(),
+        pre_stop: pre_stop(check.section(value, "lifecycle", &LIFECYCLE).get("preStop")),
     })
 }
 
@@ -82,16 +82,4 @@ fn host_port(check: &mut Check, value: Value, host_network: bool) -> Option<Host
     let protocol = check.choice(value.get("protocol"), &["TCP", "UDP", "SCTP"].map(|word| (word, word)));
     let ip = check.sym(value.get("hostIP")).filter(|ip| *ip != "0.0.0.0");
     Some(HostPort { port, protocol: protocol.unwrap_or("TCP").into(), ip })
-}
-
-/// A `sleep` action, or a command that calls `sleep`.
-pub fn pre_stop_sleep(hook: Value) -> Option<Span> {
-    if let Some(seconds) = hook.get("sleep").get("seconds").as_i64() {
-        return Some(Span::seconds(seconds.max(0)));
-    }
-    let arguments = hook.get("exec").get("command").items().filter_map(Value::text);
-    let mut words = arguments.flat_map(|text| text.split([' ', '\n', ';', '&'])).filter(|word| !word.is_empty());
-    words.find(|word| word.rsplit('/').next() == Some("sleep"))?;
-    let time = words.next()?;
-    time.parse().or_else(|_| format!("{time}s").parse()).ok()
 }

@@ -59,12 +59,13 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    /// The settings before the user's own: pods and volumes take no time, and it is for clients to lift finalizers.
+    /// The settings before the user's own: pods and volumes take no time but for a preStop sleep, and it is for
+    /// clients to lift finalizers.
     pub fn settings() -> Settings {
         let mut settings = Settings::default();
         settings.controllers.finalizers_hold = true;
         let timings = &mut settings.timings;
-        (timings.pod_startup, timings.pod_shutdown) = (Some(Span::ZERO), Some(Span::ZERO));
+        (timings.pod_startup, timings.container_exit) = (Some(Span::ZERO), Span::ZERO);
         (timings.volume_attach, timings.volume_detach, timings.job_run_time) =
             (Span::ZERO, Span::ZERO, Some(Span::ZERO));
         settings

@@ -136,6 +136,7 @@ impl Cloud {
 
     /// Ends a node's machine behind Kubernetes' back.
     pub(crate) fn terminate(&mut self, tick: &mut Tick, kubelets: &mut Kubelets, node: NodeId) {
+        kubelets.doubt_hooks_past(tick, node, tick.now);
         let Some((machine, pool)) = tick.cluster.node(node).map(|node| (node.machine(), node.pool)) else { return };
         kubelets.power_off(tick, node);
         set_state(tick, machine, pool, InstanceState::Terminated);

@@ -9,6 +9,7 @@ use crate::machines::Health;
 impl Kubelets {
     /// The node falls silent. Its last heartbeat is now.
     pub(crate) fn fail(&mut self, tick: &mut Tick, node: NodeId, pods_keep_running: bool) {
+        self.doubt_hooks_past(tick, node, tick.now);
         self.silence(tick, node, if pods_keep_running { Health::KubeletStopped } else { Health::Dead });
     }
 
@@ -38,7 +39,7 @@ impl Kubelets {
         cluster.node(node).is_some_and(|node| self.machines.is_silent(node.name))
     }
 
-    fn silence(&mut self, tick: &mut Tick, id: NodeId, health: Health) {
+    pub(super) fn silence(&mut self, tick: &mut Tick, id: NodeId, health: Health) {
         self.catch_up_with(tick, id);
         let Some(node) = tick.cluster.node(id) else { return };
         let was_silent = self.machines.is_silent(node.name);
@@ -47,6 +48,7 @@ impl Kubelets {
             tick.cluster.update_node(id, |node| node.heartbeat = Heartbeat::Last(tick.now));
         }
         self.passes.cancel(id);
+        self.shutdowns.cancel(id);
         for pod in tick.cluster.pods_on(id) {
             self.timers.cancel(*pod);
             self.physical_changes.push(*pod);
@@ -60,6 +62,7 @@ impl Kubelets {
         if health == Health::Off {
             return;
         }
+        self.shutdowns.cancel(id);
         let unreported = self.machines.recover(name);
         tick.cluster.update_node(id, |node| {
             node.heartbeat = Heartbeat::Steady;
@@ -80,7 +83,7 @@ impl Kubelets {
     }
 
     /// A step may name a node before its arrival was seen here, and that arrival must not undo the step.
-    fn catch_up_with(&mut self, tick: &Tick, id: NodeId) {
+    pub(super) fn catch_up_with(&mut self, tick: &Tick, id: NodeId) {
         if let Some(node) = tick.cluster.node(id).filter(|_| self.known.get(id).is_none()) {
             self.machines.add(node);
             self.known.insert(id, ());

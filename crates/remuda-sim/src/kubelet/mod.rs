@@ -3,11 +3,13 @@
 mod eviction;
 mod failures;
 mod gauges;
+mod hooks;
 mod metrics;
 mod oom;
 mod pods;
 mod races;
 mod report;
+mod shutdown;
 mod stats;
 mod systems;
 mod timing;
@@ -21,6 +23,7 @@ use remuda_model::{
     Status, Time, Workload, names,
 };
 
+pub use self::hooks::OpenHook;
 pub(crate) use self::report::Wait;
 pub use self::report::{KubeletEvent, KubeletReport};
 pub(crate) use self::usage::{Usage, UsageTarget, lasting_containers};
@@ -53,6 +56,8 @@ pub(crate) struct Kubelets {
     is_watching: bool,
     passes: Deadlines<NodeId>,
     status_updates: Deadlines<NodeId>,
+    open_hooks: hooks::OpenHooks,
+    shutdowns: shutdown::Shutdowns,
     physical_changes: Vec<PodId>,
     reports: Vec<KubeletReport>,
 }
@@ -79,20 +84,19 @@ impl Part for Kubelets {
                 self.update_status(tick, node);
             } else if let Some(node) = self.passes.pop_due(tick.now) {
                 self.pass(tick, node);
-            } else {
+            } else if !self.advance_a_shutdown(tick) {
                 break;
             }
         }
     }
 
     fn next_wake(&self) -> Option<Time> {
-        let wakes =
-            [self.timers.earliest(), self.passes.earliest(), self.status_updates.earliest(), self.volumes.next_wake()];
-        wakes.into_iter().flatten().min().filter(|_| self.is_running)
+        let own = [self.timers.earliest(), self.passes.earliest(), self.status_updates.earliest()];
+        own.into_iter().chain([self.shutdowns.next_wake(), self.volumes.next_wake()]).flatten().min().filter(|_| self.is_running)
     }
 
     fn has_plans(&self, lull: &Lull) -> bool {
-        self.next_pressure_change().is_some() && !lull.outlasts(lull.settings.pressure.longest_wait())
+        self.shutdowns.next_wake().is_some() || self.next_pressure_change().is_some() && !lull.outlasts(lull.settings.pressure.longest_wait())
     }
 }
 
@@ -191,6 +195,7 @@ impl Kubelets {
                 self.watches.remove(change.id);
                 self.passes.cancel(change.id);
                 self.status_updates.cancel(change.id);
+                self.shutdowns.cancel(change.id);
             }
             NodeEvent::Condition(kind, Status::True) if kind == names::READY => self.tend_all_on(tick, change.id),
             _ => {}
@@ -212,6 +217,9 @@ impl Kubelets {
                 self.volumes.follow(tick, &self.machines, change.id);
             }
             _ => {}
+        }
+        if matches!(change.what, PodEvent::Finished(_) | PodEvent::Removed(_)) {
+            self.shutdowns.note_stopped(tick, change.id, node);
         }
         if self.is_watching || !self.usages.is_empty() {
             self.note_for_pass(tick, change.id, tick.cluster.node_id(node));

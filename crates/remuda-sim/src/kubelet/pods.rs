@@ -143,6 +143,9 @@ impl Kubelets {
         if tick.cluster.pod(id).is_some_and(|pod| *tick.cluster.rules_of(pod) == Rules::Static) {
             return self.make_ready(tick, id);
         }
+        if let Some(cause) = self.shutdowns.refusal(tick.cluster, id) {
+            return self.refuse(tick, id, cause);
+        }
         if let Some(message) = self.pressure_refusal(tick.cluster, id) {
             return self.refuse(tick, id, Cause::Rejected { reason: "Evicted".into(), message: message.into() });
         }
@@ -246,6 +249,9 @@ impl Kubelets {
         let is_evicted = pod.leaving.as_ref().is_some_and(|leaving| matches!(leaving.cause, Cause::Pressure { .. }));
         if let Some(bound) = pod.bound.filter(|_| is_evicted && pod.phase == Phase::Pending) {
             end = end.max(bound + timing::aborted_start(tick, pod));
+        }
+        if pod.ready || pod.containers_running {
+            self.note_hook(tick, id, since, end);
         }
         self.pod_states.insert(id, PodState::Stopping);
         if end <= tick.now { self.finish_stop(tick, id) } else { self.timers.set(id, end) }

@@ -37,6 +37,10 @@ pub enum KubeletEvent {
     OomKilled { pod: PodKey, breach: MemoryBreach, back_off: Option<Span> },
     /// It was running when its machine went down, and is never restarted.
     NotRestarted { pod: PodKey },
+    /// A kubelet has ended its pods, and lets the shutdown go on.
+    PoweredOff,
+    /// A reboot is over.
+    Booted,
     /// An emptyDir in memory was given more than its size.
     VolumeFull { pod: PodKey, volume: Sym, size: i64 },
     /// On the report's node.
@@ -50,6 +54,8 @@ impl KubeletReport {
         match self.what {
             KubeletEvent::OomKilled { .. } => "OOMKilled",
             KubeletEvent::NotRestarted { .. } => "NotRestarted",
+            KubeletEvent::PoweredOff => "PoweredOff",
+            KubeletEvent::Booted => "Rebooted",
             KubeletEvent::VolumeFull { .. } => "VolumeFull",
             KubeletEvent::Volume(event) => event.into(),
             KubeletEvent::Reclaimed { .. } => "DiskReclaimed",
@@ -71,6 +77,8 @@ impl fmt::Display for KubeletReport {
                 f.write_str(if *delay == super::oom::LONGEST_BACK_OFF { ", and so on while that lasts" } else { "" })
             }
             KubeletEvent::NotRestarted { pod } => write!(f, "{pod} is not started again: {}", Cause::Reboot),
+            KubeletEvent::PoweredOff => write!(f, "{} powers off", self.node),
+            KubeletEvent::Booted => write!(f, "{} has booted", self.node),
             KubeletEvent::VolumeFull { pod, volume, size } => {
                 let size = format_amount(names::MEMORY, *size);
                 write!(f, "the emptyDir {volume} of {pod} is full at {size}: it is in memory, so further writes fail")

@@ -1,11 +1,10 @@
 //! How long a pod takes to start and to stop.
 
-use remuda_model::{Pod, Role, Span};
+use remuda_model::{Pod, PreStop, Role, Span};
 
 use crate::Tick;
 
 const LAUNCH: Span = Span::seconds(5);
-const EXIT: Span = Span::seconds(2);
 
 /// From admitted, with its volumes, to Ready.
 pub(super) fn startup(tick: &Tick, pod: &Pod) -> Span {
@@ -29,7 +28,7 @@ pub(super) fn launching(tick: &Tick, pod: &Pod) -> Span {
 
 /// A pod that its kubelet evicts as it starts is started all the same, and killed by this time after it was bound.
 pub(super) fn aborted_start(tick: &Tick, pod: &Pod) -> Span {
-    launching(tick, pod) + EXIT
+    launching(tick, pod) + tick.settings.timings.container_exit
 }
 
 /// The last part of its startup, when its containers run but are not yet Ready.
@@ -43,7 +42,19 @@ pub(super) fn shutdown(tick: &Tick, pod: &Pod) -> Span {
         return Span::ZERO;
     }
     // Hooks run side by side, those of sidecars too.
-    let lasting = pod.shape.spec.containers.iter().filter(|container| container.role != Role::Init);
-    let usual = || EXIT + lasting.map(|container| container.pre_stop_sleep).max().unwrap_or_default();
-    tick.cluster.profile_of(pod.owner).shutdown.or(tick.settings.timings.pod_shutdown).unwrap_or_else(usual)
+    let usual = || hooks(pod).map(|hook| hook.sleep).max().unwrap_or_default() + tick.settings.timings.container_exit;
+    given_shutdown(tick, pod).unwrap_or_else(usual)
+}
+
+/// Whether it could take any time longer than [`shutdown`] says.
+pub(super) fn is_open_ended(tick: &Tick, pod: &Pod) -> bool {
+    !tick.resting && hooks(pod).any(|hook| hook.is_open_ended) && given_shutdown(tick, pod).is_none()
+}
+
+fn given_shutdown(tick: &Tick, pod: &Pod) -> Option<Span> {
+    tick.cluster.profile_of(pod.owner).shutdown.or(tick.settings.timings.pod_shutdown)
+}
+
+fn hooks(pod: &Pod) -> impl Iterator<Item = PreStop> {
+    pod.shape.spec.containers.iter().filter(|it| it.role != Role::Init).map(|container| container.pre_stop)
 }

@@ -30,6 +30,7 @@ pub struct BrokenBudget {
 pub enum Breaker {
     Taint,
     Pressure,
+    Shutdown,
     Preemption,
     PodGc,
     Deletion,
@@ -87,6 +88,7 @@ fn breaker_of(view: &View, pod: &Pod, workload: WorkloadKey) -> Option<Breaker> 
         Some(Cause::Drain | Cause::ScaleDown | Cause::Interruption | Cause::Disrupted(_) | Cause::Owner) => None,
         Some(Cause::Taint { .. }) => Some(Breaker::Taint),
         Some(Cause::Pressure { .. } | Cause::Rejected { .. }) => Some(Breaker::Pressure),
+        Some(Cause::Shutdown) => Some(Breaker::Shutdown),
         Some(Cause::Reboot) => Some(Breaker::NodeFailure),
         Some(Cause::Preemption { .. }) => Some(Breaker::Preemption),
         Some(Cause::NodeGone | Cause::OutOfService) => Some(Breaker::PodGc),

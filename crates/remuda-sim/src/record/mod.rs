@@ -26,6 +26,7 @@ pub use self::loops::Loop;
 pub(crate) use self::loops::Loops;
 use self::timeline::Timeline;
 pub use self::track::{Track, TroubleBefore};
+pub(crate) use self::waiting::is_awaited;
 use crate::View;
 use crate::kubelet::{KubeletEvent, KubeletReport};
 

@@ -66,7 +66,7 @@ pub(super) fn of_pod(view: &View, id: PodId) -> Option<(Delay, Obstacle)> {
 }
 
 /// Whether a terminating pod has to be gone before its controller makes another.
-fn is_awaited(cluster: &Cluster, pod: &Pod) -> bool {
+pub(crate) fn is_awaited(cluster: &Cluster, pod: &Pod) -> bool {
     let is_recreated = || {
         let top = cluster.workload(cluster.top_owner(pod.owner));
         top.is_some_and(|top| matches!(top.rules, Rules::Deployment { rolling: None, .. }))

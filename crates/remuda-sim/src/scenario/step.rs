@@ -57,6 +57,10 @@ pub enum NodeStep {
     Interrupt {
         notice: Span,
     },
+    Shutdown,
+    Reboot {
+        lasts: Span,
+    },
     Recover,
     Condition(Sym, Status),
     /// This and the other edits keep the text that they were read from.
@@ -156,6 +160,8 @@ fn read_node_step(name: &str, fields: &mut Fields) -> Option<NodeStep> {
         "interrupt" => {
             NodeStep::Interrupt { notice: fields.with("notice", super::time).unwrap_or(NodeStep::USUAL_NOTICE) }
         }
+        "shutdown" => NodeStep::Shutdown,
+        "reboot" => NodeStep::Reboot { lasts: fields.with("for", super::time)? },
         "recover" => NodeStep::Recover,
         "condition" => {
             let (kind, status) = (fields.with("type", condition_type), fields.with("status", status));

@@ -20,7 +20,7 @@ const fn on_nodes(name: &'static str, about: &'static str, fields: &'static [Fie
     Form { name, about, one_of: NODES, fields }
 }
 
-const FORMS: [Form; 20] = [
+const FORMS: [Form; 22] = [
     on_nodes(
         "fail",
         "The node falls silent. Its Node stays, and turns unreachable.",
@@ -32,6 +32,16 @@ const FORMS: [Form; 20] = [
         "interrupt",
         "A spot notice, and then terminate. Karpenter, a managed group or a handler drains the node meanwhile.",
         &[optional("notice", Span::schema, "How long the machine has. Default: 2m.")],
+    ),
+    on_nodes(
+        "shutdown",
+        "The machine powers off in good order. With shutdownGracePeriod its kubelet ends its pods first.",
+        &[],
+    ),
+    on_nodes(
+        "reboot",
+        "As shutdown, and the machine comes back.",
+        &[required("for", Span::schema, "From this step until its kubelet is Ready again, such as 2m.")],
     ),
     on_nodes("recover", "The node's kubelet reports Ready=True again.", &[]),
     on_nodes(

@@ -10,6 +10,8 @@ pub struct DrainStatus {
     pub state: DrainState,
     pub started: Time,
     pub ended: Option<Time>,
+    /// When its timeout runs out.
+    pub gives_up: Option<Time>,
     pub blockers: Vec<Blocker>,
 }
 
@@ -21,13 +23,14 @@ impl World {
             state: drain.state,
             started: drain.started,
             ended: drain.ended,
+            gives_up: drain.gives_up,
             blockers: drain.diagnose(&self.cluster),
         });
         of_steps.chain(self.controllers_drains().map(|(node, id, started)| {
             let pods = self.cluster.tenants(id).filter(|(_, pod)| drain::takes(&self.cluster, pod));
             let blockers =
                 pods.filter_map(|(id, _)| Blocker::of_careful(&self.cluster, &self.settings.autoscaler, id)).collect();
-            DrainStatus { node, state: DrainState::Running, started, ended: None, blockers }
+            DrainStatus { node, state: DrainState::Running, started, ended: None, gives_up: None, blockers }
         }))
     }
 

@@ -53,6 +53,7 @@ impl World {
         tap.since_fresh_record += changes.len();
         if tap.since_fresh_record > CHANGES_BETWEEN_FRESH_RECORDS && self.cluster.changes().is_empty() {
             tap.since_fresh_record = 0;
+            self.parts.kubelets.forget_hooks();
             self.cost = CostMeter::new(&self.cluster, self.now);
             self.record = Record::new(&self.view());
         }

@@ -1,5 +1,6 @@
 //! What the timeline says of a step.
 
+use remuda_engine::Settings;
 use remuda_model::{Cluster, NodeId, PodId, Sym, WorkloadId};
 
 use crate::scenario::{NodeStep, Nodes};
@@ -27,7 +28,11 @@ pub(super) fn each_of(target: &Nodes, nodes: &[Sym]) -> String {
     }
 }
 
-pub(super) fn describe(step: &NodeStep, who: &str) -> String {
+pub(super) fn describe(step: &NodeStep, who: &str, settings: &Settings) -> String {
+    let manner = || match settings.pressure.longest_shutdown() {
+        Some(period) => format!("its kubelet has {period} to end its pods"),
+        None => "with no shutdownGracePeriod, it only falls silent".into(),
+    };
     let edit = |what, text: &str| match text.strip_suffix('-') {
         Some(removed) => format!("{who} loses the {what} {removed}"),
         None => format!("{who} is given the {what} {text}"),
@@ -38,6 +43,8 @@ pub(super) fn describe(step: &NodeStep, who: &str) -> String {
         NodeStep::NotReady => format!("{who} reports that it is not Ready"),
         NodeStep::Terminate => format!("the machine of {who} is terminated"),
         NodeStep::Interrupt { notice } => format!("{who} gets a spot notice, and its machine goes in {notice}"),
+        NodeStep::Shutdown => format!("{who} shuts down; {}", manner()),
+        NodeStep::Reboot { lasts } => format!("{who} reboots for {lasts}; {}", manner()),
         NodeStep::Recover => format!("{who} recovers"),
         NodeStep::Condition(kind, status) => format!("{who} reports {kind}={}", status.name()),
         NodeStep::Taint(_, text) => edit("taint", text),

@@ -61,7 +61,7 @@ impl World {
                 let (nodes, recovers) = (node_names(cluster, &ids), matches!(on_each, NodeStep::Recover));
                 let message = match zone.filter(|_| ids.is_empty()) {
                     Some(zone) => format!("the zone {zone} {}", if recovers { "recovers" } else { "goes down" }),
-                    None => describe(on_each, &each_of(&target.name, &nodes)),
+                    None => describe(on_each, &each_of(&target.name, &nodes), &self.settings),
                 };
                 self.note(StepTaken { step: step.clone(), nodes, pod: None, message });
                 if let Some(zone) = zone {
@@ -218,6 +218,8 @@ fn strike(parts: &mut Parts, tick: &mut Tick, id: NodeId, step: &NodeStep) {
         NodeStep::Fail { pods_keep_running } => parts.kubelets.fail(tick, id, pods_keep_running),
         NodeStep::NotReady => parts.kubelets.not_ready(tick, id),
         NodeStep::Terminate => parts.cloud.terminate(tick, &mut parts.kubelets, id),
+        NodeStep::Shutdown => parts.kubelets.shut_down(tick, id, None),
+        NodeStep::Reboot { lasts } => parts.kubelets.shut_down(tick, id, Some(tick.now + lasts)),
         NodeStep::Recover => parts.kubelets.recover(tick, id),
         NodeStep::Condition(kind, status) => parts.kubelets.set_condition(tick, id, kind, status),
         NodeStep::Signal(signal, level, _) => parts.kubelets.pin_signal(tick, id, signal, level),
@@ -303,6 +305,8 @@ fn is_fault(step: &Step) -> bool {
         | NodeStep::NotReady
         | NodeStep::Terminate
         | NodeStep::Interrupt { .. }
+        | NodeStep::Shutdown
+        | NodeStep::Reboot { .. }
         | NodeStep::Drain(_)
         | NodeStep::Delete => true,
         NodeStep::Condition(kind, status) => status != if kind == names::READY { Status::True } else { Status::False },

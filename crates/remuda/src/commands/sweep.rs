@@ -97,6 +97,8 @@ enum EventArg {
     Drain,
     /// A spot notice, and two minutes later as terminate
     Interrupt,
+    /// It powers off in good order. With shutdownGracePeriod its kubelet ends its pods first
+    Shutdown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -192,6 +194,7 @@ impl Sweep {
                 EventArg::Terminate => Fault::Terminate,
                 EventArg::Drain => Fault::Drain,
                 EventArg::Interrupt => Fault::Interrupt,
+                EventArg::Shutdown => Fault::Shutdown,
             },
             remedies: !self.no_remedies,
             seeds: self.seeds,

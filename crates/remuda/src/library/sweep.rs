@@ -38,6 +38,8 @@ pub enum Event {
     Drain,
     /// A spot notice, and two minutes later as [`Event::Terminate`].
     Interrupt,
+    /// It powers off in good order. With the setting `shutdownGracePeriod` its kubelet ends its pods first.
+    Shutdown,
 }
 
 /// How bad a loss is. A worse verdict is the greater.
@@ -89,6 +91,7 @@ impl SweepOptions {
             Event::Terminate => Fault::Terminate,
             Event::Drain => Fault::Drain,
             Event::Interrupt => Fault::Interrupt,
+            Event::Shutdown => Fault::Shutdown,
         };
         self
     }

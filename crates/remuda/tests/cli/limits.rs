@@ -96,7 +96,7 @@ impl Dice {
     }
 }
 
-/// Every setting that is one number, with its kind.
+/// Every setting that is one number, with its kind. A kubelet refuses most extremes of the periods for a shutdown.
 fn numeric_settings() -> Vec<(String, &'static str)> {
     let schema = remuda("schema settings").json();
     let kind = |setting: &serde_json::Value| match setting["type"].as_str()? {
@@ -105,7 +105,8 @@ fn numeric_settings() -> Vec<(String, &'static str)> {
         _ => setting["pattern"].as_str()?.contains("|ms|").then_some("duration"),
     };
     let settings = schema["properties"].as_object().unwrap();
-    settings.iter().filter_map(|(name, setting)| Some((name.clone(), kind(setting)?))).collect()
+    let free = settings.iter().filter(|(name, _)| !name.starts_with("shutdownGracePeriod"));
+    free.filter_map(|(name, setting)| Some((name.clone(), kind(setting)?))).collect()
 }
 
 /// A debug build panics on overflow, so this is a test of all the arithmetic. `REMUDA_SEEDS` runs other seeds.

@@ -84,8 +84,8 @@ impl Bridge {
         for (kind, status, since) in unsaid.chain(said) {
             let (status, since) = (status.name(), self.stamp(since));
             if condition_of(document, kind).is_none_or(|held| held.text("status") != status) {
-                let condition =
-                    set_condition(document, (kind, status), kubelet_words(kind, status).unwrap_or_default(), &since);
+                let words = self.condition_words(node, kind, status).unwrap_or_default();
+                let condition = set_condition(document, (kind, status), words, &since);
                 condition.set("lastTransitionTime", since.as_str());
                 if status != "Unknown" {
                     condition.set("lastHeartbeatTime", since.as_str());
@@ -95,6 +95,14 @@ impl Bridge {
                 held.fill("lastTransitionTime", since.as_str());
                 held.fill("lastHeartbeatTime", since.as_str());
             }
+        }
+    }
+
+    fn condition_words(&self, node: &Node, kind: &str, status: &str) -> Option<(&str, &str)> {
+        let (view, id) = (self.world.view(), self.world.cluster().node_id(node.name)?);
+        match (kind, status) {
+            (names::READY, "False") if view.is_shutting_down(id) => Some(("KubeletNotReady", "node is shutting down")),
+            _ => kubelet_words(kind, status),
         }
     }
 

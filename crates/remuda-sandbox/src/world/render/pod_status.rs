@@ -70,6 +70,12 @@ impl Bridge {
                 }
                 ("TerminationByKubelet", &**message)
             }
+            Cause::Shutdown => {
+                let message = "Pod was terminated in response to imminent node shutdown.";
+                document.set("status.reason", (pod.phase == Phase::Failed).then_some("Terminated"));
+                document.set("status.message", (pod.phase == Phase::Failed).then_some(message));
+                ("TerminationByKubelet", message)
+            }
             _ => return,
         };
         set_condition(document, ("DisruptionTarget", "True"), words, &self.stamp(leaving.since));
@@ -102,13 +108,16 @@ impl Bridge {
         let ended = |code: i32, reason: &str, at: &str| json!({"terminated": {"exitCode": code, "reason": reason, "startedAt": started, "finishedAt": at}});
         let vanished = |at: &str| ended(255, "Unknown", at);
         // A restart is for memory or for a reboot.
-        let killed = |at: &str| if self.world.view().was_oom_killed(id) { ended(137, "OOMKilled", at) } else { vanished(at) };
+        let killed =
+            |at: &str| if self.world.view().was_oom_killed(id) { ended(137, "OOMKilled", at) } else { vanished(at) };
         let state = match pod.phase {
             Phase::Succeeded => ended(0, "Completed", &now),
             Phase::Failed if pod.leaving.is_none() && document.text("status.reason").is_empty() => {
                 ended(1, "Error", &now)
             }
-            Phase::Failed if pod.leaving.as_ref().is_some_and(|leaving| leaving.cause == Cause::Reboot) => vanished(&now),
+            Phase::Failed if pod.leaving.as_ref().is_some_and(|leaving| leaving.cause == Cause::Reboot) => {
+                vanished(&now)
+            }
             Phase::Failed => ended(137, "Error", &now),
             _ if pod.containers_running || pod.ready => {
                 json!({"running": {"startedAt": if pod.restarts > 0 { &now } else { &started }}})

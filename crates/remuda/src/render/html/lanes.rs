@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use remuda_analysis::Outcome;
 use remuda_analysis::outcome::Entry;
 use remuda_model::{Cluster, NodeEvent, Status, Sym, names};
+use remuda_sim::KubeletEvent;
 use remuda_sim::record::{Event, PodFact};
 use remuda_sim::scenario::NodeStep;
 use serde::Serialize;
@@ -112,6 +113,9 @@ impl Lanes {
                     self.lane(node).mark(kind, at, index, near);
                 }
             }
+            Event::Kubelet(report, _) if report.what == KubeletEvent::Booted => {
+                self.lane(report.node).undergo(Some(&NodeStep::Recover), at)
+            }
             Event::Engine(..) | Event::Kubelet(..) | Event::Scaled(_) => {}
         }
     }
@@ -141,9 +145,10 @@ impl MarkKind {
 impl Lane {
     fn undergo(&mut self, step: Option<&NodeStep>, at: f64) {
         match (step, self.states.last()) {
-            (Some(NodeStep::Fail { .. } | NodeStep::Terminate), Some((_, State::Ready))) => {
-                self.turn(State::Silent, at)
-            }
+            (
+                Some(NodeStep::Fail { .. } | NodeStep::Terminate | NodeStep::Shutdown | NodeStep::Reboot { .. }),
+                Some((_, State::Ready)),
+            ) => self.turn(State::Silent, at),
             (Some(NodeStep::Recover), Some((_, State::Silent))) => self.turn(State::Ready, at),
             _ => {}
         }

@@ -277,6 +277,8 @@ fn fault(outcome: &Outcome) -> Option<String> {
 fn verb(step: &NodeStep) -> Option<&'static str> {
     match step {
         NodeStep::Fail { .. } | NodeStep::Terminate | NodeStep::Interrupt { .. } => Some("Losing"),
+        NodeStep::Shutdown => Some("Shutting down"),
+        NodeStep::Reboot { .. } => Some("Rebooting"),
         NodeStep::Taint(..) => Some("Tainting"),
         _ => None,
     }

@@ -40,7 +40,7 @@ pub(super) fn judge(visit: &mut Visit, rules: &JobRules, pod: &Pod, has_retries:
 
 /// Whether its grace period is over before it has stopped.
 fn is_killed(visit: &Visit, pod: &Pod, grace: Span) -> bool {
-    let sleep = pod.shape.spec.containers.iter().map(|container| container.pre_stop_sleep).max();
+    let sleep = pod.shape.spec.containers.iter().map(|container| container.pre_stop.sleep).max();
     visit.tick.settings.timings.pod_shutdown.or(sleep).unwrap_or_default() >= grace
 }
 
