@@ -43,6 +43,7 @@ mod files;
 mod input;
 mod library;
 mod live_input;
+mod monitors;
 mod origin;
 mod output;
 mod render;

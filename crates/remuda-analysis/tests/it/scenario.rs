@@ -183,7 +183,7 @@ fn sample(step: &str, field: &str, schema: &Value) -> Value {
 fn the_schema_and_the_reader_agree_on_every_step() {
     let schema = Scenario::schema();
     let steps = schema["properties"]["spec"]["properties"]["steps"]["items"]["properties"].as_object().unwrap();
-    assert_eq!(steps.len(), 21);
+    assert_eq!(steps.len(), 24);
     for (name, step) in steps.iter().filter(|(name, _)| !["at", "apply"].contains(&name.as_str())) {
         let extra =
             [("usage", "memory"), ("load", "cpu"), ("signal", "value")].into_iter().filter(|(step, _)| step == name);

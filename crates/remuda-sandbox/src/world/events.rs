@@ -4,8 +4,8 @@ use remuda_engine::Report;
 use remuda_engine::capacity::PoolReport;
 use remuda_engine::drain::DrainReport;
 use remuda_model::{Cause, NodeEvent, PodChange, PodKey, Rules, WorkloadId, names};
-use remuda_sim::Scaled;
 use remuda_sim::record::{self, PodFact};
+use remuda_sim::{Detection, KubeletEvent, Scaled};
 use serde_json::Value;
 
 use super::Bridge;
@@ -82,6 +82,12 @@ impl Bridge {
                 say(store, about.map(Doc::reference), "horizontal-pod-autoscaler", "SuccessfulRescale", &message);
             }
             record::Event::Engine(report, _) => say_report(report, store),
+            record::Event::Kubelet(report, _) if let KubeletEvent::Detected(found) = &report.what => {
+                if let Some(about) = node(store, &report.node) {
+                    let Detection { source, reason, message, .. } = found;
+                    store.record(Event { about, warning: true, reason, message, source });
+                }
+            }
             record::Event::Kubelet(report, of) => {
                 let about = of.as_ref().and_then(|it| pod(store, &it.key)).or_else(|| node(store, &report.node));
                 say(store, about, "remuda", report.reason(), &report.to_string());

@@ -84,6 +84,11 @@ impl Sandbox {
         Ok(Sandbox { bridge: Bridge::new(World::served(loaded, settings, seed), given, speed), warnings })
     }
 
+    /// What `log` steps are read by, in place of the agent's built-in rules.
+    pub fn set_monitors(&mut self, monitors: Vec<remuda_detector::Monitor>) {
+        self.bridge.world.set_monitors(monitors);
+    }
+
     /// The clock starts, and clients can connect, when this returns.
     pub fn serve(self, listen: SocketAddr) -> io::Result<Server> {
         Server::start(listen, Box::new(self.bridge))

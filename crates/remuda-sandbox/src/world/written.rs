@@ -176,10 +176,11 @@ impl Bridge {
         }
     }
 
-    /// Ends the conditions that clients wrote. Ready is the kubelet's own to report.
+    /// Ends the conditions that clients wrote, or that a line of its log raised. Ready is the kubelet's own to report.
     pub(super) fn clear_patched_conditions(&mut self, id: NodeId) {
         let Some(name) = self.world.cluster().node(id).map(|node| node.name) else { return };
-        for kind in self.patched.remove(id).into_iter().flatten().filter(|kind| *kind != names::READY) {
+        let detected: Vec<Sym> = self.world.view().detections(id).filter_map(|found| found.condition).collect();
+        for kind in self.patched.remove(id).into_iter().flatten().chain(detected).filter(|kind| *kind != names::READY) {
             self.set_condition(name, kind, model::Status::False);
         }
     }

@@ -73,6 +73,9 @@ impl Kubelets {
                 }
             }
         });
+        if health == Health::Dead {
+            self.clear_detections(tick, id);
+        }
         if health != Health::Working {
             for pod in tick.cluster.pods_on(id).to_vec() {
                 self.resume(tick, pod, health == Health::Dead);

@@ -1,5 +1,6 @@
 //! Stand-in kubelets. They hold the physical truth, which the engine never sees.
 
+mod agent;
 mod eviction;
 mod failures;
 mod gauges;
@@ -23,6 +24,7 @@ use remuda_model::{
     Status, Time, Workload, names,
 };
 
+pub use self::agent::Detection;
 pub use self::hooks::OpenHook;
 pub(crate) use self::report::Wait;
 pub use self::report::{KubeletEvent, KubeletReport};
@@ -58,6 +60,7 @@ pub(crate) struct Kubelets {
     status_updates: Deadlines<NodeId>,
     open_hooks: hooks::OpenHooks,
     shutdowns: shutdown::Shutdowns,
+    agents: agent::Agents,
     physical_changes: Vec<PodId>,
     reports: Vec<KubeletReport>,
 }
@@ -92,11 +95,16 @@ impl Part for Kubelets {
 
     fn next_wake(&self) -> Option<Time> {
         let own = [self.timers.earliest(), self.passes.earliest(), self.status_updates.earliest()];
-        own.into_iter().chain([self.shutdowns.next_wake(), self.volumes.next_wake()]).flatten().min().filter(|_| self.is_running)
+        own.into_iter()
+            .chain([self.shutdowns.next_wake(), self.volumes.next_wake()])
+            .flatten()
+            .min()
+            .filter(|_| self.is_running)
     }
 
     fn has_plans(&self, lull: &Lull) -> bool {
-        self.shutdowns.next_wake().is_some() || self.next_pressure_change().is_some() && !lull.outlasts(lull.settings.pressure.longest_wait())
+        self.shutdowns.next_wake().is_some()
+            || self.next_pressure_change().is_some() && !lull.outlasts(lull.settings.pressure.longest_wait())
     }
 }
 
@@ -196,6 +204,7 @@ impl Kubelets {
                 self.passes.cancel(change.id);
                 self.status_updates.cancel(change.id);
                 self.shutdowns.cancel(change.id);
+                self.agents.forget(change.id);
             }
             NodeEvent::Condition(kind, Status::True) if kind == names::READY => self.tend_all_on(tick, change.id),
             _ => {}

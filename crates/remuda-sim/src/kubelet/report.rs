@@ -5,6 +5,7 @@ use std::fmt;
 use remuda_engine::pressure::MemoryBreach;
 use remuda_model::{Cause, PodId, PodKey, Span, Sym, format_amount, names};
 
+use super::Detection;
 use crate::controllers::volumes::VolumeEvent;
 
 /// Why a bound pod is not running yet, or not gone yet.
@@ -34,19 +35,41 @@ pub struct KubeletReport {
 #[derive(Clone, Debug, PartialEq)]
 pub enum KubeletEvent {
     /// `back_off` is `None` for a pod that is never restarted.
-    OomKilled { pod: PodKey, breach: MemoryBreach, back_off: Option<Span> },
+    OomKilled {
+        pod: PodKey,
+        breach: MemoryBreach,
+        back_off: Option<Span>,
+    },
     /// It was running when its machine went down, and is never restarted.
-    NotRestarted { pod: PodKey },
+    NotRestarted {
+        pod: PodKey,
+    },
     /// A kubelet has ended its pods, and lets the shutdown go on.
     PoweredOff,
     /// A reboot is over.
     Booted,
+    /// A rule of the agent matched a `log` step's line.
+    Detected(Detection),
+    NothingDetected,
+    /// The machine is off.
+    LogUnread,
+    /// A line matched a rule of this monitor, but is no whole line of its log file.
+    LogFormatUntried {
+        file: Sym,
+    },
     /// An emptyDir in memory was given more than its size.
-    VolumeFull { pod: PodKey, volume: Sym, size: i64 },
+    VolumeFull {
+        pod: PodKey,
+        volume: Sym,
+        size: i64,
+    },
     /// On the report's node.
     Volume(VolumeEvent),
     /// The bytes that it freed before it turned to pods.
-    Reclaimed { dead_containers: i64, unused_images: i64 },
+    Reclaimed {
+        dead_containers: i64,
+        unused_images: i64,
+    },
 }
 
 impl KubeletReport {
@@ -56,6 +79,10 @@ impl KubeletReport {
             KubeletEvent::NotRestarted { .. } => "NotRestarted",
             KubeletEvent::PoweredOff => "PoweredOff",
             KubeletEvent::Booted => "Rebooted",
+            KubeletEvent::Detected(ref detection) => detection.reason.as_str(),
+            KubeletEvent::NothingDetected => "NoRuleMatches",
+            KubeletEvent::LogUnread => "LogNotRead",
+            KubeletEvent::LogFormatUntried { .. } => "LogFormatUntried",
             KubeletEvent::VolumeFull { .. } => "VolumeFull",
             KubeletEvent::Volume(event) => event.into(),
             KubeletEvent::Reclaimed { .. } => "DiskReclaimed",
@@ -79,6 +106,20 @@ impl fmt::Display for KubeletReport {
             KubeletEvent::NotRestarted { pod } => write!(f, "{pod} is not started again: {}", Cause::Reboot),
             KubeletEvent::PoweredOff => write!(f, "{} powers off", self.node),
             KubeletEvent::Booted => write!(f, "{} has booted", self.node),
+            KubeletEvent::Detected(Detection { reason, condition, .. }) => {
+                write!(f, "the agent of {} finds {reason}, which ", self.node)?;
+                match condition {
+                    Some(kind) => write!(f, "sets {kind}"),
+                    None => f.write_str("is only an Event"),
+                }
+            }
+            KubeletEvent::NothingDetected => write!(f, "no rule of the agent of {} matches the line", self.node),
+            KubeletEvent::LogUnread => write!(f, "no agent reads the line, since {} is down", self.node),
+            KubeletEvent::LogFormatUntried { file } => write!(
+                f,
+                "the line is taken as the message alone, since it has no time in the format of {file}; a real agent \
+                 passes over a whole line that has none"
+            ),
             KubeletEvent::VolumeFull { pod, volume, size } => {
                 let size = format_amount(names::MEMORY, *size);
                 write!(f, "the emptyDir {volume} of {pod} is full at {size}: it is in memory, so further writes fail")

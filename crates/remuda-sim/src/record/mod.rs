@@ -104,8 +104,12 @@ impl Record {
         self.loops.note_step();
         self.last_news = now;
         if is_fault {
-            self.health.note_fault(now, false);
+            self.note_fault(now);
         }
+    }
+
+    pub(crate) fn note_fault(&mut self, now: Time) {
+        self.health.note_fault(now, false);
     }
 
     /// Call it each time that the cluster has come to rest.

@@ -17,7 +17,7 @@ use serde_json::{Value as Json, json};
 
 pub use self::expectation::{Expectation, Promise};
 use self::form::{Fields, Form, did_you_mean, optional, required, string, text};
-pub use self::step::{Amounts, NodeStep, Step, User};
+pub use self::step::{Amounts, LogLine, NodeStep, Step, User};
 pub use self::target::{Named, Nodes, PodName, PoolName, WorkloadName};
 use crate::limits::{LONGEST_RUN, MOST_STEPS};
 

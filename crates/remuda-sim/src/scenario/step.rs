@@ -70,6 +70,15 @@ pub enum NodeStep {
     Drain(DrainOptions),
     Delete,
     Signal(Signal, Option<Level>, String),
+    Log(LogLine),
+}
+
+/// What a `log` step writes.
+#[derive(Clone, Debug)]
+pub struct LogLine {
+    pub text: String,
+    /// That of the monitors which read it. With none, all do.
+    pub source: Option<Named<String>>,
 }
 
 impl NodeStep {
@@ -176,6 +185,10 @@ fn read_node_step(name: &str, fields: &mut Fields) -> Option<NodeStep> {
             delete_empty_dir_data: fields.get("deleteEmptyDirData").unwrap_or(true),
         }),
         "delete" => NodeStep::Delete,
+        "log" => {
+            let source = fields.with("source", |value| Ok(Named::at(value, text(value)?.to_owned())));
+            NodeStep::Log(LogLine { text: fields.with("line", log_line)?.to_owned(), source })
+        }
         _ => {
             let step = fields.value;
             fields
@@ -222,6 +235,11 @@ fn read_amounts(fields: &mut Fields) -> Option<Amounts> {
     let given = Usage::FIELDS.iter().filter_map(|name| Some(format!("{name} {}", step.get(name).text()?)));
     let words = Named::at(step, given.collect::<Vec<_>>().join(", "));
     Usage::read(step).map(|usage| Amounts(words, usage)).map_err(|fault| fields.faults.push(fault)).ok()
+}
+
+/// YAML reads an unquoted line with a colon and a space in it as a map.
+fn log_line(value: Value<'_>) -> Result<&str, Diagnostic> {
+    text(value).map_err(|fault| fault.hint("put the line in quotes"))
 }
 
 fn replicas(value: Value) -> Result<u32, Diagnostic> {

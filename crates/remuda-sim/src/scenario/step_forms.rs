@@ -20,7 +20,7 @@ const fn on_nodes(name: &'static str, about: &'static str, fields: &'static [Fie
     Form { name, about, one_of: NODES, fields }
 }
 
-const FORMS: [Form; 22] = [
+const FORMS: [Form; 23] = [
     on_nodes(
         "fail",
         "The node falls silent. Its Node stays, and turns unreachable.",
@@ -50,6 +50,14 @@ const FORMS: [Form; 22] = [
         &[
             required("type", string, "The condition's type, such as MemoryPressure."),
             optional("status", status, "Default: True."),
+        ],
+    ),
+    on_nodes(
+        "log",
+        "A line appears in the node's log, and the agent's rules are run on it: those built in, or those of --monitor.",
+        &[
+            required("line", string, "The message, or the whole line as the log holds it. It may be several lines."),
+            optional("source", string, "Only the monitors with this source read it. Default: every log monitor."),
         ],
     ),
     on_nodes(

@@ -140,6 +140,11 @@ impl World {
         self.namespace = namespace.into();
     }
 
+    /// What the agent on each node runs, in place of its built-in rules.
+    pub fn set_monitors(&mut self, monitors: Vec<remuda_detector::Monitor>) {
+        self.parts.kubelets.set_monitors(monitors);
+    }
+
     pub fn cluster(&self) -> &Cluster {
         &self.cluster
     }
@@ -268,7 +273,11 @@ impl World {
             self.act(&changes, resync, |parts, tick| parts.each_mut()[turn].step(tick));
         }
         self.act(&changes, resync, |parts, tick| {
-            parts.spot.take_due(tick.now).into_iter().for_each(|node| parts.cloud.terminate(tick, &mut parts.kubelets, node));
+            parts
+                .spot
+                .take_due(tick.now)
+                .into_iter()
+                .for_each(|node| parts.cloud.terminate(tick, &mut parts.kubelets, node));
         });
         // Only now, so that a webhook which is applied along with its backend lets the first pods of that through.
         if self.services.discover(&self.cluster, &changes) {

@@ -47,6 +47,7 @@ pub(super) fn describe(step: &NodeStep, who: &str, settings: &Settings) -> Strin
         NodeStep::Reboot { lasts } => format!("{who} reboots for {lasts}; {}", manner()),
         NodeStep::Recover => format!("{who} recovers"),
         NodeStep::Condition(kind, status) => format!("{who} reports {kind}={}", status.name()),
+        NodeStep::Log(line) => format!("{who} logs {}", remuda_detector::quoted(line.text.trim())),
         NodeStep::Taint(_, text) => edit("taint", text),
         NodeStep::Label(_, text) => edit("label", text),
         NodeStep::Cordon(true) => format!("{who} is cordoned"),

@@ -17,7 +17,7 @@ use super::{Parts, World};
 use crate::Tick;
 use crate::kubelet::UsageTarget;
 use crate::record::StepTaken;
-use crate::scenario::{Amounts, Named, NodeStep, Nodes, Step, User, WorkloadName};
+use crate::scenario::{Amounts, LogLine, Named, NodeStep, Nodes, Step, User, WorkloadName};
 
 /// Why a step was not taken.
 pub(super) enum Misstep {
@@ -54,6 +54,10 @@ impl World {
         }
         match *step {
             Step::OnNodes(ref target, ref on_each) => {
+                if let NodeStep::Log(LogLine { source: Some(source), .. }) = on_each {
+                    let known = self.parts.kubelets.check_log_source(&source.name);
+                    known.map_err(|why| Misstep::Refused(vec![Diagnostic::error(why).at(source.place.clone())]))?;
+                }
                 let zone = zone_struck(&target.name, on_each);
                 let is_empty_zone =
                     |fault| zone.filter(|zone| has_zone(cluster, *zone)).map(|_| Vec::new()).ok_or(fault);
@@ -196,6 +200,15 @@ impl World {
             NodeStep::Interrupt { notice } => {
                 self.act(&[], false, |parts, tick| parts.spot.give_notice(tick, ids, notice))
             }
+            NodeStep::Log(ref line) => {
+                let mut has_raised = false;
+                self.act(&[], false, |parts, tick| {
+                    ids.iter().for_each(|id| has_raised |= parts.kubelets.log(tick, *id, line));
+                });
+                if has_raised {
+                    self.record.note_fault(self.now);
+                }
+            }
             _ => self.strike_each(ids, step),
         }
     }
@@ -236,7 +249,7 @@ fn strike(parts: &mut Parts, tick: &mut Tick, id: NodeId, step: &NodeStep) {
             parts.kubelets.fail(tick, id, true);
             tick.cluster.remove_node(id);
         }
-        NodeStep::Drain(_) | NodeStep::Interrupt { .. } => {}
+        NodeStep::Drain(_) | NodeStep::Interrupt { .. } | NodeStep::Log(_) => {}
     }
 }
 

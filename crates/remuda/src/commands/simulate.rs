@@ -10,6 +10,7 @@ use super::Format;
 use crate::failure::{Failure, Status, warn};
 use crate::faults::FaultArgs;
 use crate::input::{Input, Scope, read_scenario};
+use crate::monitors::MonitorArgs;
 use crate::origin::Origin;
 use crate::output;
 use crate::render::text;
@@ -44,12 +45,18 @@ pub(super) struct Simulate {
     input: Input,
     #[command(flatten)]
     scope: Scope,
+    #[command(flatten)]
+    monitors: MonitorArgs,
 }
 
 impl Simulate {
     pub(super) fn run(self) -> Result<Status, Failure> {
         let scenario = self.faults.add_to(read_scenario(self.scenario.as_deref())?);
+        let monitors = self.monitors.load()?;
         let mut world = self.input.load(&scenario, &self.scope)?.into_world();
+        if let Some(monitors) = monitors {
+            world.set_monitors(monitors);
+        }
         let report = self.html.as_ref().map(|path| (path, world.cluster().clone()));
         let outcome = remuda_analysis::rehearse(&mut world, &scenario, &self.scope.filter())?;
         warn(&outcome.warnings);

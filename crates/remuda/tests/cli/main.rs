@@ -13,6 +13,7 @@ mod gates;
 mod laid_over;
 mod library;
 mod limits;
+mod log;
 mod luck;
 mod manifests;
 mod order;

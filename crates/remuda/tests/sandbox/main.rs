@@ -35,6 +35,18 @@ fn nodes_take_faults_steps_and_patches() {
 }
 
 #[test]
+fn kubelets_wait_for_hooks_and_shut_down_and_agents_read_logs() {
+    let flags = "--nodes 3 --settings crates/remuda/tests/sandbox/files/kubelet.yaml";
+    transcript::check(&Sandbox::paused(flags), include_str!("transcripts/kubelet.md"));
+}
+
+#[test]
+fn the_autoscaler_cuts_a_hook_short_after_ten_minutes() {
+    let sandbox = Sandbox::paused("-f crates/remuda/tests/sandbox/files/slow-to-stop.yaml --pool general=1:2");
+    transcript::check(&sandbox, include_str!("transcripts/slow-to-stop.md"));
+}
+
+#[test]
 fn a_scenario_brings_its_cluster_settings_and_steps() {
     transcript::check(
         &Sandbox::paused("--speed 0.001 examples/silent-node/tuned.yaml"),

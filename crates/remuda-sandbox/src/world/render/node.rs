@@ -102,6 +102,11 @@ impl Bridge {
         let (view, id) = (self.world.view(), self.world.cluster().node_id(node.name)?);
         match (kind, status) {
             (names::READY, "False") if view.is_shutting_down(id) => Some(("KubeletNotReady", "node is shutting down")),
+            (_, "True")
+                if let Some(found) = view.detections(id).find(|it| it.condition.is_some_and(|it| it == kind)) =>
+            {
+                Some((found.reason.as_str(), &found.message))
+            }
             _ => kubelet_words(kind, status),
         }
     }

@@ -23,7 +23,7 @@ pub(super) enum Control {
     /// A node's machine is gone for good, and the cloud deletes its Node
     #[command(after_help = "Example:\n  remuda sandbox terminate worker-2")]
     Terminate(OnNode),
-    /// A node works again, and conditions that were patched into its status end
+    /// A node works again, and conditions that were patched into its status or raised by its log end
     #[command(after_help = "Example:\n  remuda sandbox recover worker-2")]
     Recover(OnNode),
     /// Move the clock forward, playing all that is due

@@ -15,6 +15,7 @@ use self::control::Control;
 use self::wait::Waiter;
 use crate::failure::{Failure, Status, complain, warn};
 use crate::input::{Input, read_scenario};
+use crate::monitors::MonitorArgs;
 use crate::output;
 
 const SPEEDS: std::ops::RangeInclusive<f64> = 0.001..=10_000.0;
@@ -50,6 +51,8 @@ pub(super) struct Sandbox {
     command: Vec<OsString>,
     #[command(flatten)]
     input: Input,
+    #[command(flatten)]
+    monitors: MonitorArgs,
 }
 
 fn speed(text: &str) -> Result<f64, String> {
@@ -76,7 +79,11 @@ impl Sandbox {
         let scenario = read_scenario(self.scenario.as_deref())?;
         let script = self.scenario.as_deref().map(Script::of_scenario).transpose()?.unwrap_or_default();
         let (request, settings) = self.input.for_sandbox(&scenario, remuda_sandbox::Sandbox::settings())?;
-        let sandbox = remuda_sandbox::Sandbox::load(&request, settings, self.input.seed, self.speed)?;
+        let monitors = self.monitors.load()?;
+        let mut sandbox = remuda_sandbox::Sandbox::load(&request, settings, self.input.seed, self.speed)?;
+        if let Some(monitors) = monitors {
+            sandbox.set_monitors(monitors);
+        }
         complain(&sandbox.warnings);
         let server = sandbox.serve(self.listen).map_err(|why| unable(format!("listen on {}", self.listen), why))?;
         if !self.listen.ip().is_loopback() {
