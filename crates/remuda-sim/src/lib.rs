@@ -19,7 +19,7 @@ mod world;
 pub use controllers::hpa::{Load, Scaled};
 pub use controllers::workloads::Trouble;
 pub use guesses::{Guess, Guesses};
-pub use kubelet::{Detection, KubeletEvent, KubeletReport, OpenHook};
+pub use kubelet::{Detection, KubeletEvent, KubeletReport, OomKill, OpenHook};
 pub use part::Tick;
 pub(crate) use part::{Lull, Part};
 pub use scenario::{Scenario, Step};

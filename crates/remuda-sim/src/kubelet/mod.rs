@@ -27,7 +27,7 @@ use remuda_model::{
 pub use self::agent::Detection;
 pub use self::hooks::OpenHook;
 pub(crate) use self::report::Wait;
-pub use self::report::{KubeletEvent, KubeletReport};
+pub use self::report::{KubeletEvent, KubeletReport, OomKill};
 pub(crate) use self::usage::{Usage, UsageTarget, lasting_containers};
 
 use self::eviction::Watch;

@@ -4,6 +4,7 @@ use remuda_engine::pressure::MemoryBreach;
 use remuda_model::{Cluster, Phase, PodId, RestartPolicy, Span, Time};
 
 use super::pods::run_containers;
+use super::report::OomKill;
 use super::{KubeletEvent, KubeletReport, Kubelets, PodState, timing};
 use crate::Tick;
 
@@ -38,7 +39,7 @@ impl Kubelets {
         let Some((breach, pod)) = self.memory_breach(tick.cluster, id).zip(tick.cluster.pod(id)) else { return false };
         let now = tick.now;
         let back_off = (pod.shape.spec.restart_policy != RestartPolicy::Never).then(|| self.next_back_off(id, now));
-        let what = KubeletEvent::OomKilled { pod: pod.key(), breach, back_off };
+        let what = KubeletEvent::OomKilled { pod: pod.key(), kill: OomKill { breach, back_off } };
         self.reports.push(KubeletReport { node: pod.node.unwrap_or_default(), pod: Some(id), what });
         let Some(back_off) = back_off else {
             self.end(tick, id, Phase::Failed);

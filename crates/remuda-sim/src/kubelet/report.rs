@@ -6,6 +6,7 @@ use remuda_engine::pressure::MemoryBreach;
 use remuda_model::{Cause, PodId, PodKey, Span, Sym, format_amount, names};
 
 use super::Detection;
+use super::oom::LONGEST_BACK_OFF;
 use crate::controllers::volumes::VolumeEvent;
 
 /// Why a bound pod is not running yet, or not gone yet.
@@ -34,11 +35,9 @@ pub struct KubeletReport {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum KubeletEvent {
-    /// `back_off` is `None` for a pod that is never restarted.
     OomKilled {
         pod: PodKey,
-        breach: MemoryBreach,
-        back_off: Option<Span>,
+        kill: OomKill,
     },
     /// It was running when its machine went down, and is never restarted.
     NotRestarted {
@@ -72,6 +71,26 @@ pub enum KubeletEvent {
     },
 }
 
+/// Why a container was killed, and what follows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OomKill {
+    pub(super) breach: MemoryBreach,
+    /// `None` for a pod that is never restarted.
+    pub(super) back_off: Option<Span>,
+}
+
+impl fmt::Display for OomKill {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}; ", self.breach)?;
+        match self.back_off {
+            None => f.write_str("its restartPolicy is Never"),
+            Some(Span::ZERO) => f.write_str("it is restarted at once"),
+            Some(delay @ LONGEST_BACK_OFF) => write!(f, "it is restarted after {delay}, and so on while that lasts"),
+            Some(delay) => write!(f, "it is restarted after {delay}"),
+        }
+    }
+}
+
 impl KubeletReport {
     pub fn reason(&self) -> &'static str {
         match self.what {
@@ -93,16 +112,7 @@ impl KubeletReport {
 impl fmt::Display for KubeletReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.what {
-            KubeletEvent::OomKilled { pod, breach, back_off: None } => {
-                write!(f, "{pod} is OOM-killed: {breach}; its restartPolicy is Never")
-            }
-            KubeletEvent::OomKilled { pod, breach, back_off: Some(Span::ZERO) } => {
-                write!(f, "{pod} is OOM-killed: {breach}; it is restarted at once")
-            }
-            KubeletEvent::OomKilled { pod, breach, back_off: Some(delay) } => {
-                write!(f, "{pod} is OOM-killed: {breach}; it is restarted after {delay}")?;
-                f.write_str(if *delay == super::oom::LONGEST_BACK_OFF { ", and so on while that lasts" } else { "" })
-            }
+            KubeletEvent::OomKilled { pod, kill } => write!(f, "{pod} is OOM-killed: {kill}"),
             KubeletEvent::NotRestarted { pod } => write!(f, "{pod} is not started again: {}", Cause::Reboot),
             KubeletEvent::PoweredOff => write!(f, "{} powers off", self.node),
             KubeletEvent::Booted => write!(f, "{} has booted", self.node),

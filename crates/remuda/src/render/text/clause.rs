@@ -44,8 +44,8 @@ impl<'a> Clause<'a> {
             Event::Node(change) => of_node(change),
             Event::Pod(pod, fact) => of_pod(pod, fact, echoes),
             Event::Engine(report, _) => Some(of_report(report)),
-            Event::Kubelet(report, Some(pod)) if matches!(report.what, KubeletEvent::OomKilled { .. }) => {
-                Some(Clause::pod(&pod.key, ("is OOM-killed", "are OOM-killed")).because(report.to_string()))
+            Event::Kubelet(report, Some(pod)) if let KubeletEvent::OomKilled { kill, .. } = &report.what => {
+                Some(Clause::pod(&pod.key, ("is OOM-killed", "are OOM-killed")).because(kill.to_string()))
             }
             Event::Kubelet(report, _) => Some(Clause::whole(report.to_string(), [])),
         }
