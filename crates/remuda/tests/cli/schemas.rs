@@ -73,7 +73,8 @@ fn the_settings_schema_takes_every_setting_and_no_typo() {
         "evictionHard: {memory.availble: 1Gi}",
         "conditionRules: [{condition: KernelDeadlock, drian: true}]",
     ];
-    let sound = vec![repository().join("crates/remuda/tests/fixtures/v1/settings.yaml")];
+    let files = ["v1/settings.yaml", "v2/settings.yaml", "v2/shutdown-by-priority.yaml", "v2/profiles.yaml"];
+    let sound = files.map(|file| repository().join("crates/remuda/tests/fixtures").join(file)).into();
     holds("settings", sound, typos.map(String::from), Some("--settings"));
 }
 
@@ -93,7 +94,9 @@ fn the_outcome_schema_takes_real_outcomes() {
     let (folder, mut outcomes) = (Folder::with(&[]), Vec::new());
     for (at, scenario) in scenarios("crates/remuda/tests/fixtures").iter().enumerate() {
         let name = format!("{at}.json");
-        folder.write(&name, remuda(&format!("simulate {} -o json", scenario.display())).exits(0).out);
+        let mut command = folder.command("simulate -o json");
+        folder
+            .write(&name, Run::of(command.arg(scenario).env("PATH", repository().join(".tools/k8s/bin"))).exits(0).out);
         outcomes.push(folder.path(&name));
     }
     holds("outcome", outcomes, [folder.read("0.json").replacen("\"Step\"", "\"Stpe\"", 1)], None);

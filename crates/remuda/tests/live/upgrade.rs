@@ -1,4 +1,4 @@
-//! A later release carries on from the pool status that the first one stored.
+//! A later release carries on from the pool status that an earlier one stored.
 
 use crate::objects::name;
 use crate::plane::Plane;
@@ -8,19 +8,24 @@ const POOL: &str = include_str!("../fixtures/v1/pool.yaml");
 const ORDERED: &str = "remuda-49d56063a8683298-00000004";
 const LEAVING: &str = "general-4e1858d07e";
 
+fn store(plane: &Plane, pool: &str) {
+    plane.create([pool]);
+    let status = &pool[pool.find("\nstatus:").unwrap()..];
+    let patch = plane.write("status.yaml", status);
+    plane.kubectl(&format!("patch awsnodepool general --subresource=status --type=merge --patch-file={patch}"));
+    assert!(plane.kubectl("get awsnodepool general -o yaml").ends_with(status), "the definition drops a field");
+}
+
 #[test]
 fn a_stored_order_is_launched_and_a_stored_removal_is_finished() {
     let plane = Plane::up(&[], "");
     plane.install_crds();
-    plane.create([
-        POOL,
-        include_str!("../fixtures/v1/pool-nodes.yaml"),
-        include_str!("../fixtures/v1/pool-machines.yaml"),
-    ]);
-    let status = &POOL[POOL.find("\nstatus:").unwrap()..];
-    let patch = plane.write("status.yaml", status);
-    plane.kubectl(&format!("patch awsnodepool general --subresource=status --type=merge --patch-file={patch}"));
-    assert!(plane.kubectl("get awsnodepool general -o yaml").ends_with(status), "the definition drops a field");
+    store(&plane, include_str!("../fixtures/v2/pool.yaml"));
+    plane.kubectl(r#"patch awsnodepool general --type=merge -p {"metadata":{"finalizers":null}}"#);
+    plane.kubectl("delete awsnodepool general");
+
+    store(&plane, POOL);
+    plane.create([include_str!("../fixtures/v1/pool-nodes.yaml"), include_str!("../fixtures/v1/pool-machines.yaml")]);
     // Admission adds it, and no controller manager runs to lift it.
     plane.kubectl("taint nodes --all node.kubernetes.io/not-ready-");
     // Now only the status knows of either.

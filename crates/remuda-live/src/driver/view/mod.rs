@@ -6,6 +6,8 @@ mod namesakes;
 pub(super) mod owners;
 pub(super) mod pool_status;
 pub(super) mod seen;
+#[cfg(test)]
+mod stored;
 mod taint_times;
 pub(super) mod targets;
 mod unreadable;
