@@ -97,14 +97,15 @@ def churn(bench: Bench) -> None:
     with control_plane() as plane:
         server, resident = prepare(bench.remuda, plane), []
         flags = [f"--kubeconfig={plane}/kubeconfig", "--controllers=scheduler,autoscaler", "--provider=simulated"]
-        table(f"pods seen, {PODS_AT_ONCE} at a time", "the controller's resident memory")
+        table(f"pods seen, {PODS_AT_ONCE} at a time", "the controller's heap and stacks")
         with subprocess.Popen([bench.remuda, "controller", *flags], stderr=subprocess.DEVNULL) as controller:
             try:
                 for rows in range(1, ROWS + 1):
                     for _ in range(ROUNDS_IN_A_ROW):
                         come_and_go(server)
                     time.sleep(3)
-                    resident.append(memory(controller.pid, "VmRSS"))
+                    # The kernel may drop pages of the binary at any time, which would hide growth.
+                    resident.append(memory(controller.pid, "RssAnon"))
                     row(f"{rows * ROUNDS_IN_A_ROW * PODS_AT_ONCE:,}", f"{resident[-1]:.1f} MiB")
             finally:
                 controller.terminate()
