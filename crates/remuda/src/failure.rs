@@ -58,7 +58,8 @@ pub(crate) fn warn(warnings: &[String]) {
 pub(crate) fn complain(diagnostics: &[Diagnostic]) {
     let mut stderr = io::stderr().lock();
     for diagnostic in diagnostics {
-        // With standard error closed there is nobody left to tell.
-        let _ = writeln!(stderr, "{diagnostic}");
+        // One write, so that the output of a pipeline cannot land in the middle of it. With standard error closed there
+        // is nobody left to tell.
+        let _ = stderr.write_all(format!("{diagnostic}\n").as_bytes());
     }
 }
