@@ -42,7 +42,7 @@ settings! {
         "nodeStatusUpdateFrequency" => status_period: Span = Span::seconds(10),
         /// Evict pods that exceed an ephemeral-storage limit or an emptyDir's `sizeLimit`. Default: true.
         "localStorageCapacityIsolation" => storage_limits: bool = true,
-        /// How often a kubelet measures emptyDir volumes. It learns of a write there this much later. Default: 1m.
+        /// How often a kubelet measures emptyDir volumes, and so how late it notices a write. Default: 1m.
         "volumeStatsAggPeriod" => volume_stats_period: Span = Span::minutes(1),
         /// `separate-imagefs` puts images and writable layers on a second, equal disk. `split-imagefs` puts only images
         /// there. Default: single.
@@ -54,7 +54,7 @@ settings! {
         "systemReserved" => system_reserved: Reserved = Reserved::default(),
         /// With `pods`, the hard memory threshold also applies to allocatable memory. Default: pods.
         "enforceNodeAllocatable" => enforced: Enforced = Enforced { pods: true },
-        /// How long a kubelet holds back a shutdown to end its pods. With 0s the node only falls silent. Default: 0s.
+        /// How long the kubelet delays a shutdown to stop its pods. 0s turns graceful shutdown off. Default: 0s.
         "shutdownGracePeriod" => shutdown_grace: Span = Span::ZERO,
         /// The last part of `shutdownGracePeriod`, which is kept for critical pods. Default: 0s.
         "shutdownGracePeriodCriticalPods" => shutdown_grace_critical: Span = Span::ZERO,

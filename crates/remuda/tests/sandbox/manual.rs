@@ -8,8 +8,7 @@ fn check(page: &str) {
     sandbox.shell.given("cp -R examples ~");
     sandbox.shell.folder = sandbox.shell.home.path().to_owned();
     let page = std::fs::read_to_string(ROOT.join(page)).unwrap();
-    // Cargo has built this very binary already.
-    transcript::check(&sandbox, &page.replace("$ cargo run -q -- ", "$ remuda "));
+    transcript::check(&sandbox, &page);
 }
 
 #[test]
@@ -19,12 +18,21 @@ fn the_readme_is_true() {
 
 #[test]
 fn the_pages_for_jobs_are_true() {
-    ["docs/failure.md", "docs/upgrade.md", "docs/ci.md", "docs/diff.md", "docs/explain.md"].into_iter().for_each(check);
+    ["docs/failure.md", "docs/upgrade.md", "docs/ci.md", "docs/diff.md", "docs/explain.md", "docs/size.md"]
+        .into_iter()
+        .for_each(check);
 }
 
 #[test]
 fn the_reference_pages_are_true() {
-    ["docs/scenarios.md", "docs/settings.md", "docs/sweep.md", "docs/karpenter.md", "examples/README.md"]
-        .into_iter()
-        .for_each(check);
+    [
+        "docs/scenarios.md",
+        "docs/settings.md",
+        "docs/sweep.md",
+        "docs/karpenter.md",
+        "docs/live.md",
+        "examples/README.md",
+    ]
+    .into_iter()
+    .for_each(check);
 }
