@@ -4,7 +4,7 @@ use std::fmt;
 
 use remuda_model::{Medium, PodSpec, Quantity, Role, Sym, format_amount, names};
 
-use super::{PodStats, Shortage, Tenant};
+use super::{DiskLayout, PodStats, Shortage, Tenant};
 
 /// A storage limit that a pod has passed. It prints as the kubelet's message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ enum Limited {
 
 impl StorageBreach {
     /// The first in the kubelet's order.
-    pub fn of(tenant: &Tenant) -> Option<StorageBreach> {
+    pub fn of(tenant: &Tenant, layout: DiskLayout) -> Option<StorageBreach> {
         let stats = tenant.stats.as_ref().filter(|_| !tenant.is_critical())?;
         let spec = &tenant.pod.shape.spec;
         let breach = |of, used, limit: Option<Quantity>| Some(StorageBreach { of, used, limit: passed(used, limit)? });
@@ -34,7 +34,9 @@ impl StorageBreach {
         let limits = spec.total(&spec.limits, |container| container.limits.clone());
         let pod = breach(Limited::Pod, stats.total(Shortage::DiskSpace), limits.get(names::EPHEMERAL_STORAGE));
         empty_dir.or(pod).or_else(|| {
-            spec.containers.iter().find_map(|container| {
+            // Where images have their own disk, the kubelet leaves the writable layer out of this one check.
+            let mut containers = spec.containers.iter().filter(|_| layout == DiskLayout::Single);
+            containers.find_map(|container| {
                 let limit = container.limits.get(names::EPHEMERAL_STORAGE);
                 breach(Limited::Container(container.name), stats.container(container.name).bytes, limit)
             })

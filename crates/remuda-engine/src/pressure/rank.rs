@@ -120,7 +120,6 @@ impl<'a> Ranking<'a> {
         let is_alone = ours.within_request != theirs.within_request;
         match (shortage, ours.within_request) {
             _ if first.used.is_none() => "such a pod goes before those that run".into(),
-            (Shortage::Inodes, _) if is_alone => "no other pod that can be evicted uses any".into(),
             _ if is_alone => "no other pod that can be evicted is above its request".into(),
             (Shortage::Pids, _) => format!("that is more than {rival}, of the same priority"),
             (Shortage::Inodes, _) => {

@@ -32,13 +32,15 @@ pub struct PodStats {
     pub containers: Vec<(Sym, Consumption)>,
     /// By the name of each emptyDir.
     pub volumes: Vec<(Sym, Consumption)>,
+    /// Its containers' logs, which share the volumes' disk.
+    pub logs: Consumption,
     /// What is not known to be any one container's or volume's.
     pub rest: Consumption,
 }
 
 impl PodStats {
     pub fn total(&self, shortage: Shortage) -> i64 {
-        self.in_containers(shortage).saturating_add(sum(&self.volumes, shortage))
+        self.in_containers(shortage).saturating_add(self.beside_containers(shortage))
     }
 
     /// What the pod takes from a signal.
@@ -49,7 +51,7 @@ impl PodStats {
             _ => amount,
         };
         let in_containers: i64 = counted(Content::WritableLayers, self.in_containers(shortage));
-        in_containers.saturating_add(counted(Content::Volumes, sum(&self.volumes, shortage)))
+        in_containers.saturating_add(counted(Content::Volumes, self.beside_containers(shortage)))
     }
 
     pub fn container(&self, name: Sym) -> Consumption {
@@ -62,6 +64,10 @@ impl PodStats {
 
     fn in_containers(&self, shortage: Shortage) -> i64 {
         sum(&self.containers, shortage).saturating_add(self.rest.of(shortage))
+    }
+
+    fn beside_containers(&self, shortage: Shortage) -> i64 {
+        sum(&self.volumes, shortage).saturating_add(self.logs.of(shortage))
     }
 }
 

@@ -182,7 +182,7 @@ impl Kubelets {
         }
         let mut as_measured: Vec<_> = pods().map(|pod| self.with_volumes_at(cluster, pod, measured)).collect();
         let over_limit = |(pod, tenant): (&PodId, &Tenant)| {
-            let breach = StorageBreach::of(tenant).filter(|_| settings.storage_limits)?;
+            let breach = StorageBreach::of(tenant, settings.layout).filter(|_| settings.storage_limits)?;
             let cause = Cause::Pressure {
                 message: breach.to_string().into(),
                 why: breach.why().into(),
@@ -201,7 +201,9 @@ impl Kubelets {
             }
         }
         for all in [&mut tenants, &mut as_measured] {
-            ids.iter().zip(all).for_each(|(pod, tenant)| self.count_idle_use(*pod, tenant));
+            for (pod, tenant) in ids.iter().zip(all) {
+                self.count_idle_use(*pod, tenant, threshold.signal, settings.layout);
+            }
         }
         let [ranking, late] = [&tenants, &as_measured].map(|all| Ranking::new(all, threshold.signal, settings.layout));
         let Some(first) = ranking.order().next() else { return Vec::new() };

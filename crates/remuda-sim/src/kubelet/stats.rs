@@ -1,6 +1,6 @@
 //! What a kubelet's statistics show of a pod. They count a little for an idle container, and are late for a volume.
 
-use remuda_engine::pressure::{PodStats, StorageBreach, Tenant};
+use remuda_engine::pressure::{Consumption, DiskLayout, PodStats, Signal, StorageBreach, Tenant};
 use remuda_model::{Cluster, Phase, Pod, PodId, Rules, Time, WorkloadId};
 
 use super::usage::{entry, lasting_containers};
@@ -10,6 +10,9 @@ use crate::View;
 /// What a container that only sleeps was seen to use. It is above a request of none.
 const IDLE_MEMORY: i64 = 344 << 10;
 const IDLE_BYTES: i64 = 28 << 10;
+const IDLE_INODES: i64 = 10;
+/// One line, which nearly every program writes.
+const IDLE_LOGS: Consumption = Consumption { memory: 0, bytes: 4 << 10, inodes: 1, pids: 0 };
 
 impl Kubelets {
     /// With all that steps have said of it.
@@ -20,8 +23,9 @@ impl Kubelets {
     }
 
     /// Gives each container what an idle one uses, at least. That decides a ranking, and is too little to move a signal.
-    pub(super) fn count_idle_use(&self, id: PodId, tenant: &mut Tenant) {
-        let Some(PodStats { containers, rest, .. }) = &mut tenant.stats else { return };
+    pub(super) fn count_idle_use(&self, id: PodId, tenant: &mut Tenant, signal: Signal, layout: DiskLayout) {
+        let Some(stats) = &mut tenant.stats else { return };
+        let PodStats { containers, rest, .. } = &mut *stats;
         for name in lasting_containers(&tenant.pod.shape.spec) {
             let used = entry(containers, name);
             if rest.memory == 0 && !self.is_backing_off(id) {
@@ -30,6 +34,13 @@ impl Kubelets {
             if rest.bytes == 0 {
                 used.bytes = used.bytes.max(IDLE_BYTES);
             }
+            if rest.inodes == 0 {
+                used.inodes = used.inodes.max(IDLE_INODES);
+            }
+        }
+        // Its writable layers may be on the other disk.
+        if stats.against(signal, layout) == 0 {
+            stats.logs = IDLE_LOGS;
         }
     }
 
@@ -69,7 +80,8 @@ impl View<'_> {
         let watched = kubelets.watches.iter().map(|(node, _)| node);
         let working = watched.filter(|node| self.settings.pressure.storage_limits && !self.is_silent(*node));
         let pods = working.flat_map(|node| cluster.tenants(node)).filter(|(_, pod)| pod.leaving.is_none());
-        let above = pods.filter(|(id, pod)| StorageBreach::of(&kubelets.tenant(cluster, *id, pod)).is_some());
+        let layout = self.settings.pressure.layout;
+        let above = pods.filter(|(id, pod)| StorageBreach::of(&kubelets.tenant(cluster, *id, pod), layout).is_some());
         above.map(|(_, pod)| pod.owner).collect()
     }
 }

@@ -1,0 +1,5 @@
+apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+volumeStatsAggPeriod: 10s
+evictionHard: {nodefs.available: 200Mi}
+evictionMinimumReclaim: {nodefs.available: 250Mi}
