@@ -4,7 +4,8 @@ FROM rust:1.95-slim-trixie AS build
 WORKDIR /src
 COPY . .
 ENV CARGO_PROFILE_RELEASE_STRIP=symbols
-RUN cargo build --release --locked --package remuda --features aws
+# The loader reads every relocation into the agent's memory, so they are packed. That needs glibc 2.36.
+RUN cargo rustc --release --locked --package remuda --bin remuda --features aws -- -C link-arg=-Wl,-z,pack-relative-relocs
 
 # It has the build stage's glibc, CA certificates and time zones, and no shell.
 FROM gcr.io/distroless/cc-debian13:nonroot

@@ -4,6 +4,8 @@ Inputs are generated once into the data folder, which takes a few minutes and 3 
 """
 
 import argparse
+import os
+import shlex
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -20,10 +22,12 @@ PARTS: dict[str, Callable[[Bench], None]] = {
 
 
 def build(parts: list[str]) -> Path:
-    """The agent is measured with the features of the image, since a larger binary takes more memory."""
-    features = ["--features", "aws"] if "agent" in parts else []
-    target = ["--target-dir", str(ROOT / "target")]
-    subprocess.run(["cargo", "build", "--release", "--locked", "-p", "remuda", *features, *target], check=True)
+    """The agent is measured as the image builds it, since features and linking change how much memory it takes."""
+    command = ["cargo", "build", "--release", "--locked", "-p", "remuda"]
+    if "agent" in parts:
+        steps = (ROOT / "Dockerfile").read_text().replace("\\\n", "").splitlines()
+        command = shlex.split(next(step for step in steps if step.startswith("RUN cargo ")))[1:]
+    subprocess.run(command, cwd=ROOT, env=os.environ | {"CARGO_TARGET_DIR": str(ROOT / "target")}, check=True)
     return ROOT / "target/release/remuda"
 
 

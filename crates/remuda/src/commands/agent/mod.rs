@@ -94,7 +94,7 @@ impl Agent {
             return Err(Failure::Unable(Diagnostic::error("the agent runs only on Linux")));
         }
         if !self.once {
-            start_again_without_huge_pages();
+            start_again_with_a_small_heap();
         }
         let machine = self.paths.machine()?;
         let settings = self.settings.over(kubelets_settings(&machine))?.pressure;
@@ -182,13 +182,15 @@ fn kubelets_settings(machine: &Machine) -> Settings {
     settings
 }
 
-/// Huge pages speed up a simulation, but would make the agent's heap several times as large, on every node. The
-/// allocator reads its options before `main`, so the process replaces itself. If that fails, it carries on.
-fn start_again_without_huge_pages() {
-    const OPTION: &str = "MIMALLOC_ALLOW_THP";
+/// Huge pages, and keeping freed ones at hand, speed up a simulation. They would make the agent's heap several times as
+/// large, on every node. The allocator reads its options before `main`, so the process replaces itself. If that fails,
+/// it carries on.
+fn start_again_with_a_small_heap() {
+    const OPTIONS: [(&str, &str); 2] = [("MIMALLOC_ALLOW_THP", "0"), ("MIMALLOC_PURGE_DELAY", "0")];
+    let unset: Vec<_> = OPTIONS.into_iter().filter(|(option, _)| std::env::var_os(option).is_none()).collect();
     let mut words = std::env::args_os();
-    if let (None, Ok(program), Some(name)) = (std::env::var_os(OPTION), std::env::current_exe(), words.next()) {
-        let _ = Command::new(program).arg0(name).args(words).env(OPTION, "0").exec();
+    if let (false, Ok(program), Some(name)) = (unset.is_empty(), std::env::current_exe(), words.next()) {
+        let _ = Command::new(program).arg0(name).args(words).envs(unset).exec();
     }
 }
 
