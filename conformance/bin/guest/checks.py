@@ -165,7 +165,7 @@ def it_reports_the_kernels_oom_kill(cluster: Cluster) -> list[str]:
 
 def a_kernel_line_drains_the_node(cluster: Cluster) -> list[str]:
     cluster.api.kubectl("create", "deployment", "web", f"--image={BUSYBOX}")
-    web = until("web is Ready", lambda: next(filter(is_ready, cluster.pods().values()), None))
+    web = until("web is Ready", lambda: next(filter(is_ready, cluster.api.items("pods?labelSelector=app=web")), None))
     name, tasks = web["metadata"]["name"], "ctr --namespace k8s.io tasks list --quiet"
     require(container_id(web) in cluster.machine.sh(tasks), "web's container runs")
 
