@@ -51,11 +51,13 @@ pub(crate) struct Source {
     pub(crate) origin: Option<Origin>,
     /// The line breaks before each multiple of the stride.
     line_index: OnceLock<Vec<u32>>,
+    /// The column at each multiple of the stride, since minified JSON is one long line.
+    column_index: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     pub(crate) fn new(text: String, origin: Option<Origin>) -> Source {
-        Source { text, origin, line_index: OnceLock::new() }
+        Source { text, origin, line_index: OnceLock::new(), column_index: OnceLock::new() }
     }
 
     pub(crate) fn location(&self, offset: usize) -> Location {
@@ -68,7 +70,22 @@ impl Source {
     pub(crate) fn origin_at(&self, offset: usize) -> Option<Origin> {
         let origin = self.origin.as_ref()?;
         let line = origin.line + self.breaks_before(offset);
-        Some(Origin { file: origin.file.clone(), line, column: column_after(&self.text[..offset], origin.column) })
+        Some(Origin { file: origin.file.clone(), line, column: self.column_at(offset, origin.column) })
+    }
+
+    fn column_at(&self, offset: usize, first_column: usize) -> usize {
+        let start = |block: usize| self.text.floor_char_boundary(block * LINE_INDEX_STRIDE);
+        let block = offset / LINE_INDEX_STRIDE;
+        let (before, within) = (block.checked_sub(1), &self.text[start(block)..offset]);
+        let Some(before) = before.filter(|_| !within.contains('\n')) else { return column_after(within, first_column) };
+        let index = self.column_index.get_or_init(|| {
+            let at_end = |column: &mut usize, block| {
+                *column = column_after(&self.text[start(block)..start(block + 1)], *column);
+                Some(*column)
+            };
+            (0..self.text.len() / LINE_INDEX_STRIDE).scan(first_column, at_end).collect()
+        });
+        column_after(within, index[before])
     }
 
     pub(crate) fn place(&self, range: Range<usize>) -> Option<Place> {
