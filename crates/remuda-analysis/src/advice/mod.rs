@@ -6,6 +6,7 @@ pub(crate) mod data;
 pub(crate) mod decision;
 mod limits;
 mod next_steps;
+mod quest;
 mod remedy;
 pub(crate) mod spare;
 mod steps;

@@ -1,4 +1,4 @@
-//! The likely fixes for a finding, of which the least that works is kept.
+//! The likely fixes for a finding.
 
 use remuda_model::{
     BudgetLimit, CapacityType, CountOrPercent, Fix, MinServing, Selector, SpreadConstraint, Sym, check_label_key,
@@ -6,10 +6,10 @@ use remuda_model::{
 };
 use remuda_sim::record::Delay;
 
-use super::bench::{Bench, Counsel, Search, Want};
+use super::bench::Search;
 use super::data::keeps_data;
 use super::spare::{self, Spares};
-use super::verifier::{Offer, apply, verify_survival};
+use super::verifier::apply;
 use crate::sweep::trial::Target;
 use crate::sweep::{Each, Problem};
 
@@ -18,36 +18,9 @@ const MOST_PODS_TO_RESPREAD: u32 = 50;
 /// With an even number of members, a quorum stands no more losses than with one fewer.
 const QUORUM_SIZES: [u32; 2] = [3, 5];
 
-impl Bench<'_> {
-    pub(crate) fn advise(&self, want: &Want) -> Counsel {
-        let Some(search) = Search::new(self, want) else { return Counsel::default() };
-        let candidates = search.candidates(&want.spares);
-        let more_replicas = candidates.iter().filter(|fixes| matches!(fixes[..], [Fix::Replicas { .. }, ..]));
-        let with_room = more_replicas.take(2).filter_map(|fixes| search.with_room(fixes));
-        let (mut lesser, mut withheld) = (Vec::<Offer>::new(), Vec::new());
-        for fixes in candidates.iter().cloned().chain(with_room) {
-            match verify_survival(&search, fixes) {
-                Ok(offer) if offer.remedy.cures && offer.remedy.verdict_after <= want.seen.problem.severity() => {
-                    return Counsel { offer: Some(offer), withheld: None };
-                }
-                Ok(offer) => lesser.push(offer),
-                Err(why) => withheld.extend(why),
-            }
-        }
-        let withheld = match want.seen.problem {
-            Problem::DrainHangs => withheld.into_iter().min(),
-            // A budget that breaks is only told of, and no drain waits for it.
-            Problem::BudgetBroken => None,
-            _ => withheld.into_iter().next(),
-        };
-        let offer = lesser.into_iter().min_by_key(|offer| (!offer.remedy.cures, offer.remedy.after.badness()));
-        Counsel { offer, withheld }
-    }
-}
-
 impl Search<'_> {
     /// The least change first.
-    fn candidates(&self, spares: &[&Spares]) -> Vec<Vec<Fix>> {
+    pub(super) fn candidates(&self, spares: &[&Spares]) -> Vec<Vec<Fix>> {
         let (Search { workload, seen, .. }, world) = (self, &self.bench.placement.world);
         let (budget, spread) = (seen.budget, self.spread_over_targets());
         let limit = budget.and_then(|key| world.cluster().budget(key)?.limit);
@@ -174,7 +147,7 @@ impl Search<'_> {
     }
 
     /// The fixes, with whatever nodes they need.
-    fn with_room(&self, fixes: &[Fix]) -> Option<Vec<Fix>> {
+    pub(super) fn with_room(&self, fixes: &[Fix]) -> Option<Vec<Fix>> {
         self.allows(fixes).ok()?;
         let (placement, changes) = (self.bench.placement, [(self.id, fixes)]);
         let spares = spare::find(placement, &self.targets(&placement.world), |cluster| apply(&changes, cluster))?;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use remuda_engine::schedule::{Fit, Placer};
 use remuda_model::{Cluster, Fix, Node, PodId, Sym, Time};
 use remuda_sim::World;
+use rustc_hash::FxHashMap;
 
 use crate::sweep::placement::Placement;
 use crate::sweep::trial::{Target, homeless};
@@ -26,17 +27,30 @@ impl Spares {
 }
 
 /// The nodes to add, each with the existing node that it is like.
-type Order = Vec<(Sym, Node)>;
+#[derive(Default)]
+struct Order {
+    nodes: Vec<(Sym, Node)>,
+    by_model: FxHashMap<Sym, usize>,
+    by_zone: FxHashMap<Option<Sym>, usize>,
+}
+
+impl Order {
+    fn push(&mut self, model: Sym, node: Node) {
+        *self.by_model.entry(model).or_default() += 1;
+        *self.by_zone.entry(node.zone()).or_default() += 1;
+        self.nodes.push((model, node));
+    }
+}
 
 /// For each of the targets, with the cluster as `change` leaves it. `None` if no number of nodes would help.
 pub(crate) fn find(placement: &Placement, targets: &[Target], change: impl Fn(&mut Cluster)) -> Option<Spares> {
-    let (mut order, mut still_homeless) = (Order::new(), 0);
+    let (mut order, mut still_homeless) = (Order::default(), 0);
     for target in targets {
         let models = models(placement.world.cluster(), target);
         for attempt in 0.. {
             let mut start = placement.world.clone();
             start.edit(|cluster, _| {
-                order.iter().for_each(|(_, node)| _ = cluster.set_node(node.clone()));
+                order.nodes.iter().for_each(|(_, node)| _ = cluster.set_node(node.clone()));
                 change(cluster);
             });
             let (trial, end) = placement.play(&start, target);
@@ -46,7 +60,7 @@ pub(crate) fn find(placement: &Placement, targets: &[Target], change: impl Fn(&m
             }
         }
     }
-    (!order.is_empty()).then(|| spares(placement.world.cluster(), order, still_homeless))
+    (!order.nodes.is_empty()).then(|| spares(placement.world.cluster(), order.nodes, still_homeless))
 }
 
 /// One healthy node of each kind that outlives the failure, the cheapest first. For one node, its own kind will do.
@@ -69,7 +83,7 @@ fn models<'a>(cluster: &'a Cluster, target: &Target) -> Vec<&'a Node> {
 fn top_up(order: &mut Order, models: &[&Node], start: &World, end: &World) -> bool {
     let mut pods: Vec<_> = homeless(start.cluster(), end.cluster()).collect();
     pods.sort_by_key(|(id, pod)| (std::cmp::Reverse(pod.shape.demand.requests.cpu), end.cluster().cohort_of(*id)));
-    let (mut trial, mut placer, before) = (end.cluster().clone(), Placer::new(0), order.len());
+    let (mut trial, mut placer, before) = (end.cluster().clone(), Placer::new(0), order.nodes.len());
     let mut hopeless = None;
     for (id, _) in pods {
         if hopeless == trial.cohort_of(id) || placer.place(&mut trial, id, end.now()).is_some() {
@@ -79,21 +93,21 @@ fn top_up(order: &mut Order, models: &[&Node], start: &World, end: &World) -> bo
             Some((model, node)) => {
                 trial.set_node(node.clone());
                 placer.place(&mut trial, id, end.now());
-                order.push((model, node));
+                order.push(model, node);
             }
             None => hopeless = trial.cohort_of(id),
         }
     }
-    order.len() > before
+    order.nodes.len() > before
 }
 
 /// A new node that the pod would fit, in the zone that has had the fewest.
 fn node_for(cluster: &Cluster, pod: PodId, models: &[&Node], order: &Order, now: Time) -> Option<(Sym, Node)> {
     let mut models = models.to_vec();
-    models.sort_by_cached_key(|model| order.iter().filter(|(_, node)| node.zone() == model.zone()).count());
+    models.sort_by_cached_key(|model| order.by_zone.get(&model.zone()).copied().unwrap_or(0));
     models.into_iter().find_map(|model| {
         // Two remedies that each keep one like this model mean the same node.
-        let nth = order.iter().filter(|(like, _)| *like == model.name).count() + 1;
+        let nth = order.by_model.get(&model.name).unwrap_or(&0) + 1;
         let node = Node { created: now, ..model.healthy_twin(format!("spare-{nth}-{}", model.name).into()) };
         let mut trial = cluster.clone();
         let id = trial.set_node(node.clone());
@@ -101,7 +115,7 @@ fn node_for(cluster: &Cluster, pod: PodId, models: &[&Node], order: &Order, now:
     })
 }
 
-fn spares(cluster: &Cluster, order: Order, still_homeless: usize) -> Spares {
+fn spares(cluster: &Cluster, order: Vec<(Sym, Node)>, still_homeless: usize) -> Spares {
     let (types, mut like) = (cluster.instance_types(), BTreeMap::new());
     for (model, node) in &order {
         let (instance_type, zone) = (node.instance_type(), node.zone());

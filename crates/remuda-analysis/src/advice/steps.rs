@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use remuda_engine::drain::DrainOptions;
 use remuda_model::{Severity, Span, Sym, WorkloadKey};
 use remuda_sim::scenario::{NodeStep, Nodes};
@@ -96,7 +95,7 @@ impl<'a> Adviser<'a> {
         let want = |seen| Want { seen, targets: vec![0], spares: spares.iter().collect() };
         let wants: Vec<Want> = seen.iter().copied().take(affordable).map(want).collect();
         let bench = Bench { placement: &placement, targets: &targets, known: &known, tries_every_target: true };
-        let mut counsels: Vec<Counsel> = wants.par_iter().map(|want| bench.advise(want)).collect();
+        let mut counsels = bench.advise(&wants, || {});
         bench.reconcile(&wants, &mut counsels);
         let advice = |(counsel, seen): (Counsel, &Observation)| {
             let (remedy, decision) = counsel.finish(seen);

@@ -1,9 +1,11 @@
 //! Tries fixes on a copy of the cluster. It alone makes the [`Suggestion`]s and [`Remedy`]s that readers are given.
 
+use rayon::prelude::*;
 use remuda_engine::schedule::Fit;
 use remuda_model::{Cluster, Fix, FixTarget, Key, Patch, PodId, Severity, Span, Sym, Tally, WorkloadId, WorkloadKey};
 use remuda_sim::scenario::{NodeStep, Nodes};
 use remuda_sim::{Step, World};
+use rustc_hash::FxHashSet;
 
 use super::bench::Search;
 use super::limits::{Withheld, allows_for_pod};
@@ -11,6 +13,7 @@ use crate::sweep::placement::{Placement, harmed};
 use crate::sweep::trial::{Observation, Target, Trial};
 use crate::sweep::{Figures, Problem, Remedy};
 
+const PLAYED_AT_ONCE: usize = 16;
 const LONGEST_ROLLOUT: Span = Span::hours(1);
 /// How long a person is taken to need to make sure that a machine is off.
 const TIME_TO_RESPOND: Span = Span::minutes(2);
@@ -47,26 +50,75 @@ pub(super) fn verify_fit(cluster: &Cluster, pod: PodId, fixes: Vec<Fix>, node: S
     Some(Suggestion { fixes, node: cluster.node_id(node).map(|_| node) })
 }
 
+pub(super) type Verdict = Result<Offer, Option<Withheld>>;
+
 /// Rolls the fixes out, and plays the failures again. `Err(None)` if they are of no help.
-pub(super) fn verify_survival(search: &Search, fixes: Vec<Fix>) -> Result<Offer, Option<Withheld>> {
-    search.allows(&fixes)?;
-    let (Search { bench, seen, .. }, placement) = (search, search.bench.placement);
-    let start = rolled_out(placement, &[(search.id, &fixes)]).map_err(|stall| match stall {
+pub(super) fn verify_survival(search: &Search, fixes: Vec<Fix>) -> Verdict {
+    verify_side_by_side(&[(search, fixes)]).remove(0)
+}
+
+/// The same for several workloads in the same runs, so none of the fixes may be of use to another's finding. Where
+/// something goes wrong that cannot be laid to one of them, each half is tried again.
+pub(super) fn verify_side_by_side(tries: &[(&Search, Vec<Fix>)]) -> Vec<Verdict> {
+    let refusals = Vec::from_iter(tries.iter().map(|(search, fixes)| search.allows(fixes).err()));
+    let allowed = Vec::from_iter(tries.iter().zip(&refusals).filter(|(_, why)| why.is_none()).map(|(it, _)| it));
+    let mut verdicts = verify_allowed(&allowed).into_iter();
+    refusals.into_iter().filter_map(|why| why.map(Err).or_else(|| verdicts.next())).collect()
+}
+
+fn verify_allowed(tries: &[&(&Search, Vec<Fix>)]) -> Vec<Verdict> {
+    match play_side_by_side(tries) {
+        Ok(verdicts) => verdicts,
+        Err(why) if tries.len() == 1 => vec![Err(why)],
+        Err(_) => {
+            let (first, second) = tries.split_at(tries.len() / 2);
+            let (mut first, second) = rayon::join(|| verify_allowed(first), || verify_allowed(second));
+            first.extend(second);
+            first
+        }
+    }
+}
+
+fn play_side_by_side(tries: &[&(&Search, Vec<Fix>)]) -> Result<Vec<Verdict>, Option<Withheld>> {
+    let Some((Search { bench, .. }, first_fixes)) = tries.first() else { return Ok(Vec::new()) };
+    let changes = Vec::from_iter(tries.iter().map(|(search, fixes)| (search.id, &fixes[..])));
+    let start = rolled_out(bench.placement, &changes).map_err(|stall| match stall {
         Stall::Harms(other) => Some(Withheld::Harms(other)),
         Stall::Own(_) => None,
     })?;
-    let (targets, mut after) = (targets_for(search, &start, &fixes), Vec::new());
-    for target in &targets {
-        let trial = play(placement, &start, target, responds(&fixes));
-        let own = trial.observations.iter().filter(|other| other.workload == seen.workload);
-        after.extend(own.cloned());
-        if !helps(seen, &after) || is_inconclusive(search, &fixes, &trial) {
-            return Err(None);
-        }
-        if let Some(other) = bench.bystander(&trial, |key| key == seen.workload) {
-            return Err(Some(Withheld::Harms(other)));
+    let mut names = FxHashSet::default();
+    let mut targets = Vec::from_iter(tries.iter().flat_map(|(search, fixes)| targets_for(search, &start, fixes)));
+    targets.retain(|target| names.insert(target.name));
+    let changed: FxHashSet<WorkloadKey> = tries.iter().map(|(search, _)| search.seen.workload).collect();
+    // What each shows after its fixes, for as long as those still help.
+    let mut shown: Vec<Option<Vec<Observation>>> = vec![Some(Vec::new()); tries.len()];
+    // One alone mostly fails on its first target, if at all.
+    for targets in targets.chunks(if tries.len() == 1 { 1 } else { PLAYED_AT_ONCE }) {
+        let play = |target| play(bench.placement, &start, target, responds(first_fixes));
+        for trial in targets.par_iter().map(play).collect::<Vec<_>>() {
+            for ((search, fixes), shown) in tries.iter().zip(&mut shown) {
+                shown.take_if(|after| {
+                    after.extend(trial.observations.iter().filter(|it| it.workload == search.seen.workload).cloned());
+                    !helps(search.seen, after) || is_inconclusive(search, fixes, &trial)
+                });
+            }
+            if shown.iter().all(Option::is_none) {
+                return Ok(tries.iter().map(|_| Err(None)).collect());
+            }
+            if let Some(other) = bench.bystander(&trial, |key| changed.contains(&key)) {
+                return Err(Some(Withheld::Harms(other)));
+            }
         }
     }
+    let verdict = |((search, fixes), after): (&&(&Search, Vec<Fix>), Option<Vec<Observation>>)| {
+        offer(search, fixes.clone(), &start, &targets, &after.ok_or(None)?)
+    };
+    Ok(tries.iter().zip(shown).map(verdict).collect())
+}
+
+/// For fixes that helped on every target. `after` is what the workload still showed there.
+fn offer(search: &Search, fixes: Vec<Fix>, start: &World, targets: &[Target], after: &[Observation]) -> Verdict {
+    let Search { bench, seen, .. } = search;
     let verdict_after = after.iter().map(|seen| seen.problem.severity()).max().unwrap_or(Severity::Safe);
     if verdict_after > Severity::Safe && bench.known.is_worse(seen.workload, verdict_after) {
         return Err(
@@ -74,13 +126,13 @@ pub(super) fn verify_survival(search: &Search, fixes: Vec<Fix>) -> Result<Offer,
         );
     }
     let patches: Vec<_> =
-        fixes.iter().filter_map(|fix| fix.patch(search.workload)).map(|it| located(it, &start)).collect();
+        fixes.iter().filter_map(|fix| fix.patch(search.workload)).map(|it| located(it, start)).collect();
     let remedy = Remedy {
         summary: fixes.iter().map(Fix::to_string).collect::<Vec<_>>().join(", and ").into(),
         cures: !after.iter().any(|other| other.is_like(seen)),
         commands: patches.iter().map(Patch::command).chain(fixes.iter().filter_map(Fix::command)).collect(),
         patches,
-        after: worst(&after).unwrap_or_else(|| Figures::unharmed(tally(&start, search.id).healthy)),
+        after: worst(after).unwrap_or_else(|| Figures::unharmed(tally(start, search.id).healthy)),
         verdict_after,
         restarts_pods: fixes.iter().any(Fix::restarts_pods),
         spare_nodes: fixes.iter().map(|fix| if let Fix::AddNodes { nodes, .. } = fix { nodes.len() } else { 0 }).sum(),

@@ -134,8 +134,9 @@ pub fn run(request: Request, progress: &dyn Progress) -> Result<Diff, Diagnostic
     let focus = Focus { nodes: nodes.as_ref(), crowded: Some(&changed), judged: None };
     for (each, fault) in LOSSES.into_iter().filter(|(each, _)| !telling.is_empty() && sides.can_lose(*each)) {
         let options = Options { each, fault, remedies: false, worst_placement, ..Options::default() };
-        let (was, is) =
-            (sweep::run_on(&before, &options, &focus, progress)?, sweep::run_on(&after, &options, &focus, progress)?);
+        let sweep = |world| sweep::run_on(world, &options, &focus, progress);
+        let (was, is) = rayon::join(|| sweep(&before), || sweep(&after));
+        let (was, is) = (was?, is?);
         let mut found = sides.differences(&was, &is);
         if remedies && (each == Each::Node || after.cluster().pod_count() <= MOST_PODS_FOR_ZONE_REMEDIES) {
             advise(&after, options, &mut found, progress)?;

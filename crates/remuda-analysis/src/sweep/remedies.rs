@@ -65,14 +65,12 @@ impl Findings {
         let is_needed = self.findings.iter().any(|it| wanted(it) && is_shared(it) && it.seen.problem.needs_room());
         let for_all = is_needed.then(|| spare::find(placement, &helped, |_| {})).flatten();
         let bench = self.bench(placement, targets);
-        let advise = |(at, tracked): (usize, &Tracked)| {
+        let (places, chosen): (Vec<_>, Vec<_>) = self.findings.iter().enumerate().filter(|(_, it)| wanted(it)).unzip();
+        let wants = Vec::from_iter(chosen.into_iter().map(|tracked| {
             let spares = self.cases[tracked.target].spares.iter().chain(for_all.iter().filter(|_| is_shared(tracked)));
-            let counsel = bench.advise(&Want { spares: spares.collect(), ..tracked.want() });
-            progress.advance();
-            (at, counsel)
-        };
-        let found: Vec<_> =
-            self.findings.par_iter().with_max_len(1).enumerate().filter(|(_, it)| wanted(it)).map(advise).collect();
+            Want { spares: spares.collect(), ..tracked.want() }
+        }));
+        let found = Vec::from_iter(places.into_iter().zip(bench.advise(&wants, || progress.advance())));
         found.into_iter().for_each(|(at, counsel)| self.findings[at].counsel = Some(counsel.into()));
     }
 

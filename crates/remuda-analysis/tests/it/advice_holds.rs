@@ -116,9 +116,27 @@ fn judge(start: &World, fault: Fault) -> (BTreeMap<Sym, Severity>, Vec<PodId>) {
 
 #[test]
 fn no_fix_harms_a_workload_that_it_does_not_name_or_loses_data() {
+    check_fixes(CLUSTERS, None);
+}
+
+#[test]
+fn fixes_that_shared_their_trials_hold_alone_too() {
+    // With so many pods no finding has its trials to itself. These never reach a node.
+    let labels = json!({"app": "ballast"});
+    let pod =
+        json!({"containers": [{"name": "main", "image": "app"}], "schedulingGates": [{"name": "example.com/wait"}]});
+    let ballast = json!({"apiVersion": "apps/v1", "kind": "ReplicaSet",
+        "metadata": {"name": "ballast", "annotations": {"remuda.dev/ignore": "true"}},
+        "spec": {"replicas": 15_000, "selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}}});
+    check_fixes(8, Some(ballast));
+}
+
+fn check_fixes(clusters: u64, more: Option<Value>) {
     let (mut checked, mut faults) = (0, Vec::new());
-    for seed in 0..CLUSTERS {
-        let (objects, fault) = (objects(&mut Rng::new(seed, "advice")), [Fault::Fail, Fault::Drain][seed as usize % 2]);
+    for seed in 0..clusters {
+        let (mut objects, fault) =
+            (objects(&mut Rng::new(seed, "advice")), [Fault::Fail, Fault::Drain][seed as usize % 2]);
+        objects.extend(more.clone());
         let loaded = remuda_load::load_text("cluster.json", &json!(objects).to_string(), &Default::default()).unwrap();
         let setup = Setup::new(loaded, Settings::default(), seed, Filter::default());
         let found = sweep::run(&setup, &Options { fault, ..Options::default() }, &()).unwrap();
@@ -147,5 +165,5 @@ fn no_fix_harms_a_workload_that_it_does_not_name_or_loses_data() {
             checked += 1;
         }
     }
-    assert!(checked > CLUSTERS && faults.is_empty(), "{checked} checked: {faults:#?}");
+    assert!(checked > clusters && faults.is_empty(), "{checked} checked: {faults:#?}");
 }
