@@ -56,7 +56,7 @@ impl<'a> Turn<'a> {
 
     /// Whether what admission refused may now be let through.
     pub(crate) fn has_new_policies(&self) -> bool {
-        self.changes.iter().any(|change| matches!(change, Change::Policies))
+        self.changes.iter().any(|change| matches!(change, Change::Policies | Change::Admission(_)))
     }
 
     /// Those of this turn so far.

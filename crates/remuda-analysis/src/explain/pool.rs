@@ -62,7 +62,7 @@ impl Scene {
         let limits =
             cluster.pool(pool).map(|it| it.limits()).or(cluster.node_pool(pool).map(|it| (0, it.most_nodes())));
         let (min, max) = limits.ok_or_else(|| no_pool(cluster, name))?;
-        let explained = emptiest(&world, pool);
+        let explained = emptiest(&world, pool, |_| true);
         let (mut blockers, mut kept) = (BTreeMap::<WorkloadKey, PoolBlocker>::new(), BTreeMap::<_, Vec<Sym>>::new());
         for node in &explained {
             // The share differs from node to node.
@@ -127,7 +127,8 @@ impl Scene {
 /// Each pool that keeps idle nodes for their pods' sake, with how many.
 pub(crate) fn pinned_pools(world: &World) -> Vec<(Sym, usize)> {
     let pools = world.cluster().pools().filter(|pool| pool.is_autoscaled() && pool.status.target > pool.min);
-    let pinned = |name| emptiest(world, name).iter().filter(|node| is_pinned(node)).count();
+    let is_idle = |id| capacity::is_nearly_idle(world.cluster(), world.view().settings, id, world.now());
+    let pinned = |name| emptiest(world, name, is_idle).iter().filter(|node| is_pinned(node)).count();
     pools.map(|pool| (pool.name, pinned(pool.name))).filter(|(_, nodes)| *nodes > 0).collect()
 }
 
@@ -136,13 +137,14 @@ fn is_pinned(node: &NodeExplanation) -> bool {
     node.keeps.is_empty() && node.pods.iter().any(|pod| pod.blocks_scale_down.is_some() && !pod.is_stranded)
 }
 
-fn emptiest(world: &World, pool: Sym) -> Vec<NodeExplanation> {
+fn emptiest(world: &World, pool: Sym, is_asked: impl Fn(remuda_model::NodeId) -> bool) -> Vec<NodeExplanation> {
     let (cluster, settings) = (world.cluster(), world.view().settings);
     let mut nodes: Vec<_> = cluster.nodes().filter(|(_, node)| node.pool == Some(pool)).collect();
     nodes.sort_by_key(|(id, node)| {
         (cluster.requested(*id).map_or(0, |it| it.cpu.saturating_mul(1000) / node.allocatable.cpu.max(1)), node.name)
     });
     nodes.truncate(MOST_NODES_ASKED);
+    nodes.retain(|(id, _)| is_asked(*id));
     let now = world.now();
     nodes.into_par_iter().filter_map(|(id, _)| capacity::explain_node(cluster, settings, id, now)).collect()
 }

@@ -47,7 +47,7 @@ pub(super) fn judge(cluster: &Cluster, request: Request) -> Result<(), Refusal> 
 pub fn used_by_pods(cluster: &Cluster, namespace: Sym, quota: &Quota) -> ResourceList {
     let cohorts = cluster.cohorts_matching(Some(namespace), &Selector::default()).into_iter();
     let counted = cohorts.map(|it| (&*it.shape, it.tally.pods.into(), (it.tally.active + it.tally.terminating).into()));
-    let uncharged = cluster.uncharged_pods().filter(|pod| pod.shape.namespace == namespace);
+    let uncharged = cluster.uncharged_pods(namespace);
     let all = counted.chain(uncharged.map(|pod| (&*pod.shape, 0, -1)));
     let mut used = ResourceList::default();
     for (shape, pods, unfinished) in all.filter(|(shape, ..)| covers(quota, &shape.spec)) {

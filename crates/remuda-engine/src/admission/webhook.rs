@@ -5,8 +5,7 @@ use remuda_model::{Cluster, Labels, Operation, Shape, Webhook};
 use super::{Refusal, Request};
 
 pub(super) fn judge(cluster: &Cluster, request: Request) -> Result<(), Refusal> {
-    let down = &cluster.unavailable().webhooks;
-    if down.is_empty() {
+    if cluster.unavailable().webhooks.is_empty() {
         return Ok(());
     }
     let of_pod = |operation, id| cluster.pod(id).map(|pod| (operation, Some(&*pod.shape)));
@@ -20,8 +19,11 @@ pub(super) fn judge(cluster: &Cluster, request: Request) -> Result<(), Refusal> 
         Request::CreateOther { .. } => None,
     };
     let Some((operation, shape)) = asked else { return Ok(()) };
-    let mut failing = cluster.policies().webhooks().filter(|webhook| down.contains(&webhook.service));
-    match failing.find(|webhook| covers(cluster, webhook, operation, shape)) {
+    let failing = cluster.failing_webhooks(operation);
+    let of_pod = shape.filter(|_| !failing.is_empty()).map(|it| (cluster.namespace_labels(it.namespace), &it.labels));
+    let none = Labels::default();
+    let (namespace, labels) = of_pod.as_ref().map_or((&none, &none), |(namespace, labels)| (namespace, labels));
+    match failing.iter().find(|webhook| webhook.covers(operation, namespace, labels)) {
         Some(webhook) => Err(Refusal::Webhook { name: webhook.name, service: webhook.service }),
         None => Ok(()),
     }
@@ -29,12 +31,6 @@ pub(super) fn judge(cluster: &Cluster, request: Request) -> Result<(), Refusal> 
 
 /// Whether it is called for anything that may be done to a pod of this shape, or to its node.
 pub fn minds(cluster: &Cluster, webhook: &Webhook, shape: &Shape) -> bool {
-    webhook.operations.iter().any(|operation| covers(cluster, webhook, *operation, Some(shape)))
-}
-
-fn covers(cluster: &Cluster, webhook: &Webhook, operation: Operation, shape: Option<&Shape>) -> bool {
-    match shape {
-        Some(shape) => webhook.covers(operation, || cluster.namespace_labels(shape.namespace), &shape.labels),
-        None => webhook.covers(operation, Labels::default, &Labels::default()),
-    }
+    let namespace = cluster.namespace_labels(shape.namespace);
+    webhook.operations.iter().any(|operation| webhook.covers(*operation, &namespace, &shape.labels))
 }

@@ -2,6 +2,7 @@
 
 use remuda_model::{Cluster, NodeId, PodId, Sym, Time};
 
+use super::removal::blockers::Judge;
 use super::{NodeExplanation, WhyNot, cluster_autoscaler, karpenter};
 use crate::Settings;
 
@@ -17,4 +18,10 @@ pub fn explain_scale_up(cluster: &Cluster, settings: &Settings, pod: PodId, now:
     let mut verdicts = cluster_autoscaler::explain_scale_up(cluster, settings, pod, now);
     verdicts.extend(karpenter::explain_launch(cluster, &settings.karpenter, pod, now));
     verdicts
+}
+
+/// Whether its pods request so little of it that scale-down looks at it.
+pub fn is_nearly_idle(cluster: &Cluster, settings: &Settings, id: NodeId, now: Time) -> bool {
+    let judge = Judge { cluster, settings: &settings.autoscaler, now };
+    cluster.node(id).is_some_and(|node| judge.utilization(id, node).is_low())
 }

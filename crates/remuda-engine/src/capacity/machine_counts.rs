@@ -9,7 +9,7 @@ use super::node_index::{
 };
 use super::removal::{blockers::Judge, marks};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct MachineCounts<'a> {
     /// By token, for each order that the provider shows.
     pub(crate) ordered: FxHashMap<Sym, Ordered<'a>>,
@@ -44,17 +44,17 @@ impl<'a> MachineCounts<'a> {
         let member =
             |machine: Sym| node_index.node_of(cluster, machine).filter(|(_, node)| node.pool == Some(pool.name));
         let (mut counts, mut in_doubt) = (MachineCounts::default(), 0);
-        for instance in cluster.instances().filter(|instance| instance.pool == Some(pool.name)) {
-            if let Some(token) = instance.token.filter(|token| status.orders.contains_key(token)) {
-                counts.ordered.insert(token, Ordered { instance, node: member(instance.id) });
-            } else if !instance.state.is_gone()
-                && node_index.node_of(cluster, instance.id).is_none()
-                && !status.removals.contains_key(&instance.id)
-            {
+        let open_token = |instance: &Instance| instance.token.filter(|token| status.orders.contains_key(token));
+        for instance in status.orders.keys().take(1).flat_map(|first| cluster.instances_since(pool.name, *first)) {
+            counts.ordered.extend(open_token(instance).map(|it| (it, Ordered { instance, node: member(instance.id) })));
+        }
+        let is_unaccounted = |it: &&Instance| open_token(it).is_none() && !status.removals.contains_key(&it.id);
+        for instance in cluster.unjoined_instances(pool.name).filter(is_unaccounted) {
+            if node_index.node_of(cluster, instance.id).is_none() {
                 counts.strays.push(instance.id);
-            } else if !instance.state.is_gone() && member(instance.id).is_none() {
+            } else if member(instance.id).is_none() {
                 // A Node that is not the pool's may be running on it, so it is neither ended nor bought again.
-                in_doubt += usize::from(!status.removals.contains_key(&instance.id));
+                in_doubt += 1;
             }
         }
         let leaving = status.removals.keys().filter(|machine| member(**machine).is_some()).count();
@@ -129,6 +129,10 @@ impl ZoneCounts {
         zones
     }
 
+    pub(crate) fn count(&self, zone: Option<Sym>) -> u32 {
+        self.0.get(&zone).copied().unwrap_or(0)
+    }
+
     pub(crate) fn remove(&mut self, zone: Option<Sym>) {
         self.0.entry(zone).and_modify(|count| *count = count.saturating_sub(1));
     }
@@ -145,7 +149,7 @@ impl ZoneCounts {
         order.sort_by_key(|index| {
             let NodeTemplate { node, usd_per_hour, .. } = &templates[*index];
             let price = usd_per_hour.map_or(u64::MAX, |price| (price * 1e6) as u64);
-            (node_index.is_down(node.zone()), self.0.get(&node.zone()).copied().unwrap_or(0), price)
+            (node_index.is_down(node.zone()), self.count(node.zone()), price)
         });
         order
     }

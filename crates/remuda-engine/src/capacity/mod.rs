@@ -22,7 +22,7 @@ use remuda_model::{Change, Cluster, NodeChange, NodeEvent, Sym, Time};
 pub use self::action::{PoolAction, delete_pool, start_roll};
 use self::cluster_autoscaler::ClusterAutoscaler;
 pub use self::cluster_autoscaler::{Keep, NodeExplanation, PodExplanation};
-pub use self::explain::{explain_node, explain_scale_up};
+pub use self::explain::{explain_node, explain_scale_up, is_nearly_idle};
 use self::node_index::NodeIndex;
 use self::reconciler::PoolReconciler;
 pub use self::reconciler::{RollProgress, Snag, roll_progress};

@@ -20,6 +20,8 @@ pub enum PoolReport {
         to: u32,
         pods: Vec<PodKey>,
         losers: Vec<Passed>,
+        /// How many pools were passed over beside those.
+        more_losers: usize,
         note: Option<&'static str>,
     },
     /// `nodes` is empty where the pool's maximum, or its deletion, is the cause.
@@ -208,9 +210,12 @@ impl fmt::Display for PoolReport {
             PoolReport::ScaleUp { pool, from, to, pods, .. } if pods.is_empty() => {
                 write!(f, "pool {pool} grows from {from} to its minimum of {to}")
             }
-            PoolReport::ScaleUp { pool, from, to, pods, losers, note } => {
+            PoolReport::ScaleUp { pool, from, to, pods, losers, more_losers, note } => {
                 write!(f, "pool {pool} grows from {from} to {to} for {}", name_a_few(pods))?;
                 losers.iter().try_for_each(|loser| write!(f, "; {loser}"))?;
+                if *more_losers > 0 {
+                    write!(f, "; {} passed over", count_of(*more_losers, "more pool"))?;
+                }
                 note.map_or(Ok(()), |note| write!(f, " ({note})"))
             }
             PoolReport::ScaleDown { pool, from, to, nodes } => match nodes.len() {

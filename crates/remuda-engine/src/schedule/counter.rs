@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use remuda_model::{Cluster, Column, Sym};
 
+use super::partition::Partition;
+
 /// Nodes are given by index.
 #[derive(Clone, Debug)]
 pub(crate) struct Counter {
@@ -13,8 +15,9 @@ pub(crate) struct Counter {
     pub(super) per_node: bool,
     /// By domain.
     pub(super) sums: Vec<i32>,
-    /// The domains that were ever added to.
+    /// If each node is a domain, one for each time that it was added to.
     touched: Vec<u32>,
+    is_touched: bool,
 }
 
 impl Counter {
@@ -31,7 +34,7 @@ impl Counter {
     fn with_domains(cluster: &Cluster, key: Sym, per_node: bool) -> Counter {
         let column = cluster.label_column(key).cloned().unwrap_or_default();
         let domains = if per_node { column.as_slice().len() + 1 } else { column.bound() };
-        Counter { key, column, per_node, sums: vec![0; domains], touched: Vec::new() }
+        Counter { key, column, per_node, sums: vec![0; domains], touched: Vec::new(), is_touched: false }
     }
 
     /// The counter for `key` among `counters`, which is added if need be.
@@ -73,19 +76,37 @@ impl Counter {
     }
 
     pub(super) fn is_untouched(&self) -> bool {
-        self.touched.is_empty()
+        !self.is_touched
     }
 
     /// Does nothing for a node without the label.
-    #[inline]
     pub(super) fn add(&mut self, node: usize, amount: i32) {
-        let domain = self.domain(node);
-        if domain != 0 {
-            if self.sums[domain] == 0 {
-                self.touched.push(domain as u32);
+        self.add_each(std::iter::once(node), amount);
+    }
+
+    /// `nodes` must know how many it has at most. This runs over all the pods of a large workload for each one
+    /// that is placed, so it has no branch that is hard to guess.
+    #[inline]
+    pub(super) fn add_each(&mut self, nodes: impl Iterator<Item = usize>, amount: i32) {
+        let (domains, sums, mut all) = (self.column.as_slice(), &mut self.sums[..], 0);
+        let mut add = |domain: usize| {
+            sums[domain] = sums[domain].saturating_add(amount);
+            all |= domain;
+        };
+        if self.per_node {
+            let before = self.touched.len();
+            self.touched.resize(before + nodes.size_hint().1.unwrap_or(0), 0);
+            let (slots, mut filled) = (&mut self.touched[before..], 0);
+            for node in nodes.filter(|node| domains.get(*node).is_some_and(|domain| *domain != 0)) {
+                add(node + 1);
+                slots[filled] = node as u32;
+                filled += 1;
             }
-            self.sums[domain] = self.sums[domain].saturating_add(amount);
+            self.touched.truncate(before + filled);
+        } else {
+            nodes.for_each(|node| add(domains.get(node).map_or(0, |domain| *domain as usize)));
         }
+        (self.sums[0], self.is_touched) = (0, self.is_touched || all != 0);
     }
 
     /// Two nodes with the same mark are alike to this counter, and stay so until a pod lands on one of them.
@@ -97,20 +118,16 @@ impl Counter {
         }
     }
 
-    /// Gives `take` a small number for each node, equal only where marks are, and a bound on those numbers.
-    pub(super) fn with_marks(&self, take: impl FnOnce(&[u32], usize)) {
-        if !self.per_node {
-            return take(self.column.as_slice(), self.column.bound());
+    /// Splits the nodes by their marks, but for the sums of [`Counter::touched_nodes`].
+    pub(super) fn split(&self, partition: &mut Partition, cluster: &Cluster) {
+        match self.per_node {
+            true => partition.split_by_presence(cluster, self.key),
+            false => partition.split_by_label(cluster, self.key),
         }
-        let mut codes: Vec<u32> = self.column.as_slice().iter().map(|domain| u32::from(*domain != 0)).collect();
-        let mut seen = vec![0];
-        for domain in self.touched.iter().map(|domain| *domain as usize) {
-            let at = seen.iter().position(|sum| *sum == self.sums[domain]).unwrap_or_else(|| {
-                seen.push(self.sums[domain]);
-                seen.len() - 1
-            });
-            codes[domain - 1] = at as u32 + 1;
-        }
-        take(&codes, seen.len() + 1);
+    }
+
+    /// The nodes that are domains of their own, and may have a sum other than 0. One may come many times.
+    pub(super) fn touched_nodes(&self) -> &[u32] {
+        &self.touched
     }
 }

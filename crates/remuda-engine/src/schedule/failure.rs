@@ -14,6 +14,8 @@ use super::plugins::VolumeConflict::{NoVolume, VolumeElsewhere};
 use super::preemption::{Preemption, Search, Setback};
 use super::{Fit, Reason, Rejection};
 
+const NO_VICTIMS: &str = "No preemption victims found for incoming pod";
+
 pub(super) type Reasons = SmallVec<[Rejection; 2]>;
 
 /// `Display` gives the text of kube-scheduler's FailedScheduling event.
@@ -76,7 +78,12 @@ pub(super) fn diagnose(cluster: &Cluster, pod: &Pod, fit: &Fit, search: &Search)
         (Recourse::None, "not eligible due to preemptionPolicy=Never.".into())
     } else if awaits_victims(cluster, pod, &curable) {
         (Recourse::Wait, "not eligible due to a terminating pod on the nominated node.".into())
+    } else if cluster.lowest_priority().is_none_or(|lowest| lowest >= pod.shape.priority()) {
+        let mut tally = tally_setbacks(&[], nodes - curable.len());
+        tally.add(NO_VICTIMS.into(), curable.len());
+        (Recourse::None, tally.sentence(nodes))
     } else {
+        let curable = Vec::from_iter(curable.iter().filter_map(|node| Some(cluster.node_at(*node)?.0)));
         match search.run(cluster, fit, &curable) {
             Ok(preemption) => return failure(tally.sentence(nodes), None, Recourse::Preempt(preemption)),
             Err(setbacks) => (Recourse::None, tally_setbacks(&setbacks, nodes).sentence(nodes)),
@@ -85,30 +92,34 @@ pub(super) fn diagnose(cluster: &Cluster, pod: &Pod, fit: &Fit, search: &Search)
     failure(tally.sentence(nodes), Some(outlook), recourse)
 }
 
-/// Every node's reasons, and the nodes that preemption might cure.
-fn survey(cluster: &Cluster, fit: &Fit) -> (Tally, Vec<NodeId>) {
-    // The reasons that were found, each with the number of nodes that give it.
-    let mut found: Vec<(Reasons, usize)> = Vec::new();
-    let mut ask = |node: usize| {
-        found.push((reported_reasons(cluster, fit, cluster.node_at(node)?.0, &Overlay::default()), 0));
-        Some(found.len() - 1)
+/// Every node's reasons, and the indexes of the nodes that preemption might cure.
+fn survey(cluster: &Cluster, fit: &Fit) -> (Tally, Vec<usize>) {
+    let (mut tally, mut asked) = (Tally::default(), 0);
+    // For a node that stands for so many. Says whether they are curable.
+    let mut ask = |node: usize, like: usize| {
+        cluster.node_at(node).is_some_and(|(id, _)| {
+            let reasons = reported_reasons(cluster, fit, id, &Overlay::default());
+            tally.add_reasons(&reasons, like);
+            asked += like;
+            reasons.iter().all(|reason| reason.yields_to_preemption())
+        })
     };
-    let answers: Vec<(usize, Option<usize>)> = match &fit.named {
-        Some(named) => {
-            named.iter().filter_map(|name| cluster.node_id(*name)).map(|id| (id.index(), ask(id.index()))).collect()
+    let curable = if let Some(named) = &fit.named {
+        named.iter().filter_map(|name| Some(cluster.node_id(*name)?.index())).filter(|node| ask(*node, 1)).collect()
+    } else {
+        let (kinds, bound) = fit.kinds_by_reasons(cluster);
+        let mut found = vec![(0, 0); bound];
+        kinds.iter().enumerate().for_each(|(node, kind)| found[*kind as usize] = (node, found[*kind as usize].1 + 1));
+        let is_curable: Vec<bool> = found.into_iter().map(|(node, like)| like > 0 && ask(node, like)).collect();
+        let (mut curable, mut count) = (vec![0; kinds.len()], 0);
+        for (node, kind) in kinds.iter().enumerate() {
+            curable[count] = node;
+            count += usize::from(is_curable[*kind as usize]);
         }
-        None => fit.partition_by_reasons(cluster).answers(&mut ask).into_iter().enumerate().collect(),
+        curable.truncate(count);
+        curable
     };
-    let is_curable: Vec<bool> =
-        found.iter().map(|(reasons, _)| reasons.iter().all(|reason| reason.yields_to_preemption())).collect();
-    let (mut tally, mut curable) = (Tally::default(), Vec::new());
-    for (node, answer) in answers.into_iter().filter_map(|(node, answer)| Some((node, answer?))) {
-        found[answer].1 += 1;
-        curable.extend(is_curable[answer].then(|| cluster.node_at(node)).flatten().map(|(id, _)| id));
-    }
-    let asked: usize = found.iter().map(|(_, nodes)| nodes).sum();
     tally.add(NodeAffinity::NotNamed.upstream_message(), cluster.node_count() - asked);
-    found.iter().for_each(|(reasons, nodes)| tally.add_reasons(reasons, *nodes));
     (tally, curable)
 }
 
@@ -132,13 +143,13 @@ pub(super) fn reported_reasons(cluster: &Cluster, fit: &Fit, node: NodeId, overl
     reasons
 }
 
-fn awaits_victims(cluster: &Cluster, pod: &Pod, curable: &[NodeId]) -> bool {
+fn awaits_victims(cluster: &Cluster, pod: &Pod, curable: &[usize]) -> bool {
     let is_victim = |other: &Pod| {
         other.shape.priority() < pod.shape.priority()
             && !other.is_finished()
             && other.leaving.as_ref().is_some_and(|leaving| matches!(leaving.cause, Cause::Preemption { .. }))
     };
-    let node = pod.nominated.and_then(|name| cluster.node_id(name)).filter(|node| curable.contains(node));
+    let node = pod.nominated.and_then(|name| cluster.node_id(name)).filter(|node| curable.contains(&node.index()));
     node.is_some_and(|node| cluster.tenants(node).any(|(_, other)| is_victim(other)))
 }
 
@@ -147,7 +158,7 @@ fn tally_setbacks(setbacks: &[Setback], nodes: usize) -> Tally {
     tally.add("Preemption is not helpful for scheduling".into(), nodes - setbacks.len());
     for alike in setbacks.chunk_by(|one, other| one == other) {
         match &alike[0] {
-            Setback::NoVictims => tally.add("No preemption victims found for incoming pod".into(), alike.len()),
+            Setback::NoVictims => tally.add(NO_VICTIMS.into(), alike.len()),
             Setback::Remains(reasons) => tally.add_reasons(reasons, alike.len()),
         }
     }

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::counter::Counter;
 use super::filter::{Filter, Flow, PASS};
 use super::partition::Partition;
+use super::parts::Subparts;
 use super::plugins::inter_pod_affinity::{self, RequiredAffinity};
 use super::plugins::topology_spread::{self, HardSpread};
 use super::plugins::volume_binding::VolumeBinding;
@@ -17,6 +18,10 @@ use super::plugins::{
     self, NodeAffinity, Rejection, TaintToleration, Unreadable, node_affinity, node_ports, node_resources, stop,
     taint_toleration, tell,
 };
+use super::room_scores::{self, NO_ROOM};
+
+/// Up to this many nodes that have changed are each judged alone, before all are sorted into parts again.
+pub(super) const MOST_STRAYS: usize = 8;
 
 /// One pod's filters, with what they need to know of the cluster as it was when this was made.
 #[derive(Clone, Debug)]
@@ -49,6 +54,25 @@ pub(super) struct Overlay {
 impl Fit {
     /// The pod need not be in the cluster. If it is, it should be unbound, or it competes with itself.
     pub fn new(cluster: &Cluster, pod: &Pod) -> Fit {
+        Fit::counting(cluster, pod, HardSpread::new(cluster, pod), RequiredAffinity::new(cluster, &pod.shape))
+    }
+
+    /// Whether a pod counts the same pods as this one, and is counted by the same: all that tells them apart is their
+    /// claims, and labels that no rule looks at. So it is with the pods of a StatefulSet or an Indexed Job.
+    pub(super) fn counts_as(&self, cluster: &Cluster, pod: &Pod) -> bool {
+        let (own, other) = (&self.shape, &pod.shape);
+        let agrees = |(key, _)| own.labels.get(key) == other.labels.get(key) || !cluster.is_in_a_pod_term(key);
+        (own.namespace, &own.spec) == (other.namespace, &other.spec)
+            && own.labels.iter().chain(other.labels.iter()).all(agrees)
+            && self.spread.counts_as(cluster, pod)
+    }
+
+    /// For a pod of which [`Fit::counts_as`] holds, without counting again.
+    pub(super) fn handed_to(self, cluster: &Cluster, pod: &Pod) -> Fit {
+        Fit::counting(cluster, pod, self.spread, self.affinity)
+    }
+
+    fn counting(cluster: &Cluster, pod: &Pod, spread: HardSpread, affinity: RequiredAffinity) -> Fit {
         let shape = &pod.shape;
         let named = node_affinity::named_nodes(pod);
         let volumes = VolumeBinding::new(cluster.storage(), shape);
@@ -68,8 +92,8 @@ impl Fit {
             named,
             volumes: volumes.unwrap_or_default(),
             limits: VolumeLimits::new(cluster, shape),
-            spread: HardSpread::new(cluster, pod),
-            affinity: RequiredAffinity::new(cluster, shape),
+            spread,
+            affinity,
             nominees,
             closed: cluster.closed_nodes().collect(),
         }
@@ -181,26 +205,39 @@ impl Fit {
 
     /// Into parts on which [`Fit::suits`] agrees, as do the taint and node affinity scores.
     pub(super) fn partition(&self, cluster: &Cluster) -> Partition {
-        let mut partition = Partition::by_taints(cluster);
+        let mut partition = Partition::default();
         plugins::split(&mut partition, cluster, &self.shape.spec);
         self.volumes.split(&mut partition, cluster);
         partition
     }
 
-    /// Into parts whose nodes kube-scheduler would turn down in the same words.
-    pub(super) fn partition_by_reasons(&self, cluster: &Cluster) -> Partition {
+    /// By node index, a number that is equal only where kube-scheduler would turn nodes down in the same words, and a
+    /// bound on those numbers.
+    pub(super) fn kinds_by_reasons(&self, cluster: &Cluster) -> (Vec<u32>, usize) {
+        const SHORTAGES: u32 = u32::MAX;
+        const ALONE: u32 = u32::MAX - 1;
         let mut partition = self.partition(cluster);
-        self.counters().for_each(|counter| counter.with_marks(|marks, bound| partition.split(marks, bound)));
-        let wanted = &self.shape.demand.requests;
-        let shortages = cluster.rooms().iter().map(|room| node_resources::shortages(wanted, room));
-        partition.split(&shortages.collect::<Vec<_>>(), node_resources::SHORTAGES);
-        let is_special = |node: &usize| {
-            wanted.ephemeral_storage > 0 && cluster.rooms()[*node].free_storage < wanted.ephemeral_storage
-                || self.has_rare_needs() && !self.has_room(cluster, *node)
-        };
-        let special = (0..cluster.rooms().len()).filter(is_special);
-        partition.set_apart(special.chain(self.loners().map(NodeId::index)));
-        partition
+        self.counters().for_each(|counter| counter.split(&mut partition, cluster));
+        let ((parts, strays), rooms) = (partition.parts(cluster, MOST_STRAYS), cluster.rooms());
+        let (mut kinds, mut subparts) = (parts.of_node.clone(), Subparts::new(&parts, self.counters()));
+        kinds.resize(rooms.len(), 0);
+        for node in subparts.touched_nodes().into_iter().flatten().map(|node| *node as usize) {
+            kinds[node] = subparts.by_sums(node, parts.of_node.get(node).copied().unwrap_or(0));
+        }
+        let (wanted, scores) = (&self.shape.demand.requests, room_scores::of(cluster, &self.shape.demand));
+        let mut alone =
+            Vec::from_iter(strays.iter().map(|node| *node as usize).chain(self.loners().map(NodeId::index)));
+        for node in (0..rooms.len()).filter(|node| scores[*node] == NO_ROOM) {
+            kinds[node] = subparts.by(kinds[node], SHORTAGES, node_resources::shortages(wanted, &rooms[node]) as i32);
+            alone.extend((wanted.ephemeral_storage > rooms[node].free_storage.max(0)).then_some(node));
+        }
+        if self.has_rare_needs() {
+            alone.extend((0..rooms.len()).filter(|node| !self.has_room(cluster, *node)));
+        }
+        for node in alone.into_iter().filter(|node| *node < rooms.len()) {
+            kinds[node] = subparts.by(0, ALONE, node as i32);
+        }
+        (kinds, subparts.bound())
     }
 
     /// Whether the going of pods of a lower priority could change what [`Fit::keeps_topology`] says.

@@ -10,14 +10,18 @@ mod filter;
 mod fit;
 mod news;
 mod partition;
+mod parts;
 mod placer;
 mod plugins;
 mod preemption;
 mod queue;
 mod ranking;
 mod review;
+mod room_scores;
+mod room_shares;
 mod scheduler;
 mod score;
+mod watchers;
 
 pub use self::explain::{Explanation, explain, with_pod_unbound};
 pub use self::failure::{Unschedulable, reasons_by_node};

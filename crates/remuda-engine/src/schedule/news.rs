@@ -27,6 +27,8 @@ impl<'a> News<'a> {
                 Change::Node(change) => news.note_node(change.id, &change.what),
                 Change::Storage(_) => news.storage_changed = true,
                 Change::Policies => news.anything = true,
+                // A victim of preemption may now be deleted.
+                Change::Admission(_) => news.anything |= cluster.nominated_pods().next().is_some(),
                 Change::Workload(_) | Change::Budget(_) | Change::Pool(_) => {}
             }
         }

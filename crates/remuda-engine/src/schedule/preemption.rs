@@ -45,9 +45,6 @@ impl Search<'_> {
 
     /// Fails with a setback for each of the `curable` nodes.
     pub(super) fn run(&self, cluster: &Cluster, fit: &Fit, curable: &[NodeId]) -> Result<Preemption, Vec<Setback>> {
-        if cluster.lowest_priority().is_none_or(|lowest| lowest >= fit.shape.priority()) {
-            return Err(curable.iter().map(|_| Setback::NoVictims).collect());
-        }
         let enough = self.sample_from.map_or(usize::MAX, |_| ENOUGH_CANDIDATES);
         let (before, after) = curable.split_at(self.sample_from.unwrap_or(0) % curable.len().max(1));
         let (mut best, mut candidates, mut setbacks) = (None::<(Price, Preemption)>, 0, Vec::new());

@@ -1,52 +1,82 @@
 //! The pods that fit nowhere, and which changes are worth another try.
 
+use std::ops::Bound::{Excluded, Unbounded};
+use std::sync::Arc;
+
 use imbl::{OrdMap, OrdSet};
-use remuda_model::{Change, Cluster, CohortId, NodeEvent, NodeId, PodChange, PodEvent, PodId, Shape};
+use remuda_model::{Change, Cluster, CohortId, NodeEvent, NodeId, Pod, PodChange, PodEvent, PodId, Shape, Time};
 use rustc_hash::FxHashSet;
 
 use super::fit::{has_room, is_welcome};
 use super::news::News;
 use super::plugins::retries_on;
+use super::watchers::{Watch, Watchers};
 
-/// By cohort, since what could help one pod could help its like.
+/// By cohort, since what could help one pod could help its like, and then by age.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Parked(OrdMap<CohortId, OrdSet<PodId>>);
+pub(super) struct Parked {
+    cohorts: OrdMap<CohortId, Like>,
+    watchers: Watchers,
+}
+
+#[derive(Clone, Debug)]
+struct Like {
+    pods: OrdSet<(Time, PodId)>,
+    watches: Arc<[Watch]>,
+}
 
 impl Parked {
-    pub(super) fn park(&mut self, cohort: CohortId, pod: PodId) {
-        if !self.0.get(&cohort).is_some_and(|pods| pods.contains(&pod)) {
-            self.0.entry(cohort).or_default().insert(pod);
+    pub(super) fn park(&mut self, cluster: &Cluster, cohort: CohortId, (id, pod): (PodId, &Pod)) {
+        if !self.cohorts.get(&cohort).is_some_and(|like| like.pods.contains(&(pod.created, id))) {
+            let first = || Like { pods: OrdSet::new(), watches: self.watchers.add(cluster, cohort, &pod.shape).into() };
+            self.cohorts.entry(cohort).or_insert_with(first).pods.insert((pod.created, id));
         }
     }
 
-    /// The pods that one of the changes could let in. They stay parked until they are found bound or gone.
-    pub(super) fn stirred_by(&mut self, cluster: &Cluster, changes: &[Change]) -> Vec<PodId> {
-        if self.0.is_empty() {
-            return Vec::new();
+    /// The cohorts that one of the changes could let in, and some single pods.
+    pub(super) fn stirred_by(&mut self, cluster: &Cluster, changes: &[Change]) -> (Vec<CohortId>, Vec<PodId>) {
+        if self.cohorts.is_empty() {
+            return Default::default();
         }
         self.forget_deleted(cluster, changes);
-        let mut stirred = let_down(cluster, changes);
-        let Some(news) = News::of(cluster, changes) else { return stirred };
-        let mut stale = Vec::new();
-        for (id, pods) in &self.0 {
-            if cluster.cohort(*id).is_none_or(|cohort| could_help(&news, cluster, &cohort.shape)) {
-                for pod in pods {
-                    match cluster.pod(*pod).is_some_and(|pod| pod.is_unbound()) && cluster.cohort_of(*pod) == Some(*id)
-                    {
-                        true => stirred.push(*pod),
-                        false => stale.push((*id, *pod)),
-                    }
-                }
+        let mut pods = let_down(cluster, changes);
+        let Some(news) = News::of(cluster, changes) else { return (Vec::new(), pods) };
+        let is_stirred = |id: &CohortId| cluster.cohort(*id).is_none_or(|it| could_help(&news, cluster, &it.shape));
+        let mut cohorts = self.watchers.of(&news).unwrap_or_else(|| self.cohorts.keys().copied().collect());
+        cohorts.retain(is_stirred);
+        // What fails for their like says nothing of these.
+        let is_among = |pod: &PodId| cluster.cohort_of(*pod).is_some_and(|id| cohorts.binary_search(&id).is_ok());
+        pods.extend(cluster.nominated_pods().map(|(id, _)| id).filter(is_among));
+        (cohorts, pods)
+    }
+
+    /// The oldest of a cohort that comes `after` a pod. Pods stay parked until they are found bound or gone here.
+    pub(super) fn next<'a>(
+        &mut self,
+        cluster: &'a Cluster,
+        cohort: CohortId,
+        after: Option<(Time, PodId)>,
+    ) -> Option<(PodId, &'a Pod)> {
+        loop {
+            let pods = &self.cohorts.get(&cohort)?.pods;
+            let found @ (_, id) = *after.map_or(pods.get_min(), |it| pods.range((Excluded(it), Unbounded)).next())?;
+            if let Some(pod) = cluster
+                .pod(id)
+                .filter(|pod| pod.is_unbound() && cluster.cohort_of(id) == Some(cohort) && pod.created == found.0)
+            {
+                return Some((id, pod));
+            }
+            match pods.len() {
+                1 => self.forget(cohort),
+                _ => _ = self.cohorts.get_mut(&cohort)?.pods.remove(&found),
             }
         }
-        for (cohort, pod) in stale {
-            let pods = self.0.entry(cohort).or_default();
-            pods.remove(&pod);
-            if pods.is_empty() {
-                self.0.remove(&cohort);
-            }
+    }
+
+    fn forget(&mut self, cohort: CohortId) {
+        if let Some(like) = self.cohorts.remove(&cohort) {
+            self.watchers.remove(cohort, &like.watches);
         }
-        stirred
     }
 
     /// Pods that come and go where nothing could help them are never stirred.
@@ -55,11 +85,12 @@ impl Parked {
         {
             return;
         }
-        for (id, pods) in &self.0.clone() {
+        for (id, Like { pods, watches }) in &self.cohorts.clone() {
             match cluster.cohort(*id) {
-                None => _ = self.0.remove(id),
+                None => self.forget(*id),
                 Some(cohort) if pods.len() > 2 * cohort.members.len() => {
-                    self.0.insert(*id, pods.iter().copied().filter(|pod| cluster.pod(*pod).is_some()).collect());
+                    let pods = pods.iter().copied().filter(|(_, pod)| cluster.pod(*pod).is_some()).collect();
+                    self.cohorts.insert(*id, Like { pods, watches: watches.clone() });
                 }
                 Some(_) => {}
             }

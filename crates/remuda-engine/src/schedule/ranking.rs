@@ -9,12 +9,16 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use remuda_model::{Cluster, NodeId, Pod, PodId, Room};
+use remuda_model::{Cluster, NodeId, PodId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Fit;
-use super::plugins::{node_resources, stop};
+use super::counter::Counter;
+use super::fit::MOST_STRAYS;
+use super::partition::Strays;
+use super::parts::{Parts, Subparts};
+use super::room_scores::NO_ROOM;
 use super::score::{Appeal, Contender, Scorer};
 
 /// A node's score, then a random tie-break, then its index: the greatest is the best.
@@ -32,11 +36,8 @@ impl Rank {
         Rank((score as u64) << Rank::SCORE_SHIFT | tie >> Rank::NODE_BITS << Rank::NODE_BITS | node as u64)
     }
 
-    /// The least score with which a node would rank as high as this.
-    #[inline(always)]
-    fn score_to_match(self, node: usize, salt: u64) -> i64 {
-        let score = (self.0 >> Rank::SCORE_SHIFT) as i64;
-        score + i64::from(Rank::new(score, node, salt) < self)
+    fn score(self) -> u32 {
+        (self.0 >> Rank::SCORE_SHIFT) as u32
     }
 
     fn node(self) -> usize {
@@ -52,23 +53,31 @@ struct Class {
     others: usize,
 }
 
-/// The best nodes of a class, while they are being found.
+/// The best nodes of a part, while they are being found.
 #[derive(Clone, Default)]
 struct Shortlist {
-    kept: Vec<Rank>,
+    /// `None` if its nodes do not suit the pod.
+    appeal: Option<Appeal>,
+    kept: SmallVec<[Rank; 2]>,
     /// Enough are known to be this good.
     floor: Rank,
-    seen: usize,
+    /// How many have room.
+    roomy: usize,
 }
 
 impl Shortlist {
+    #[inline(always)]
     fn offer(&mut self, rank: Rank, depth: usize) {
-        if rank >= self.floor {
-            self.kept.push(rank);
-            if self.kept.len() >= 2 * depth {
-                self.floor = *self.kept.select_nth_unstable_by_key(depth - 1, |rank| Reverse(*rank)).1;
-                self.kept.truncate(depth);
-            }
+        if rank > self.floor {
+            self.keep(rank, depth);
+        }
+    }
+
+    fn keep(&mut self, rank: Rank, depth: usize) {
+        self.kept.push(rank);
+        if self.kept.len() == 2 * depth {
+            self.floor = *self.kept.select_nth_unstable_by_key(depth - 1, |rank| Reverse(*rank)).1;
+            self.kept.truncate(depth);
         }
     }
 }
@@ -76,29 +85,34 @@ impl Shortlist {
 #[derive(Clone, Debug)]
 pub(super) struct Ranking {
     pub(super) fit: Fit,
-    scorer: Scorer,
+    pub(super) scorer: Scorer,
     salt: u64,
     /// For how many pods the classes were filled, and how many of those have been bound.
     depth: usize,
     bound: usize,
     classes: Vec<Class>,
-    class_by_marks: FxHashMap<(Appeal, SmallVec<[i64; 4]>), u32>,
+    class_by_marks: FxHashMap<(Appeal, SmallVec<[i64; 4]>), usize>,
     /// Nodes that are in no class, and get the whole check for each pod.
     loners: Vec<NodeId>,
+    /// More of those, until the classes are filled again.
+    strays: Vec<NodeId>,
 }
 
-const NO_CLASS: u32 = u32::MAX;
+/// How many nodes are sifted at a time, with no branch, for the few that are worth a look.
+const SIEVE: usize = 64;
+/// In a longer run, a stray's check for each pod costs more than sorting the nodes again.
+const LONGEST_RUN_WITH_STRAYS: usize = 16;
 /// A run that outlasts the pods it was ranked for is ranked again, for this many times more.
 const DEEPENING: usize = 16;
 
 impl Ranking {
     /// `pods` is how long the run is expected to be, and `salt` breaks ties.
-    pub(super) fn new(cluster: &Cluster, pod: &Pod, fit: Fit, pods: usize, salt: u64) -> Ranking {
+    pub(super) fn new(cluster: &Cluster, (fit, scorer): (Fit, Scorer), pods: usize, salt: u64) -> Ranking {
         let loners = match &fit.named {
             Some(named) => named.iter().filter_map(|name| cluster.node_id(*name)).collect(),
             None => fit.loners().collect(),
         };
-        let scorer = Scorer::new(cluster, pod);
+
         let mut ranking = Ranking {
             fit,
             scorer,
@@ -108,6 +122,7 @@ impl Ranking {
             classes: Vec::new(),
             class_by_marks: FxHashMap::default(),
             loners,
+            strays: Vec::new(),
         };
         ranking.fill(cluster);
         ranking
@@ -119,9 +134,10 @@ impl Ranking {
             let like = class.best.len() + class.others;
             Some(Contender { node: class.best.peek()?.node(), like, appeal: class.appeal })
         });
-        let loners = self.loners.iter().filter(|id| self.fit.check(cluster, **id).is_ok()).filter_map(|id| {
-            Some(Contender { node: id.index(), like: 1, appeal: self.scorer.appeal(cluster.node(*id)?) })
-        });
+        let loners =
+            self.loners.iter().chain(&self.strays).filter(|id| self.fit.check(cluster, **id).is_ok()).filter_map(
+                |id| Some(Contender { node: id.index(), like: 1, appeal: self.scorer.appeal(cluster.node(*id)?) }),
+            );
         let contenders: SmallVec<[Contender; 32]> =
             champions.filter(|champion| self.fit.keeps_topology(champion.node)).chain(loners).collect();
         let scored = contenders.iter().zip(self.scorer.scores(cluster, &contenders));
@@ -141,9 +157,10 @@ impl Ranking {
         let is_its_class = |class: &&mut Class| class.best.peek().is_some_and(|best| best.node() == node);
         let Some(class) = self.classes.iter_mut().find(is_its_class) else { return };
         class.best.pop();
-        if self.fit.has_room(cluster, node) {
-            let (class, rank) = (self.class_of(cluster, node), self.rank(cluster, node, &cluster.rooms()[node]));
-            self.classes.get_mut(class as usize).into_iter().for_each(|class| class.best.push(rank));
+        if let Some(appeal) = self.appeal(cluster, node).filter(|_| self.fit.has_room(cluster, node)) {
+            let score = self.scorer.own_score(cluster, node, &cluster.rooms()[node]).total();
+            let rank = Rank::new(score + 1, node, self.salt);
+            self.class_of(node, appeal).best.push(rank);
         }
     }
 
@@ -153,41 +170,119 @@ impl Ranking {
             return;
         }
         let mut partition = self.fit.partition(cluster);
-        for counter in self.fit.counters().chain(self.scorer.counters()) {
-            counter.with_marks(|marks, bound| partition.split(marks, bound));
+        self.counters().for_each(|counter| counter.split(&mut partition, cluster));
+        let (parts, strays) =
+            partition.parts(cluster, if self.depth <= LONGEST_RUN_WITH_STRAYS { MOST_STRAYS } else { 0 });
+        let ids = strays.iter().filter_map(|node| Some(cluster.node_at(*node as usize)?.0));
+        self.strays = ids.filter(|id| !self.loners.contains(id)).collect();
+        self.classes.clear();
+        self.class_by_marks.clear();
+        for Shortlist { appeal, kept, roomy, .. } in self.shortlists(cluster, &parts, &strays) {
+            let Some((appeal, any)) = appeal.zip(kept.first()) else { continue };
+            // Parts that are alike need be one class only if they are judged for many pods.
+            let class = if self.depth > 1 { self.class_of(any.node(), appeal) } else { self.new_class(appeal) };
+            class.others += roomy - kept.len();
+            class.best.extend(kept);
         }
-        let mut classes = partition.answers(|node| self.class_of(cluster, node));
-        self.loners.iter().for_each(|loner| classes[loner.index()] = NO_CLASS);
-        let (wanted, has_rare_needs) = (&self.fit.shape.demand.requests, self.fit.has_rare_needs());
-        let mut lists = vec![Shortlist::default(); self.classes.len()];
-        for (node, (class, room)) in classes.into_iter().zip(cluster.rooms()).enumerate() {
-            if let Some(list) = lists.get_mut(class as usize)
-                && node_resources::filter(wanted, room, |_| 0, &mut stop).is_continue()
-                && (!has_rare_needs || self.fit.has_room(cluster, node))
-            {
-                list.seen += 1;
-                if self.scorer.could_score(node, room, list.floor.score_to_match(node, self.salt)) {
-                    list.offer(self.rank(cluster, node, room), self.depth);
+    }
+
+    /// By part, and then by subpart. Loners and strays count as having no room.
+    fn shortlists(&self, cluster: &Cluster, parts: &Parts, strays: &Strays) -> Vec<Shortlist> {
+        let appeal = |nodes: &[u32]| self.appeal(cluster, *nodes.iter().find(|node| !strays.contains(node))? as usize);
+        let mut lists =
+            Vec::from_iter(parts.each().map(|nodes| Shortlist { appeal: appeal(nodes), ..Default::default() }));
+        if lists.iter().all(|list| list.appeal.is_none()) {
+            return Vec::new();
+        }
+        let mut totals = self.scorer.own_totals(cluster);
+        totals.resize(totals.len().max(parts.of_node.len()), NO_ROOM);
+        for node in self.loners.iter().map(|id| id.index()).chain(strays.iter().map(|node| *node as usize)) {
+            totals.get_mut(node).into_iter().for_each(|total| *total = NO_ROOM);
+        }
+        if self.fit.has_rare_needs() {
+            let suited =
+                parts.each().zip(&lists).filter(|(_, list)| list.appeal.is_some()).flat_map(|(nodes, _)| nodes);
+            for node in suited.map(|node| *node as usize) {
+                if totals[node] != NO_ROOM && !self.fit.has_room(cluster, node) {
+                    totals[node] = NO_ROOM;
                 }
             }
         }
-        for (class, list) in self.classes.iter_mut().zip(lists) {
-            (class.others, class.best) = (list.seen - list.kept.len(), list.kept.into());
+        let mut subparts = Subparts::new(parts, self.counters());
+        for nodes in subparts.touched_nodes() {
+            self.offer_touched(nodes, (parts, &mut subparts), &mut totals, &mut lists);
+        }
+        for (nodes, list) in parts.each().zip(&mut lists).filter(|(_, list)| list.appeal.is_some()) {
+            self.offer_all(nodes, &totals, list);
+        }
+        lists
+    }
+
+    /// Leaves them with no room, so that each is offered once.
+    fn offer_touched(
+        &self,
+        nodes: &[u32],
+        (parts, subparts): (&Parts, &mut Subparts),
+        totals: &mut [u32],
+        lists: &mut Vec<Shortlist>,
+    ) {
+        for nodes in nodes.chunks(SIEVE) {
+            let (mut sifted, mut count) = ([(0, 0); SIEVE], 0);
+            for node in nodes {
+                let total = std::mem::replace(&mut totals[*node as usize], NO_ROOM);
+                sifted[count % SIEVE] = (*node as usize, total);
+                count += usize::from(total != NO_ROOM);
+            }
+            for (node, total) in &sifted[..count] {
+                let part = parts.of_node[*node];
+                let subpart = subparts.by_sums(*node, part) as usize;
+                if subpart >= lists.len() {
+                    lists
+                        .resize(subpart + 1, Shortlist { appeal: lists[part as usize].appeal, ..Shortlist::default() });
+                }
+                let list = &mut lists[subpart];
+                list.roomy += 1;
+                if *total >= list.floor.score() {
+                    list.offer(Rank::new((*total).into(), *node, self.salt), self.depth);
+                }
+            }
         }
     }
 
-    #[inline(always)]
-    fn rank(&self, cluster: &Cluster, node: usize, room: &Room) -> Rank {
-        Rank::new(self.scorer.own_score(cluster, node, room).total(), node, self.salt)
+    fn offer_all(&self, nodes: &[u32], totals: &[u32], list: &mut Shortlist) {
+        for nodes in nodes.chunks(SIEVE) {
+            let (mut sifted, mut count, mut roomy, floor) = ([0; SIEVE], 0, 0, list.floor.score().max(NO_ROOM + 1));
+            for node in nodes {
+                let total = totals[*node as usize];
+                sifted[count % SIEVE] = *node;
+                count += usize::from(total >= floor);
+                roomy += usize::from(total != NO_ROOM);
+            }
+            list.roomy += roomy;
+            for node in sifted[..count].iter().map(|node| *node as usize) {
+                list.offer(Rank::new(totals[node].into(), node, self.salt), self.depth);
+            }
+        }
     }
 
-    fn class_of(&mut self, cluster: &Cluster, index: usize) -> u32 {
-        let Some((_, node)) = cluster.node_at(index).filter(|(_, node)| self.fit.suits(node)) else { return NO_CLASS };
-        let appeal = self.scorer.appeal(node);
-        let marks = self.fit.counters().chain(self.scorer.counters()).map(|counter| counter.mark(index)).collect();
-        *self.class_by_marks.entry((appeal, marks)).or_insert_with(|| {
-            self.classes.push(Class { appeal, best: BinaryHeap::new(), others: 0 });
-            self.classes.len() as u32 - 1
-        })
+    fn counters(&self) -> impl Iterator<Item = &Counter> {
+        self.fit.counters().chain(self.scorer.counters())
+    }
+
+    /// `None` if the node does not suit the pod.
+    fn appeal(&self, cluster: &Cluster, node: usize) -> Option<Appeal> {
+        cluster.node_at(node).filter(|(_, node)| self.fit.suits(node)).map(|(_, node)| self.scorer.appeal(node))
+    }
+
+    fn class_of(&mut self, node: usize, appeal: Appeal) -> &mut Class {
+        let (marks, next) = (self.counters().map(|counter| counter.mark(node)).collect(), self.classes.len());
+        match *self.class_by_marks.entry((appeal, marks)).or_insert(next) {
+            at if at < next => &mut self.classes[at],
+            _ => self.new_class(appeal),
+        }
+    }
+
+    fn new_class(&mut self, appeal: Appeal) -> &mut Class {
+        self.classes.push_mut(Class { appeal, best: BinaryHeap::new(), others: 0 })
     }
 }

@@ -1,7 +1,9 @@
 //! The scheduler as a controller.
 
 use crate::admission::{self, Request};
+use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use imbl::OrdSet;
@@ -45,6 +47,31 @@ pub struct Scheduler {
 /// over comes as a change in the next.
 type DeadEnds = FxHashMap<CohortId, Option<Arc<Unschedulable>>>;
 
+/// A pod's place in the queue: by priority, then new DaemonSet pods, then by age, with like pods together.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Ticket {
+    priority: Reverse<i32>,
+    is_no_new_daemon: bool,
+    created: Time,
+    /// Numbers the cohorts of one step.
+    like: usize,
+    pod: PodId,
+    /// It stands for the parked pods of this cohort, which come after it one by one until one fails.
+    leads: Option<CohortId>,
+}
+
+impl Ticket {
+    fn of(id: PodId, pod: &Pod, like: usize, leads: Option<CohortId>) -> Ticket {
+        let priority = Reverse(pod.shape.priority());
+        Ticket { priority, is_no_new_daemon: !is_new_daemon(pod), created: pod.created, like, pod: id, leads }
+    }
+}
+
+/// DaemonSet pods that were made this very moment get to a new node ahead of the pods that waited for it.
+fn is_new_daemon(pod: &Pod) -> bool {
+    pod.pinned_to.is_some() && !pod.unschedulable
+}
+
 impl Scheduler {
     pub fn new(seed: u64) -> Scheduler {
         Scheduler {
@@ -82,9 +109,19 @@ impl Scheduler {
     }
 
     pub fn step(&mut self, turn: &mut Turn) {
-        let mut dead_ends = DeadEnds::default();
-        for pod in self.backlog(turn) {
-            self.schedule(turn, pod, &mut dead_ends);
+        let (mut dead_ends, mut last) = (DeadEnds::default(), None);
+        let (mut backlog, mut followers) = (self.backlog(turn), BinaryHeap::<Reverse<Ticket>>::new());
+        while let Some(ticket) = backlog
+            .pop_if(|next| followers.peek().is_none_or(|follower| *next < follower.0))
+            .or_else(|| followers.pop().map(|follower| follower.0))
+        {
+            if last.replace(ticket.pod) != Some(ticket.pod) {
+                self.schedule(turn, ticket.pod, &mut dead_ends);
+            }
+            if let Some(cohort) = ticket.leads.filter(|cohort| !dead_ends.contains_key(cohort)) {
+                let next = self.parked.next(turn.cluster(), cohort, Some((ticket.created, ticket.pod)));
+                followers.extend(next.map(|(id, pod)| Reverse(Ticket::of(id, pod, ticket.like, ticket.leads))));
+            }
         }
         self.placer.rest();
         if let Some(mut review) = self.review.take() {
@@ -97,10 +134,10 @@ impl Scheduler {
         self.review.as_ref()?.due
     }
 
-    /// The pods to try now: by priority, then new DaemonSet pods, then by age, with like pods together.
-    fn backlog(&mut self, turn: &Turn) -> Vec<PodId> {
+    /// The pods to try now, the first last.
+    fn backlog(&mut self, turn: &Turn) -> Vec<Ticket> {
         let cluster = turn.cluster();
-        let mut pods = self.parked.stirred_by(cluster, turn.changes);
+        let (stirred, mut pods) = self.parked.stirred_by(cluster, turn.changes);
         let may_bind_again = self.was_refused && turn.has_new_policies();
         self.was_refused &= !may_bind_again;
         if std::mem::take(&mut self.released) || may_bind_again || turn.resync {
@@ -112,26 +149,24 @@ impl Scheduler {
             }
             _ => None,
         }));
-        // DaemonSet pods that were made this very moment get to a new node ahead of the pods that waited for it.
-        let is_new_daemon = |pod: &Pod| pod.pinned_to.is_some() && !pod.unschedulable;
         pods.extend(cluster.changes().iter().filter_map(|change| match change {
             Change::Pod(pod) if matches!(pod.what, PodEvent::Added) => {
                 cluster.pod(pod.id).is_some_and(is_new_daemon).then_some(pod.id)
             }
             _ => None,
         }));
+        let leaders = stirred.into_iter().filter_map(|it| Some((self.parked.next(cluster, it, None)?, Some(it))));
+        let others =
+            pods.into_iter().filter_map(|id| Some(((id, cluster.pod(id).filter(|pod| pod.is_unbound())?), None)));
         let mut cohorts = FxHashMap::default();
-        let mut backlog: Vec<_> = (pods.into_iter())
-            .filter_map(|id| {
-                let pod = cluster.pod(id).filter(|pod| self.takes_on(pod) && !self.held.contains(&id))?;
-                let next = cohorts.len();
-                let cohort = *cohorts.entry(cluster.cohort_of(id)).or_insert(next);
-                Some((Reverse(pod.shape.priority()), !is_new_daemon(pod), pod.created, cohort, id))
-            })
-            .collect();
+        let ticket = |((id, pod), leads)| {
+            let next = cohorts.len();
+            Ticket::of(id, pod, *cohorts.entry(cluster.cohort_of(id)).or_insert(next), leads)
+        };
+        let mut backlog: Vec<Ticket> = leaders.chain(others).map(ticket).collect();
         backlog.sort_unstable();
-        backlog.dedup();
-        backlog.into_iter().map(|(.., id)| id).collect()
+        backlog.reverse();
+        backlog
     }
 
     fn takes_on(&self, pod: &Pod) -> bool {
@@ -147,7 +182,8 @@ impl Scheduler {
 
     fn schedule(&mut self, turn: &mut Turn, id: PodId, dead_ends: &mut DeadEnds) {
         let cluster = turn.cluster();
-        let (Some(pod), Some(cohort)) = (cluster.pod(id), cluster.cohort_of(id)) else { return };
+        let pod = cluster.pod(id).filter(|pod| self.takes_on(pod) && !self.held.contains(&id));
+        let (Some(pod), Some(cohort)) = (pod, cluster.cohort_of(id)) else { return };
         if admission::judge(cluster, Request::Bind(id)).is_err() {
             self.was_refused = true;
             return;
@@ -155,14 +191,14 @@ impl Scheduler {
         let is_ordinary = pod.nominated.is_none() && pod.pinned_to.is_none();
         let dead_end = dead_ends.get(&cohort).filter(|_| is_ordinary);
         if pod.unschedulable && dead_end.is_some() {
-            return self.parked.park(cohort, id);
+            return self.parked.park(cluster, cohort, (id, pod));
         }
         let spent_fit = match dead_end.is_none().then(|| self.placer.choose(cluster, id)) {
             Some(Ok(actions)) => return actions.for_each(|action| turn.act(action)),
-            Some(Err(fit)) => fit.map(|fit| *fit),
+            Some(Err(fit)) => fit,
             None => None,
         };
-        self.parked.park(cohort, id);
+        self.parked.park(cluster, cohort, (id, pod));
         let may_preempt =
             dead_end.is_none() && cluster.lowest_priority().is_some_and(|lowest| lowest < pod.shape.priority());
         let mut message = dead_end.cloned().flatten();
@@ -171,7 +207,7 @@ impl Scheduler {
         if may_preempt || message.is_none() && !pod.unschedulable {
             let is_spared = |pod| self.spared.binary_search(&pod).is_ok();
             let search = Search { sample_from: Some(self.samples.below(cluster.node_count())), is_spared: &is_spared };
-            let fit = spent_fit.unwrap_or_else(|| Fit::new(cluster, pod));
+            let fit = spent_fit.unwrap_or_else(|| Cow::Owned(Fit::new(cluster, pod)));
             let failure = diagnose(cluster, pod, &fit, &search);
             (message, recourse) = (Some(failure.message.into()), failure.recourse);
         }

@@ -9,6 +9,7 @@ use super::plugins::inter_pod_affinity::{self, PreferredAffinity};
 use super::plugins::resource_scores::Allocation;
 use super::plugins::topology_spread::{self, SoftSpread};
 use super::plugins::{image_locality, node_affinity, node_resources, taint_toleration};
+use super::room_scores::{self, NO_ROOM};
 
 /// Each plugin's weighted score, or `None` where it does not apply to the pod.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -90,6 +91,11 @@ impl Scorer {
         }
     }
 
+    /// Given that [`super::Fit::counts_as`] holds.
+    pub(super) fn counts_as(&self, cluster: &Cluster, pod: &Pod) -> bool {
+        self.spread.counts_as(cluster, pod)
+    }
+
     pub(super) fn counters(&self) -> impl Iterator<Item = &Counter> {
         self.spread.counters().iter().chain(self.affinity.counters())
     }
@@ -125,11 +131,20 @@ impl Scorer {
         }
     }
 
-    /// False only if [`Scorer::own_score`] is sure to total less than `least`. It is much the cheaper of the two.
-    #[inline(always)]
-    pub(super) fn could_score(&self, node: usize, room: &Room, least: i64) -> bool {
-        self.profile.is_some()
-            || node_resources::could_score(&self.demand, room, least - self.images.get(node).copied().unwrap_or(0))
+    /// One more than the total of [`Scorer::own_score`] by node index, or [`NO_ROOM`].
+    pub(super) fn own_totals(&self, cluster: &Cluster) -> Vec<u32> {
+        if self.profile.is_some() {
+            let total = |(node, room)| match room_scores::has_room(&self.demand, room) {
+                true => self.own_score(cluster, node, room).total() as u32 + 1,
+                false => NO_ROOM,
+            };
+            return cluster.rooms().iter().enumerate().map(total).collect();
+        }
+        let mut totals = room_scores::of(cluster, &self.demand);
+        for (total, images) in totals.iter_mut().zip(&self.images) {
+            *total += if *total == NO_ROOM { 0 } else { *images as u32 };
+        }
+        totals
     }
 
     /// The whole score of each contender. Together they must stand for all the feasible nodes.

@@ -27,32 +27,62 @@ fn settle(scheduler: &mut Scheduler, cluster: &mut Cluster) -> Vec<Action> {
     panic!("the scheduler never settles");
 }
 
+/// Settles the cluster, and holds each decision to the naive scheduler. Gives how many pods had a worse node to choose.
+fn settle_as_the_naive_one_would(scheduler: &mut Scheduler, cluster: &mut Cluster, seed: u64) -> usize {
+    let (mut replay, mut contested) = (cluster.clone(), 0);
+    for action in settle(scheduler, cluster) {
+        match &action {
+            Action::Bind { pod, node } => {
+                let scores = naive::scores(&replay, replay.pod(*pod).unwrap());
+                let chosen = scores.get(&replay.node(*node).unwrap().name);
+                assert!(chosen.is_some() && chosen == scores.values().max(), "seed {seed}: {action:?} of {scores:?}");
+                contested += usize::from(scores.values().min() < chosen);
+            }
+            Action::MarkUnschedulable { pod, .. } => {
+                assert_eq!(naive::scores(&replay, replay.pod(*pod).unwrap()), Default::default(), "seed {seed}");
+            }
+            _ => panic!("seed {seed}: {action:?}"),
+        }
+        action.apply(&mut replay, Time(0));
+    }
+    contested
+}
+
 #[test]
 fn every_pod_goes_to_a_node_with_the_naive_schedulers_best_score() {
-    let mut contested = 0;
-    for seed in seeds(300) {
+    let settle = |seed| {
         let mut cluster = random::cluster(seed, random::Priorities::Equal);
-        let mut replay = cluster.clone();
-        for action in settle(&mut Scheduler::new(seed), &mut cluster) {
-            match &action {
-                Action::Bind { pod, node } => {
-                    let scores = naive::scores(&replay, replay.pod(*pod).unwrap());
-                    let chosen = scores.get(&replay.node(*node).unwrap().name);
-                    assert!(
-                        chosen.is_some() && chosen == scores.values().max(),
-                        "seed {seed}: {action:?} of {scores:?}"
-                    );
-                    contested += usize::from(scores.values().min() < chosen);
-                }
-                Action::MarkUnschedulable { pod, .. } => {
-                    assert_eq!(naive::scores(&replay, replay.pod(*pod).unwrap()), Default::default(), "seed {seed}");
-                }
-                _ => panic!("seed {seed}: {action:?}"),
+        settle_as_the_naive_one_would(&mut Scheduler::new(seed), &mut cluster, seed)
+    };
+    let contested: usize = seeds(300).map(settle).sum();
+    assert!(contested > 1000, "only {contested} pods had a worse node to choose");
+}
+
+/// As the cases of a sweep do, each starts from the same cluster, and finds what the last one left in the thread.
+#[test]
+fn what_is_remembered_of_one_clone_changes_nothing_in_the_next() {
+    let (mut contested, mut refused) = (0, 0);
+    for seed in seeds(60) {
+        let (mut start, mut rng) = (random::cluster(seed, random::Priorities::Equal), Rng::new(seed, "cases"));
+        let mut scheduler = Scheduler::new(seed);
+        settle(&mut scheduler, &mut start);
+        for _ in 0..8 {
+            let mut case = start.clone();
+            (0..3).for_each(|_| random::change(&mut case, &mut rng));
+            let bound = Vec::from_iter(case.pods().filter(|(_, pod)| pod.node.is_some()).map(|(_, pod)| pod.clone()));
+            for nth in 0..4 {
+                let Pod { shape, owner, .. } = &bound[rng.below(bound.len())];
+                case.add_pod(Pod::new(format!("more-{nth}"), shape.clone(), *owner, Time(0)));
             }
-            action.apply(&mut replay, Time(0));
+            contested += settle_as_the_naive_one_would(&mut scheduler.clone(), &mut case, seed);
+            let messages =
+                || Vec::from_iter(case.unbound_pods().step_by(5).map(|(id, _)| explain(&case, id).unwrap().message));
+            let afresh = std::thread::scope(|scope| scope.spawn(messages).join().unwrap());
+            assert_eq!(messages(), afresh, "seed {seed}");
+            refused += afresh.len();
         }
     }
-    assert!(contested > 1000, "only {contested} pods had a worse node to choose");
+    assert!(contested > 300 && refused > 300, "only {contested} had a choice, and {refused} had none");
 }
 
 #[test]

@@ -45,8 +45,15 @@ pub(crate) fn cluster(seed: u64, priorities: Priorities) -> Cluster {
         let priority = (priorities == Priorities::Mixed).then(|| pick(rng, &[0, 10, 100]));
         let spec = Arc::new(PodSpec { priority, ..spec(rng, nodes) });
         let shape = Shape::new(namespace, labels, Labels::default(), spec, claims.into_iter().collect());
-        for replica in 0..1 + rng.below(12) {
-            let mut pod = Pod::new(format!("{name}-{replica}"), shape.clone(), owner, Time(0));
+        for replica in 0..(1 + rng.below(12)) * if seed.is_multiple_of(50) { 5 } else { 1 } {
+            // As in a StatefulSet, each may have a label of its own. Sometimes it is one that rules select.
+            let own = match (seed + set) % 6 {
+                0 | 1 => shape.labels.with("index", &*replica.to_string()),
+                2 => shape.labels.with("app", APPS[replica / 2 % APPS.len()]),
+                _ => shape.labels.clone(),
+            };
+            let shape = Shape::new(namespace, own, Labels::default(), shape.spec.clone(), shape.claims.clone());
+            let mut pod = Pod::new(format!("{name}-{replica}"), shape, owner, Time(0));
             pod.node = maybe(rng, if set < 4 { 0.9 } else { 0.0 }, |rng| format!("node-{}", rng.below(nodes)).into());
             let is_leaving = pod.node.is_some() && rng.chance(0.1);
             let id = cluster.add_pod(pod);

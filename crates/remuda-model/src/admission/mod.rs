@@ -71,14 +71,14 @@ fn set_priority(policies: &Policies, spec: &mut PodSpec) {
 }
 
 fn add_default_tolerations(spec: &mut PodSpec) {
-    for key in [names::NOT_READY, names::UNREACHABLE] {
+    for key in [crate::sym!(names::NOT_READY), crate::sym!(names::UNREACHABLE)] {
         // The value is not looked at, so a toleration that can never match still holds the default off.
         let speaks_of_it = |own: &Toleration| {
             own.key.is_none_or(|own| own == key) && own.effect.is_none_or(|effect| effect == Effect::NoExecute)
         };
         if !spec.tolerations.iter().any(speaks_of_it) {
             let seconds = Some(DEFAULT_TOLERATION_SECONDS);
-            spec.tolerations.push(Toleration { seconds, ..Toleration::exists(key, Effect::NoExecute) });
+            spec.tolerations.push(Toleration { key: Some(key), value: None, effect: Some(Effect::NoExecute), seconds });
         }
     }
 }

@@ -17,6 +17,8 @@ pub enum Change {
     Storage(Option<Key>),
     /// Namespace labels, what admission reads, or what is [`crate::Unavailable`].
     Policies,
+    /// Less than that: a webhook or a quota may answer otherwise about the pods of the namespaces that this selects.
+    Admission(Arc<crate::Selector>),
 }
 
 /// Carries enough of the pod to speak of it once it is gone.

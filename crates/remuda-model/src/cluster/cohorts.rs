@@ -3,30 +3,27 @@
 use std::sync::Arc;
 
 use imbl::{OrdMap, OrdSet};
+use smallvec::SmallVec;
 
-use super::Cluster;
 use super::selector_index::SelectorIndex;
-use crate::collections::cow::remove_from;
+use super::{Cluster, Member, Members};
+use crate::collections::cow::{append, remove_from};
+use crate::collections::shared_map::SharedMap;
 use crate::collections::table::Table;
-use crate::{CowMap, Id, Key, NodeId, Operator, Pod, PodId, PodTerm, Selector, Shape, Sym, WorkloadId};
+use crate::{Id, Key, Operator, Pod, PodId, PodTerm, Requirement, Selector, Shape, Sym, WorkloadId};
 
 pub type CohortId = Id<Cohort>;
+
+/// Trying a selector on so many costs less than looking for a narrower index.
+const FEW: usize = 4;
 
 /// The pods of one shape and one owner.
 #[derive(Clone, Debug)]
 pub struct Cohort {
     pub shape: Arc<Shape>,
     pub owner: WorkloadId,
-    pub members: Vec<Member>,
+    pub members: Members,
     pub tally: Tally,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Member {
-    pub pod: PodId,
-    /// The index of the node on which it takes up room: none if it is unbound or finished, or its Node is gone.
-    pub host: Option<u32>,
-    pub terminating: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, derive_more::AddAssign)]
@@ -51,26 +48,22 @@ impl Tally {
     }
 }
 
-impl Member {
-    pub(super) fn of(id: PodId, pod: &Pod, host: Option<NodeId>) -> Member {
-        let host = host.filter(|_| !pod.is_finished()).map(|host| host.index() as u32);
-        Member { pod: id, host, terminating: pod.is_terminating() }
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub(super) struct Cohorts {
     table: Table<Cohort, Arc<Cohort>>,
-    by_shape: CowMap<(WorkloadId, Arc<Shape>), CohortId>,
-    by_label: CowMap<(Sym, Sym), OrdSet<CohortId>>,
-    by_namespace: CowMap<Sym, OrdSet<CohortId>>,
-    by_claim: CowMap<Key, OrdSet<CohortId>>,
+    by_shape: SharedMap<(WorkloadId, Arc<Shape>), CohortId>,
+    by_label: SharedMap<(Sym, Sym), OrdSet<CohortId>>,
+    by_namespace: SharedMap<Sym, OrdSet<CohortId>>,
+    by_claim: SharedMap<Key, OrdSet<CohortId>>,
     by_term: SelectorIndex<CohortId>,
+    /// How often each label key is named in an affinity term.
+    term_keys: OrdMap<Sym, u32>,
     /// How many cohorts have each priority.
     priorities: OrdMap<i32, u32>,
 }
 
 impl Cohorts {
+    #[inline]
     pub(super) fn get(&self, id: CohortId) -> Option<&Cohort> {
         self.table.rows.get(id).map(Arc::as_ref)
     }
@@ -82,18 +75,20 @@ impl Cohorts {
             return (*id, false);
         }
         let shape = &pod.shape;
-        let cohort = Cohort { shape: shape.clone(), owner: pod.owner, members: Vec::new(), tally: Tally::default() };
+        let cohort =
+            Cohort { shape: shape.clone(), owner: pod.owner, members: Members::default(), tally: Tally::default() };
         let id = self.table.add(Arc::new(cohort));
         self.by_shape.insert(key, id);
-        self.by_namespace.entry(shape.namespace).or_default().insert(id);
+        self.by_namespace.edit(shape.namespace, |set| set.insert(id));
         for label in shape.labels.iter() {
-            self.by_label.entry(label).or_default().insert(id);
+            self.by_label.edit(label, |set| set.insert(id));
         }
         for name in &shape.claims {
-            self.by_claim.entry(Key { namespace: shape.namespace, name: *name }).or_default().insert(id);
+            self.by_claim.edit(Key { namespace: shape.namespace, name: *name }, |set| set.insert(id));
         }
         for (scope, selector) in scoped_terms(shape) {
             self.by_term.insert(scope, selector, id);
+            selector.0.iter().for_each(|wanted| *self.term_keys.entry(wanted.key).or_insert(0) += 1);
         }
         *self.priorities.entry(shape.priority()).or_insert(0) += 1;
         (id, true)
@@ -111,15 +106,14 @@ impl Cohorts {
         let cohort = self.edit(id);
         cohort.tally.count(old, -1);
         cohort.tally.count(new, 1);
-        cohort.members[seat as usize] = member;
+        cohort.members.set(seat as usize, member);
     }
 
     /// Returns the pod that takes over the seat. The cohort goes with its last member.
     pub(super) fn leave(&mut self, id: CohortId, seat: u32, pod: &Pod) -> Option<PodId> {
         let cohort = self.edit(id);
         cohort.tally.count(pod, -1);
-        cohort.members.swap_remove(seat as usize);
-        let moved = cohort.members.get(seat as usize).map(|member| member.pod);
+        let moved = cohort.members.swap_remove(seat as usize);
         if cohort.members.is_empty() {
             self.remove(id, pod);
         }
@@ -143,11 +137,16 @@ impl Cohorts {
         }
         for (scope, selector) in scoped_terms(shape) {
             self.by_term.remove(scope, selector, id);
+            selector.0.iter().for_each(|wanted| count_down(&mut self.term_keys, &wanted.key));
         }
-        match self.priorities.get_mut(&shape.priority()) {
-            Some(count) if *count > 1 => *count -= 1,
-            _ => drop(self.priorities.remove(&shape.priority())),
-        }
+        count_down(&mut self.priorities, &shape.priority());
+    }
+}
+
+fn count_down<K: Clone + Ord>(counts: &mut OrdMap<K, u32>, key: &K) {
+    match counts.get_mut(key) {
+        Some(count) if *count > 1 => *count -= 1,
+        _ => drop(counts.remove(key)),
     }
 }
 
@@ -159,6 +158,7 @@ fn scoped_terms(shape: &Shape) -> impl Iterator<Item = (Option<Sym>, &Selector)>
 }
 
 impl Cluster {
+    #[inline]
     pub fn cohort(&self, id: CohortId) -> Option<&Cohort> {
         self.cohorts.get(id)
     }
@@ -170,22 +170,29 @@ impl Cluster {
     /// The cohorts whose pods match a selector, in one namespace or in all.
     pub fn cohorts_matching(&self, namespace: Option<Sym>, selector: &Selector) -> Vec<&Cohort> {
         let index = &self.cohorts;
-        let by_label = selector.0.iter().filter(|wanted| wanted.operator == Operator::In).map(|wanted| {
-            wanted.values.iter().filter_map(|value| index.by_label.get(&(wanted.key, *value))).collect::<Vec<_>>()
-        });
-        let by_namespace = namespace.map(|namespace| index.by_namespace.get(&namespace).into_iter().collect());
+        let mut fewest: Option<(usize, SmallVec<[&OrdSet<CohortId>; 2]>)> = None;
+        let sets_of = |it: &Requirement| it.values.iter().filter_map(|v| index.by_label.get(&(it.key, *v))).collect();
+        let by_label = selector.0.iter().filter(|wanted| wanted.operator == Operator::In).map(sets_of);
+        let by_namespace = namespace.into_iter().map(|it| index.by_namespace.get(&it).into_iter().collect());
+        for sets in by_label.chain(by_namespace) {
+            let sets: SmallVec<[&OrdSet<CohortId>; 2]> = sets;
+            let size = sets.iter().map(|set| set.len()).sum();
+            fewest = fewest.filter(|(least, _)| *least <= size).or(Some((size, sets)));
+            if size <= FEW {
+                break;
+            }
+        }
         let matches = |cohort: &&Cohort| {
             namespace.is_none_or(|namespace| namespace == cohort.shape.namespace)
                 && selector.matches(&cohort.shape.labels)
         };
-        let Some(sets) =
-            by_label.chain(by_namespace).min_by_key(|sets| sets.iter().map(|set| set.len()).sum::<usize>())
-        else {
-            return self.cohorts().filter(matches).collect();
-        };
-        let mut ids: Vec<CohortId> = sets.into_iter().flatten().copied().collect();
-        ids.sort_unstable();
-        ids.dedup();
+        let Some((_, sets)) = fewest else { return self.cohorts().filter(matches).collect() };
+        let mut ids = SmallVec::<[CohortId; FEW]>::new();
+        sets.iter().for_each(|set| append(&mut ids, set));
+        if sets.len() > 1 {
+            ids.sort_unstable();
+            ids.dedup();
+        }
         ids.into_iter().filter_map(|id| index.get(id)).filter(matches).collect()
     }
 
@@ -194,8 +201,13 @@ impl Cluster {
         self.cohorts.by_term.candidates(shape.namespace, &shape.labels).into_iter().filter_map(|id| self.cohort(id))
     }
 
+    /// Whether the affinity or anti-affinity of any pod looks at this label.
+    pub fn is_in_a_pod_term(&self, key: Sym) -> bool {
+        self.cohorts.term_keys.contains_key(&key)
+    }
+
     /// The pods that mount a claim, bound or not.
-    pub fn claim_users(&self, claim: Key) -> impl Iterator<Item = &Member> {
+    pub fn claim_users(&self, claim: Key) -> impl Iterator<Item = Member> {
         let cohorts = self.cohorts.by_claim.get(&claim).into_iter().flatten().filter_map(|id| self.cohort(*id));
         cohorts.flat_map(|cohort| &cohort.members)
     }

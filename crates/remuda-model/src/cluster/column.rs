@@ -4,6 +4,8 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
+use crate::Stamp;
+
 /// Groups nodes into domains of equal value. Domain 0 holds the nodes that have no value.
 #[derive(Clone, Debug, Default)]
 pub struct Column<V> {
@@ -13,6 +15,7 @@ pub struct Column<V> {
     domains: Vec<(V, u32)>,
     vacated: Vec<u32>,
     nodes: usize,
+    stamp: Stamp,
 }
 
 impl<V: Clone + Eq + Hash> Column<V> {
@@ -42,7 +45,21 @@ impl<V: Clone + Eq + Hash> Column<V> {
         self.by_value.len() == self.nodes
     }
 
+    pub fn has(&self, value: &V) -> bool {
+        self.by_value.contains_key(value)
+    }
+
+    /// How many nodes have a value.
+    pub fn nodes(&self) -> usize {
+        self.nodes
+    }
+
+    pub fn stamp(&self) -> Stamp {
+        self.stamp
+    }
+
     pub(super) fn set(&mut self, node: usize, value: Option<V>) {
+        self.stamp = Stamp::fresh();
         if let Some(old) = (self.domain(node) as usize).checked_sub(1) {
             let (value, size) = &mut self.domains[old];
             *size -= 1;

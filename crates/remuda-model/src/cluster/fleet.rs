@@ -1,15 +1,14 @@
-//! The machines below the nodes, and what the autoscaler knows of their kinds.
+//! What the autoscaler knows of the cloud and its kinds of machine.
 
 use std::sync::Arc;
 
 use imbl::OrdSet;
 
 use super::Cluster;
-use crate::{Change, CowMap, GroupLimits, Instance, InstanceTypes, Node, NodeId, NodeTemplate, PoolPriorities, Sym};
+use crate::{Change, CowMap, GroupLimits, InstanceTypes, Node, NodeId, NodeTemplate, PoolPriorities, Sym};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Fleet {
-    instances: CowMap<Sym, Instance>,
     /// By pool.
     doubts: CowMap<Sym, PoolDoubt>,
     down_zones: OrdSet<Sym>,
@@ -40,33 +39,6 @@ impl Cluster {
                 None => _ = self.fleet.doubts.remove(&pool),
             }
         }
-    }
-
-    pub fn instance(&self, id: Sym) -> Option<&Instance> {
-        self.fleet.instances.get(&id)
-    }
-
-    pub fn instances(&self) -> impl Iterator<Item = &Instance> {
-        self.fleet.instances.values()
-    }
-
-    /// Comes as a change of its pool, or of the pool with the empty name if it has none.
-    pub fn set_instance(&mut self, instance: Instance) {
-        if self.instance(instance.id) != Some(&instance) {
-            self.changes.push(Change::Pool(instance.pool.unwrap_or_default()));
-            self.fleet.instances.insert(instance.id, instance);
-        }
-    }
-
-    pub fn remove_instance(&mut self, id: Sym) {
-        if let Some(instance) = self.fleet.instances.remove(&id) {
-            self.changes.push(Change::Pool(instance.pool.unwrap_or_default()));
-        }
-    }
-
-    /// Whether the provider says so. Silence from the node proves nothing.
-    pub fn machine_is_off(&self, node: &Node) -> bool {
-        self.instance(node.machine()).is_some_and(|instance| instance.state.is_off())
     }
 
     /// Whether the cloud launches nothing in a zone. Only a simulated one says so.

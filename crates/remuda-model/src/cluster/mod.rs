@@ -7,10 +7,13 @@ mod cohorts;
 mod column;
 mod dismantle;
 mod fleet;
+mod instances;
 mod karpenter;
+mod members;
 mod nodes;
 mod pods;
 mod pool_templates;
+mod rooms;
 mod selector_index;
 mod services;
 pub(crate) mod unavailable;
@@ -23,10 +26,11 @@ use std::sync::Arc;
 use imbl::{OrdMap, OrdSet};
 use rustc_hash::FxHashMap;
 
-pub use self::cohorts::{Cohort, CohortId, Member, Tally};
+pub use self::cohorts::{Cohort, CohortId, Tally};
 pub use self::column::Column;
 pub use self::fleet::PoolDoubt;
-pub use self::nodes::Room;
+pub use self::members::{Member, MemberIter, Members};
+pub use self::rooms::Room;
 pub use self::unreadable::Reach;
 
 use self::cohorts::Cohorts;
@@ -34,10 +38,11 @@ use self::nodes::{NodeIndex, Tenancy};
 use self::pods::PodRow;
 use self::selector_index::SelectorIndex;
 use self::workloads::WorkloadRow;
+use crate::collections::shared_map::SharedMap;
 use crate::collections::table::Table;
 use crate::{
-    Budget, Change, CowMap, IdMap, Key, Labels, Node, Pod, PodId, PodKey, Policies, Pool, Shape, Storage, Sym,
-    Workload, WorkloadId, WorkloadKey, names,
+    Budget, Change, CowMap, IdMap, Key, Labels, Node, Pod, PodId, PodKey, Policies, Pool, Shape, Stamp, Storage, Sym,
+    Workload, WorkloadId, WorkloadKey, names, sym,
 };
 
 /// A clone shares its storage with the original and takes microseconds, so a trial is a clone that is thrown away.
@@ -49,35 +54,40 @@ pub struct Cluster {
     nodes: Table<Node, Arc<Node>>,
     node_index: NodeIndex,
     tenancies: IdMap<Node, Arc<Tenancy>>,
-    rooms: Arc<Vec<Room>>,
+    rooms: Arc<rooms::Rooms>,
     pods: Table<Pod, PodRow>,
-    pod_names: CowMap<PodKey, PodId>,
+    pod_names: SharedMap<PodKey, PodId>,
     /// Pods bound to a name that no Node has.
     stranded: OrdMap<Sym, Vec<PodId>>,
     unbound: OrdSet<PodId>,
     nominated: OrdSet<PodId>,
     cohorts: Cohorts,
     workloads: Table<Workload, Arc<WorkloadRow>>,
-    workload_keys: CowMap<WorkloadKey, WorkloadId>,
+    workload_keys: SharedMap<WorkloadKey, WorkloadId>,
     daemon_sets: OrdSet<WorkloadId>,
     /// Each namespace and kind of which a workload's own object was seen.
     kinds_seen: OrdSet<(Sym, Sym)>,
     autoscalers: autoscalers::Autoscalers,
     budgets: OrdMap<Key, Arc<Budget>>,
+    /// The same. Finding a key among those compares its text a dozen times.
+    budgets_by_key: SharedMap<Key, Arc<Budget>>,
     budget_index: SelectorIndex<Key>,
     services: CowMap<Key, crate::Service>,
     service_index: SelectorIndex<Key>,
     namespaces: Arc<FxHashMap<Sym, Labels>>,
     policies: Arc<Policies>,
+    policies_stamp: Stamp,
     schedulers: Arc<[Arc<crate::SchedulerProfile>]>,
     storage: Storage,
     pools: OrdMap<Sym, Arc<Pool>>,
     fleet: fleet::Fleet,
+    instances: instances::Instances,
     karpenter: karpenter::KarpenterState,
     unreadable: OrdMap<Sym, Reach>,
     unavailable: Arc<unavailable::Unavailable>,
-    /// The terminating pods that quotas no longer count.
-    uncharged: OrdSet<PodId>,
+    failing_webhooks: unavailable::FailingWebhooks,
+    /// By namespace, the terminating pods that quotas no longer count.
+    uncharged: CowMap<Sym, Vec<PodId>>,
     changes: Vec<Change>,
 }
 
@@ -92,7 +102,7 @@ impl Cluster {
     }
 
     pub fn budget(&self, key: Key) -> Option<&Budget> {
-        self.budgets.get(&key).map(Arc::as_ref)
+        self.budgets_by_key.get(&key).map(Arc::as_ref)
     }
 
     pub fn budgets(&self) -> impl Iterator<Item = &Budget> {
@@ -113,13 +123,16 @@ impl Cluster {
             if let Some(selector) = &budget.selector {
                 self.budget_index.insert(Some(key.namespace), selector, key);
             }
-            self.budgets.insert(key, Arc::new(budget));
+            let budget = Arc::new(budget);
+            self.budgets.insert(key, budget.clone());
+            self.budgets_by_key.insert(key, budget);
             self.changes.push(Change::Budget(key));
         }
     }
 
     pub fn remove_budget(&mut self, key: Key) {
-        if let Some(old) = self.budgets.remove(&key) {
+        if let Some(old) = self.budgets_by_key.remove(&key) {
+            self.budgets.remove(&key);
             if let Some(selector) = &old.selector {
                 self.budget_index.remove(Some(key.namespace), selector, key);
             }
@@ -130,7 +143,15 @@ impl Cluster {
     /// A namespace that was not given has only the label with its name.
     pub fn namespace_labels(&self, namespace: Sym) -> Labels {
         let given = self.namespaces.get(&namespace).cloned();
-        given.unwrap_or_else(|| Labels::default().with(names::NAMESPACE_NAME, namespace))
+        given.unwrap_or_else(|| [(sym!(names::NAMESPACE_NAME), namespace)].into_iter().collect())
+    }
+
+    pub fn selects_namespace(&self, selector: &crate::Selector, namespace: Sym) -> bool {
+        let value_of = |key: Sym| match key == sym!(names::NAMESPACE_NAME) {
+            true => Some(namespace),
+            false => self.namespaces.get(&namespace)?.get(key),
+        };
+        selector.0.iter().all(|wanted| wanted.accepts(value_of(wanted.key)))
     }
 
     pub fn set_namespace(&mut self, namespace: Sym, labels: &Labels) {
@@ -154,8 +175,13 @@ impl Cluster {
         &self.policies
     }
 
+    pub fn policies_stamp(&self) -> Stamp {
+        self.policies_stamp
+    }
+
     pub fn update_policies(&mut self, edit: impl FnOnce(&mut Policies)) {
         edit(Arc::make_mut(&mut self.policies));
+        (self.failing_webhooks, self.policies_stamp) = (Default::default(), Stamp::fresh());
         self.changes.push(Change::Policies);
     }
 

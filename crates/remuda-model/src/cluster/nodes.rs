@@ -4,35 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Cluster, Column};
-use crate::{Change, Demand, HostPort, Node, NodeChange, NodeEvent, NodeId, PodId, Resources, Shape, Sym, Taint};
-
-/// The numbers that the scheduler reads for every node, in one cache line.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(align(64))]
-pub struct Room {
-    pub cpu: i64,
-    pub memory: i64,
-    pub requested_cpu: i64,
-    pub requested_memory: i64,
-    pub scored_cpu: i64,
-    pub scored_memory: i64,
-    pub free_storage: i64,
-    pub free_pods: i64,
-}
-
-impl Room {
-    /// Counts a pod in for a `sign` of 1, and out for -1.
-    pub fn add(&mut self, demand: &Demand, sign: i64) {
-        let change = |amount: &mut i64, by: i64| *amount = amount.saturating_add(by * sign);
-        change(&mut self.requested_cpu, demand.requests.cpu);
-        change(&mut self.requested_memory, demand.requests.memory);
-        change(&mut self.scored_cpu, demand.scored_cpu);
-        change(&mut self.scored_memory, demand.scored_memory);
-        change(&mut self.free_storage, -demand.requests.ephemeral_storage);
-        change(&mut self.free_pods, -1);
-    }
-}
+use super::{Cluster, Column, Room};
+use crate::{Change, HostPort, Node, NodeChange, NodeEvent, NodeId, PodId, Resources, Shape, Sym, Taint};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Tenancy {
@@ -117,11 +90,6 @@ impl Cluster {
         self.nodes.len()
     }
 
-    /// By node index, with an entry for every index that a node has or had.
-    pub fn rooms(&self) -> &[Room] {
-        &self.rooms
-    }
-
     /// The values of one label, unless no node ever had it.
     pub fn label_column(&self, key: Sym) -> Option<&Arc<Column<Sym>>> {
         self.node_index.labels.get(&key)
@@ -165,7 +133,7 @@ impl Cluster {
         let node = Arc::new(node);
         let id = self.nodes.add(node.clone());
         Arc::make_mut(&mut self.node_index.names).insert(node.name, id);
-        self.node_index.update(id, None, Some(&node));
+        self.index_node(id, None, Some(&node));
         self.tenancies.insert(id, Arc::default());
         self.resize_room(id, &Resources::default(), &node.allocatable);
         self.note_node(id, &node, NodeEvent::Added);
@@ -184,7 +152,7 @@ impl Cluster {
         if new == *old {
             return;
         }
-        self.node_index.update(id, Some(&old), Some(&new));
+        self.index_node(id, Some(&old), Some(&new));
         if old.allocatable != new.allocatable {
             self.resize_room(id, &old.allocatable, &new.allocatable);
         }
@@ -203,9 +171,14 @@ impl Cluster {
         }
         self.nodes.remove(id);
         self.tenancies.remove(id);
-        self.node_index.update(id, Some(&node), None);
-        Arc::make_mut(&mut self.rooms)[id.index()] = Room::default();
+        self.index_node(id, Some(&node), None);
+        *Arc::make_mut(&mut self.rooms).edit(id.index()) = Room::default();
         self.note_node(id, &node.clone(), NodeEvent::Removed(node));
+    }
+
+    fn index_node(&mut self, id: NodeId, old: Option<&Node>, new: Option<&Node>) {
+        self.node_index.update(id, old, new);
+        self.instances.note_node(old, new);
     }
 
     /// Counts a pod's demand onto a node for a `sign` of 1, and off it for -1.
@@ -221,15 +194,11 @@ impl Cluster {
                 tenancy.host_ports.swap_remove(at);
             }
         }
-        Arc::make_mut(&mut self.rooms)[node.index()].add(demand, sign);
+        Arc::make_mut(&mut self.rooms).edit(node.index()).add(demand, sign);
     }
 
     fn resize_room(&mut self, id: NodeId, old: &Resources, new: &Resources) {
-        let rooms = Arc::make_mut(&mut self.rooms);
-        if id.index() >= rooms.len() {
-            rooms.resize(id.index() + 1, Room::default());
-        }
-        let room = &mut rooms[id.index()];
+        let room = Arc::make_mut(&mut self.rooms).edit(id.index());
         (room.cpu, room.memory) = (new.cpu, new.memory);
         room.free_storage = room.free_storage.saturating_add(new.ephemeral_storage - old.ephemeral_storage);
         room.free_pods += new.pods - old.pods;

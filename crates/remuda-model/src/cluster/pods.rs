@@ -45,6 +45,7 @@ impl Cluster {
         self.pods.rows.get(pod)?.host
     }
 
+    #[inline]
     pub fn cohort_of(&self, pod: PodId) -> Option<CohortId> {
         self.pods.rows.get(pod).map(|row| row.cohort)
     }

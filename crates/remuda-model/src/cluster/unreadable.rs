@@ -60,6 +60,10 @@ impl Cluster {
         })
     }
 
+    pub fn has_unreadable(&self) -> bool {
+        !self.unreadable.is_empty()
+    }
+
     pub fn is_node_unreadable(&self, name: Sym) -> bool {
         self.find_unreadable(|reach| reach == Reach::Node(name)).is_some()
     }

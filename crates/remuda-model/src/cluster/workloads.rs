@@ -1,5 +1,6 @@
 //! The cluster's workloads, and who owns what.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use super::{Cluster, Cohort, CohortId, Tally};
@@ -15,9 +16,26 @@ pub(super) struct WorkloadRow {
     pub(super) cohorts: Vec<CohortId>,
 }
 
+struct HeldWorkload(Arc<WorkloadRow>);
+
+impl Deref for HeldWorkload {
+    type Target = Workload;
+
+    #[inline]
+    fn deref(&self) -> &Workload {
+        &self.0.workload
+    }
+}
+
 impl Cluster {
+    #[inline]
     pub fn workload(&self, id: WorkloadId) -> Option<&Workload> {
         self.workloads.rows.get(id).map(|row| &row.workload)
+    }
+
+    /// It stays as it is now while the cluster changes, and costs no copy.
+    pub fn held_workload(&self, id: WorkloadId) -> Option<impl Deref<Target = Workload> + use<>> {
+        self.workloads.rows.get(id).cloned().map(HeldWorkload)
     }
 
     pub fn workload_id(&self, key: &WorkloadKey) -> Option<WorkloadId> {
@@ -43,6 +61,7 @@ impl Cluster {
     }
 
     /// The rules of a pod's own controller. Those of a bare pod, if that is gone.
+    #[inline]
     pub fn rules_of(&self, pod: &Pod) -> &Rules {
         self.workload(pod.owner).map_or(&Rules::Bare, |owner| &owner.rules)
     }
@@ -65,7 +84,8 @@ impl Cluster {
 
     /// A workload, and all that it owns directly or not.
     pub fn family(&self, id: WorkloadId) -> Vec<WorkloadId> {
-        let (mut family, mut next) = (vec![id], 0);
+        let (mut family, mut next) = (Vec::with_capacity(4), 0);
+        family.push(id);
         while let Some(parent) = family.get(next) {
             family.extend(self.children(*parent).iter().filter(|child| **child != id));
             next += 1;

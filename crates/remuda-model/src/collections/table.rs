@@ -5,7 +5,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
-use crate::CowVec;
+use super::cow_vec::CowVec;
 
 /// Names one row for ever. A later row may reuse the index but not the generation, so an id does a UID's job.
 pub struct Id<T> {
@@ -108,7 +108,7 @@ impl<K, V: Clone> IdMap<K, V> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Id<K>, &V)> {
-        self.slots.iter().filter_map(|(_, slot)| slot.as_ref().map(|(id, value)| (*id, value)))
+        self.slots.iter().filter_map(|slot| slot.as_ref().map(|(id, value)| (*id, value)))
     }
 
     #[inline]

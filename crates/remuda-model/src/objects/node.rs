@@ -100,7 +100,8 @@ impl Node {
     }
 
     pub fn ready(&self) -> Status {
-        self.condition(names::READY).map_or(Status::Unknown, |condition| condition.status)
+        let ready = crate::sym!(names::READY);
+        self.conditions.iter().find(|condition| condition.kind == ready).map_or(Status::Unknown, |it| it.status)
     }
 
     pub fn is_ready(&self) -> bool {

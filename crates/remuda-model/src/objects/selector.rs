@@ -26,6 +26,7 @@ impl Requirement {
         Requirement { key: key.into(), operator: Operator::In, values: vec![value.into()] }
     }
 
+    #[inline]
     pub fn matches(&self, labels: &Labels) -> bool {
         self.accepts(labels.get(self.key))
     }
@@ -72,6 +73,7 @@ impl Selector {
         Selector(labels.iter().map(|(key, value)| Requirement::equals(key, value)).collect())
     }
 
+    #[inline]
     pub fn matches(&self, labels: &Labels) -> bool {
         self.0.iter().all(|requirement| requirement.matches(labels))
     }

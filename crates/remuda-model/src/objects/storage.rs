@@ -6,6 +6,7 @@ use imbl::OrdMap;
 
 pub use self::reach::{VolumeReach, is_share};
 use crate::collections::cow::remove_from;
+use crate::collections::shared_map::SharedMap;
 use crate::{CowMap, Key, Labels, Node, NodeSelector, Selector, Sym, names};
 
 #[derive(Clone, Debug, Default)]
@@ -23,7 +24,7 @@ pub struct Storage {
     volumes: CowMap<Sym, Volume>,
     unclaimed: imbl::OrdSet<Sym>,
     /// Volumes, under each value by which their affinity picks nodes more narrowly than by zone.
-    by_node_value: CowMap<Sym, imbl::OrdSet<Sym>>,
+    by_node_value: SharedMap<Sym, imbl::OrdSet<Sym>>,
 }
 
 impl Storage {
@@ -42,7 +43,7 @@ impl Storage {
 
     /// The volumes whose data would be lost with a node, by name: those of its own disks that a claim has or had.
     pub fn local_volumes(&self, node: &Node) -> Vec<Sym> {
-        if self.by_node_value.is_empty() {
+        if self.by_node_value.is_surely_empty() {
             return Vec::new();
         }
         let names_node = |value: Sym| value == node.name || Some(value) == node.labels.get(names::HOSTNAME);
@@ -68,7 +69,7 @@ impl Storage {
             self.unclaimed.insert(volume.name);
         }
         for value in volume.node_values() {
-            self.by_node_value.entry(value).or_default().insert(volume.name);
+            self.by_node_value.edit(value, |volumes| volumes.insert(volume.name));
         }
         self.volumes.insert(volume.name, volume);
     }

@@ -28,13 +28,13 @@ pub enum Operation {
 
 impl Webhook {
     /// Whether it is called for an operation on a pod with these labels.
-    pub fn covers(&self, operation: Operation, namespace: impl FnOnce() -> Labels, pod: &Labels) -> bool {
+    pub fn covers(&self, operation: Operation, namespace: &Labels, pod: &Labels) -> bool {
         // The object of a binding or an eviction is not the pod, and has none of its labels.
         let is_on_pod = matches!(operation, Operation::CreatePod | Operation::DeletePod);
         let selects = |labels: &Labels| self.object_selector.matches(labels);
         self.operations.contains(&operation)
             && if is_on_pod { selects(pod) } else { selects(&Labels::default()) }
             && (matches!(operation, Operation::UpdateNode | Operation::UpdateNodeStatus)
-                || self.namespace_selector.matches(&namespace()))
+                || self.namespace_selector.matches(namespace))
     }
 }

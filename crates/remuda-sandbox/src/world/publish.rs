@@ -95,7 +95,7 @@ impl Bridge {
                 let is_open = |doc: &&Doc| doc.value()["status"]["phase"] != "Bound";
                 store.list(Resource::CLAIMS, None).filter(is_open).for_each(|doc| self.dirty.note_document(doc));
             }
-            Change::Policies => {}
+            Change::Policies | Change::Admission(_) => {}
         }
     }
 

@@ -55,7 +55,7 @@ impl CloudNativePg {
                 Change::Node(change) if matches!(change.what, NodeEvent::Cordoned(_)) => {
                     stirred.extend(self.primaries.keys())
                 }
-                Change::Policies => stirred.extend(self.primaries.keys()),
+                Change::Policies | Change::Admission(_) => stirred.extend(self.primaries.keys()),
                 _ => {}
             }
         }

@@ -61,7 +61,7 @@ impl PodGc {
 
     fn notice(&mut self, tick: &Tick, change: &Change) {
         match change {
-            Change::Policies => {
+            Change::Policies | Change::Admission(_) => {
                 std::mem::take(&mut self.refused).into_iter().for_each(|name| self.watch_node(tick, name))
             }
             Change::Node(change) => match change.what {

@@ -1,10 +1,10 @@
 //! Counts each workload's Ready and serving pods, and tells harm from other change.
 
 use super::needs::Needs;
-use imbl::OrdSet;
+use imbl::{OrdMap, OrdSet};
 use remuda_model::karpenter::Disruption;
 use remuda_model::{
-    Cause, Change, IdMap, NodeEvent, Phase, Pod, PodEvent, PodId, Time, Workload, WorkloadId, WorkloadKey,
+    Cause, Change, IdMap, NodeEvent, Phase, Pod, PodEvent, PodId, Sym, Time, Workload, WorkloadId, WorkloadKey,
 };
 use rustc_hash::FxHashMap;
 
@@ -27,8 +27,8 @@ pub struct Health {
     pods: IdMap<Pod, PodStanding>,
     tracks: IdMap<Workload, Track>,
     harmed: OrdSet<WorkloadId>,
-    /// The harmed workloads that have yet to recover.
-    short: OrdSet<WorkloadId>,
+    /// The harmed workloads that have yet to recover, each with its namespace.
+    short: OrdMap<WorkloadId, Sym>,
 
     first_fault: Option<Fault>,
     needs: Needs,
@@ -110,13 +110,8 @@ impl Health {
                         pods.extend(cluster.family(*id).into_iter().flat_map(|id| cluster.pods_of(id)).map(|p| p.0));
                     }
                 }
-                // Whether their pods are refused may have changed.
-                Change::Policies => {
-                    self.stirred_workloads.extend(self.short.iter());
-                    let waiting =
-                        self.short.iter().filter_map(|id| self.tracks.get(*id)).flat_map(|track| &track.waiting);
-                    self.stirred_pods.extend(waiting.map(|(_, pod)| *pod));
-                }
+                Change::Policies => self.stir_short(|_| true),
+                Change::Admission(namespaces) => self.stir_short(|it| cluster.selects_namespace(namespaces, it)),
                 _ => {}
             }
         }
@@ -128,6 +123,15 @@ impl Health {
         self.follow_needs(view, &mut round);
         round.touched.iter().for_each(|(id, touch)| self.sample(view, *id, *touch));
         round
+    }
+
+    /// Whether their pods are refused may have changed, in some namespaces.
+    fn stir_short(&mut self, is_concerned: impl Fn(Sym) -> bool) {
+        let concerned = self.short.iter().filter(|(_, namespace)| is_concerned(**namespace));
+        for (id, track) in concerned.filter_map(|(id, _)| Some((*id, self.tracks.get(*id)?))) {
+            self.stirred_workloads.push(id);
+            self.stirred_pods.extend(track.waiting.iter().map(|(_, pod)| *pod));
+        }
     }
 
     /// Touches the workloads that lose or regain what they need.
@@ -254,7 +258,7 @@ impl Health {
         harm.account(view.now);
         harm.episode = Some(Episode::new(touch.serving_before, excused));
         self.harmed.insert(id);
-        self.short.insert(id);
+        self.short.insert(id, track.key.namespace);
     }
 
     pub(super) fn note_fault(&mut self, now: Time, routine: bool) {
@@ -288,7 +292,7 @@ impl Health {
         }
         let is_booting = view.cloud.is_booting();
         if std::mem::replace(&mut self.was_booting, is_booting) != is_booting {
-            self.stirred_workloads.extend(self.short.iter());
+            self.stirred_workloads.extend(self.short.keys());
         }
         for id in each_once(&mut self.stirred_workloads) {
             let Some(track) = self.tracks.get_mut(id) else { continue };
@@ -377,7 +381,7 @@ impl Health {
                     | CrashBackOff
             )
         };
-        self.short.iter().copied().filter(move |id| self.tracks.get(*id).and_then(Track::episode).is_some_and(is_timed))
+        self.short.keys().copied().filter(move |id| self.tracks.get(*id).and_then(Track::episode).is_some_and(is_timed))
     }
 }
 

@@ -1,9 +1,12 @@
 //! Finds the pods that run the cluster's own services.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use remuda_engine::admission::webhook;
-use remuda_model::{Cluster, ClusterService, Cohort, Key, Selector, Sym, Workload, WorkloadId, WorkloadKey, program};
+use remuda_model::{
+    Cluster, ClusterService, Cohort, Key, Selector, Shape, Sym, Workload, WorkloadId, WorkloadKey, program,
+};
 
 /// Words in the name of a CSI driver that do not tell it from others.
 const COMMON_WORDS: [&str; 9] = ["csi", "com", "io", "org", "cloud", "driver", "storage", "k8s", "net"];
@@ -61,6 +64,14 @@ impl Provider {
 
     pub(super) fn has(&self, id: WorkloadId) -> bool {
         self.workloads.contains(&id)
+    }
+
+    /// Whether pods of one of these shapes could be its own. Only a webhook can tell that they are not.
+    pub(super) fn may_have(&self, cluster: &Cluster, shapes: &[Arc<Shape>]) -> bool {
+        let Duty::Admission(key) = self.duty else { return true };
+        let mut near = shapes.iter().filter(|shape| shape.namespace == key.namespace).peekable();
+        let service = near.peek().and_then(|_| cluster.service(key));
+        service.is_some_and(|service| near.any(|shape| shape.labels.includes(&service.selector)))
     }
 
     pub(super) fn cohorts<'a>(&self, cluster: &'a Cluster) -> Vec<&'a Cohort> {

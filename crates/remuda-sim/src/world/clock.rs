@@ -145,7 +145,9 @@ impl World {
                 || self.parts.each().iter().any(|part| part.has_plans(&lull))
                 || self.record.waits_for_timer(&self.view())
         };
-        self.record.loops.is_endless(self.now)
-            && (churns || lull.length >= LONG_LULL || lull.length >= Lull::SHORTEST && !has_plans())
+        let is_beyond_doubt = churns || lull.length >= LONG_LULL;
+        (is_beyond_doubt || lull.length >= Lull::SHORTEST)
+            && self.record.loops.is_endless(self.now)
+            && (is_beyond_doubt || !has_plans())
     }
 }

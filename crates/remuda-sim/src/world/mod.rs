@@ -263,7 +263,7 @@ impl World {
         let mut physical = std::mem::take(&mut self.physical);
         physical.extend(self.parts.kubelets.take_physical_changes());
         if resync || !changes.is_empty() || !physical.is_empty() {
-            self.observe_services(&changes);
+            self.observe_services(&changes, &physical);
         }
         self.write_record(|record, view| record.observe(view, &changes, &physical));
         self.record.take_new_loops().into_iter().for_each(|id| self.parts.workloads.slow_down(id));
@@ -281,7 +281,7 @@ impl World {
         });
         // Only now, so that a webhook which is applied along with its backend lets the first pods of that through.
         if self.services.discover(&self.cluster, &changes) {
-            self.observe_services(&[]);
+            self.observe_services(&[], &[]);
         }
         self.take_turn(&changes, resync, |control, tick| control.step(tick));
         self.physical = self.parts.kubelets.take_physical_changes();

@@ -11,10 +11,11 @@ impl World {
         self.services.outages()
     }
 
-    pub(super) fn observe_services(&mut self, changes: &[Change]) {
+    pub(super) fn observe_services(&mut self, changes: &[Change], physical: &[remuda_model::PodId]) {
         let was_down = self.cluster.unavailable().control_plane;
         let mut services = std::mem::take(&mut self.services);
-        let lost_manager = self.with_tick(changes, false, |parts, _, tick| services.observe(tick, &parts.kubelets));
+        let lost_manager =
+            self.with_tick(changes, false, |parts, _, tick| services.observe(tick, &parts.kubelets, physical));
         self.services = services;
         // A controller manager that cannot renew its lease exits.
         if was_down && !self.cluster.unavailable().control_plane {

@@ -235,3 +235,24 @@ fn a_lost_zones_capacity_is_bought_again_elsewhere() {
     assert_eq!(resizes(&outcome, "ScaleUp"), ["dear 1>2"]);
     assert_eq!(ready(&outcome, "web"), 4);
 }
+
+#[test]
+fn pools_that_wait_their_turn_buy_for_their_pods_as_they_are_by_then() {
+    let team = |nth: u32| {
+        let (name, labels) = (format!("team-{nth:02}"), format!("{{team: team-{nth:02}}}"));
+        pool(&name, "m5.xlarge", 0, 9, &format!(", labels: {labels}"))
+            + &deployment(&name, 0, "1500m", &format!(", nodeSelector: {labels}"))
+    };
+    let cluster = Vec::from_iter((0..24).map(team));
+    // One pool grows at each scan, so most are still waiting for their first node when the second wave comes.
+    let waves =
+        [("1m", 2), ("95s", 6)].map(|(at, pods)| (0..24).map(move |nth| scale(at, &format!("team-{nth:02}"), pods)));
+    let steps = Vec::from_iter(waves.into_iter().flatten());
+    let outcome = play(&cluster, "15m", "", &Vec::from_iter(steps.iter().map(String::as_str)));
+    let firsts = Vec::from_iter(resizes(&outcome, "ScaleUp").into_iter().filter(|it| it.contains(" 0>")));
+    let (early, late) = firsts.split_at(3);
+    assert!(early.iter().all(|it| it.ends_with("0>1")) && late.iter().all(|it| it.ends_with("0>3")), "{firsts:?}");
+    assert!((0..24).all(|nth| most_nodes(&outcome, &format!("team-{nth:02}")) == 3), "{outcome}");
+    let first = messages(&outcome, json!({"event": "ScaleUp"}))[0];
+    assert!(first.ends_with("; 3 more pools passed over") && first.matches(" lost on ").count() == 20, "{first}");
+}

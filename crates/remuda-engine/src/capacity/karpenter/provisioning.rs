@@ -63,6 +63,7 @@ impl Provisioner {
                 to: from + launches.len() as u32,
                 pods,
                 losers: Vec::new(),
+                more_losers: 0,
                 note: None,
             });
             launches.iter().for_each(|launch| _ = start(turn, launch));

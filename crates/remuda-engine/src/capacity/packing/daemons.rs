@@ -8,13 +8,14 @@ use remuda_model::{Cluster, NodeId, Pod, Shape, Template, Time, WorkloadId, admi
 use crate::daemon;
 use crate::schedule::Fit;
 
+#[derive(Debug, PartialEq)]
 struct Daemon {
     owner: WorkloadId,
     template: Template,
     shape: Arc<Shape>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Daemons(Arc<[Daemon]>);
 
 impl Daemons {

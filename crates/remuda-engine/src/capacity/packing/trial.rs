@@ -25,13 +25,13 @@ impl Run {
     }
 }
 
-/// The indexes of runs, largest pods first by their shares of a node's CPU and memory.
-pub(crate) fn by_size(runs: &[Run], node: &Resources) -> Vec<usize> {
+/// Those of the runs at `order` that have pods, largest pods first by their shares of a node's CPU and memory.
+pub(crate) fn by_size(runs: &[Run], mut order: Vec<usize>, node: &Resources) -> Vec<usize> {
     let size = |index: &usize| {
         let requests = &runs[*index].shape.demand.requests;
         requests.cpu as f64 / node.cpu.max(1) as f64 + requests.memory as f64 / node.memory.max(1) as f64
     };
-    let mut order: Vec<usize> = (0..runs.len()).filter(|index| !runs[*index].pods.is_empty()).collect();
+    order.retain(|index| !runs[*index].pods.is_empty());
     order.sort_by(|one, other| size(other).total_cmp(&size(one)));
     order
 }
@@ -41,7 +41,7 @@ pub(crate) struct Trial<'a> {
     pub(crate) cluster: Cluster,
     /// Of the cluster as it really is.
     pub(crate) judge: Judge<'a>,
-    daemons: Daemons,
+    pub(crate) daemons: Daemons,
     nodes_made: usize,
 }
 
@@ -104,6 +104,10 @@ impl<'a> Trial<'a> {
 
     /// Places what the scheduler could on the nodes that are there. Returns whether it placed any.
     pub(crate) fn schedule(&mut self, run: &mut Run) -> bool {
+        let is_on_a_node = |(key, value)| self.cluster.label_column(key).is_some_and(|column| column.has(&value));
+        if !run.shape.spec.node_selector.iter().all(is_on_a_node) {
+            return false;
+        }
         let (before, mut placer) = (run.pods.len(), Placer::new(0));
         while run.pods.pop_if(|pod| placer.place(&mut self.cluster, *pod, self.judge.now).is_some()).is_some() {}
         self.cluster.take_changes();

@@ -8,8 +8,11 @@ mod size;
 mod unanswered;
 mod upgrade;
 
+use std::cell::RefCell;
+use std::sync::Arc;
+
 use imbl::{OrdMap, OrdSet, Vector};
-use remuda_model::{Change, Cluster, NodeId, PodId, PoolState, RemovalReason, RemovalStage, Slot, Sym, Time};
+use remuda_model::{Change, Cluster, NodeId, PodId, Pool, PoolState, RemovalReason, RemovalStage, Slot, Sym, Time};
 
 pub use self::roll::{RollProgress, Snag, roll_progress};
 pub(crate) use self::unanswered::hold_still;
@@ -60,6 +63,8 @@ pub(crate) struct Reconcile<'a> {
     pub(crate) to_drain: Vec<(NodeId, RemovalReason)>,
     /// The first reason found to keep a node that should go.
     waits_for: Option<(Sym, Protection)>,
+    /// With the pool as it was then. Counting visits every unready node, and most stages change nothing.
+    last_count: RefCell<Option<(Pool, MachineCounts<'a>)>>,
 }
 
 impl PoolReconciler {
@@ -100,6 +105,7 @@ impl PoolReconciler {
             reconciler: self,
             to_drain: Vec::new(),
             waits_for: None,
+            last_count: RefCell::default(),
         };
         reconcile.run();
         let is_upgrading = reconcile.is_upgrading();
@@ -193,7 +199,15 @@ impl<'a> Reconcile<'a> {
     }
 
     pub(crate) fn machine_counts(&self) -> MachineCounts<'a> {
-        MachineCounts::of(self.cluster, self.node_index, &self.update.pool, self.settings)
+        let (pool, mut last) = (&self.update.pool, self.last_count.borrow_mut());
+        let is_current = |counted: &Pool| {
+            counted.status.orders.ptr_eq(&pool.status.orders)
+                && counted.status.removals.ptr_eq(&pool.status.removals)
+                && Arc::ptr_eq(&counted.templates, &pool.templates)
+        };
+        last.take_if(|(counted, _)| !is_current(counted));
+        let count = || (pool.clone(), MachineCounts::of(self.cluster, self.node_index, pool, self.settings));
+        last.get_or_insert_with(count).1.clone()
     }
 
     /// Whether a moment has come. If it has not, the reconciler wakes then.

@@ -55,7 +55,7 @@ impl Reconcile<'_> {
         let pool = pool.name;
         if to > from {
             let (pods, losers) = (Vec::new(), Vec::new());
-            self.update.report(PoolReport::ScaleUp { pool, from, to, pods, losers, note: None });
+            self.update.report(PoolReport::ScaleUp { pool, from, to, pods, losers, more_losers: 0, note: None });
         } else if to < from {
             self.update.report(PoolReport::ScaleDown { pool, from, to, nodes: Vec::new() });
         }

@@ -1,6 +1,6 @@
 //! A pod with no spread constraints is still spread from the others of its Services and its controller.
 
-use remuda_model::{Cluster, Pod, Rules, Selector, Shape, SpreadConstraint, names};
+use remuda_model::{Cluster, Pod, Rules, Selector, Shape, SpreadConstraint, names, sym};
 
 /// Those that the pod's scheduler has in place of the system's.
 pub(super) fn listed_defaults<'a>(cluster: &'a Cluster, shape: &Shape) -> Option<&'a [SpreadConstraint]> {
@@ -13,12 +13,11 @@ pub(super) fn constraints(cluster: &Cluster, pod: &Pod, hard: bool) -> Vec<Sprea
     if !pod.shape.spec.spread.is_empty() {
         return chosen(&pod.shape.spec.spread);
     }
-    let of_system =
-        |(key, max_skew): (&str, i32)| SpreadConstraint { topology_key: key.into(), max_skew, ..Default::default() };
+    let of_system = |(topology_key, max_skew)| SpreadConstraint { topology_key, max_skew, ..Default::default() };
     let mut defaults: Vec<SpreadConstraint> = match listed_defaults(cluster, &pod.shape) {
         Some(listed) => chosen(listed),
         None if hard => return Vec::new(),
-        None => [(names::HOSTNAME, 3), (names::ZONE, 5)].map(of_system).into(),
+        None => [(sym!(names::HOSTNAME), 3), (sym!(names::ZONE), 5)].map(of_system).into(),
     };
     let selector = its_like(cluster, pod);
     if selector.is_empty() {

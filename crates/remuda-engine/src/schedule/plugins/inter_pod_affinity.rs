@@ -109,13 +109,9 @@ fn concerned<'a>(cluster: &'a Cluster, shape: &Shape, terms: impl Iterator<Item 
         let scope = is_local.then_some(shape.namespace);
         cohorts.extend(term.selector.iter().flat_map(|selector| cluster.cohorts_matching(scope, selector)));
     }
-    cohorts.sort_unstable_by_key(|cohort| cohort.members.first().map(|member| member.pod));
+    cohorts.sort_unstable_by_key(|cohort| cohort.members.iter().next().map(|member| member.pod));
     cohorts.dedup_by(|a, b| std::ptr::eq(*a, *b));
     cohorts
-}
-
-fn hosts(cohort: &Cohort) -> impl Iterator<Item = usize> + Clone {
-    cohort.members.iter().filter_map(|member| member.host).map(|node| node as usize)
 }
 
 pub(crate) fn required_terms(spec: &PodSpec) -> impl Iterator<Item = &PodTerm> {
@@ -169,7 +165,7 @@ impl RequiredAffinity {
             Counter::among(&mut rules.counters[tie as usize], cluster, key);
         }
         for cohort in concerned(cluster, shape, required_terms(&shape.spec)) {
-            rules.count(cluster, &cohort.shape, hosts(cohort));
+            rules.count(cluster, &cohort.shape, cohort.members.hosts());
         }
         rules
     }
@@ -198,9 +194,9 @@ impl RequiredAffinity {
         for (tie, key) in self.ties(cluster, other) {
             self.lowest_priority = self.lowest_priority.min(other.priority());
             let counter = Counter::among(&mut self.counters[tie as usize], cluster, key);
-            for node in nodes.clone() {
-                counter.add(node, 1);
-                self.companions += i32::from(tie == Tie::Companion && counter.covers(node));
+            counter.add_each(nodes.clone(), 1);
+            if tie == Tie::Companion {
+                self.companions += nodes.clone().filter(|node| counter.covers(*node)).count() as i32;
             }
         }
     }
@@ -259,7 +255,7 @@ impl PreferredAffinity {
         // Its like will be counted as they are placed, and no counter may appear then.
         rules.count(cluster, shape, std::iter::empty());
         for cohort in concerned(cluster, shape, preferences(&shape.spec).map(|(term, _)| term)) {
-            rules.count(cluster, &cohort.shape, hosts(cohort));
+            rules.count(cluster, &cohort.shape, cohort.members.hosts());
         }
         rules
     }
@@ -280,7 +276,7 @@ impl PreferredAffinity {
         let theirs = required.chain(preferences(&other.spec));
         for (term, weight) in own.chain(theirs.filter(|(term, _)| minds(cluster, term, other, &self.shape))) {
             let counter = Counter::among(&mut self.counters, cluster, term.topology_key);
-            nodes.clone().for_each(|node| counter.add(node, weight));
+            counter.add_each(nodes.clone(), weight);
         }
     }
 

@@ -88,8 +88,6 @@ pub(crate) fn filter(
     check(names::EPHEMERAL_STORAGE, wanted.ephemeral_storage, room.free_storage)
 }
 
-pub(crate) const SHORTAGES: usize = 1 << 4;
-
 /// Which of pods, CPU and memory a node is short of, and whether it would be even if empty, as bits.
 #[inline(always)]
 pub(crate) fn shortages(wanted: &Resources, room: &Room) -> u32 {
@@ -161,20 +159,4 @@ pub(crate) fn balanced_allocation(demand: &Demand, room: &Room) -> Option<i64> {
     let cpu = share(room.requested_cpu.saturating_add(wanted.cpu), room.cpu);
     let memory = share(room.requested_memory.saturating_add(wanted.memory), room.memory);
     Some(((1.0 - ((cpu - memory) / 2.0).abs()) * FULL_SCORE as f64) as i64)
-}
-
-/// False only if the two scores together are sure to be less than `least`.
-///
-/// For shares c and m they come to at most 100(1 - (c+m)/2) + 100(1 - |c-m|/2), which is 200 - 100 max(c, m).
-#[inline(always)]
-pub(crate) fn could_score(demand: &Demand, room: &Room, least: i64) -> bool {
-    // The fraction is slack for the rounding of floats. A share counts as at most 100%, so then any node could do.
-    let most = ((2 * FULL_SCORE - least) as f64 + 0.001) * 0.01;
-    let is_within =
-        |requested: i64, wanted: i64, allocatable: i64| requested as f64 + wanted as f64 <= allocatable as f64 * most;
-    let cpu = is_within(room.requested_cpu, demand.requests.cpu, room.cpu);
-    let memory = is_within(room.requested_memory, demand.requests.memory, room.memory);
-    // With pod-level requests the first score sees less than the second, and the sum above does not hold.
-    let sees_less = (demand.scored_cpu < demand.requests.cpu) | (demand.scored_memory < demand.requests.memory);
-    (cpu & memory) | sees_less | (most >= 1.0) | (room.cpu == 0) | (room.memory == 0)
 }

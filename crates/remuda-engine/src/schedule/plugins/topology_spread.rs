@@ -113,15 +113,22 @@ impl Spread {
             let includes_all = spread.includes_all_it_covers(at);
             for cohort in cluster.cohorts_matching(Some(shape.namespace), selector) {
                 spread.lowest_priority = spread.lowest_priority.min(cohort.shape.priority());
-                let staying = cohort.members.iter().filter(|member| !member.terminating);
-                for node in staying.filter_map(|member| member.host) {
-                    if includes_all || spread.includes(cluster, at, node as usize) {
-                        spread.counters[at].add(node as usize, 1);
-                    }
+                let hosts = cohort.members.lasting_hosts();
+                if includes_all {
+                    spread.counters[at].add_each(hosts, 1);
+                } else {
+                    let included = Vec::from_iter(hosts.filter(|node| spread.includes(cluster, at, *node)));
+                    spread.counters[at].add_each(included.into_iter(), 1);
                 }
             }
         }
         spread
+    }
+
+    /// For a pod with the same namespace and spec.
+    fn counts_as(&self, cluster: &Cluster, pod: &Pod, hard: bool) -> bool {
+        let selects_alike = |constraint| selects(constraint, &self.shape) == selects(constraint, &pod.shape);
+        constraints(cluster, pod, hard) == self.constraints && self.constraints.iter().all(selects_alike)
     }
 
     fn lacks_a_key(&self, node: usize) -> bool {
@@ -205,6 +212,10 @@ impl HardSpread {
         &self.spread.counters
     }
 
+    pub(crate) fn counts_as(&self, cluster: &Cluster, pod: &Pod) -> bool {
+        self.spread.counts_as(cluster, pod, true)
+    }
+
     /// Of the pods whose going [`HardSpread::shift`] would count.
     pub(crate) fn lowest_priority(&self) -> i32 {
         let selects_all = |constraint: &SpreadConstraint| constraint.selector.as_ref().is_some_and(Selector::is_empty);
@@ -274,18 +285,19 @@ fn histogram(cluster: &Cluster, spread: &Spread, at: usize) -> Vec<u32> {
 }
 
 fn included_domains(cluster: &Cluster, spread: &Spread, at: usize) -> Vec<bool> {
-    let mut partition = Partition::by_taints(cluster);
+    let mut partition = Partition::default();
     NodeAffinity::split(&mut partition, cluster, &spread.shape.spec);
     if spread.pinned_to.is_some() {
         partition.isolate();
     }
-    for counter in &spread.counters {
-        counter.with_marks(|marks, bound| partition.split(marks, bound));
-    }
-    let counter = &spread.counters[at];
+    spread.counters.iter().for_each(|counter| counter.split(&mut partition, cluster));
+    let (counter, (parts, _)) = (&spread.counters[at], partition.parts(cluster, 0));
     let mut exists = vec![false; counter.sums.len()];
-    for (node, included) in partition.answers(|node| spread.includes(cluster, at, node)).into_iter().enumerate() {
-        exists[counter.domain(node)] |= included;
+    let includes = |node: usize| spread.includes(cluster, at, node);
+    let mut note = |(node, included): (usize, bool)| exists[counter.domain(node)] |= included;
+    match counter.per_node {
+        true => parts.answers(includes).into_iter().enumerate().for_each(note),
+        false => parts.each().map(|nodes| nodes[0] as usize).for_each(|node| note((node, includes(node)))),
     }
     exists
 }
@@ -308,6 +320,10 @@ impl SoftSpread {
         for at in self.0.counting(cluster, other, node) {
             self.0.counters[at].add(node, 1);
         }
+    }
+
+    pub(crate) fn counts_as(&self, cluster: &Cluster, pod: &Pod) -> bool {
+        self.0.counts_as(cluster, pod, false)
     }
 
     /// What one more pod costs under each constraint, given one node of each feasible kind and how many are like it.

@@ -1,5 +1,6 @@
 //! The table of interned strings. An entry is never freed, but one whose loans have ended is given another text.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -70,7 +71,10 @@ pub(super) struct Shard {
 
 impl Shard {
     pub(super) fn of(text: &str) -> Shard {
-        let hash = stable_hash(&text);
+        Shard::hashing_to(stable_hash(&text))
+    }
+
+    fn hashing_to(hash: u64) -> Shard {
         Shard { table: lock(&TABLES[hash as usize % SHARDS]), hash }
     }
 
@@ -78,7 +82,7 @@ impl Shard {
         self.table.kept.get(text).copied().or_else(|| Some(self.table.lent.get(text)?.0))
     }
 
-    pub(super) fn keep(&mut self, text: &str) -> Sym {
+    fn keep(&mut self, text: &str) -> Sym {
         if let Some(sym) = self.table.kept.get(text) {
             return *sym;
         }
@@ -135,6 +139,19 @@ impl Shard {
     fn new_entry(&self, text: Text) -> Sym {
         Sym(Box::leak(Box::new(Entry { hash: AtomicU64::new(self.hash), text })))
     }
+}
+
+/// The objects of an input repeat a few texts, so each thread remembers the last ones and spares their locks.
+pub(super) fn keep(text: &str) -> Sym {
+    const RECENT: usize = 1024;
+    thread_local!(static KEPT: [Cell<Option<Sym>>; RECENT] = const { [const { Cell::new(None) }; RECENT] });
+    let hash = stable_hash(&text);
+    KEPT.with(|kept| {
+        let slot = &kept[(hash >> 32) as usize % RECENT];
+        let sym = slot.get().filter(|sym| *sym == text).unwrap_or_else(|| Shard::hashing_to(hash).keep(text));
+        slot.set(Some(sym));
+        sym
+    })
 }
 
 pub(super) fn count() -> usize {

@@ -20,6 +20,15 @@ pub use self::loan::Loan;
 #[derive(Clone, Copy)]
 pub struct Sym(&'static Entry);
 
+/// The [`Sym`] of a constant, for hot paths. It takes the interner's lock only once.
+#[macro_export]
+macro_rules! sym {
+    ($text:expr) => {{
+        static SYM: std::sync::LazyLock<$crate::Sym> = std::sync::LazyLock::new(|| $crate::Sym::from($text));
+        *SYM
+    }};
+}
+
 struct Entry {
     hash: AtomicU64,
     text: Text,
@@ -75,7 +84,7 @@ impl Sym {
 
 impl From<&str> for Sym {
     fn from(text: &str) -> Sym {
-        if text.is_empty() { Sym::default() } else { Shard::of(text).keep(text) }
+        if text.is_empty() { Sym::default() } else { interner::keep(text) }
     }
 }
 

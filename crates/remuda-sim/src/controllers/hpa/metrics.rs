@@ -1,6 +1,8 @@
 //! What an autoscaler's metrics ask for together, and what has to be guessed for that.
 
-use remuda_model::{Autoscaler, Cluster, Metric, MetricTarget, Selector, Severity, Sym, WorkloadId, admit};
+use std::sync::LazyLock;
+
+use remuda_model::{Autoscaler, Cluster, Metric, MetricTarget, Selector, Severity, Shape, Sym, WorkloadId, admit};
 
 use super::replicas::{Census, request};
 use super::{Loaded, guess};
@@ -9,7 +11,13 @@ use crate::kubelet::lasting_containers;
 use crate::machines::Machines;
 
 /// The labels of metrics-server's pods, in its manifests and in its chart.
-const METRICS_SERVER: [&str; 2] = ["k8s-app", "app.kubernetes.io/name"];
+static METRICS_SERVER: LazyLock<[Selector; 2]> = LazyLock::new(|| {
+    ["k8s-app", "app.kubernetes.io/name"].map(|key| Selector::of(&[(key, "metrics-server")].into_iter().collect()))
+});
+
+pub(super) fn is_metrics_server(pod: &Shape) -> bool {
+    METRICS_SERVER.iter().any(|selector| selector.matches(&pod.labels))
+}
 
 /// `None` if the controller could not work it out, and so changes nothing.
 pub(super) fn recommend(
@@ -73,8 +81,7 @@ fn census<'a>(cluster: &'a Cluster, machines: &Machines, id: WorkloadId) -> Cens
 
 /// One that is not in the input is taken to run elsewhere.
 fn is_metrics_server_down(cluster: &Cluster, machines: &Machines) -> bool {
-    let selectors = METRICS_SERVER.map(|key| Selector::of(&[(key, "metrics-server")].into_iter().collect()));
-    let cohorts = selectors.iter().flat_map(|selector| cluster.cohorts_matching(None, selector));
+    let cohorts = METRICS_SERVER.iter().flat_map(|selector| cluster.cohorts_matching(None, selector));
     let mut pods = cohorts.flat_map(|cohort| &cohort.members).filter_map(|member| cluster.pod(member.pod)).peekable();
     pods.peek().is_some()
         && !pods.any(|pod| pod.is_healthy() && pod.node.is_some_and(|node| machines.runs_containers(node)))

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use imbl::OrdMap;
 use remuda_model::{
-    Autoscaler, Change, Deadlines, Key, Kind, Severity, Span, Time, When, Workload, WorkloadId, WorkloadKey,
+    Autoscaler, Change, Deadlines, Key, Kind, PodEvent, Severity, Span, Time, When, Workload, WorkloadId, WorkloadKey,
 };
 
 pub use self::load::Load;
@@ -18,6 +18,9 @@ pub(crate) use self::metrics::why_unheeded;
 use self::pace::History;
 use crate::machines::Machines;
 use crate::{Guess, Lull, Part, Tick};
+
+/// Owners may name each other in a ring.
+const DEEPEST_TARGET: usize = 8;
 
 /// A real one looks at every period. This one wakes only for a look that could change something.
 #[derive(Clone, Debug, Default)]
@@ -62,9 +65,7 @@ impl Part for PodAutoscalers {
                 self.look_soon(tick, *id);
             }
         }
-        if !self.loaded.is_empty() && !tick.changes.is_empty() {
-            self.loaded.clone().keys().for_each(|id| self.look_soon(tick, *id));
-        }
+        self.concerned(tick).into_iter().for_each(|id| self.look_soon(tick, id));
         while let Some(id) = self.looks.pop_due(tick.now) {
             self.look(tick, id);
         }
@@ -113,6 +114,29 @@ impl PodAutoscalers {
         std::mem::take(&mut self.scalings)
     }
 
+    /// The loaded workloads whose metrics or replicas the changes may bear on.
+    fn concerned(&self, tick: &Tick) -> Vec<WorkloadId> {
+        let mut concerned = Vec::new();
+        for change in tick.changes.iter().take_while(|_| !self.loaded.is_empty()) {
+            let owner = match change {
+                Change::Pod(pod)
+                    if !metrics::is_metrics_server(&pod.shape) && !matches!(pod.what, PodEvent::Edited(_)) =>
+                {
+                    pod.owner
+                }
+                Change::Workload(id) => *id,
+                _ => return self.loaded().collect(),
+            };
+            if tick.cluster.workload(owner).is_none() {
+                return self.loaded().collect();
+            }
+            let above = |id: &WorkloadId| tick.cluster.workload(*id)?.owner;
+            let owners = std::iter::successors(Some(owner), above).take(DEEPEST_TARGET);
+            concerned.extend(owners.filter(|id| self.loaded.contains_key(id)));
+        }
+        concerned
+    }
+
     /// The look of this very instant has been taken: a real one never coincides with what it would see.
     fn look_soon(&mut self, tick: &Tick, id: WorkloadId) {
         if self.looks.get(id).is_none() {
@@ -121,7 +145,7 @@ impl PodAutoscalers {
     }
 
     fn look(&mut self, tick: &mut Tick, id: WorkloadId) {
-        let Some(workload) = tick.cluster.workload(id).cloned() else {
+        let Some(workload) = tick.cluster.held_workload(id) else {
             self.loaded.remove(&id);
             return;
         };
@@ -144,7 +168,9 @@ impl PodAutoscalers {
         if to == from {
             return;
         }
-        if let Err(why) = tick.cluster.check_growth(Some(&workload), &Workload { replicas: to, ..workload.clone() }) {
+        if let Err(why) =
+            tick.cluster.check_growth(Some(&workload), &Workload { replicas: to, ..Workload::clone(&workload) })
+        {
             return guess(tick, id, Severity::Stuck, format!("an autoscaler is taken to add no replica, since {why}"));
         }
         tick.cluster.update_workload(id, |workload| workload.replicas = to);

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use remuda_model::{Change, Cluster, NodeEvent, Pod, PodChange, PodEvent, Rules, Sym, WorkloadId};
+use rustc_hash::FxHashSet;
 
 use super::throttle::Throttle;
 use super::{Common, batch};
@@ -30,7 +31,7 @@ pub(super) fn draw_up<'a>(common: &mut Common, tick: &mut Tick<'a>, everything: 
         agenda.errands = surveys.collect();
     }
     // The clock of a sandbox may stand still, so there a controller is told when the cause has gone.
-    if common.is_served && tick.changes.iter().any(|change| matches!(change, Change::Policies)) {
+    if common.is_served && tick.changes.iter().any(|change| matches!(change, Change::Policies | Change::Admission(_))) {
         common.requeues.clear();
     }
     for change in tick.changes {
@@ -45,6 +46,10 @@ pub(super) fn draw_up<'a>(common: &mut Common, tick: &mut Tick<'a>, everything: 
             Change::Workload(id) => agenda.errand(*id).survey = true,
             Change::Node(change) if bears_on_daemons(&change.what) => agenda.nodes.push(change.name),
             Change::Policies => common.troubles.keys().for_each(|id| agenda.errand(*id).survey = true),
+            Change::Admission(namespaces) => {
+                let is_selected = |namespace| tick.cluster.selects_namespace(namespaces, namespace);
+                troubled_in(common, tick.cluster, is_selected).for_each(|id| agenda.errand(id).survey = true);
+            }
             _ => {}
         }
     }
@@ -58,6 +63,14 @@ pub(super) fn draw_up<'a>(common: &mut Common, tick: &mut Tick<'a>, everything: 
     agenda.add_daemon_sets(tick.cluster);
     agenda.add_deployments(tick.cluster);
     agenda
+}
+
+fn troubled_in(
+    common: &Common,
+    cluster: &Cluster,
+    is_wanted: impl Fn(Sym) -> bool,
+) -> impl Iterator<Item = WorkloadId> {
+    common.troubles.keys().copied().filter(move |id| cluster.workload(*id).is_none_or(|it| is_wanted(it.key.namespace)))
 }
 
 /// The pod as it is now, or as it was when this change removed it.
@@ -108,12 +121,16 @@ impl<'a> Agenda<'a> {
 
     /// A pod that ends or goes may leave room in a quota.
     fn add_rationed(&mut self, common: &Common, tick: &Tick) {
-        let frees_room = |change: &Change| {
-            matches!(change, Change::Pod(PodChange { what: PodEvent::Finished(_) | PodEvent::Removed(_), .. }))
+        let freed = |change: &Change| match change {
+            Change::Pod(PodChange { what: PodEvent::Finished(_) | PodEvent::Removed(_), shape, .. }) => {
+                Some(shape.namespace)
+            }
+            _ => None,
         };
-        if !tick.cluster.policies().quotas.is_empty() && tick.changes.iter().any(frees_room) {
-            for id in common.troubles.keys() {
-                self.errand(*id);
+        if !tick.cluster.policies().quotas.is_empty() {
+            let namespaces: FxHashSet<Sym> = tick.changes.iter().filter_map(freed).collect();
+            if !namespaces.is_empty() {
+                troubled_in(common, tick.cluster, |it| namespaces.contains(&it)).for_each(|id| _ = self.errand(id));
             }
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use remuda_engine::admission::Refusal;
 use remuda_model::{
-    Claim, Cluster, Finalizers, Key, Labels, Pod, PodId, PodKey, Rules, Shape, Span, Sym, Template, admit,
+    Claim, Cluster, Finalizers, Key, Labels, Pod, PodId, PodKey, Rules, Shape, Span, Stamp, Sym, Template, admit,
 };
 
 use super::Trouble;
@@ -24,13 +24,30 @@ pub(super) struct Batch {
     shape: Arc<Shape>,
 }
 
+/// A workload's last batch, with the stamp of the policies that it was admitted under.
+pub(super) type Admitted = (Arc<Template>, Arc<Shape>, Stamp);
+
+fn admit_again(visit: &mut Visit, template: &Arc<Template>) -> Result<Arc<Shape>, String> {
+    let stamp = visit.cluster().policies_stamp();
+    let last = visit.common.admitted.get(visit.id).filter(|last| Arc::ptr_eq(&last.0, template) && last.2 == stamp);
+    if let Some((_, shape, _)) = last {
+        return Ok(shape.clone());
+    }
+    let shape = admit(visit.cluster(), visit.workload.key.namespace, template)?;
+    // The copy that its pods have already is known at a glance.
+    let held = visit.cluster().cohorts_of(visit.id).take(1).map(|cohort| &cohort.shape).find(|held| **held == shape);
+    let shape = held.cloned().unwrap_or(shape);
+    visit.common.admitted.insert(visit.id, (template.clone(), shape.clone(), stamp));
+    Ok(shape)
+}
+
 impl Batch {
     /// `None` if the workload must wait, and is then visited again, or cannot have these pods and is in trouble.
     pub(super) fn open(visit: &mut Visit, template: &Arc<Template>, size: u32) -> Option<Batch> {
         if size == 0 || !visit.reached(visit.next_batch()) || !has_room(visit, size) {
             return None;
         }
-        let admitted = admit(visit.cluster(), visit.workload.key.namespace, template);
+        let admitted = admit_again(visit, template);
         let refusal = admitted.as_ref().err().map(|why| Refusal::Template(why.as_str().into()));
         visit.set_trouble(refusal.map(|refusal| Trouble::Refused { pod: None, refusal }));
         let shape = admitted.ok()?;

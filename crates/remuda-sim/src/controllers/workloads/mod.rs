@@ -60,6 +60,7 @@ struct Common {
     names: Rng,
     timers: Deadlines<WorkloadId>,
     throttles: IdMap<Workload, Throttle>,
+    admitted: IdMap<Workload, batch::Admitted>,
     troubles: OrdMap<WorkloadId, Trouble>,
     requeues: OrdMap<WorkloadId, requeue::Requeue>,
     /// The names of the pods that were made at time 0 itself, if `minReadySeconds` applies to them.
@@ -102,6 +103,7 @@ impl Workloads {
                 names: Rng::new(seed, "pod names"),
                 timers: Deadlines::default(),
                 throttles: IdMap::default(),
+                admitted: IdMap::default(),
                 troubles: OrdMap::new(),
                 requeues: OrdMap::new(),
                 made_at_origin: OrdSet::new(),
@@ -186,7 +188,7 @@ impl Workloads {
 
     fn reconcile(&mut self, tick: &mut Tick, id: WorkloadId, errand: &Errand, nodes: &[Sym]) {
         self.common.timers.cancel(id);
-        let Some(workload) = tick.cluster.workload(id).cloned() else { return self.forget(id) };
+        let Some(workload) = tick.cluster.held_workload(id) else { return self.forget(id) };
         let in_scope = self.covers(tick.cluster, id, &workload);
         let visit = &mut Visit { tick, common: &mut self.common, id, workload: &workload };
         // What is known of a workload is noted at first sight, in scope or not, before any step can edit it.
@@ -239,6 +241,7 @@ impl Workloads {
 
     fn forget(&mut self, id: WorkloadId) {
         self.common.throttles.remove(id);
+        self.common.admitted.remove(id);
         self.common.troubles.remove(&id);
         self.deployments.remove(id);
         self.stateful_sets.remove(id);

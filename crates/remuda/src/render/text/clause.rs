@@ -161,10 +161,11 @@ fn of_report(report: &Report) -> Clause<'_> {
         Report::Pool(PoolReport::NoScaleUp { pods, pools }) if !pools.is_empty() => {
             Clause::whole(format!("no pool grows for {}", name_a_few(pods)), passed(pools))
         }
-        Report::Pool(PoolReport::ScaleUp { pool, from, to, pods, losers, note })
+        Report::Pool(PoolReport::ScaleUp { pool, from, to, pods, losers, more_losers, note })
             if !pods.is_empty() && !losers.is_empty() =>
         {
             let mut details = passed(losers);
+            details.extend((*more_losers > 0).then(|| format!("{} passed over", count_of(*more_losers, "more pool"))));
             if let (Some(last), Some(note)) = (details.last_mut(), note) {
                 last.push_str(&format!(" ({note})"));
             }

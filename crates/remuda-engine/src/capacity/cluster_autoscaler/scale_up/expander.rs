@@ -15,19 +15,31 @@ const BALLAST: f64 = 0.5 * CPU_WORTH + 500.0 / 1024.0 * GIB_WORTH;
 
 pub(super) struct Choice {
     pub(super) winner: usize,
-    pub(super) losers: Vec<Passed>,
+    /// Those that lost last come first.
+    pub(super) losers: Vec<Defeat>,
     pub(super) note: Option<&'static str>,
+}
+
+/// Offers are given by index.
+pub(super) struct Defeat {
+    pub(super) offer: usize,
+    by: usize,
+    round: Round,
+}
+
+#[derive(Clone, Copy)]
+enum Round {
+    Health,
+    Expander(Expander),
+    Tie,
 }
 
 /// A pool in a zone that is down loses to any other. The last tie goes by `luck`.
 pub(super) fn choose(judge: Judge, offers: &[Offer], luck: u64) -> Choice {
-    let priorities = judge.settings.priorities.as_ref().or(judge.cluster.pool_priorities());
+    let priorities = priorities(judge);
     let mut contest = Contest { offers, left: (0..offers.len()).collect(), losers: Vec::new() };
     let mut note = None;
-    contest.keep_least("health", |offer| match offer.is_risky {
-        true => (1.0, "a zone that is down".into()),
-        false => (0.0, "a zone that is up".into()),
-    });
+    contest.keep_least(Round::Health, |offer| offer.is_risky.into());
     for mut expander in judge.settings.expanders.0.iter().copied() {
         let is_contested = contest.left.len() > 1;
         if expander == Expander::Price && contest.left.iter().any(|index| offers[*index].usd_per_hour().is_none()) {
@@ -37,63 +49,91 @@ pub(super) fn choose(judge: Judge, offers: &[Offer], luck: u64) -> Choice {
         if expander == Expander::Priority && priorities.is_none() && is_contested {
             note = Some("the priority expander has neither its ConfigMap nor expanderPriorities");
         }
-        contest.keep_least(expander.into(), |offer| measure(expander, offer, priorities, luck));
+        contest.keep_least(Round::Expander(expander), |offer| measure(expander, offer, priorities, luck));
     }
-    contest.keep_least("a tie", |offer| measure(Expander::Random, offer, None, luck));
+    contest.keep_least(Round::Tie, |offer| measure(Expander::Random, offer, None, luck));
+    contest.losers.reverse();
     Choice { winner: contest.left[0], losers: contest.losers, note }
+}
+
+fn priorities<'a>(judge: Judge<'a>) -> Option<&'a PoolPriorities> {
+    judge.settings.priorities.as_ref().or(judge.cluster.pool_priorities())
 }
 
 struct Contest<'a> {
     offers: &'a [Offer<'a>],
     left: Vec<usize>,
-    losers: Vec<Passed>,
+    losers: Vec<Defeat>,
 }
 
 impl Contest<'_> {
-    fn keep_least(&mut self, expander: &'static str, measure: impl Fn(&Offer) -> (f64, String)) {
-        let measured: Vec<(usize, (f64, String))> =
-            self.left.iter().map(|index| (*index, measure(&self.offers[*index]))).collect();
-        let Some((_, (least, best))) = measured.iter().min_by(|one, other| one.1.0.total_cmp(&other.1.0)) else {
-            return;
-        };
-        self.left.clear();
-        for (index, (amount, words)) in &measured {
-            if *amount <= least + 1e-9 {
-                self.left.push(*index);
-            } else {
-                let detail = if words == best { words.clone() } else { format!("{words}, against {best}") };
-                let why = WhyNot::Lost { expander, detail: detail.into() };
-                self.losers.push(Passed { pool: self.offers[*index].pool.name, why });
+    fn keep_least(&mut self, round: Round, measure: impl Fn(&Offer) -> f64) {
+        let measured: Vec<(usize, f64)> = self.left.drain(..).map(|at| (at, measure(&self.offers[at]))).collect();
+        let Some((by, least)) = measured.iter().copied().min_by(|one, other| one.1.total_cmp(&other.1)) else { return };
+        for (offer, amount) in measured {
+            match amount <= least + 1e-9 {
+                true => self.left.push(offer),
+                false => self.losers.push(Defeat { offer, by, round }),
             }
         }
     }
 }
 
-/// Less is better.
-fn measure(expander: Expander, offer: &Offer, priorities: Option<&PoolPriorities>, luck: u64) -> (f64, String) {
-    let (pods, nodes) = (offer.pods.len(), offer.nodes.len());
-    match expander {
-        Expander::Price => {
-            let price = offer.usd_per_hour().unwrap_or_default();
-            let ratio = (price + BALLAST) / (worth(&offer.requested) + BALLAST);
-            (ratio, format!("${price:.3} an hour for {}", count_of(pods, "pod")))
-        }
-        Expander::LeastWaste => {
-            let unused = |of: fn(&Resources) -> i64| {
-                let capacity: f64 = offer.nodes.iter().map(|template| of(&template.node.capacity) as f64).sum();
-                1.0 - of(&offer.requested) as f64 / capacity.max(1.0)
-            };
-            let (cpu, memory) = (unused(|amounts| amounts.cpu), unused(|amounts| amounts.memory));
-            (cpu + memory, format!("{:.0}% of CPU and {:.0}% of memory unused", cpu * 100.0, memory * 100.0))
-        }
-        Expander::MostPods => (-(pods as f64), count_of(pods, "pod")),
-        Expander::LeastNodes => (nodes as f64, count_of(nodes, "node")),
-        Expander::Priority => match priorities.and_then(|priorities| priorities.of(&offer.pool.name)) {
-            Some(priority) => (-(priority as f64), format!("priority {priority}")),
-            None => (f64::MAX, "no priority".into()),
-        },
-        Expander::Random => (stable_hash(&(luck, offer.pool.name)) as f64, "drawn by lot".into()),
+impl Defeat {
+    pub(super) fn in_words(&self, judge: Judge, offers: &[Offer]) -> Passed {
+        let describe = |offer: &Offer| match self.round {
+            Round::Health => format!("a zone that is {}", if offer.is_risky { "down" } else { "up" }),
+            Round::Expander(expander) => describe(expander, offer, priorities(judge)),
+            Round::Tie => describe(Expander::Random, offer, None),
+        };
+        let expander = match self.round {
+            Round::Health => "health",
+            Round::Expander(expander) => expander.into(),
+            Round::Tie => "a tie",
+        };
+        let (words, best) = (describe(&offers[self.offer]), describe(&offers[self.by]));
+        let detail = if words == best { words } else { format!("{words}, against {best}") };
+        Passed { pool: offers[self.offer].pool.name, why: WhyNot::Lost { expander, detail: detail.into() } }
     }
+}
+
+/// Less is better.
+fn measure(expander: Expander, offer: &Offer, priorities: Option<&PoolPriorities>, luck: u64) -> f64 {
+    match expander {
+        Expander::Price => (offer.usd_per_hour().unwrap_or_default() + BALLAST) / (worth(&offer.requested) + BALLAST),
+        Expander::LeastWaste => unused(offer).iter().sum(),
+        Expander::MostPods => -(offer.pods.len() as f64),
+        Expander::LeastNodes => offer.nodes.len() as f64,
+        Expander::Priority => priorities.and_then(|it| it.of(&offer.pool.name)).map_or(f64::MAX, |it| -(it as f64)),
+        Expander::Random => stable_hash(&(luck, offer.pool.name)) as f64,
+    }
+}
+
+fn describe(expander: Expander, offer: &Offer, priorities: Option<&PoolPriorities>) -> String {
+    let pods = count_of(offer.pods.len(), "pod");
+    match expander {
+        Expander::Price => format!("${:.3} an hour for {pods}", offer.usd_per_hour().unwrap_or_default()),
+        Expander::LeastWaste => {
+            let [cpu, memory] = unused(offer).map(|share| share * 100.0);
+            format!("{cpu:.0}% of CPU and {memory:.0}% of memory unused")
+        }
+        Expander::MostPods => pods,
+        Expander::LeastNodes => count_of(offer.nodes.len(), "node"),
+        Expander::Priority => match priorities.and_then(|priorities| priorities.of(&offer.pool.name)) {
+            Some(priority) => format!("priority {priority}"),
+            None => "no priority".into(),
+        },
+        Expander::Random => "drawn by lot".into(),
+    }
+}
+
+/// The shares of its nodes' CPU and memory.
+fn unused(offer: &Offer) -> [f64; 2] {
+    let share = |of: fn(&Resources) -> i64| {
+        let capacity: f64 = offer.nodes.iter().map(|template| of(&template.node.capacity) as f64).sum();
+        1.0 - of(&offer.requested) as f64 / capacity.max(1.0)
+    };
+    [share(|amounts| amounts.cpu), share(|amounts| amounts.memory)]
 }
 
 fn worth(requests: &Resources) -> f64 {

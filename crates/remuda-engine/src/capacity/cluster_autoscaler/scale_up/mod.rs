@@ -3,15 +3,19 @@
 mod balance;
 mod expander;
 mod offer;
+mod packings;
+mod pending;
 mod purchases;
 pub(super) mod totals;
 mod upstream;
 
 use std::collections::BTreeMap;
 
-use remuda_model::{Cluster, IdMap, NodeId, Pod, PodId, Pool, Resources, Rules, Span, Sym, Time, names, stable_hash};
+use remuda_model::{Cluster, IdMap, NodeId, Pod, PodId, Pool, Resources, Sym, Time, stable_hash};
 
 use self::offer::Offer;
+use self::packings::Packings;
+use self::pending::BySelector;
 use crate::capacity::machine_counts::{MachineCounts, outage, young_and_unready};
 use crate::capacity::node_index::{NodeIndex, missing_resource};
 use crate::capacity::packing::rescheduling::{forget_evicted_siblings, without_leavers};
@@ -21,17 +25,15 @@ use crate::capacity::removal::blockers::Judge;
 use crate::capacity::{Passed, PoolReport, WhyNot};
 use crate::{Turn, sorted_keys};
 
-/// Pods come in bursts, so the first of one waits this long for the rest.
-const BURST: Span = Span::seconds(2);
-const GPU_BURST: Span = Span::seconds(30);
-/// Lengthens `newPodScaleUpDelay` for one pod.
-const OWN_DELAY: &str = "cluster-autoscaler.kubernetes.io/pod-scale-up-delay";
+/// A scale-up says why it passed over this many pools, and counts the rest.
+const MOST_LOSERS: usize = 20;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ScaleUp {
     seed: u64,
     /// The pods that have been told why no pool grows for them.
     answered: IdMap<Pod, ()>,
+    packings: Packings,
 }
 
 /// A pool, with how many nodes it may add now.
@@ -43,21 +45,24 @@ struct Prospect<'a> {
 
 impl ScaleUp {
     pub(crate) fn new(seed: u64) -> ScaleUp {
-        ScaleUp { seed, answered: IdMap::default() }
+        ScaleUp { seed, ..ScaleUp::default() }
     }
 
     /// Returns when to scan again, if nothing changes before.
     pub(crate) fn scan(&mut self, turn: &mut Turn, node_index: &NodeIndex) -> Option<Time> {
         purchases::settle(turn.cluster(), node_index).into_iter().for_each(|update| update.commit(turn));
         let judge = Judge { cluster: turn.cluster(), settings: &turn.settings.autoscaler, now: turn.now };
-        let (pods, mut wake) = pending(judge);
-        let (expendable, pods): (Vec<_>, Vec<_>) = pods.into_iter().partition(|(_, pod)| judge.is_expendable(pod));
-        let mut reports = self.dismiss(judge, runs_of(judge.cluster, expendable));
+        let (runs, mut wake) = pending::ripe(judge);
+        let (expendable, mut runs): (Vec<_>, Vec<_>) =
+            runs.into_iter().partition(|run| run.shape.priority() < judge.settings.expendable_cutoff);
+        let mut reports = self.dismiss(judge, expendable);
         let mut updates = Vec::new();
-        if !pods.is_empty() {
+        if runs.is_empty() {
+            self.packings = Packings::default();
+        } else {
             let believed = judge.settings.is_upstream().then(|| upstream::as_believed(judge, node_index));
             let judge = Judge { cluster: believed.as_ref().unwrap_or(judge.cluster), ..judge };
-            let (mut runs, prospects) = (runs_of(judge.cluster, pods), prospects(judge, node_index));
+            let prospects = prospects(judge, node_index);
             let starting = prospects.iter().flat_map(|prospect| prospect.counts.starting());
             let overdue = starting.map(|(_, node)| node.created + judge.settings.max_provision_time);
             wake = overdue.filter(|moment| judge.now < *moment).chain(wake).min();
@@ -100,32 +105,32 @@ impl ScaleUp {
     }
 
     fn buy(
-        &self,
+        &mut self,
         real: &Cluster,
         node_index: &NodeIndex,
         prospects: &[Prospect],
         trial: &Trial,
         runs: &[Run],
     ) -> Vec<PoolUpdate> {
-        let judge = trial.judge;
-        let offers: Vec<Offer> =
-            prospects.iter().filter_map(|prospect| Offer::of(prospect, trial, runs, node_index)).collect();
+        let (judge, by_selector) = (trial.judge, BySelector::of(runs));
+        let offer = |prospect| Offer::of(prospect, (runs, &by_selector), trial, node_index, &mut self.packings);
+        let offers: Vec<Offer> = prospects.iter().filter_map(offer).collect();
         if offers.is_empty() {
             return Vec::new();
         }
         // The lot depends only on what is stored, so that a restart does not draw another.
         let tokens_used: u64 = prospects.iter().map(|prospect| prospect.pool.status.tokens_used).sum();
-        let mut choice = expander::choose(judge, &offers, stable_hash(&(self.seed, tokens_used)));
+        let choice = expander::choose(judge, &offers, stable_hash(&(self.seed, tokens_used)));
         let shares = balance::share(&offers, choice.winner, judge.settings);
         let won = &offers[choice.winner];
-        for prospect in
-            prospects.iter().filter(|prospect| offers.iter().all(|offer| offer.pool.name != prospect.pool.name))
-        {
-            choice.losers.extend(reasons(prospect, trial, &won.pods[..1]).into_iter().flatten());
-        }
         let grown = || offers.iter().zip(&shares).filter(|(_, share)| **share > 0);
-        choice.losers.retain(|loser| grown().all(|(offer, _)| offer.pool.name != loser.pool));
-        choice.losers.sort_by_key(|loser| loser.pool);
+        let beaten = choice.losers.iter().filter(|it| shares[it.offer] == 0).map(|it| it.in_words(judge, &offers));
+        let has_no_offer =
+            |it: &&Prospect| offers.binary_search_by_key(&it.pool.name, |offer| offer.pool.name).is_err();
+        let unfit = prospects.iter().filter(has_no_offer).flat_map(|it| reasons(it, trial, &won.pods[..1])).flatten();
+        let mut losers: Vec<Passed> = beaten.chain(unfit).take(MOST_LOSERS).collect();
+        losers.sort_by_key(|loser| loser.pool);
+        let more_losers = if losers.len() < MOST_LOSERS { 0 } else { prospects.len() - grown().count() - MOST_LOSERS };
         let pods = sorted_keys(judge.cluster, &won.pods);
         let grow = |(offer, share): (&Offer, &usize)| {
             let mut update = PoolUpdate::of(offer.pool);
@@ -138,8 +143,8 @@ impl ScaleUp {
             let (pool, from) = (offer.pool.name, offer.pool.status.target);
             let to = from + *share as u32;
             (update.pool.status.target, update.pool.status.last_scale_up) = (to, Some(judge.now));
-            let (pods, losers) = (pods.clone(), choice.losers.clone());
-            update.report(PoolReport::ScaleUp { pool, from, to, pods, losers, note: choice.note });
+            let (pods, losers) = (pods.clone(), losers.clone());
+            update.report(PoolReport::ScaleUp { pool, from, to, pods, losers, more_losers, note: choice.note });
             update
         };
         grown().map(grow).collect()
@@ -200,37 +205,6 @@ fn reasons(prospect: &Prospect, trial: &Trial, pods: &[PodId]) -> Vec<Option<Pas
     misfits.into_iter().map(passed).collect()
 }
 
-/// The pods that the scheduler gave up on and that are old enough, and when more will be.
-fn pending<'a>(judge: Judge<'a>) -> (Vec<(PodId, &'a Pod)>, Option<Time>) {
-    let is_pending = |pod: &Pod| {
-        pod.unschedulable && pod.nominated.is_none() && !matches!(judge.cluster.rules_of(pod), Rules::DaemonSet { .. })
-    };
-    let ripe_at = |pod: &Pod| {
-        let own = pod.shape.annotations.get(OWN_DELAY).and_then(|delay| delay.parse().ok());
-        pod.created + judge.settings.new_pod_delay.max(own.unwrap_or(Span::ZERO))
-    };
-    let pods = judge.cluster.unbound_pods().filter(|(_, pod)| is_pending(pod));
-    let (ripe, young): (Vec<_>, Vec<_>) = pods.partition(|(_, pod)| ripe_at(pod) <= judge.now);
-    let oldest = |with_gpu: bool| {
-        let pods = ripe.iter().filter(|(_, pod)| !with_gpu || pod.shape.demand.requests.get(names::GPU) > 0);
-        pods.map(|(_, pod)| pod.created).min()
-    };
-    let burst_ends = oldest(false).map(|first| first + BURST).max(oldest(true).map(|first| first + GPU_BURST));
-    match burst_ends.filter(|end| judge.now < *end) {
-        Some(end) => (Vec::new(), Some(end)),
-        None => (ripe, young.iter().map(|(_, pod)| ripe_at(pod)).min()),
-    }
-}
-
-fn runs_of(cluster: &Cluster, pods: Vec<(PodId, &Pod)>) -> Vec<Run> {
-    let mut runs = BTreeMap::new();
-    for (id, pod) in pods.into_iter().rev() {
-        let new = || Run { shape: pod.shape.clone(), pods: Vec::new() };
-        runs.entry(cluster.cohort_of(id)).or_insert_with(new).pods.push(id);
-    }
-    runs.into_values().collect()
-}
-
 fn prospects<'a>(judge: Judge<'a>, node_index: &NodeIndex) -> Vec<Prospect<'a>> {
     let cluster = judge.cluster;
     let counted: Vec<_> =
@@ -270,10 +244,11 @@ fn with_what_is_coming<'a>(judge: Judge<'a>, prospects: &[Prospect], runs: &mut 
         trial.schedule(run);
     }
     let batches = add_upcoming(judge, prospects, &mut trial);
-    let mut has_placed = !batches.is_empty();
+    let (mut has_placed, by_selector) = (!batches.is_empty(), BySelector::of(runs));
     while std::mem::take(&mut has_placed) {
         for Batch { pool, size, nodes } in &batches {
-            for index in by_size(runs, size) {
+            let open = by_selector.open_to(nodes.iter().filter_map(|id| trial.cluster.node(*id)));
+            for index in by_size(runs, open, size) {
                 if purchases::given_up(pool, &runs[index].shape).is_none() {
                     has_placed |= trial.fill(&mut runs[index], nodes);
                 }

@@ -3,9 +3,11 @@
 use remuda_model::{Learned, NodeTemplate, PodId, Pool, RETRY, RemovalReason, Resources, Shape, Slot};
 
 use super::Prospect;
+use super::packings::{Packings, Task};
+use super::pending::BySelector;
 use super::purchases::given_up;
 use crate::capacity::WhyNot;
-use crate::capacity::machine_counts::{MachineCounts, ZoneCounts};
+use crate::capacity::machine_counts::MachineCounts;
 use crate::capacity::node_index::NodeIndex;
 use crate::capacity::packing::trial::{Run, Trial, by_size};
 use crate::capacity::removal::blockers::Judge;
@@ -25,34 +27,27 @@ pub(super) struct Offer<'a> {
 
 impl<'a> Offer<'a> {
     /// `None` if no new node of the pool would take any pod.
-    pub(super) fn of(prospect: &Prospect<'a>, trial: &Trial, runs: &[Run], node_index: &NodeIndex) -> Option<Self> {
-        let (pool, headroom) = (prospect.pool, prospect.headroom.clone().ok().filter(|_| !runs.is_empty())?);
-        let (mut trial, mut zones, mut opened) = (trial.clone(), ZoneCounts::of(node_index, pool), Vec::new());
-        let mut offer = Offer {
-            pool,
-            nodes: Vec::new(),
-            pods: Vec::new(),
-            runs: Vec::new(),
-            requested: Resources::default(),
-            is_risky: false,
-        };
-        for index in by_size(runs, &pool.templates.first()?.node.allocatable) {
-            if given_up(pool, &runs[index].shape).is_some() {
-                continue;
-            }
-            let mut run = runs[index].clone();
-            trial.fill(&mut run, &opened);
-            while !run.pods.is_empty() && opened.len() < headroom as usize {
-                let mut ranked = zones
-                    .rank(trial.judge.cluster, node_index, &pool.templates)
-                    .into_iter()
-                    .map(|index| &pool.templates[index]);
-                let Some(template) = ranked.find(|template| trial.open(&mut run, template, &mut opened)) else { break };
-                zones.add(template.node.zone());
-                offer.is_risky |= !trial.judge.settings.is_upstream() && node_index.is_down(template.node.zone());
-                offer.nodes.push(template);
-            }
-            offer.help(index, &run.shape, &runs[index].pods[run.pods.len()..]);
+    pub(super) fn of(
+        prospect: &Prospect<'a>,
+        (runs, by_selector): (&[Run], &BySelector),
+        trial: &Trial,
+        node_index: &NodeIndex,
+        packings: &mut Packings,
+    ) -> Option<Self> {
+        let (pool, headroom, settings) = (prospect.pool, prospect.headroom.clone().ok()?, trial.judge.settings);
+        let mut order = by_selector.open_to(pool.templates.iter().map(|template| &template.node));
+        order.retain(|index| given_up(pool, &runs[*index].shape).is_none());
+        let order =
+            Some(by_size(runs, order, &pool.templates.first()?.node.allocatable)).filter(|it| !it.is_empty())?;
+        let task = Task { pool, headroom, runs: order.iter().map(|index| &runs[*index]).collect() };
+        let packing = packings.of(&task, trial, node_index);
+        let nodes: Vec<&NodeTemplate> = packing.nodes.iter().map(|index| &pool.templates[*index]).collect();
+        let is_risky = !settings.is_upstream() && nodes.iter().any(|template| node_index.is_down(template.node.zone()));
+        let mut offer =
+            Offer { pool, nodes, pods: Vec::new(), runs: Vec::new(), requested: Resources::default(), is_risky };
+        for (index, taken) in order.into_iter().zip(&packing.taken) {
+            let Run { shape, pods } = &runs[index];
+            offer.help(index, shape, &pods[pods.len() - taken..]);
         }
         offer.runs.sort_unstable();
         (!offer.nodes.is_empty()).then_some(offer)

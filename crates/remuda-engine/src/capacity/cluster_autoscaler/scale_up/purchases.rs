@@ -1,8 +1,10 @@
 //! Checks that pods land on the nodes that were bought for them, and stops a pool buying for those that cannot.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use remuda_model::{Cluster, Node, NodeId, Pod, PodId, Pool, Purchase, PurchaseState, Shape, Sym, is_agent_key};
+use rustc_hash::FxHashSet;
 
 use super::offer::Offer;
 use crate::capacity::node_index::{NodeIndex, has_started, missing_resource};
@@ -49,12 +51,12 @@ pub(super) fn settle(cluster: &Cluster, node_index: &NodeIndex) -> Vec<PoolUpdat
     if pools.is_empty() {
         return Vec::new();
     }
-    let waiting = hashes(cluster, cluster.unbound_pods());
+    let waiting = hashes(cluster.unbound_pods());
     let settled = |pool: &Pool| {
         let mut update = PoolUpdate::of(pool);
         let (nodes, mut landed) = (bought_nodes(cluster, node_index, pool), BTreeMap::new());
         for (token, id, _) in nodes {
-            for hash in hashes(cluster, cluster.tenants(id)) {
+            for hash in hashes(cluster.tenants(id)) {
                 landed.entry(hash).and_modify(|last| *last = token.max(*last)).or_insert(token);
             }
         }
@@ -81,7 +83,7 @@ pub(super) fn check(node_index: &NodeIndex, trial: &Trial, runs: &[Run], pool: &
     let judge = trial.judge;
     let (mut update, mut nodes) = (PoolUpdate::of(pool), bought_nodes(judge.cluster, node_index, pool));
     nodes.retain(|(token, id, _)| !pool.status.orders.contains_key(token) && trial.cluster.node(*id).is_some());
-    for run in runs {
+    for run in runs.iter().filter(|_| !nodes.is_empty()) {
         let hash = run.shape.placement_hash();
         let Some(purchase) = update.pool.status.purchases.get(&hash).filter(|held| held.state == PurchaseState::Open)
         else {
@@ -137,17 +139,16 @@ fn is_sound(judge: Judge, pool: &Pool, node: &Node) -> bool {
 fn bought_nodes<'a>(cluster: &'a Cluster, node_index: &NodeIndex, pool: &Pool) -> Vec<(Sym, NodeId, &'a Node)> {
     let first = pool.status.purchases.values().map(|purchase| purchase.first_token).min();
     let first = PoolUpdate::of(pool).token(first.unwrap_or(0));
-    let machines = cluster.instances().filter(|instance| instance.pool == Some(pool.name));
-    let with_node = machines.filter_map(|instance| {
-        let token = instance.token.filter(|token| *token >= first)?;
-        node_index.node_of(cluster, instance.id).map(|(id, node)| (token, id, node))
+    let with_node = cluster.instances_since(pool.name, first).filter_map(|instance| {
+        let (id, node) = node_index.node_of(cluster, instance.id)?;
+        Some((instance.token?, id, node))
     });
-    let mut nodes: Vec<_> = with_node.collect();
-    nodes.sort_by_key(|(token, ..)| *token);
-    nodes
+    with_node.collect()
 }
 
-fn hashes<'a>(cluster: &Cluster, pods: impl Iterator<Item = (PodId, &'a Pod)>) -> BTreeSet<u64> {
-    let by_cohort: BTreeMap<_, _> = pods.map(|(id, pod)| (cluster.cohort_of(id), &pod.shape)).collect();
-    by_cohort.into_values().map(|shape| shape.placement_hash()).collect()
+fn hashes<'a>(pods: impl Iterator<Item = (PodId, &'a Pod)>) -> FxHashSet<u64> {
+    let mut last = None;
+    let shapes =
+        pods.map(|(_, pod)| &pod.shape).filter(|shape| last.replace(Arc::as_ptr(shape)) != Some(Arc::as_ptr(shape)));
+    shapes.map(|shape| shape.placement_hash()).collect()
 }

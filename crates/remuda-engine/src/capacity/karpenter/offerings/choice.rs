@@ -4,8 +4,16 @@ use remuda_model::{Operator, Requirement, Sym};
 use smallvec::SmallVec;
 
 /// A set of small numbers.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Bits(SmallVec<[u64; 2]>);
+
+/// The derived one copies a word at a time.
+impl Clone for Bits {
+    #[inline]
+    fn clone(&self) -> Bits {
+        Bits(SmallVec::from_slice(&self.0))
+    }
+}
 
 impl Bits {
     pub(crate) fn below(count: usize) -> Bits {

@@ -86,8 +86,8 @@ impl Solver<'_, '_> {
     pub(super) fn place_on_new(&mut self, turn: &Try) -> bool {
         let (survey, at) = (self.survey, self.solution.drafts.len());
         for (index, menu) in survey.menus.all.iter().enumerate().filter(|(_, menu)| menu.pool.replicas.is_none()) {
-            let open =
-                survey.launchable[index].clone().filter(|_| !turn.needs.choices(turn.attempt, index, menu).is_empty());
+            let open = survey.launchable[index].as_ref();
+            let open = open.filter(|_| !turn.needs.choices(turn.attempt, index, menu).is_empty()).cloned();
             let Some(Ok(choice)) = open.map(|it| within_limits(menu, it, &self.solution.ledger.headroom[index])) else {
                 continue;
             };

@@ -1,11 +1,11 @@
 //! All that like pods demand, worked out once for a survey.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use remuda_model::{CohortId, Pod, Requirement, Shape, Sym, Taint};
+use remuda_model::{CohortId, Operator, Pod, Requirement, Shape, Sym, Taint};
+use rustc_hash::FxHashMap;
 
 use super::survey::Survey;
 use super::topology::{Counted, Domain, Group, NodeFilter, Rule, Test, selects};
@@ -27,6 +27,8 @@ pub(super) struct Attempt {
     /// Less what is only preferred. These alone narrow the domains of a spread.
     pub(super) required: Vec<Requirement>,
     pub(super) of_node: Vec<Requirement>,
+    /// In order, the only hosts that could meet those, if they demand a label.
+    pub(super) hosts: Option<Vec<usize>>,
     pub(super) rules: Vec<Rule>,
     tolerates_soft_taints: bool,
     /// By menu.
@@ -71,6 +73,7 @@ impl Survey<'_> {
         let has_soft_taints = self.menus.all.iter().flat_map(|menu| &menu.pool.taints).any(|taint| !taint.is_hard());
         let steps = Wishes::steps(shape, !self.settings.ignores_preferences, has_soft_taints);
         let attempts = steps.into_iter().map(|wishes| Attempt {
+            hosts: self.hosts_meeting(&wishes.of_node()),
             of_node: wishes.of_node(),
             rules: [self.rules_of(&wishes, shape), repelled.clone()].concat(),
             required: wishes.required,
@@ -85,6 +88,28 @@ impl Survey<'_> {
         });
         self.needs.insert(cohort, needs.clone());
         needs
+    }
+
+    fn hosts_meeting(&mut self, wanted: &[Requirement]) -> Option<Vec<usize>> {
+        let demands = wanted.iter().filter(|it| it.operator == Operator::In);
+        let having = |it: &Requirement| {
+            let by_value = self.hosts_by_value(it.key);
+            Vec::from_iter(it.values.iter().filter_map(|value| by_value.get(value)).flatten().copied())
+        };
+        let mut hosts = demands.map(having).min_by_key(Vec::len)?;
+        hosts.sort_unstable();
+        Some(hosts)
+    }
+
+    fn hosts_by_value(&mut self, key: Sym) -> Rc<FxHashMap<Sym, Vec<usize>>> {
+        let index = || {
+            let mut by_value = FxHashMap::<Sym, Vec<usize>>::default();
+            for (at, host) in self.hosts.iter().enumerate() {
+                host.node.labels.get(key).into_iter().for_each(|value| by_value.entry(value).or_default().push(at));
+            }
+            Rc::new(by_value)
+        };
+        self.hosts_by_value.entry(key).or_insert_with(index).clone()
     }
 
     fn rules_of(&mut self, wishes: &Wishes, shape: &Shape) -> Vec<Rule> {
@@ -118,9 +143,14 @@ impl Survey<'_> {
         if !group.is_by_host {
             group.values = self.values_of(&group.counted);
         }
-        let members = group.counted.cohorts(cluster, subject).into_iter().flat_map(|cohort| &cohort.members);
-        let running =
-            members.filter(|member| !member.terminating).filter_map(|member| self.host_of[member.host? as usize]);
+        let cohorts = group.counted.cohorts(cluster, subject);
+        for cohort in &cohorts {
+            let groups = self.counted_by.entry(Arc::as_ptr(&cohort.shape)).or_default();
+            if groups.last() != Some(&self.groups.len()) {
+                groups.push(self.groups.len());
+            }
+        }
+        let running = cohorts.iter().flat_map(|it| it.members.lasting_hosts()).filter_map(|node| self.host_of[node]);
         let promised =
             self.promised.iter().filter(|(shape, _)| group.counted.includes(cluster, shape)).map(|(_, host)| *host);
         let domains: Vec<Domain> =
@@ -132,6 +162,7 @@ impl Survey<'_> {
 
     /// A zone that is down is among them, so a spread can wait for it in vain.
     fn values_of(&mut self, counted: &Counted) -> Vec<Sym> {
+        let by_value = self.hosts_by_value(counted.key());
         let (key, filter, hosts) = (counted.key(), counted.filter(), &self.hosts);
         let tolerates = |menu: &&Menu| {
             filter.is_none_or(|it| {
@@ -141,14 +172,6 @@ impl Survey<'_> {
         let menus = self.menus.all.iter().filter(tolerates).filter(|menu| menu.pool.replicas.is_none());
         let mut values: Vec<Sym> =
             menus.filter_map(|menu| Some(menu.values(menu.allowed.as_ref()?, key))).flatten().collect();
-        let by_value = self.hosts_by_value.entry(key).or_insert_with(|| {
-            let mut by_value: BTreeMap<Sym, Vec<usize>> = BTreeMap::new();
-            for (at, value) in hosts.iter().enumerate().filter_map(|(at, host)| Some((at, host.node.labels.get(key)?)))
-            {
-                by_value.entry(value).or_default().push(at);
-            }
-            by_value.into_iter().collect()
-        });
         let is_counted =
             |having: &[usize]| filter.is_none_or(|it| having.iter().any(|host| it.admits(hosts[*host].node)));
         let more = by_value.iter().filter(|(value, having)| !values.contains(value) && is_counted(having));

@@ -102,7 +102,7 @@ impl Survey<'_> {
         self.promised
             .extend(solution.placed.iter().filter_map(|(pod, host)| Some((cluster.pod(*pod)?.shape.clone(), *host))));
         self.ledger = solution.ledger;
-        (self.groups, self.group_index, self.needs) = Default::default();
+        (self.groups, self.group_index, self.counted_by, self.needs) = Default::default();
     }
 
     /// Each pod that went to a node or a claim, with the name of that, and whether it is initialized.
@@ -145,8 +145,8 @@ impl Solver<'_, '_> {
     }
 
     fn counting(&self, shape: &Shape) -> Vec<usize> {
-        let Survey { cluster, groups, .. } = self.survey;
-        self.groups.iter().copied().filter(|group| groups[*group].counted.includes(cluster, shape)).collect()
+        let groups = self.survey.counted_by.get(&std::ptr::from_ref(shape)).into_iter().flatten().copied();
+        groups.filter(|group| self.groups.binary_search(group).is_ok()).collect()
     }
 
     /// Takes the pods that it places off the end of the run, and says whether there were any.
@@ -214,9 +214,11 @@ impl Solver<'_, '_> {
                 }
             })
         };
-        let free = self.solution.ledger.free.iter().enumerate().skip(*first);
-        let roomy =
-            free.filter(|(_, free)| (0..4).all(|at| wanted[at] == 0 || wanted[at] <= free[at])).map(|(at, _)| at);
+        let free = &self.solution.ledger.free;
+        let listed = turn.attempt.hosts.as_ref().map(|hosts| &hosts[hosts.partition_point(|at| at < first)..]);
+        let all = *first..if listed.is_some() { 0 } else { free.len() };
+        let has_room = |at: &usize| (0..4).all(|it| wanted[it] == 0 || wanted[it] <= free[*at][it]);
+        let roomy = all.chain(listed.into_iter().flatten().copied()).filter(has_room);
         let mut suited = roomy.filter(|at| self.suits(turn, *at) && self.may_share(turn, *at)).peekable();
         *first = suited.peek().copied().unwrap_or(survey.hosts.len());
         let Some(host) = suited.find(|at| is_in_domain(*at)) else { return false };

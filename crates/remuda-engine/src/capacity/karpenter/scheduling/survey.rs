@@ -29,8 +29,10 @@ pub(crate) struct Survey<'a> {
     pub(super) promised: Vec<(Arc<Shape>, usize)>,
     pub(super) groups: Vec<Group>,
     pub(super) group_index: FxHashMap<Counted, usize>,
+    /// The groups that count each shape, in order. The pods of a cohort share one.
+    pub(super) counted_by: FxHashMap<*const Shape, Vec<usize>>,
     /// By label: each value, with the hosts that have it.
-    pub(super) hosts_by_value: FxHashMap<Sym, Vec<(Sym, Vec<usize>)>>,
+    pub(super) hosts_by_value: FxHashMap<Sym, Rc<FxHashMap<Sym, Vec<usize>>>>,
     pub(super) needs: FxHashMap<CohortId, Rc<Needs>>,
 }
 
@@ -139,6 +141,7 @@ impl<'a> Survey<'a> {
             promised: Vec::new(),
             groups: Vec::new(),
             group_index: FxHashMap::default(),
+            counted_by: FxHashMap::default(),
             hosts_by_value: FxHashMap::default(),
             needs: FxHashMap::default(),
         }
