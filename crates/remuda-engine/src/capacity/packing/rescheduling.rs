@@ -16,6 +16,10 @@ use crate::schedule::{Fit, Placer};
 pub(crate) struct Rescheduling<'a> {
     judge: Judge<'a>,
     pub(crate) trial: Cluster,
+    /// An earlier trial, and the removals since, each with its destinations. After a copy every write costs more, so
+    /// none is made for a removal that may well succeed.
+    checkpoint: Cluster,
+    removed_since: Vec<(NodeId, Vec<NodeId>)>,
 }
 
 /// Why a node cannot be spared. `Display` is a clause.
@@ -100,23 +104,26 @@ impl<'a> Rescheduling<'a> {
             let _ = like.iter().all(|(_, pod)| placer.place(&mut trial, *pod, judge.now).is_some());
         }
         trial.take_changes();
-        Rescheduling { judge, trial }
+        Rescheduling { judge, checkpoint: trial.clone(), trial, removed_since: Vec::new() }
     }
 
     /// Takes a node out, and says where each of its pods went. If it is needed, the trial stays as it was.
     pub(crate) fn remove(&mut self, node: NodeId, hints: &[NodeId]) -> Result<Vec<NodeId>, Need> {
         let has_pods = self.trial.tenants(node).any(|(_, pod)| must_leave(&self.trial, pod));
-        let before = has_pods.then(|| self.trial.clone());
+        let before = (has_pods && self.trial.unbound_pods().next().is_some()).then(|| self.trial.clone());
         let moves = self.force_out(node, hints);
-        if let Some(before) = before {
-            let stranded = moves.iter().find(|(_, to)| to.is_none()).and_then(|(pod, _)| self.trial.pod(*pod));
-            let stranded = stranded.map(|pod| Need::Stranded(pod.key()));
-            if let Some(need) = stranded.or_else(|| self.awaited_by(before.clone(), node, &moves).map(Need::Awaited)) {
-                self.trial = before;
-                return Err(need);
-            }
+        let stranded = moves.iter().find(|(_, to)| has_pods && to.is_none()).and_then(|(pod, _)| self.trial.pod(*pod));
+        let stranded = stranded.map(|pod| Need::Stranded(pod.key()));
+        if let Some(need) = stranded.or_else(|| self.awaited_by(before.clone()?, node, &moves).map(Need::Awaited)) {
+            let removed = std::mem::take(&mut self.removed_since);
+            self.trial = before.clone().unwrap_or_else(|| self.checkpoint.clone());
+            removed.iter().filter(|_| before.is_none()).for_each(|(node, to)| _ = self.force_out(*node, to));
+            self.checkpoint = self.trial.clone();
+            return Err(need);
         }
-        Ok(moves.into_iter().filter_map(|(_, to)| to).collect())
+        let destinations: Vec<NodeId> = moves.into_iter().filter_map(|(_, to)| to).collect();
+        self.removed_since.push((node, destinations.clone()));
+        Ok(destinations)
     }
 
     /// A pod that waits in `before`, and would fit on the node once its own pods had made these moves.
