@@ -1,7 +1,7 @@
 //! Pods, and the shapes that like pods share.
 
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::{Cause, Demand, Finalizers, Id, Key, Labels, PodSpec, Span, Sym, Time, WorkloadId, stable_hash};
 
@@ -19,6 +19,7 @@ pub struct Shape {
     pub claims: Vec<Sym>,
     pub demand: Demand,
     hash: u64,
+    pub(crate) placement_hash: OnceLock<u64>,
 }
 
 impl Shape {
@@ -30,7 +31,16 @@ impl Shape {
         claims: Vec<Sym>,
     ) -> Arc<Shape> {
         let hash = stable_hash(&(namespace, &labels, &annotations, &spec, &claims));
-        Arc::new(Shape { namespace, labels, annotations, demand: Demand::of(&spec), spec, claims, hash })
+        Arc::new(Shape {
+            namespace,
+            labels,
+            annotations,
+            demand: Demand::of(&spec),
+            spec,
+            claims,
+            hash,
+            placement_hash: OnceLock::new(),
+        })
     }
 
     pub fn with_spec(&self, spec: PodSpec) -> Arc<Shape> {

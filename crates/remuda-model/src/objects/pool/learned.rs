@@ -94,6 +94,7 @@ impl Shape {
     pub fn placement_hash(&self) -> u64 {
         let spec = &self.spec;
         let of_nodes = (&spec.node_selector, &spec.required_nodes, &spec.tolerations, &self.demand.requests);
-        stable_hash(&(self.namespace, of_nodes, &spec.affinity, &spec.anti_affinity, &spec.spread))
+        let hash = || stable_hash(&(self.namespace, of_nodes, &spec.affinity, &spec.anti_affinity, &spec.spread));
+        *self.placement_hash.get_or_init(hash)
     }
 }

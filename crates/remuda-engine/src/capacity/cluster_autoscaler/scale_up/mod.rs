@@ -50,9 +50,12 @@ impl ScaleUp {
 
     /// Returns when to scan again, if nothing changes before.
     pub(crate) fn scan(&mut self, turn: &mut Turn, node_index: &NodeIndex) -> Option<Time> {
-        purchases::settle(turn.cluster(), node_index).into_iter().for_each(|update| update.commit(turn));
         let judge = Judge { cluster: turn.cluster(), settings: &turn.settings.autoscaler, now: turn.now };
-        let (runs, mut wake) = pending::ripe(judge);
+        let unbound = Vec::from_iter(judge.cluster.unbound_pods());
+        let settled = purchases::settle(judge.cluster, node_index, &unbound);
+        let (runs, mut wake) = pending::ripe(judge, unbound);
+        settled.into_iter().for_each(|update| update.commit(turn));
+        let judge = Judge { cluster: turn.cluster(), settings: &turn.settings.autoscaler, now: turn.now };
         let (expendable, mut runs): (Vec<_>, Vec<_>) =
             runs.into_iter().partition(|run| run.shape.priority() < judge.settings.expendable_cutoff);
         let mut reports = self.dismiss(judge, expendable);

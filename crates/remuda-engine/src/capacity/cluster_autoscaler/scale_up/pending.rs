@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use remuda_model::{Node, Pod, Rules, Span, Sym, Time, names};
+use remuda_model::{Node, Pod, PodId, Rules, Span, Sym, Time, names};
 use rustc_hash::FxHashMap;
 
 use crate::capacity::packing::trial::Run;
@@ -15,10 +15,10 @@ const GPU_BURST: Span = Span::seconds(30);
 /// Lengthens `newPodScaleUpDelay` for one pod.
 const OWN_DELAY: &str = "cluster-autoscaler.kubernetes.io/pod-scale-up-delay";
 
-/// The pods that the scheduler gave up on and that are old enough, and when more will be.
-pub(super) fn ripe(judge: Judge) -> (Vec<Run>, Option<Time>) {
+/// Of the unbound pods, those that the scheduler gave up on and that are old enough, and when more will be.
+pub(super) fn ripe(judge: Judge, mut pods: Vec<(PodId, &Pod)>) -> (Vec<Run>, Option<Time>) {
     let (cluster, mut runs) = (judge.cluster, BTreeMap::new());
-    let pods = Vec::from_iter(cluster.unbound_pods().filter(|(_, pod)| pod.unschedulable && pod.nominated.is_none()));
+    pods.retain(|(_, pod)| pod.unschedulable && pod.nominated.is_none());
     let (mut burst_ends, mut gpu_burst_ends, mut ripens) = (None, None, None);
     let note =
         |earliest: &mut Option<Time>, moment: Time| *earliest = Some(earliest.map_or(moment, |it| it.min(moment)));

@@ -46,12 +46,12 @@ pub(super) fn note(update: &mut PoolUpdate, offer: &Offer, runs: &[Run], cluster
 }
 
 /// Drops the purchases whose pods no longer wait, or have begun to land.
-pub(super) fn settle(cluster: &Cluster, node_index: &NodeIndex) -> Vec<PoolUpdate> {
+pub(super) fn settle(cluster: &Cluster, node_index: &NodeIndex, unbound: &[(PodId, &Pod)]) -> Vec<PoolUpdate> {
     let pools: Vec<&Pool> = cluster.pools().filter(|pool| !pool.status.purchases.is_empty()).collect();
     if pools.is_empty() {
         return Vec::new();
     }
-    let waiting = hashes(cluster.unbound_pods());
+    let waiting = hashes(unbound.iter().copied());
     let settled = |pool: &Pool| {
         let mut update = PoolUpdate::of(pool);
         let (nodes, mut landed) = (bought_nodes(cluster, node_index, pool), BTreeMap::new());

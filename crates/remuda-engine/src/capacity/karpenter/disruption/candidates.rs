@@ -2,7 +2,7 @@
 
 use remuda_model::karpenter::{BudgetReason, ConsolidationPolicy, DO_NOT_DISRUPT, NodeClaim, NodePool};
 use remuda_model::{Cluster, CohortId, Node, NodeId, PodId, Sym, Time};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::capacity::karpenter::offerings::{Menu, price_of};
 use crate::capacity::karpenter::pods;
@@ -33,7 +33,7 @@ pub(crate) struct Candidate<'a> {
 pub(crate) fn all<'a>(survey: &Survey<'a>) -> Vec<Candidate<'a>> {
     let (cluster, menus, types, nominated) =
         (survey.cluster, survey.menus, survey.cluster.instance_types(), survey.nominated());
-    let mut unbudgeted: FxHashSet<CohortId> = FxHashSet::default();
+    let mut plain = FxHashMap::default();
     let candidates = cluster.nodes().filter_map(|(id, node)| {
         let claim = cluster.claim_of_node(node.name)?;
         let menu = menus.index_of(claim.pool)?;
@@ -61,7 +61,7 @@ pub(crate) fn all<'a>(survey: &Survey<'a>) -> Vec<Candidate<'a>> {
             of_pods: None,
             protected_until: None,
         };
-        candidate.add_pods(cluster, survey.now, &mut unbudgeted);
+        candidate.add_pods(cluster, survey.now, &mut plain);
         Some(candidate)
     });
     let mut candidates: Vec<Candidate> = candidates.collect();
@@ -70,20 +70,26 @@ pub(crate) fn all<'a>(survey: &Survey<'a>) -> Vec<Candidate<'a>> {
 }
 
 impl Candidate<'_> {
-    /// `unbudgeted` has the cohorts whose Ready pods no budget holds back.
-    fn add_pods(&mut self, cluster: &Cluster, now: Time, unbudgeted: &mut FxHashSet<CohortId>) {
+    /// `plain` has the cohorts whose Ready pods nothing holds back, with the cost of moving one if it needs room.
+    fn add_pods(&mut self, cluster: &Cluster, now: Time, plain: &mut FxHashMap<CohortId, Option<f64>>) {
+        self.pods.reserve(cluster.pods_on(self.id).len());
         for (id, pod) in cluster.tenants(self.id) {
-            if pods::is_reschedulable(cluster, pod) {
-                self.pods.push(id);
-                self.disruption += pods::eviction_cost(pod);
+            let cohort = cluster.cohort_of(id).filter(|_| pod.is_healthy() && pod.deletion_cost == 0);
+            if let Some(cost) = cohort.and_then(|cohort| plain.get(&cohort)) {
+                self.pods.extend(cost.map(|_| id));
+                self.disruption += cost.unwrap_or(0.0);
+                continue;
             }
-            let cohort = cluster.cohort_of(id).filter(|_| pod.is_healthy());
-            if let Some(until) = pods::protected_until(pod).filter(|until| now < *until) {
+            let cost = pods::is_reschedulable(cluster, pod).then(|| pods::eviction_cost(pod));
+            self.pods.extend(cost.map(|_| id));
+            self.disruption += cost.unwrap_or(0.0);
+            let protection = pods::protected_until(pod);
+            if let Some(until) = protection.filter(|until| now < *until) {
                 self.protected_until = self.protected_until.max(Some(until));
                 self.of_pods = Some(Obstacle::DoNotDisrupt(pod.key()));
-            } else if self.of_pods.is_none() && !cohort.is_some_and(|cohort| unbudgeted.contains(&cohort)) {
+            } else if self.of_pods.is_none() {
                 self.of_pods = pods::budget_obstacle(cluster, pod);
-                unbudgeted.extend(cohort.filter(|_| self.of_pods.is_none()));
+                plain.extend(cohort.filter(|_| self.of_pods.is_none() && protection.is_none()).map(|it| (it, cost)));
             }
         }
     }

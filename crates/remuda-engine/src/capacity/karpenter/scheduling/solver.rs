@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use remuda_model::{Effect, NodeId, PodId, Shape, Sym, Taint, names};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::drafts::Draft;
 use super::needs::{Attempt, Needs};
@@ -54,7 +55,7 @@ impl Survey<'_> {
         let cluster = self.cluster;
         let mut pods: Vec<_> =
             pods.iter().filter_map(|id| Some((*id, cluster.pod(*id)?, cluster.cohort_of(*id)?))).collect();
-        pods.sort_by_key(|(id, pod, cohort)| {
+        pods.sort_by_cached_key(|(id, pod, cohort)| {
             (Reverse((pod.shape.demand.requests.cpu, pod.shape.demand.requests.memory)), *cohort, Reverse(*id))
         });
         let runs = pods.chunk_by(|one, other| one.2 == other.2);
@@ -65,7 +66,7 @@ impl Survey<'_> {
         groups.sort_unstable();
         groups.dedup();
         let solution = Solution { ledger: self.ledger.clone(), ..Solution::default() };
-        let counts = FxHashMap::default();
+        let counts = FxHashMap::with_capacity_and_hasher(4 * groups.len(), Default::default());
         let mut solver =
             Solver { survey: self, solution, order: Vec::new(), counts, groups, spares_settling, serial: 0 };
         without.iter().for_each(|node| solver.take_out(*node));
@@ -144,7 +145,7 @@ impl Solver<'_, '_> {
         }
     }
 
-    fn counting(&self, shape: &Shape) -> Vec<usize> {
+    fn counting(&self, shape: &Shape) -> SmallVec<[usize; 4]> {
         let groups = self.survey.counted_by.get(&std::ptr::from_ref(shape)).into_iter().flatten().copied();
         groups.filter(|group| self.groups.binary_search(group).is_ok()).collect()
     }
@@ -214,11 +215,19 @@ impl Solver<'_, '_> {
                 }
             })
         };
-        let free = &self.solution.ledger.free;
-        let listed = turn.attempt.hosts.as_ref().map(|hosts| &hosts[hosts.partition_point(|at| at < first)..]);
-        let all = *first..if listed.is_some() { 0 } else { free.len() };
-        let has_room = |at: &usize| (0..4).all(|it| wanted[it] == 0 || wanted[it] <= free[*at][it]);
-        let roomy = all.chain(listed.into_iter().flatten().copied()).filter(has_room);
+        let (free, mut next) = (&self.solution.ledger.free, *first);
+        let least = wanted.map(|amount| if amount == 0 { i64::MIN } else { amount });
+        let has_room = |free: &[i64; 4]| (0..4).fold(true, |all, at| all & (least[at] <= free[at]));
+        let roomy = std::iter::from_fn(|| {
+            let found = match &turn.attempt.hosts {
+                Some(hosts) => {
+                    *hosts[hosts.partition_point(|at| *at < next)..].iter().find(|at| has_room(&free[**at]))?
+                }
+                None => next + free.get(next..)?.iter().position(has_room)?,
+            };
+            next = found + 1;
+            Some(found)
+        });
         let mut suited = roomy.filter(|at| self.suits(turn, *at) && self.may_share(turn, *at)).peekable();
         *first = suited.peek().copied().unwrap_or(survey.hosts.len());
         let Some(host) = suited.find(|at| is_in_domain(*at)) else { return false };
