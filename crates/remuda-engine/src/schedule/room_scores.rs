@@ -67,10 +67,12 @@ impl Memory {
         self.stamps.resize(stamps.len(), Stamp::default());
         for (chunk, (held, stamp)) in self.stamps.iter_mut().zip(stamps).enumerate().filter(|(_, (a, b))| *a != *b) {
             *held = *stamp;
-            for node in chunk * Room::STAMPED_TOGETHER..rooms.len().min((chunk + 1) * Room::STAMPED_TOGETHER) {
-                if self.rooms[node] != rooms[node] {
-                    self.rooms[node] = rooms[node];
-                    self.shares.set(node, &rooms[node]);
+            for (node, room) in
+                rooms.iter().enumerate().skip(chunk * Room::STAMPED_TOGETHER).take(Room::STAMPED_TOGETHER)
+            {
+                if self.rooms[node] != *room {
+                    self.rooms[node] = *room;
+                    self.shares.set(node, room);
                     self.changed.push(node as u32);
                 }
             }

@@ -193,10 +193,12 @@ impl Scheduler {
         if pod.unschedulable && dead_end.is_some() {
             return self.parked.park(cluster, cohort, (id, pod));
         }
-        let spent_fit = match dead_end.is_none().then(|| self.placer.choose(cluster, id)) {
-            Some(Ok(actions)) => return actions.for_each(|action| turn.act(action)),
-            Some(Err(fit)) => fit,
-            None => None,
+        let spent_fit = match dead_end {
+            Some(_) => None,
+            None => match self.placer.choose(cluster, id) {
+                Ok(actions) => return actions.for_each(|action| turn.act(action)),
+                Err(fit) => fit,
+            },
         };
         self.parked.park(cluster, cohort, (id, pod));
         let may_preempt =
