@@ -24,7 +24,7 @@ pub(super) enum Withheld {
     Singleton,
     #[display(
         "it keeps data, so a second pod would be an unrelated server. Set up its own replication and say so with \
-         replicates in its profile, or accept the downtime with maxDown"
+         replicates in its profile, or accept the downtime with maxDown. If the data is only a cache, set store: false"
     )]
     Store,
     #[display("its operator would undo a change. Choose its replicas and their spread in its custom resource")]

@@ -64,7 +64,10 @@ impl Search<'_> {
             }
             Problem::NeverRecovers => {
                 let response = self.named().next().and_then(|target| self.out_of_service(target));
-                let lingers = seen.recovery.iter().all(|share| share.cause != Delay::Toleration);
+                // While the cluster itself holds a pod back, only the restart would help, by moving it out of the way.
+                let is_beyond_toleration =
+                    |cause| matches!(cause, Delay::Toleration | Delay::ControlPlane | Delay::Webhook | Delay::Quota);
+                let lingers = !seen.recovery.iter().any(|share| is_beyond_toleration(share.cause));
                 let alone = vec![vec![lingers.then_some(Fix::ShortToleration)], vec![response.clone()]];
                 [alone, with_spares(&[response])].concat()
             }

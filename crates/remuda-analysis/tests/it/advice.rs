@@ -129,3 +129,13 @@ fn two_fixes_of_one_workload_never_set_its_replicas_apart() {
     replicas.retain(|count| !count.is_null());
     assert!(replicas.len() == 2 && replicas[0] == replicas[1], "{own:#?}");
 }
+
+#[test]
+fn a_shorter_toleration_is_no_answer_to_a_control_plane_that_is_down() {
+    let server = "---\n{apiVersion: v1, kind: Pod, metadata: {name: kube-apiserver-n1, namespace: kube-system, \
+                  annotations: {kubernetes.io/config.mirror: x}}, spec: {nodeName: n1, containers: [{name: main}]}}\n";
+    let nodes = nodes(3).replace("{name: n1}", "{name: n1, labels: {node-role.kubernetes.io/control-plane: ''}}");
+    let found = sweep(&(nodes + server + &deployment("web", "web", &[1])), Fault::Fail);
+    let stuck = finding(&found, "neverRecovers:default/Deployment/web");
+    assert!(!stuck["remedy"].to_string().contains("tolerationSeconds"), "{stuck:#}");
+}
