@@ -210,13 +210,15 @@ fn rules(outcome: &Outcome) -> Vec<Remark> {
 }
 
 fn pressure(outcome: &Outcome) -> Vec<Remark> {
-    let evictions = events(outcome).filter(
-        |event| matches!(event, Event::Pod(_, PodFact::Leaving(why)) if matches!(why.cause, Cause::Pressure { .. })),
-    );
-    match evictions.count() {
-        0 => Vec::new(),
-        count => vec![(Tone::Wary, format!("Node pressure evicts {}.", count_of(count, "pod")))],
-    }
+    let evicted = |for_own_limit: bool| {
+        let is_it = |cause: &Cause| matches!(cause, Cause::Pressure { is_for_own_limit, .. } if *is_for_own_limit == for_own_limit);
+        let evictions =
+            events(outcome).filter(|it| matches!(it, Event::Pod(_, PodFact::Leaving(why)) if is_it(&why.cause)));
+        Some(evictions.count()).filter(|count| *count > 0).map(|count| count_of(count, "pod"))
+    };
+    let by_node = evicted(false).map(|pods| format!("Node pressure evicts {pods}."));
+    let by_limit = evicted(true).map(|pods| format!("Storage limits evict {pods}."));
+    by_node.into_iter().chain(by_limit).map(|remark| (Tone::Wary, remark)).collect()
 }
 
 /// A roll's surge and a replaced node are no news.
