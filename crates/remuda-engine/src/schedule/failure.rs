@@ -83,8 +83,7 @@ pub(super) fn diagnose(cluster: &Cluster, pod: &Pod, fit: &Fit, search: &Search)
         tally.add(NO_VICTIMS.into(), curable.len());
         (Recourse::None, tally.sentence(nodes))
     } else {
-        let curable = Vec::from_iter(curable.iter().filter_map(|node| Some(cluster.node_at(*node)?.0)));
-        match search.run(cluster, fit, &curable) {
+        match search.run(cluster, fit, &curable.nodes(cluster)) {
             Ok(preemption) => return failure(tally.sentence(nodes), None, Recourse::Preempt(preemption)),
             Err(setbacks) => (Recourse::None, tally_setbacks(&setbacks, nodes).sentence(nodes)),
         }
@@ -92,8 +91,34 @@ pub(super) fn diagnose(cluster: &Cluster, pod: &Pod, fit: &Fit, search: &Search)
     failure(tally.sentence(nodes), Some(outlook), recourse)
 }
 
-/// Every node's reasons, and the indexes of the nodes that preemption might cure.
-fn survey(cluster: &Cluster, fit: &Fit) -> (Tally, Vec<usize>) {
+/// The nodes that preemption might cure.
+enum Curable {
+    Listed(Vec<usize>),
+    /// Each node's kind, whether each kind is curable, and how many nodes that makes. Mostly only that is needed.
+    ByKind(Vec<u32>, Vec<bool>, usize),
+}
+
+impl Curable {
+    fn len(&self) -> usize {
+        match self {
+            Curable::Listed(nodes) => nodes.len(),
+            Curable::ByKind(.., count) => *count,
+        }
+    }
+
+    fn nodes(&self, cluster: &Cluster) -> Vec<NodeId> {
+        let id = |node: usize| Some(cluster.node_at(node)?.0);
+        match self {
+            Curable::Listed(nodes) => nodes.iter().copied().filter_map(id).collect(),
+            Curable::ByKind(kinds, is_curable, _) => {
+                (0..kinds.len()).filter(|node| is_curable[kinds[*node] as usize]).filter_map(id).collect()
+            }
+        }
+    }
+}
+
+/// Every node's reasons.
+fn survey(cluster: &Cluster, fit: &Fit) -> (Tally, Curable) {
     let (mut tally, mut asked) = (Tally::default(), 0);
     // For a node that stands for so many. Says whether they are curable.
     let mut ask = |node: usize, like: usize| {
@@ -105,19 +130,18 @@ fn survey(cluster: &Cluster, fit: &Fit) -> (Tally, Vec<usize>) {
         })
     };
     let curable = if let Some(named) = &fit.named {
-        named.iter().filter_map(|name| Some(cluster.node_id(*name)?.index())).filter(|node| ask(*node, 1)).collect()
+        let nodes = named.iter().filter_map(|name| Some(cluster.node_id(*name)?.index()));
+        Curable::Listed(nodes.filter(|node| ask(*node, 1)).collect())
     } else {
         let (kinds, bound) = fit.kinds_by_reasons(cluster);
-        let mut found = vec![(0, 0); bound];
-        kinds.iter().enumerate().for_each(|(node, kind)| found[*kind as usize] = (node, found[*kind as usize].1 + 1));
-        let is_curable: Vec<bool> = found.into_iter().map(|(node, like)| like > 0 && ask(node, like)).collect();
-        let (mut curable, mut count) = (vec![0; kinds.len()], 0);
-        for (node, kind) in kinds.iter().enumerate() {
-            curable[count] = node;
-            count += usize::from(is_curable[*kind as usize]);
+        let (mut samples, mut sizes) = (vec![0_u32; bound], vec![0_u32; bound]);
+        for (kind, node) in kinds.iter().map(|kind| *kind as usize).zip(0..) {
+            (samples[kind], sizes[kind]) = (node, sizes[kind] + 1);
         }
-        curable.truncate(count);
-        curable
+        let verdict = |(node, like): (&u32, &u32)| *like > 0 && ask(*node as usize, *like as usize);
+        let is_curable: Vec<bool> = samples.iter().zip(&sizes).map(verdict).collect();
+        let count = sizes.iter().zip(&is_curable).filter(|(_, is)| **is).map(|(size, _)| *size as usize).sum();
+        Curable::ByKind(kinds, is_curable, count)
     };
     tally.add(NodeAffinity::NotNamed.upstream_message(), cluster.node_count() - asked);
     (tally, curable)
@@ -143,13 +167,14 @@ pub(super) fn reported_reasons(cluster: &Cluster, fit: &Fit, node: NodeId, overl
     reasons
 }
 
-fn awaits_victims(cluster: &Cluster, pod: &Pod, curable: &[usize]) -> bool {
+fn awaits_victims(cluster: &Cluster, pod: &Pod, curable: &Curable) -> bool {
     let is_victim = |other: &Pod| {
         other.shape.priority() < pod.shape.priority()
             && !other.is_finished()
             && other.leaving.as_ref().is_some_and(|leaving| matches!(leaving.cause, Cause::Preemption { .. }))
     };
-    let node = pod.nominated.and_then(|name| cluster.node_id(name)).filter(|node| curable.contains(&node.index()));
+    let node =
+        pod.nominated.and_then(|name| cluster.node_id(name)).filter(|node| curable.nodes(cluster).contains(node));
     node.is_some_and(|node| cluster.tenants(node).any(|(_, other)| is_victim(other)))
 }
 

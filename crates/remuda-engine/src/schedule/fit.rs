@@ -214,8 +214,6 @@ impl Fit {
     /// By node index, a number that is equal only where kube-scheduler would turn nodes down in the same words, and a
     /// bound on those numbers.
     pub(super) fn kinds_by_reasons(&self, cluster: &Cluster) -> (Vec<u32>, usize) {
-        const SHORTAGES: u32 = u32::MAX;
-        const ALONE: u32 = u32::MAX - 1;
         let mut partition = self.partition(cluster);
         self.counters().for_each(|counter| counter.split(&mut partition, cluster));
         let ((parts, strays), rooms) = (partition.parts(cluster, MOST_STRAYS), cluster.rooms());
@@ -227,17 +225,24 @@ impl Fit {
         let (wanted, scores) = (&self.shape.demand.requests, room_scores::of(cluster, &self.shape.demand));
         let mut alone =
             Vec::from_iter(strays.iter().map(|node| *node as usize).chain(self.loners().map(NodeId::index)));
-        for node in (0..rooms.len()).filter(|node| scores[*node] == NO_ROOM) {
-            kinds[node] = subparts.by(kinds[node], SHORTAGES, node_resources::shortages(wanted, &rooms[node]) as i32);
+        kinds.iter_mut().for_each(|kind| *kind *= node_resources::SHORTAGES);
+        let (mut short, mut count) = (vec![0_u32; rooms.len()], 0);
+        for (score, node) in scores.iter().zip(0..) {
+            short[count] = node;
+            count += usize::from(*score == NO_ROOM);
+        }
+        for node in short[..count].iter().map(|node| *node as usize) {
+            kinds[node] += node_resources::shortages(wanted, &rooms[node]);
             alone.extend((wanted.ephemeral_storage > rooms[node].free_storage.max(0)).then_some(node));
         }
         if self.has_rare_needs() {
             alone.extend((0..rooms.len()).filter(|node| !self.has_room(cluster, *node)));
         }
+        let mut bound = subparts.bound().max(1) * node_resources::SHORTAGES as usize;
         for node in alone.into_iter().filter(|node| *node < rooms.len()) {
-            kinds[node] = subparts.by(0, ALONE, node as i32);
+            (kinds[node], bound) = (bound as u32, bound + 1);
         }
-        (kinds, subparts.bound())
+        (kinds, bound)
     }
 
     /// Whether the going of pods of a lower priority could change what [`Fit::keeps_topology`] says.

@@ -83,7 +83,9 @@ impl Parts {
 /// Numbers the further parts that some nodes fall into, after those of [`Parts`].
 pub(super) struct Subparts<'a> {
     counters: SmallVec<[&'a Counter; 2]>,
-    /// By a part, what it is split by, and the value of that.
+    /// Those of the first two, by node index.
+    sums: [&'a [i32]; 2],
+    /// By a part, a counter and its sum.
     numbers: FxHashMap<(u32, u32, i32), u32>,
     first: u32,
     /// What [`Subparts::by_sums`] last gave for a part and two sums, by their hash. A hit has no branch to guess.
@@ -95,7 +97,8 @@ impl<'a> Subparts<'a> {
         let counters: SmallVec<_> = counters.filter(|counter| !counter.touched_nodes().is_empty()).collect();
         let is_busy = counters.len() <= 2 && counters.iter().any(|it: &&Counter| it.touched_nodes().len() > RECENT / 8);
         let recent = if is_busy { vec![([-1; 3], 0); RECENT] } else { Vec::new() };
-        Subparts { counters, numbers: FxHashMap::default(), first: parts.len() as u32, recent }
+        let sums = [0, 1].map(|nth| counters.get(nth).map_or(&[][..], |counter: &&Counter| &counter.sums[1..]));
+        Subparts { counters, sums, numbers: FxHashMap::default(), first: parts.len() as u32, recent }
     }
 
     /// The nodes that [`Subparts::by_sums`] may move. One may come many times.
@@ -105,7 +108,7 @@ impl<'a> Subparts<'a> {
 
     #[inline(always)]
     pub(super) fn by_sums(&mut self, node: usize, part: u32) -> u32 {
-        let sum = |nth: usize| self.counters.get(nth).and_then(|it| it.sums.get(node + 1)).copied().unwrap_or(0);
+        let sum = |nth: usize| self.sums[nth].get(node).copied().unwrap_or(0);
         let key = [part as i32, sum(0), sum(1)];
         let slot =
             (key[0].wrapping_add(key[1].wrapping_mul(23)).wrapping_add(key[2].wrapping_mul(7))) as usize % RECENT;
@@ -123,15 +126,11 @@ impl<'a> Subparts<'a> {
     fn look_up(&mut self, node: usize, part: u32) -> u32 {
         (0..self.counters.len()).fold(part, |part, nth| match self.counters[nth].sums.get(node + 1) {
             None | Some(0) => part,
-            Some(sum) => self.by(part, nth as u32, *sum),
+            Some(sum) => {
+                let next = self.bound() as u32;
+                *self.numbers.entry((part, nth as u32, *sum)).or_insert(next)
+            }
         })
-    }
-
-    /// `feature` says what the value is of. Those from 0 up are the counters.
-    #[inline]
-    pub(super) fn by(&mut self, part: u32, feature: u32, value: i32) -> u32 {
-        let next = self.bound() as u32;
-        *self.numbers.entry((part, feature, value)).or_insert(next)
     }
 
     /// Every number so far is less than this.

@@ -33,16 +33,19 @@ impl Placer {
 
     /// Binds an unbound pod to its best node, in a cluster that is only a trial.
     pub fn place(&mut self, cluster: &mut Cluster, pod: PodId, now: Time) -> Option<NodeId> {
-        self.choose(cluster, pod).ok()?.for_each(|action| action.apply(cluster, now));
+        let actions = self.choose(cluster, pod, &|| waiting_with(cluster, pod)).ok()?;
+        actions.for_each(|action| action.apply(cluster, now));
         cluster.host(pod)
     }
 
     /// The actions that bind the pod to its best node. If none is feasible, its filters are handed on to say why.
+    /// `run_length` tells how many like pods are likely to come in a row, which changes only the cost.
     #[allow(clippy::result_large_err, reason = "it is seldom owned")]
     pub(super) fn choose(
         &mut self,
         cluster: &Cluster,
         id: PodId,
+        run_length: &dyn Fn() -> usize,
     ) -> Result<impl Iterator<Item = Action> + use<>, Option<Cow<'_, Fit>>> {
         let (pod, cohort) = cluster.pod(id).filter(|pod| pod.is_unbound()).zip(cluster.cohort_of(id)).ok_or(None)?;
         let is_ordinary = pod.nominated.is_none() && pod.pinned_to.is_none();
@@ -60,7 +63,7 @@ impl Placer {
                     let actions = favourite.map(|node| fit.volumes.actions(cluster, id, node.index()));
                     return actions.ok_or_else(|| Some(Cow::Owned(fit)));
                 }
-                let pods = if fit.outlasts_a_bind() { waiting_in(cluster, cohort) } else { 1 };
+                let pods = if fit.outlasts_a_bind() { run_length() } else { 1 };
                 let scorer = scorer.unwrap_or_else(|| Scorer::new(cluster, pod));
                 Ranking::new(cluster, (fit, scorer), pods, self.ties.draw())
             }
@@ -109,8 +112,8 @@ impl Run {
     }
 }
 
-fn waiting_in(cluster: &Cluster, cohort: CohortId) -> usize {
-    cluster.cohort(cohort).map_or(0, |cohort| cohort.members.without_host())
+fn waiting_with(cluster: &Cluster, pod: PodId) -> usize {
+    cluster.cohort_of(pod).and_then(|cohort| cluster.cohort(cohort)).map_or(0, |cohort| cohort.members.without_host())
 }
 
 fn favourite(cluster: &Cluster, pod: &Pod) -> Option<NodeId> {

@@ -74,6 +74,10 @@ impl Shortlist {
     }
 
     fn keep(&mut self, rank: Rank, depth: usize) {
+        if let ([best], 1) = (&mut self.kept[..], depth) {
+            self.floor = rank.max(*best);
+            return *best = self.floor;
+        }
         self.kept.push(rank);
         if self.kept.len() == 2 * depth {
             self.floor = *self.kept.select_nth_unstable_by_key(depth - 1, |rank| Reverse(*rank)).1;
@@ -226,16 +230,17 @@ impl Ranking {
         totals: &mut [u32],
         lists: &mut Vec<Shortlist>,
     ) {
+        let mut sifted = [(0, 0); SIEVE];
         for nodes in nodes.chunks(SIEVE) {
-            let (mut sifted, mut count) = ([(0, 0); SIEVE], 0);
+            let mut count = 0;
             for node in nodes {
                 let total = std::mem::replace(&mut totals[*node as usize], NO_ROOM);
-                sifted[count % SIEVE] = (*node as usize, total);
+                sifted[count % SIEVE] = (*node, total);
                 count += usize::from(total != NO_ROOM);
             }
-            for (node, total) in &sifted[..count] {
-                let part = parts.of_node[*node];
-                let subpart = subparts.by_sums(*node, part) as usize;
+            for (node, total) in sifted[..count].iter().map(|(node, total)| (*node as usize, total)) {
+                let part = parts.of_node[node];
+                let subpart = subparts.by_sums(node, part) as usize;
                 if subpart >= lists.len() {
                     lists
                         .resize(subpart + 1, Shortlist { appeal: lists[part as usize].appeal, ..Shortlist::default() });
@@ -243,15 +248,16 @@ impl Ranking {
                 let list = &mut lists[subpart];
                 list.roomy += 1;
                 if *total >= list.floor.score() {
-                    list.offer(Rank::new((*total).into(), *node, self.salt), self.depth);
+                    list.offer(Rank::new((*total).into(), node, self.salt), self.depth);
                 }
             }
         }
     }
 
     fn offer_all(&self, nodes: &[u32], totals: &[u32], list: &mut Shortlist) {
+        let mut sifted = [0; SIEVE];
         for nodes in nodes.chunks(SIEVE) {
-            let (mut sifted, mut count, mut roomy, floor) = ([0; SIEVE], 0, 0, list.floor.score().max(NO_ROOM + 1));
+            let (mut count, mut roomy, floor) = (0, 0, list.floor.score().max(NO_ROOM + 1));
             for node in nodes {
                 let total = totals[*node as usize];
                 sifted[count % SIEVE] = *node;

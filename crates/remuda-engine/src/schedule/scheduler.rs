@@ -116,7 +116,8 @@ impl Scheduler {
             .or_else(|| followers.pop().map(|follower| follower.0))
         {
             if last.replace(ticket.pod) != Some(ticket.pod) {
-                self.schedule(turn, ticket.pod, &mut dead_ends);
+                let run_length = || 1 + backlog.iter().rev().take_while(|next| next.like == ticket.like).count();
+                self.schedule(turn, ticket.pod, &run_length, &mut dead_ends);
             }
             if let Some(cohort) = ticket.leads.filter(|cohort| !dead_ends.contains_key(cohort)) {
                 let next = self.parked.next(turn.cluster(), cohort, Some((ticket.created, ticket.pod)));
@@ -180,7 +181,7 @@ impl Scheduler {
         is_ours && pod.is_unbound() && !pod.gated
     }
 
-    fn schedule(&mut self, turn: &mut Turn, id: PodId, dead_ends: &mut DeadEnds) {
+    fn schedule(&mut self, turn: &mut Turn, id: PodId, run_length: &dyn Fn() -> usize, dead_ends: &mut DeadEnds) {
         let cluster = turn.cluster();
         let pod = cluster.pod(id).filter(|pod| self.takes_on(pod) && !self.held.contains(&id));
         let (Some(pod), Some(cohort)) = (pod, cluster.cohort_of(id)) else { return };
@@ -195,7 +196,7 @@ impl Scheduler {
         }
         let spent_fit = match dead_end {
             Some(_) => None,
-            None => match self.placer.choose(cluster, id) {
+            None => match self.placer.choose(cluster, id, run_length) {
                 Ok(actions) => return actions.for_each(|action| turn.act(action)),
                 Err(fit) => fit,
             },

@@ -88,20 +88,17 @@ pub(crate) fn filter(
     check(names::EPHEMERAL_STORAGE, wanted.ephemeral_storage, room.free_storage)
 }
 
+/// A bound on [`shortages`].
+pub(crate) const SHORTAGES: u32 = 1 << 4;
+
 /// Which of pods, CPU and memory a node is short of, and whether it would be even if empty, as bits.
 #[inline(always)]
 pub(crate) fn shortages(wanted: &Resources, room: &Room) -> u32 {
-    let mut bits = u32::from(wanted.cpu > room.cpu || wanted.memory > room.memory);
-    let _ = filter(wanted, room, |_| 0, &mut |short| {
-        bits |= match short.resource {
-            names::PODS => 2,
-            names::CPU => 4,
-            names::MEMORY => 8,
-            _ => 0,
-        };
-        PASS
-    });
-    bits
+    let lacks = |wanted: i64, free: i64| u32::from((wanted > 0) & (wanted > free));
+    u32::from((wanted.cpu > room.cpu) | (wanted.memory > room.memory))
+        | lacks(1, room.free_pods) << 1
+        | lacks(wanted.cpu, room.cpu - room.requested_cpu) << 2
+        | lacks(wanted.memory, room.memory - room.requested_memory) << 3
 }
 
 /// Extended resources and huge pages. `shifted` is what a trial adds to the node's requests.
