@@ -147,11 +147,19 @@ impl Outcome {
             let track = view.cluster.workload_id(key).and_then(|id| record.health.track(id));
             chosen.judges(*key) && track.is_some_and(|track| track.trouble_before.is_some())
         };
+        let list_events = || {
+            let mut timeline = Vec::with_capacity(if chosen.is_all() { record.timeline.entries.len() } else { 0 });
+            timeline.extend(events.map(|(at, event)| Entry { at: Seconds::at(&view, *at), event: event.clone() }));
+            timeline
+        };
+        let judge_workloads = || WorkloadOutcome::among(world, tops, |key| !key.is_lone_pod() && chosen.includes(key));
+        let ((timeline, workloads), pods) =
+            rayon::join(|| (list_events(), judge_workloads()), || PodOutcome::all(&view, &chosen));
         let mut outcome = Outcome {
-            timeline: events.map(|(at, event)| Entry { at: Seconds::at(&view, *at), event: event.clone() }).collect(),
-            pods: PodOutcome::all(&view, &chosen),
+            timeline,
+            pods,
             nodes: NodeOutcome::all(view.cluster),
-            workloads: WorkloadOutcome::among(world, tops, |key| !key.is_lone_pod() && chosen.includes(key)),
+            workloads,
             lone_pods: WorkloadOutcome::among(world, record.health.harmed(), |key| {
                 key.is_lone_pod() && chosen.includes(key)
             }),

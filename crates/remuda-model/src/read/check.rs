@@ -256,7 +256,8 @@ impl Check {
 }
 
 fn unrendered(text: &str) -> Option<String> {
-    (text.contains('$') || text.contains("{{") || text.contains("<%"))
+    let may_be = text.bytes().fold(false, |any, byte| any | matches!(byte, b'$' | b'{' | b'<'));
+    (may_be && (text.contains('$') || text.contains("{{") || text.contains("<%")))
         .then(|| format!("{text:?} is an unrendered template"))
 }
 
