@@ -36,6 +36,8 @@ pub struct Tally {
     pub healthy: u32,
     /// Terminating, and not finished.
     pub terminating: u32,
+    /// Annotated with a deletion cost other than 0.
+    pub with_deletion_cost: u32,
 }
 
 impl Tally {
@@ -45,6 +47,7 @@ impl Tally {
         change(&mut self.active, pod.is_active());
         change(&mut self.healthy, pod.is_healthy());
         change(&mut self.terminating, pod.is_terminating() && !pod.is_finished());
+        change(&mut self.with_deletion_cost, pod.deletion_cost != 0);
     }
 }
 

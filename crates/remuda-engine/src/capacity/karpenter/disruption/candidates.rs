@@ -1,13 +1,13 @@
 //! The nodes that Karpenter could choose to disrupt, and how many of them its budgets allow.
 
 use remuda_model::karpenter::{BudgetReason, ConsolidationPolicy, DO_NOT_DISRUPT, NodeClaim, NodePool};
-use remuda_model::{Cluster, CohortId, Node, NodeId, PodId, Sym, Time};
+use remuda_model::{Cluster, Cohort, Node, NodeId, Pod, PodId, Sym, Time};
 use rustc_hash::FxHashMap;
 
 use crate::capacity::karpenter::offerings::{Menu, price_of};
 use crate::capacity::karpenter::pods;
 use crate::capacity::karpenter::report::{Drift, Obstacle};
-use crate::capacity::karpenter::scheduling::Survey;
+use crate::capacity::karpenter::scheduling::{Survey, amounts};
 
 pub(crate) struct Candidate<'a> {
     pub(crate) id: NodeId,
@@ -17,6 +17,8 @@ pub(crate) struct Candidate<'a> {
     pub(crate) pool: &'a NodePool,
     /// Those that would need room elsewhere.
     pub(crate) pods: Vec<PodId>,
+    /// The [`amounts`] that those request, each with how many do.
+    pub(super) sizes: Vec<([i64; 4], i64)>,
     /// As [`price_of`] has it.
     pub(super) price: f64,
     /// What moving its pods costs, and 1 for the node itself.
@@ -33,7 +35,7 @@ pub(crate) struct Candidate<'a> {
 pub(crate) fn all<'a>(survey: &Survey<'a>) -> Vec<Candidate<'a>> {
     let (cluster, menus, types, nominated) =
         (survey.cluster, survey.menus, survey.cluster.instance_types(), survey.nominated());
-    let mut plain = FxHashMap::default();
+    let mut prices = FxHashMap::default();
     let candidates = cluster.nodes().filter_map(|(id, node)| {
         let claim = cluster.claim_of_node(node.name)?;
         let menu = menus.index_of(claim.pool)?;
@@ -45,52 +47,73 @@ pub(crate) fn all<'a>(survey: &Survey<'a>) -> Vec<Candidate<'a>> {
             }
             () => nominated.contains(&id).then_some(Obstacle::Nominated),
         };
-        let machine = node.instance_type().and_then(|name| types.get(&name));
-        let price = machine.map_or(0.0, |machine| price_of(machine, node.capacity_type()));
-        let pool = &*menus.all[menu].pool;
-        let mut candidate = Candidate {
+        let price = *prices.entry((node.instance_type(), node.capacity_type())).or_insert_with_key(|(name, bought)| {
+            name.and_then(|name| types.get(&name)).map_or(0.0, |machine| price_of(machine, *bought))
+        });
+        let tenants = cluster.pods_on(id).len();
+        Some(Box::new(Candidate {
             id,
             node,
             claim,
             menu,
-            pool,
-            pods: Vec::new(),
+            pool: &menus.all[menu].pool,
+            pods: Vec::with_capacity(tenants),
+            sizes: Vec::with_capacity(tenants),
             price,
             disruption: 1.0,
             of_node,
             of_pods: None,
             protected_until: None,
-        };
-        candidate.add_pods(cluster, survey.now, &mut plain);
-        Some(candidate)
+        }))
     });
-    let mut candidates: Vec<Candidate> = candidates.collect();
+    let mut by_node = Vec::from_iter(cluster.rooms().iter().map(|_| None));
+    for candidate in candidates {
+        let node = candidate.id.index();
+        by_node[node] = Some(candidate);
+    }
+    let mut cohorts = Vec::from_iter(cluster.cohorts());
+    cohorts.sort_by_cached_key(|cohort| amounts(&cohort.shape.demand.requests));
+    cohorts.into_iter().for_each(|cohort| add_cohort(cluster, cohort, survey.now, &mut by_node));
+    let mut candidates: Vec<Box<Candidate>> = by_node.into_iter().flatten().collect();
     candidates.sort_by(|one, other| (other.price / other.disruption).total_cmp(&(one.price / one.disruption)));
-    candidates
+    candidates.into_iter().map(|it| *it).collect()
+}
+
+fn add_cohort(cluster: &Cluster, cohort: &Cohort, now: Time, by_node: &mut [Option<Box<Candidate>>]) {
+    let (tally, size) = (cohort.tally, amounts(&cohort.shape.demand.requests));
+    let cost_of = |pod| pods::is_reschedulable(cluster, pod).then(|| pods::eviction_cost(pod));
+    let is_free = |pod: &&Pod| pods::protected_until(pod).is_none() && pods::budget_obstacle(cluster, pod).is_none();
+    // Mostly its pods are all Ready and nothing holds them back, so one stands for all.
+    let is_uniform = tally.healthy == tally.pods && tally.with_deletion_cost == 0;
+    let sample = cohort.members.iter().next().filter(|_| is_uniform).and_then(|member| cluster.pod(member.pod));
+    let shared_cost = sample.filter(is_free).map(cost_of);
+    for member in &cohort.members {
+        let Some(candidate) = member.host.and_then(|host| by_node[host as usize].as_mut()) else { continue };
+        let cost = shared_cost.unwrap_or_else(|| {
+            let pod = cluster.pod(member.pod)?;
+            candidate.note_obstacles(cluster, pod, now);
+            cost_of(pod)
+        });
+        cost.into_iter().for_each(|cost| candidate.add_pod(member.pod, size, cost));
+    }
 }
 
 impl Candidate<'_> {
-    /// `plain` has the cohorts whose Ready pods nothing holds back, with the cost of moving one if it needs room.
-    fn add_pods(&mut self, cluster: &Cluster, now: Time, plain: &mut FxHashMap<CohortId, Option<f64>>) {
-        self.pods.reserve(cluster.pods_on(self.id).len());
-        for (id, pod) in cluster.tenants(self.id) {
-            let cohort = cluster.cohort_of(id).filter(|_| pod.is_healthy() && pod.deletion_cost == 0);
-            if let Some(cost) = cohort.and_then(|cohort| plain.get(&cohort)) {
-                self.pods.extend(cost.map(|_| id));
-                self.disruption += cost.unwrap_or(0.0);
-                continue;
-            }
-            let cost = pods::is_reschedulable(cluster, pod).then(|| pods::eviction_cost(pod));
-            self.pods.extend(cost.map(|_| id));
-            self.disruption += cost.unwrap_or(0.0);
-            let protection = pods::protected_until(pod);
-            if let Some(until) = protection.filter(|until| now < *until) {
-                self.protected_until = self.protected_until.max(Some(until));
-                self.of_pods = Some(Obstacle::DoNotDisrupt(pod.key()));
-            } else if self.of_pods.is_none() {
-                self.of_pods = pods::budget_obstacle(cluster, pod);
-                plain.extend(cohort.filter(|_| self.of_pods.is_none() && protection.is_none()).map(|it| (it, cost)));
-            }
+    fn add_pod(&mut self, pod: PodId, size: [i64; 4], cost: f64) {
+        self.pods.push(pod);
+        self.disruption += cost;
+        match self.sizes.last_mut() {
+            Some((last, count)) if *last == size => *count += 1,
+            _ => self.sizes.push((size, 1)),
+        }
+    }
+
+    fn note_obstacles(&mut self, cluster: &Cluster, pod: &Pod, now: Time) {
+        if let Some(until) = pods::protected_until(pod).filter(|until| now < *until) {
+            self.protected_until = self.protected_until.max(Some(until));
+            self.of_pods = Some(Obstacle::DoNotDisrupt(pod.key()));
+        } else if self.of_pods.is_none() {
+            self.of_pods = pods::budget_obstacle(cluster, pod);
         }
     }
 

@@ -2,6 +2,7 @@
 
 use remuda_model::karpenter::ConsolidationPolicy;
 use remuda_model::{CapacityType, NodeId, PodId};
+use smallvec::SmallVec;
 
 use super::candidates::{Allowances, Candidate};
 use crate::capacity::karpenter::offerings::{Launch, TYPES, price_of};
@@ -104,10 +105,21 @@ pub(super) fn choose<'a, 'b>(
     let (mut least, mut most, mut found) = (2, first.len(), None);
     while least <= most {
         let count = (least + most) / 2;
-        match consolidate(survey, &first[..count], all) {
-            Ok(_) => (found, least) = (Some(first[..count].to_vec()), count + 1),
-            Err(_) => most = count - 1,
+        match can_go(survey, &first[..count], all) {
+            true => (found, least) = (Some(first[..count].to_vec()), count + 1),
+            false => most = count - 1,
         }
     }
-    found.or_else(|| allowed.into_iter().find(|it| consolidate(survey, &[it], all).is_ok()).map(|it| vec![it]))
+    found.or_else(|| allowed.into_iter().find(|it| can_go(survey, &[it], all)).map(|it| vec![it]))
+}
+
+/// Most nodes of a packed cluster can be ruled out for far less than it costs to place their pods.
+fn can_go(survey: &mut Survey, nodes: &[&Candidate], all: &[Candidate]) -> bool {
+    let mut sizes = SmallVec::<[_; 32]>::from_iter(nodes.iter().flat_map(|it| &it.sizes).copied());
+    sizes.sort_unstable();
+    let ids = SmallVec::<[NodeId; 1]>::from_iter(nodes.iter().map(|it| it.id));
+    let is_hopeless = !survey.could_hold_for_less(&sizes, &ids, nodes.iter().map(|it| it.price).sum::<f64>() - 1e-9)
+        || survey.would_await_a_node(nodes.iter().flat_map(|it| it.pods.iter().rev()).copied());
+    debug_assert!(!is_hopeless || consolidate(survey, nodes, all).is_err(), "a short cut changed a decision");
+    !is_hopeless && consolidate(survey, nodes, all).is_ok()
 }

@@ -131,8 +131,9 @@ impl Menu {
         }
         let everything = Choice { axes: axes.iter().map(|members| Bits::below(members.len())).collect(), free };
         let allowed = (!offerings.is_empty()).then_some(everything);
-        let (by_room, by_limit) = Default::default();
-        let mut menu = Menu { pool: pool.clone(), offerings, axes, axis_of, allowed, unknown, by_room, by_limit };
+        let (by_room, by_limit, by_price) = Default::default();
+        let mut menu =
+            Menu { pool: pool.clone(), offerings, axes, axis_of, allowed, unknown, by_room, by_limit, by_price };
         menu.allowed = menu.meeting(wanted).ok();
         menu
     }

@@ -36,6 +36,7 @@ pub(super) struct Menu {
     unknown: Vec<Sym>,
     by_room: OnceLock<[Ladder; 4]>,
     by_limit: OnceLock<Vec<Ladder>>,
+    by_price: OnceLock<Ladder>,
 }
 
 #[derive(Debug)]
@@ -63,6 +64,17 @@ impl Menu {
     pub(super) fn by_limit(&self) -> &[Ladder] {
         let ladder = |(limit, _)| Ladder::of(self.offerings.iter().map(|it| share_of(&it.size.capacity, limit)));
         self.by_limit.get_or_init(|| limits_of(&self.pool).into_iter().map(ladder).collect())
+    }
+
+    /// Whether any type of a choice has room for these [`amounts`] and, bought in any way, costs no more than `usd`.
+    pub(super) fn sells(&self, choice: &Choice, wanted: [i64; 4], usd: f64) -> bool {
+        let whole = |usd: f64| (usd * 1e12) as i64;
+        let ways = || self.allowed.iter().flat_map(|it| it.axes[CAPACITY_TYPES].iter()).map(|it| self.bought_as(it));
+        let least = |it: &Offering| ways().map(|bought| whole(price_of(&it.machine, bought))).min().unwrap_or(0);
+        let mut types = choice.axes[TYPES].clone();
+        self.by_price.get_or_init(|| Ladder::of(self.offerings.iter().map(least))).keep_at_most(&mut types, whole(usd));
+        self.by_room().iter().zip(wanted).for_each(|(ladder, wanted)| ladder.keep_at_least(&mut types, wanted));
+        !types.is_empty()
     }
 
     /// Leaves of a choice what meets a requirement, and says whether that is anything.
@@ -117,8 +129,11 @@ impl Menu {
 
     /// Spot, wherever that is open.
     pub(super) fn capacity_type(&self, choice: &Choice) -> CapacityType {
-        let first = choice.axes[CAPACITY_TYPES].iter().next();
-        first.and_then(|member| self.axes[CAPACITY_TYPES][member].get(CAPACITY_TYPE)?.parse().ok()).unwrap_or_default()
+        choice.axes[CAPACITY_TYPES].iter().next().map(|member| self.bought_as(member)).unwrap_or_default()
+    }
+
+    fn bought_as(&self, member: usize) -> CapacityType {
+        self.axes[CAPACITY_TYPES][member].get(CAPACITY_TYPE).and_then(|it| it.parse().ok()).unwrap_or_default()
     }
 
     pub(super) fn offers(&self, instance_type: Sym) -> bool {

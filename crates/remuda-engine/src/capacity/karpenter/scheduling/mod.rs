@@ -5,6 +5,7 @@
 
 mod drafts;
 mod needs;
+mod room;
 mod solver;
 mod survey;
 mod topology;

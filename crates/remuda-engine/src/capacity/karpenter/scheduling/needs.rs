@@ -7,7 +7,7 @@ use std::sync::Arc;
 use remuda_model::{CohortId, Operator, Pod, Requirement, Shape, Sym, Taint};
 use rustc_hash::FxHashMap;
 
-use super::survey::Survey;
+use super::survey::{Survey, amounts};
 use super::topology::{Counted, Domain, Group, NodeFilter, Rule, Test, selects};
 use super::wishes::{Wishes, volume_terms};
 use crate::capacity::karpenter::offerings::{Choice, Menu};
@@ -27,8 +27,8 @@ pub(super) struct Attempt {
     /// Less what is only preferred. These alone narrow the domains of a spread.
     pub(super) required: Vec<Requirement>,
     pub(super) of_node: Vec<Requirement>,
-    /// In order, the only hosts that could meet those, if they demand a label.
-    pub(super) hosts: Option<Vec<usize>>,
+    /// In order, the only hosts that could meet those and have room.
+    pub(super) hosts: Rc<[usize]>,
     pub(super) rules: Vec<Rule>,
     tolerates_soft_taints: bool,
     /// By menu.
@@ -73,7 +73,9 @@ impl Survey<'_> {
         let has_soft_taints = self.menus.all.iter().flat_map(|menu| &menu.pool.taints).any(|taint| !taint.is_hard());
         let steps = Wishes::steps(shape, !self.settings.ignores_preferences, has_soft_taints);
         let attempts = steps.into_iter().map(|wishes| Attempt {
-            hosts: self.hosts_meeting(&wishes.of_node()),
+            hosts: self
+                .hosts_meeting(&wishes.of_node())
+                .unwrap_or_else(|| self.roomy_hosts(amounts(&shape.demand.requests))),
             of_node: wishes.of_node(),
             rules: [self.rules_of(&wishes, shape), repelled.clone()].concat(),
             required: wishes.required,
@@ -90,7 +92,8 @@ impl Survey<'_> {
         needs
     }
 
-    fn hosts_meeting(&mut self, wanted: &[Requirement]) -> Option<Vec<usize>> {
+    /// `None` if they demand no label.
+    fn hosts_meeting(&mut self, wanted: &[Requirement]) -> Option<Rc<[usize]>> {
         let demands = wanted.iter().filter(|it| it.operator == Operator::In);
         let having = |it: &Requirement| {
             let by_value = self.hosts_by_value(it.key);
@@ -98,7 +101,7 @@ impl Survey<'_> {
         };
         let mut hosts = demands.map(having).min_by_key(Vec::len)?;
         hosts.sort_unstable();
-        Some(hosts)
+        Some(hosts.into())
     }
 
     fn hosts_by_value(&mut self, key: Sym) -> Rc<FxHashMap<Sym, Vec<usize>>> {

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::drafts::Draft;
 use super::needs::{Attempt, Needs};
+use super::room::has_room;
 use super::survey::{Ledger, Survey, amounts};
 use super::topology::{Domain, Rule, Test};
 use crate::capacity::karpenter::offerings::Launch;
@@ -215,19 +216,9 @@ impl Solver<'_, '_> {
                 }
             })
         };
-        let (free, mut next) = (&self.solution.ledger.free, *first);
-        let least = wanted.map(|amount| if amount == 0 { i64::MIN } else { amount });
-        let has_room = |free: &[i64; 4]| (0..4).fold(true, |all, at| all & (least[at] <= free[at]));
-        let roomy = std::iter::from_fn(|| {
-            let found = match &turn.attempt.hosts {
-                Some(hosts) => {
-                    *hosts[hosts.partition_point(|at| *at < next)..].iter().find(|at| has_room(&free[**at]))?
-                }
-                None => next + free.get(next..)?.iter().position(has_room)?,
-            };
-            next = found + 1;
-            Some(found)
-        });
+        let (free, hosts) = (&self.solution.ledger.free, &turn.attempt.hosts);
+        let untried = hosts[hosts.partition_point(|at| at < first)..].iter().copied();
+        let roomy = untried.filter(|at| has_room(&free[*at], &wanted));
         let mut suited = roomy.filter(|at| self.suits(turn, *at) && self.may_share(turn, *at)).peekable();
         *first = suited.peek().copied().unwrap_or(survey.hosts.len());
         let Some(host) = suited.find(|at| is_in_domain(*at)) else { return false };

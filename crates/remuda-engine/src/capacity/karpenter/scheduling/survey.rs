@@ -33,6 +33,10 @@ pub(crate) struct Survey<'a> {
     pub(super) counted_by: FxHashMap<*const Shape, Vec<usize>>,
     /// By label: each value, with the hosts that have it.
     pub(super) hosts_by_value: FxHashMap<Sym, Rc<FxHashMap<Sym, Vec<usize>>>>,
+    /// By size of pod.
+    pub(super) roomy: FxHashMap<[i64; 4], Rc<[usize]>>,
+    /// Whether its pods would have to wait for a node to start.
+    pub(super) awaiting: FxHashMap<CohortId, bool>,
     pub(super) needs: FxHashMap<CohortId, Rc<Needs>>,
 }
 
@@ -143,6 +147,8 @@ impl<'a> Survey<'a> {
             group_index: FxHashMap::default(),
             counted_by: FxHashMap::default(),
             hosts_by_value: FxHashMap::default(),
+            roomy: FxHashMap::default(),
+            awaiting: FxHashMap::default(),
             needs: FxHashMap::default(),
         }
     }
