@@ -102,10 +102,14 @@ pub fn load_text(name: &str, text: &str, request: &Request) -> Result<Loaded, Ve
     assemble::assemble(Gathered::from_text(name, text)?, request)
 }
 
-/// The objects in a file or folder, in an order in which each can be applied.
+/// The objects in a file or folder, in an order in which each can be applied. What a tool has yet to render there
+/// comes as [`Object::Unseen`].
 pub fn read_manifests(path: &Path) -> Result<Vec<Object>, Vec<Diagnostic>> {
-    Gathered::from_request(&Request { paths: vec![path.into()], ..Request::default() })?
-        .into_manifests(&path.display().to_string())
+    let gathered = Gathered::from_request(&Request { paths: vec![path.into()], ..Request::default() })?;
+    let unrendered = gathered.unrendered.doubts(gathered.objects.iter());
+    let mut objects = gathered.into_manifests(&path.display().to_string())?;
+    objects.extend(unrendered.into_iter().map(|doubt| Object::Unseen(doubt.text)));
+    Ok(objects)
 }
 
 /// As [`read_manifests`], for all of a request's paths, which may hold no object. Gives the warnings too.

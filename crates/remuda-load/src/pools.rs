@@ -46,6 +46,7 @@ pub(crate) fn complete(
     // A pool that a controller really has is in error if its type is unknown, and is played so.
     for pool in Vec::from_iter(cluster.pools().filter(|pool| !exported.contains(&pool.name)).cloned()) {
         doubts.extend(cluster.guess_instance_type(&pool));
+        doubts.extend(cluster.doubt_of_mixed_types(&pool));
     }
     give_templates(cluster, &sizes);
     let mut oddities = Vec::new();

@@ -57,7 +57,7 @@ pub use objects::policy::{
     SYSTEM_PRIORITY_CLASSES, system_priority,
 };
 pub use objects::pool::autoscaler::{ControllerFlags, GroupLimits};
-pub use objects::pool::eksctl::NodeGroup;
+pub use objects::pool::eksctl::{AutoscalingOptions, NodeGroup};
 pub use objects::pool::learned::{Learned, Purchase, PurchaseState, RETRY, Registration};
 pub use objects::pool::priorities::PoolPriorities;
 pub use objects::pool::status::{

@@ -1,9 +1,9 @@
-//! Stand-ins for the instance types that pools name and the catalog lacks, so that the rest can be judged.
+//! The instance types that pools are played with where the truth is not known, so that the rest can be judged.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::{Cluster, Doubt, Node, Pool, Scope, Workload, count_of};
+use crate::{Cluster, Doubt, Node, Pool, Scope, Severity, When, Workload, count_of};
 
 impl Cluster {
     /// Gives the pool's type a guessed size and no price, if nothing tells its size. The doubt covers the workloads
@@ -16,10 +16,6 @@ impl Cluster {
             _ => return None,
         };
         self.set_instance_types(Arc::new(types.with_guess(guess)));
-        let templates = self.templates_for(pool);
-        let may_run = |it: &Workload| templates.iter().any(|template| would_take(&template.node, it));
-        let tops =
-            self.workloads().filter(|(_, it)| may_run(it)).filter_map(|(id, _)| self.workload(self.top_owner(id)));
         let likely = types.nearest(&name).map(|likely| format!("did you mean {likely:?}? If not, "));
         let text = format!(
             "pool {} has the unknown instance type {name:?}, taken to have {} and {}Gi \
@@ -29,8 +25,29 @@ impl Cluster {
             f64::from(guess.memory_mib) / 1024.0,
             likely.unwrap_or_default()
         );
-        let about: BTreeSet<_> = tops.map(|top| top.key).collect();
-        Some(Doubt::unmodelled("instanceType", text, Scope::Workloads(Vec::from_iter(about))))
+        Some(Doubt::unmodelled("instanceType", text, self.workloads_of(pool)))
+    }
+
+    /// If the cloud may launch a type with less CPU or memory than the one that is played.
+    pub fn doubt_of_mixed_types(&self, pool: &Pool) -> Option<Doubt> {
+        let types = self.instance_types();
+        let played = types.get(&pool.spec.as_ref()?.instance_type)?;
+        let mut others = pool.group()?.instance_types.iter().filter_map(|name| types.get(name));
+        let smaller = others.find(|it| it.vcpu < played.vcpu || it.memory_mib < played.memory_mib)?;
+        let text = format!(
+            "pool {} is played with {}, but may launch the smaller {} (list the smallest type first)",
+            pool.name, played.name, smaller.name
+        );
+        Some(Doubt::unmodelled("mixedTypes", text, self.workloads_of(pool)).once(When::Replaced, Severity::Stuck))
+    }
+
+    /// Those that could run there.
+    fn workloads_of(&self, pool: &Pool) -> Scope {
+        let templates = self.templates_for(pool);
+        let may_run = |it: &Workload| templates.iter().any(|template| would_take(&template.node, it));
+        let tops =
+            self.workloads().filter(|(_, it)| may_run(it)).filter_map(|(id, _)| self.workload(self.top_owner(id)));
+        Scope::Workloads(Vec::from_iter(BTreeSet::from_iter(tops.map(|top| top.key))))
     }
 }
 

@@ -1,13 +1,15 @@
 //! The node groups of an eksctl ClusterConfig, with eksctl's defaults.
 
+use std::str::FromStr;
 use std::sync::Arc;
 
 use remuda_document::{Diagnostic, Value};
 
 use super::pool::{Faults, MOST_GIB, MOST_PODS_ON_A_NODE, USUAL_REGION};
 use crate::{
-    CapacityType, CloudProvider, CountOrPercent, InstanceType, InstanceTypes, Labels, MOST_POOL_NODES, NodeGroup,
-    NodeSetup, Pool, PoolSpec, Quantity, Reserved, Sym, Taint, Threshold, check_label_value, names,
+    AutoscalingOptions, CapacityType, CloudProvider, CountOrPercent, InstanceType, InstanceTypes, Labels,
+    MOST_POOL_NODES, NodeGroup, NodeSetup, Pool, PoolSpec, Quantity, Reserved, Sym, Taint, Threshold,
+    check_label_value, names,
 };
 
 const AUTOSCALER_TAG: &str = "k8s.io/cluster-autoscaler/";
@@ -44,9 +46,8 @@ impl<'a> Group<'a> {
         faults.ordered(group, ("minSize", min), ("desiredCapacity", desired));
         faults.ordered(group, ("desiredCapacity", desired), ("maxSize", max));
         let first_size = desired.or(min).unwrap_or(max.unwrap_or(2).min(2));
-        let mixed = [group.get("instanceTypes"), group.get("instancesDistribution").get("instanceTypes")];
         let single = Some(group.get("instanceType")).filter(|given| given.exists() && given.text() != Some("mixed"));
-        let instance_type = single.or_else(|| mixed.iter().find_map(|list| list.items().next()));
+        let instance_type = single.or_else(|| self.mixed_types().next());
         let named = instance_type.and_then(|given| faults.word(given));
         let zones =
             [group, config].map(|holder| holder.get("availabilityZones")).into_iter().find(|zones| zones.exists());
@@ -70,6 +71,11 @@ impl<'a> Group<'a> {
         };
         let (min, max) = (min.unwrap_or(first_size), max.unwrap_or(first_size));
         Pool { name, min, max, spec: Some(Arc::new(spec)), ..Pool::default() }
+    }
+
+    fn mixed_types(self) -> impl Iterator<Item = Value<'a>> {
+        let holders = [self.value, self.value.get("instancesDistribution")];
+        holders.into_iter().flat_map(|holder| holder.get("instanceTypes").items())
     }
 
     fn all_labels(self, name: Sym, own: &Labels) -> Labels {
@@ -115,7 +121,21 @@ impl<'a> Group<'a> {
                 .chain(self.tags("node-template/taint/").filter_map(tagged_taint))
                 .collect(),
             tagged_resources: self.tags("node-template/resources/").filter_map(amount).collect(),
+            options: AutoscalingOptions {
+                utilization_threshold: self.option("scaledownutilizationthreshold"),
+                gpu_utilization_threshold: self.option("scaledowngpuutilizationthreshold"),
+                unneeded_time: self.option("scaledownunneededtime"),
+                unready_time: self.option("scaledownunreadytime"),
+                ignore_daemon_utilization: self.option("ignoredaemonsetsutilization"),
+            },
+            instance_types: self.mixed_types().filter_map(Value::text).map(Sym::from).collect(),
         }
+    }
+
+    /// Cluster Autoscaler passes over a value that it cannot read.
+    fn option<T: FromStr>(self, name: &str) -> Option<T> {
+        let (_, value) = self.tags("node-template/autoscaling-options/").filter(|(key, _)| *key == name).last()?;
+        value.to_lowercase().parse().ok()
     }
 
     /// Cluster Autoscaler's, of the file and of the group, less this prefix.

@@ -173,10 +173,14 @@ impl World {
 
     fn apply(&mut self, step: &Step, file: &Named<String>, objects: &[Object]) -> Result<(), Misstep> {
         let (mut faults, mut guessed) = (Vec::new(), Vec::new());
-        let message = format!("{} is applied, with {}", file.name, count_of(objects.len(), "object"));
+        let real = objects.iter().filter(|it| !matches!(it, Object::Unseen(_))).count();
+        let message = format!("{} is applied, with {}", file.name, count_of(real, "object"));
         self.enact(step, message, |_, tick| {
             let pools = objects.iter().filter_map(|it| if let Object::Pools(pools) = it { Some(pools) } else { None });
-            guessed.extend(pools.flatten().filter_map(|pool| tick.cluster.guess_instance_type(pool)));
+            for pool in pools.flatten() {
+                guessed.extend(tick.cluster.guess_instance_type(pool));
+                guessed.extend(tick.cluster.doubt_of_mixed_types(pool));
+            }
             let refusals = objects.iter().filter_map(|object| tick.cluster.apply(object, tick.now).err());
             faults.extend(refusals.map(|why| Diagnostic::error(why).at(file.place.clone())));
         });
@@ -333,6 +337,7 @@ fn doubt_of(object: &Object) -> Option<Doubt> {
     let said = |what: &str| object.identity().map(|(kind, key)| format!("the applied {kind} {} {what}", key.name));
     match object {
         Object::CronJob(_) => said("starts no Job").map(Doubt::assumption),
+        Object::Unseen(text) => Some(Doubt::unmodelled("applied", text, Scope::Cluster)),
         Object::Karpenter(KarpenterObject::Legacy(_) | KarpenterObject::NodeClaim(_))
         | Object::Operated(_)
         | Object::Plan(_) => said("is not modelled").map(|text| Doubt::unmodelled("applied", text, Scope::Cluster)),

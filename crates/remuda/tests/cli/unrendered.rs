@@ -137,3 +137,12 @@ fn k_falls_back_on_kustomize_and_says_what_went_wrong() {
     with_kubectl(&folder, "sweep -k nowhere").exits(2).complains(&["no such folder"]);
     with_kubectl(&folder, "sweep -k nodes.yaml").exits(2).complains(&["not a folder"]);
 }
+
+#[test]
+fn applying_what_was_never_rendered_makes_the_run_unsure() {
+    let web = deployment("web", 3, "");
+    let steps = scenario("steps: [{at: 0s, apply: {file: web}}]");
+    let folder = folder(&[("web/kustomization.yaml", ONE_REPLICA), ("web/web.yaml", &web), ("apply.yaml", &steps)]);
+    let result = folder.remuda("simulate apply.yaml -f nodes.yaml -o json").json();
+    assert!(result["unmodelled"].to_string().contains("1 kustomization"), "{}", result["unmodelled"]);
+}

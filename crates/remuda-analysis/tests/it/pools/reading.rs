@@ -106,3 +106,29 @@ fn each_subnet_is_a_zone() {
     let zone = |name: &str| loaded.cluster.node_named(name.into()).unwrap().zone().unwrap().as_str();
     assert_eq!(["one-1", "two-1", "three-1"].map(zone), ["us-east-1a", "us-east-1b", "us-east-1a"]);
 }
+
+#[test]
+fn a_mixed_group_is_doubted_only_if_it_may_launch_a_smaller_type() {
+    // An m5.large has 8 GiB, an m5a.large too, and a c5.large 4.
+    for (types, is_doubted) in
+        [("m5.large, c5.large", true), ("c5.large, m5.large", false), ("m5.large, m5a.large", false)]
+    {
+        let group = eksctl(&format!("managedNodeGroups: [{{name: a, instanceTypes: [{types}]}}]"));
+        let outcome = rehearse(&format!("{group}\n{}", deployment("web", 2, "100m", "")), "{duration: 1m}");
+        assert_eq!(outcome["unmodelled"].to_string().contains("the smaller c5.large"), is_doubted, "{types}");
+    }
+}
+
+#[test]
+fn a_groups_tags_override_the_scale_down_flags() {
+    let removed_at = |option: &str| {
+        let tags = format!("{{k8s.io/cluster-autoscaler/node-template/autoscaling-options/{option}}}");
+        let group = eksctl(&format!("nodeGroups: [{{name: a, minSize: 1, desiredCapacity: 2, tags: {tags}}}]"));
+        let outcome = rehearse(&format!("{group}\n{}", deployment("web", 2, "500m", "")), "{duration: 1h}");
+        crate::times(&outcome, json!({"event": "ScaleDown"}))
+    };
+    // Each node has a quarter of its CPU requested.
+    assert_eq!(removed_at("scaledownunneededtime: 25m0s"), [1500.0]);
+    assert_eq!(removed_at("scaledownunneededtime: soon"), [600.0]);
+    assert_eq!(removed_at("scaledownutilizationthreshold: '0.2'"), [0.0; 0]);
+}

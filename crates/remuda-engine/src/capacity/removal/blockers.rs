@@ -133,14 +133,14 @@ impl<'a> Judge<'a> {
 
     pub(crate) fn utilization(&self, id: NodeId, node: &Node) -> Utilization {
         let settings = self.settings;
+        let own = node.pool.and_then(|name| self.cluster.pool(name)).map(|pool| pool.options()).unwrap_or_default();
+        let ignores_daemons = own.ignore_daemon_utilization.unwrap_or(settings.ignore_daemon_utilization);
         let of = |resource: &'static str, threshold: f64| {
             let (mut requested, mut allocatable) = (0i64, node.allocatable.get(resource));
             for (_, pod) in self.cluster.tenants(id).filter(|(_, pod)| pod.is_active() && !self.is_expendable(pod)) {
                 let amount = pod.shape.demand.requests.get(resource);
                 match self.cluster.rules_of(pod) {
-                    Rules::DaemonSet { .. } if settings.ignore_daemon_utilization => {
-                        allocatable = allocatable.saturating_sub(amount)
-                    }
+                    Rules::DaemonSet { .. } if ignores_daemons => allocatable = allocatable.saturating_sub(amount),
                     Rules::Static if settings.ignore_mirror_utilization => {
                         allocatable = allocatable.saturating_sub(amount)
                     }
@@ -150,9 +150,10 @@ impl<'a> Judge<'a> {
             Utilization { resource, share: requested as f64 / allocatable.max(1) as f64, threshold }
         };
         if node.allocatable.get(names::GPU) > 0 {
-            return of(names::GPU, settings.gpu_utilization_threshold);
+            return of(names::GPU, own.gpu_utilization_threshold.unwrap_or(settings.gpu_utilization_threshold));
         }
-        let [cpu, memory] = [names::CPU, names::MEMORY].map(|resource| of(resource, settings.utilization_threshold));
+        let threshold = own.utilization_threshold.unwrap_or(settings.utilization_threshold);
+        let [cpu, memory] = [names::CPU, names::MEMORY].map(|resource| of(resource, threshold));
         if memory.share > cpu.share { memory } else { cpu }
     }
 

@@ -13,7 +13,10 @@ use std::sync::Arc;
 
 use remuda_document::Place;
 
-use crate::{Cluster, CountOrPercent, Labels, NodeGroup, NodeTemplate, PoolStatus, Slot, Sym, Taint, Time, names};
+use crate::{
+    AutoscalingOptions, Cluster, CountOrPercent, Labels, NodeGroup, NodeTemplate, PoolStatus, Slot, Sym, Taint, Time,
+    names,
+};
 
 /// The CustomResourceDefinition of AWSNodePool, in YAML.
 pub const POOL_DEFINITION: &str = include_str!("definition.yaml");
@@ -149,6 +152,10 @@ impl Pool {
 
     pub fn group(&self) -> Option<&NodeGroup> {
         self.spec.as_ref()?.group.as_ref()
+    }
+
+    pub fn options(&self) -> AutoscalingOptions {
+        self.group().map(|group| group.options).unwrap_or_default()
     }
 
     pub fn running_roll(&self) -> Option<Roll> {

@@ -19,7 +19,10 @@ impl ScaleDown {
         for (id, verdict) in &self.unneeded {
             let Some(node) = judge.cluster.node(*id) else { continue };
             let Some(pool) = node.pool.and_then(|pool| judge.cluster.pool(pool)) else { continue };
-            let wait = if node.is_ready() { judge.settings.unneeded_time } else { judge.settings.unready_time };
+            let wait = match node.is_ready() {
+                true => pool.options().unneeded_time.unwrap_or(judge.settings.unneeded_time),
+                false => pool.options().unready_time.unwrap_or(judge.settings.unready_time),
+            };
             match (verdict.since + wait).max(cools_down_until(judge, pool)) {
                 due if due <= judge.now => ripe.push((*id, node, pool, verdict.since)),
                 due => ripens = Some(ripens.map_or(due, |earliest| earliest.min(due))),
