@@ -10,6 +10,7 @@ use super::bench::Search;
 use super::data::keeps_data;
 use super::spare::{self, Spares};
 use super::verifier::apply;
+use crate::outcome::Obstacle;
 use crate::sweep::trial::Target;
 use crate::sweep::{Each, Problem};
 
@@ -65,9 +66,9 @@ impl Search<'_> {
             Problem::NeverRecovers => {
                 let response = self.named().next().and_then(|target| self.out_of_service(target));
                 // While the cluster itself holds a pod back, only the restart would help, by moving it out of the way.
-                let is_beyond_toleration =
-                    |cause| matches!(cause, Delay::Toleration | Delay::ControlPlane | Delay::Webhook | Delay::Quota);
-                let lingers = !seen.recovery.iter().any(|share| is_beyond_toleration(share.cause));
+                let is_held_back =
+                    matches!(seen.obstacle, Some(Obstacle::ControlPlane | Obstacle::Webhook | Obstacle::Quota));
+                let lingers = !is_held_back && seen.recovery.iter().all(|share| share.cause != Delay::Toleration);
                 let alone = vec![vec![lingers.then_some(Fix::ShortToleration)], vec![response.clone()]];
                 [alone, with_spares(&[response])].concat()
             }

@@ -114,7 +114,8 @@ fn a_mixed_group_is_doubted_only_if_it_may_launch_a_smaller_type() {
         [("m5.large, c5.large", true), ("c5.large, m5.large", false), ("m5.large, m5a.large", false)]
     {
         let group = eksctl(&format!("managedNodeGroups: [{{name: a, instanceTypes: [{types}]}}]"));
-        let outcome = rehearse(&format!("{group}\n{}", deployment("web", 2, "100m", "")), "{duration: 1m}");
+        let cluster = format!("{group}\n{}", deployment("web", 2, "100m", ""));
+        let outcome = rehearse(&cluster, "{steps: [{at: 0s, drain: {node: a-1}}]}");
         assert_eq!(outcome["unmodelled"].to_string().contains("the smaller c5.large"), is_doubted, "{types}");
     }
 }
