@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import ssl
 import subprocess
 import sys
@@ -98,7 +99,9 @@ def churn(bench: Bench) -> None:
         server, resident = prepare(bench.remuda, plane), []
         flags = [f"--kubeconfig={plane}/kubeconfig", "--controllers=scheduler,autoscaler", "--provider=simulated"]
         table(f"pods seen, {PODS_AT_ONCE} at a time", "the controller's heap and stacks")
-        with subprocess.Popen([bench.remuda, "controller", *flags], stderr=subprocess.DEVNULL) as controller:
+        # With huge pages, memory moves in steps of 2 MiB, and one step is more than all the growth that is allowed.
+        env = os.environ | {"MIMALLOC_ALLOW_THP": "0"}
+        with subprocess.Popen([bench.remuda, "controller", *flags], env=env, stderr=subprocess.DEVNULL) as controller:
             try:
                 for rows in range(1, ROWS + 1):
                     for _ in range(ROUNDS_IN_A_ROW):
