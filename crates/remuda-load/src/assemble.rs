@@ -109,6 +109,7 @@ pub(crate) fn assemble(gathered: Gathered, request: &Request) -> Result<Loaded, 
     let Loaded { cluster, doubts, .. } = &mut loaded;
     crate::karpenter::complete(cluster, &input, request, start, doubts);
     oddities.extend(pools::complete(cluster, request, &exported_pools, start, doubts)?);
+    crate::proportional::size_targets(cluster, &input, doubts);
     cluster.check_pod_limit().map_err(|fault| vec![Diagnostic::error(fault)])?;
     doubts.extend(oddities::doubts(cluster, &oddities));
     doubts::of_cluster(cluster, !input.nodes.is_empty(), doubts);

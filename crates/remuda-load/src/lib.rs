@@ -19,6 +19,7 @@ mod overlay;
 mod owners;
 mod partial;
 mod pools;
+mod proportional;
 mod storage;
 mod unrendered;
 

@@ -68,6 +68,7 @@ pub use objects::pool::template::{NodeTemplate, is_agent_key, is_startup_key, is
 pub use objects::pool::{
     MOST_POOL_NODES, POOL_DEFINITION, POOL_LABELS, Pool, PoolSpec, Roll, RootVolume, check_pool_sizes, pool_of,
 };
+pub use objects::proportional::ProportionalAutoscaler;
 pub use objects::resources::{CountOrPercent, Quantity, ResourceList, Resources, exact_amount, format_amount};
 pub use objects::scheduler::{SchedulerProfile, ScoreWeights, ScoringStrategy};
 pub use objects::selector::{NodeSelector, NodeTerm, Operator, Requirement, Selector};

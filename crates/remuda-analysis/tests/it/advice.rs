@@ -55,6 +55,18 @@ fn a_store_in_an_empty_dir_is_neither_copied_nor_restarted_nor_let_go() {
 }
 
 #[test]
+fn replicas_that_cluster_proportional_autoscaler_would_undo_are_not_advised() {
+    let scaler = deployment("scaler", "cluster-proportional-autoscaler", &[2]);
+    for (target, is_advised) in [("api", false), ("other", true)] {
+        let scaler =
+            scaler.replace("containers: [{", &format!("containers: [{{args: [--target=deployment/{target}], "));
+        let found = sweep(&(nodes(3) + &deployment("api", "api", &[1]) + &scaler), Fault::Fail);
+        let outage = finding(&found, "outage:default/Deployment/api");
+        assert_eq!(outage["remedy"]["after"]["desired"] == 2, is_advised, "{outage:#}");
+    }
+}
+
+#[test]
 fn a_scaled_object_is_patched_as_the_custom_resource_that_it_is() {
     let scaler = "---\n{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: by-queue}, spec: {scaleTargetRef: {name: api}, \
         minReplicaCount: 1, maxReplicaCount: 1, triggers: [{type: rabbitmq, metadata: {}}]}}\n";

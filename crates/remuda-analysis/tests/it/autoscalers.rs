@@ -149,3 +149,45 @@ fn a_load_that_can_do_nothing_says_so() {
         assert!(format!("{:?}", try_rehearse(&web(1, ""), &spec).unwrap_err()).contains(words), "{words}");
     }
 }
+
+/// The nodes have 4 CPUs each, less what is reserved.
+#[test]
+fn cluster_proportional_autoscaler_sizes_a_manifest_by_its_default_params() {
+    const SPARE: &str = r#"{"linear":{"coresPerReplica":256,"nodesPerReplica":16,"preventSinglePointFailure":true}}"#;
+    let cases = [
+        ("two, though one is enough", "", 6, SPARE, "", 2),
+        ("one on a lone node", "", 1, SPARE, "", 1),
+        ("33 ÷ 16, rounded up", "", 33, SPARE, "", 3),
+        (
+            "about 24 cores ÷ 10, with spaces",
+            "",
+            6,
+            r#"{"linear": {"coresPerReplica": 10, "nodesPerReplica": 6}}"#,
+            "",
+            3,
+        ),
+        ("its maximum", "", 6, r#"{"linear":{"nodesPerReplica":1,"max":4}}"#, "", 4),
+        ("the rung below", "", 6, r#"{"ladder":{"nodesToReplicas":[[7,5],[1,1],[3,4]]}}"#, "", 4),
+        (
+            "only the nodes that it selects",
+            "",
+            6,
+            r#"{"linear":{"nodesPerReplica":1}}"#,
+            "--nodelabels=kubernetes.io/hostname=worker-1,a!=b",
+            1,
+        ),
+        ("a smaller count in the manifest", "replicas: 1,", 6, SPARE, "", 1),
+        ("a larger one", "replicas: 5,", 6, SPARE, "", 2),
+        ("parameters that it rejects", "replicas: 5,", 6, r#"{"linear":{"nodesPerReplica":1,"min":3,"max":2}}"#, "", 5),
+        ("another namespace", "", 6, SPARE, "--namespace=other", 1),
+    ];
+    for (case, replicas, nodes, params, flag, wanted) in cases {
+        let arguments = json!(["--target=Deployment/web", format!("--default-params={params}"), flag]);
+        let scaler = web(1, "").replace("web", "scaler").replace(
+            "name: main",
+            &format!("name: main, image: cpa/cluster-proportional-autoscaler:v1, args: {arguments}"),
+        );
+        let outcome = rehearse(&web(9, &scaler).replace("replicas: 9,", replicas), &format!("{{nodes: {nodes}}}"));
+        assert_eq!(workload(&outcome, WEB)["minServing"], wanted, "{case}");
+    }
+}

@@ -61,7 +61,7 @@ impl Settings {
         cluster.node_pools().next()?;
         let flags = cluster.controller_flags().find_map(|flags| match flags {
             ControllerFlags::Karpenter { flags, .. } => Some(flags.clone()),
-            ControllerFlags::ClusterAutoscaler(_) => None,
+            _ => None,
         })?;
         let mut unplayed = Vec::new();
         for (flag, value) in flags.iter().map(|(flag, value)| (flag.as_str(), value.as_str())) {

@@ -4,7 +4,7 @@ use crate::{CountOrPercent, Key, Kind, Quantity, Span, Sym, Workload, WorkloadKe
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Autoscaler {
-    /// `HorizontalPodAutoscaler` or `ScaledObject`.
+    /// `HorizontalPodAutoscaler`, `ScaledObject`, or `Deployment` for a cluster-proportional-autoscaler.
     pub kind: Kind,
     pub key: Key,
     pub target: WorkloadKey,
@@ -13,7 +13,7 @@ pub struct Autoscaler {
     pub max: u32,
     /// A workload with no replicas is left so. Only KEDA starts one, where it has a minimum and no idle count.
     pub leaves_zero: bool,
-    /// KEDA is told to leave the replicas as they are.
+    /// It leaves the replicas as they are during a run, and no patch of its limits would change them.
     pub is_paused: bool,
     /// It is the HorizontalPodAutoscaler that KEDA made for a ScaledObject.
     pub is_kedas: bool,

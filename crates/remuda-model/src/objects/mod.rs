@@ -15,6 +15,7 @@ pub(crate) mod pod;
 pub(crate) mod pod_spec;
 pub(crate) mod policy;
 pub(crate) mod pool;
+pub(crate) mod proportional;
 pub(crate) mod resources;
 pub(crate) mod scheduler;
 pub(crate) mod selector;

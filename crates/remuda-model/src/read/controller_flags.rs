@@ -1,8 +1,8 @@
-//! The flags of Cluster Autoscaler and Karpenter, from their containers.
+//! The flags of Cluster Autoscaler, Karpenter and cluster-proportional-autoscaler, from their containers.
 
 use remuda_document::Value;
 
-use crate::{ControllerFlags, Sym, program};
+use crate::{ControllerFlags, ProportionalAutoscaler, Sym, program};
 
 /// Those that can change an answer. No other is read, or kept in a snapshot.
 const OF_CLUSTER_AUTOSCALER: &str = "balance-similar-node-groups balancing-ignore-label balancing-label \
@@ -31,6 +31,9 @@ pub fn controller_flags(container: Value) -> Option<ControllerFlags> {
         let flags = flags(container).into_iter().filter(is_read).map(|(name, value)| (name.into(), kept(name, value)));
         return Some(ControllerFlags::ClusterAutoscaler(flags.collect()));
     }
+    if name.starts_with("cluster-proportional-autoscaler") {
+        return proportional(container).map(|autoscaler| ControllerFlags::Proportional(autoscaler.into()));
+    }
     let is_told = ["env", "args", "command"].iter().any(|field| container.get(field).exists());
     if name != "controller" || !image.contains("/karpenter/") || !is_told {
         return None;
@@ -50,10 +53,29 @@ pub fn controller_flags(container: Value) -> Option<ControllerFlags> {
     (has_queue || !container.get("envFrom").exists()).then_some(ControllerFlags::Karpenter { has_queue, flags })
 }
 
+fn proportional(container: Value) -> Option<ProportionalAutoscaler> {
+    let flags = flags(container);
+    let flag =
+        |wanted| flags.iter().rfind(|(name, value)| *name == wanted && !value.is_empty()).map(|(_, value)| *value);
+    // This value may have spaces in it, so it ends where its JSON does.
+    let line = Vec::from_iter(arguments(container)).join(" ");
+    let params = line.rsplit_once("--default-params").map(|(_, rest)| rest.trim_start_matches(['=', ' ', '\'']));
+    Some(ProportionalAutoscaler {
+        target: flag("target")?.to_lowercase().into(),
+        // Charts write `$(MY_POD_NAMESPACE)` for the pod's own.
+        namespace: flag("namespace").filter(|name| !name.starts_with('$')).map(Sym::from),
+        node_labels: flag("nodelabels").map(Sym::from),
+        default_params: params.and_then(|text| serde_json::Deserializer::from_str(text).into_iter().next()?.ok()),
+    })
+}
+
+fn arguments(container: Value<'_>) -> impl Iterator<Item = &str> {
+    container.get("command").items().chain(container.get("args").items()).filter_map(Value::text)
+}
+
 /// As `--name=value`, `--name value` or `--name`, also within a shell's `-c`.
 fn flags(container: Value<'_>) -> Vec<(&str, &str)> {
-    let given = container.get("command").items().chain(container.get("args").items()).filter_map(Value::text);
-    let mut words = given.flat_map(str::split_whitespace).filter(|word| *word != "\\").peekable();
+    let mut words = arguments(container).flat_map(str::split_whitespace).filter(|word| *word != "\\").peekable();
     let mut flags = Vec::new();
     while let Some(word) = words.next() {
         let Some(flag) = word.strip_prefix("--") else { continue };

@@ -143,11 +143,14 @@ fn a_snapshot_brings_cluster_autoscalers_flags_and_limits_and_no_more() {
     let plane = Plane::up(&[], WITHOUT_NODE_CONTROLLERS);
     let container =
         "image: cluster-autoscaler, command: [./cluster-autoscaler, --max-nodes-total=7, --cloud-config=hunter2]";
+    let proportional = r#"image: cluster-proportional-autoscaler, args: [--target=deployment/dns, --configmap=hunter2,
+        '--default-params={"linear": {"nodesPerReplica": 16, "note": "hunter2"}}']"#;
     let status = "{nodeGroups: [{name: hunter2/general, health: {minSize: 1, maxSize: 9}, \
             scaleUp: {backoffInfo: {errorMessage: hunter2}}}]}";
     plane.create([
         node("worker-1", 4),
         workload("Deployment", "scaler", 1, &pod_spec(100, "").replace("image: pause", container)),
+        workload("Deployment", "sizer", 1, &pod_spec(100, "").replace("image: pause", proportional)),
         format!(
             "{{apiVersion: v1, kind: ConfigMap, \
             metadata: {{name: cluster-autoscaler-status}}, data: {{status: '{status}'}}}}"
@@ -158,6 +161,7 @@ fn a_snapshot_brings_cluster_autoscalers_flags_and_limits_and_no_more() {
     plane.remuda(&format!("snapshot {file} --kubeconfig {}", plane.kubeconfig()));
     let saved = plane.read("saved.json");
     assert!(saved.contains("--max-nodes-total=7") && !saved.contains("hunter"), "{saved}");
+    assert!(saved.contains("--target=deployment/dns") && saved.contains("nodesPerReplica"), "{saved}");
     let outcome: Json =
         serde_json::from_str(&plane.remuda(&format!("simulate -f {file} --duration 1s -o json"))).unwrap();
     assert_eq!(outcome["pools"][0]["max"], 9);

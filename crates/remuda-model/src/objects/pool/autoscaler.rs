@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
-use crate::{Cluster, Sym};
+use crate::{Cluster, ProportionalAutoscaler, Sym};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum ControllerFlags {
     /// Each name without its dashes, and its value.
     ClusterAutoscaler(Arc<[(Sym, Sym)]>),
     /// Without an interruption queue it does not hear of spot notices.
-    Karpenter { has_queue: bool, flags: Arc<[(Sym, Sym)]> },
+    Karpenter {
+        has_queue: bool,
+        flags: Arc<[(Sym, Sym)]>,
+    },
+    Proportional(Arc<ProportionalAutoscaler>),
 }
 
 /// One of Cluster Autoscaler's node groups, under the cloud's name for it.
@@ -31,6 +35,7 @@ impl ControllerFlags {
                 let queue = format!("--interruption-queue={}", if *has_queue { "queue" } else { "" });
                 [queue].into_iter().chain(flags.iter().map(|(name, value)| format!("--{name}={value}"))).collect()
             }
+            ControllerFlags::Proportional(autoscaler) => autoscaler.arguments(),
         }
     }
 }
@@ -56,7 +61,7 @@ impl Cluster {
     pub fn cluster_autoscaler_flags(&self) -> Option<Arc<[(Sym, Sym)]>> {
         let flags = self.controller_flags().find_map(|flags| match flags {
             ControllerFlags::ClusterAutoscaler(flags) => Some(flags.clone()),
-            ControllerFlags::Karpenter { .. } => None,
+            _ => None,
         });
         flags.or_else(|| self.autoscaler_status().map(|_| Arc::default()))
     }
