@@ -66,8 +66,7 @@ pub(crate) fn find(placement: &Placement, targets: &[Target], change: impl Fn(&m
 /// One healthy node of each kind that outlives the failure, the cheapest first. For one node, its own kind will do.
 fn models<'a>(cluster: &'a Cluster, target: &Target) -> Vec<&'a Node> {
     let outlives = |node: &&Node| target.each == Each::Node || target.each.of(node) != Some(target.name);
-    let healthy =
-        cluster.nodes().map(|(_, node)| node).filter(|node| node.is_ready() && !node.cordoned).filter(outlives);
+    let healthy = cluster.nodes().map(|(_, node)| node).filter(|node| node.is_schedulable()).filter(outlives);
     let mut seen = HashSet::new();
     let kind =
         |node: &Node| (node.zone(), node.pool, node.instance_type(), node.labels.iter().count(), node.taints.clone());

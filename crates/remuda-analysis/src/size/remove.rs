@@ -67,9 +67,7 @@ impl<'a> Chooser<'a> {
             let holds_bare_pod =
                 |id| cluster.tenants(id).any(|(_, pod)| pod.is_active() && *cluster.rules_of(pod) == Rules::Bare);
             let mut nodes: Vec<_> = nodes.filter(|(id, _)| !holds_bare_pod(*id)).collect();
-            nodes.sort_by_key(|(id, node)| {
-                (node.is_ready() && !node.cordoned, cluster.requested(*id).map(|it| it.cpu), node.name)
-            });
+            nodes.sort_by_key(|(id, node)| (node.is_schedulable(), cluster.requested(*id).map(|it| it.cpu), node.name));
             nodes.into_iter().map(|(_, node)| node.name).collect::<Vec<Sym>>()
         };
         let spare: Vec<Vec<Sym>> = market.offers.iter().map(|offer| spare_of(&offer.today)).collect();

@@ -40,7 +40,7 @@ impl Cluster {
         };
         let is_like = |node: &&Node| node.instance_type().is_none_or(|kind| kind == spec.instance_type);
         let nodes = || members.iter().map(|(_, node)| *node).filter(is_like).filter(|node| !is_ordered(node));
-        let sample = nodes().filter(|node| node.is_ready() && !node.cordoned).max_by_key(|node| typicality(node))?;
+        let sample = nodes().filter(|node| node.is_schedulable()).max_by_key(|node| typicality(node))?;
         let zone = self.zones_of(pool, spec, &members).pop_first()?;
         let predicted = self.declared_template(pool.name, spec, sample.zone().unwrap_or(zone), &members, None)?.node;
         let came_with = |node: &Node, taint: &Taint| {

@@ -108,6 +108,11 @@ impl Node {
         self.ready() == Status::True
     }
 
+    /// Ready and not cordoned. Its taints may still keep a pod off it.
+    pub fn is_schedulable(&self) -> bool {
+        self.is_ready() && !self.cordoned
+    }
+
     /// Another machine like this one, for a trial. It is in no pool, and has no cordon or built-in taint.
     pub fn healthy_twin(&self, name: Sym) -> Node {
         let taints = self.taints.iter().filter(|(taint, _)| !taint.is_built_in()).copied().collect();

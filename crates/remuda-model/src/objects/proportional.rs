@@ -63,7 +63,7 @@ impl ProportionalAutoscaler {
         | ProportionalParams::Ladder(Ladder { include_unschedulable_nodes, .. })) = params;
         let (nodes, millicores) = nodes
             .filter(|node| selector.as_ref().is_none_or(|it| it.matches(&node.labels)))
-            .filter(|node| *include_unschedulable_nodes || node.is_ready() && !node.cordoned)
+            .filter(|node| *include_unschedulable_nodes || node.is_schedulable())
             .fold((0, 0u64), |(count, sum), node| {
                 (count + 1, sum.saturating_add(node.allocatable.get("cpu").unsigned_abs()))
             });
